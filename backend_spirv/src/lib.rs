@@ -1,0 +1,1 @@
+//! Spells Heaviside's IR as SPIR-V.

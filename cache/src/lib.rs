@@ -1,0 +1,1 @@
+//! A pipeline cache for emulators that embed Heaviside.

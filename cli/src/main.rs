@@ -1,0 +1,3 @@
+//! The `heaviside` command.
+
+fn main() {}

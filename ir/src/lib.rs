@@ -1,0 +1,1 @@
+//! The structured SSA form, host profiles and resource tables of Heaviside.

@@ -1,0 +1,1 @@
+//! NVIDIA Maxwell instruction encodings: decode, encode, print and parse.

@@ -1,0 +1,1 @@
+//! Recompiles NVIDIA Maxwell shader machine code to SPIR-V and GLSL.

@@ -1,0 +1,1 @@
+//! Runs recompiled Maxwell shaders on Vulkan and OpenGL.

@@ -1,0 +1,1 @@
+//! The corpus and the tests that cross crates.

@@ -1,1 +1,37 @@
 //! The structured SSA form, host profiles and resource tables of Heaviside.
+//!
+//! A [`Program`] is self-contained: a back end needs it and a [`Profile`], and nothing else.
+
+mod bindings;
+mod cleanup;
+mod format;
+mod function;
+mod interface;
+mod modifiers;
+mod op;
+mod presets;
+mod profile;
+mod program;
+mod resources;
+mod stage;
+mod support;
+mod table;
+mod types;
+mod usage;
+
+pub use bindings::*;
+pub use cleanup::*;
+pub use format::*;
+pub use function::*;
+pub use interface::*;
+pub use modifiers::*;
+pub use op::*;
+pub use presets::*;
+pub use profile::*;
+pub use program::*;
+pub use resources::*;
+pub use stage::*;
+pub use support::*;
+pub use table::*;
+pub use types::*;
+pub use usage::*;

@@ -1,1 +1,28 @@
 //! Recompiles NVIDIA Maxwell shader machine code to SPIR-V and GLSL.
+#![allow(dead_code)]
+
+mod compiler;
+mod error;
+mod guest;
+mod key;
+mod output;
+mod snapshot;
+mod state;
+
+pub use compiler::Compiler;
+pub use error::{Error, ErrorKind, ErrorSite};
+pub use guest::{Guest, ProgramKind, TextureInfo};
+pub use heaviside_ir::{
+    Api, Approximation, Binding, BindingFlags, BindingKind, BindingScheme, Bindings, BuiltIn,
+    Capture, ComponentType, ConstantAddress, Denormals, Dimension, Direction, DrawValues, Encoding,
+    Features, FloatControls, Format, HandleLocation, HandlePart, InputTopology, Interpolation,
+    Language, Limits, Modes, OutputTopology, Preset, Profile, Rate, ResourceTable, Semantic, Slot,
+    Source, Stage, SupportBlock, SupportValue, Tessellation, TessellationPrimitive,
+    TessellationSpacing, Variable, Workarounds,
+};
+pub use key::{Fact, Key, TextureShape};
+pub use output::{Code, ProgramIdentity, Shader, Translation};
+pub use snapshot::{ProgramSnapshot, Snapshot, StageSnapshot, copy_code};
+pub use state::{
+    AttributeType, Comparison, DescriptorTable, DrawParameters, FeedbackBuffer, PipelineState,
+};

@@ -1,0 +1,203 @@
+//! Dead code removal, type inference and the record of what is used: one sweep back, one forward.
+
+use crate::{Behaviour, Function, Inst, Op, Program, Read, Space, Type, Usage, Value};
+
+/// What the live readers of a value want of it. Zero means that it is dead.
+type Demand = u8;
+const LIVE: Demand = 1;
+const AS_INTEGER: Demand = LIVE | 2;
+const AS_FLOAT: Demand = LIVE | 4;
+
+/// The pass that readies a program for lowering or for a back end. It is reusable.
+///
+/// Dead instructions become [`Op::Nop`], so values keep their numbers. Phis, selects, shuffles and
+/// loads take the word type that their readers want; casts are implicit, so the choice affects
+/// only how many a back end writes.
+#[derive(Debug, Default)]
+pub struct Cleanup {
+    demands: Vec<Demand>,
+    /// Values behind the sweep whose demand grew through a loop's back edge.
+    revisit: Vec<Value>,
+    /// For each construct that the sweep is in, whether the code after it, in its own arm, is live.
+    enclosing: Vec<bool>,
+}
+
+impl Cleanup {
+    /// Runs the pass. With `typed_views`, a bound buffer may be read as floats as well as integers.
+    pub fn run(&mut self, program: &mut Program, typed_views: bool) {
+        Usage::reset(program);
+        let Program { main, helpers, usage, buffers, .. } = program;
+        let is_flexible_buffer = |buffer: u16| {
+            typed_views
+                && matches!(buffers[usize::from(buffer)].space, Space::Uniform | Space::Storage)
+        };
+        for function in helpers.iter_mut().chain([main]) {
+            self.find_demands(function);
+            self.apply(function, usage, is_flexible_buffer);
+        }
+        Usage::note_samplers(program);
+    }
+
+    fn find_demands(&mut self, function: &Function) {
+        self.demands.clear();
+        self.demands.resize(function.insts.len(), 0);
+        let mut arm_is_live = false;
+        for (index, inst) in function.insts.iter().enumerate().rev() {
+            match inst.op.behaviour() {
+                Behaviour::Constant => continue,
+                Behaviour::Pure | Behaviour::Reads | Behaviour::Convergent => {
+                    if self.demands[index] == 0 {
+                        continue;
+                    }
+                }
+                Behaviour::Structure => {
+                    self.visit_structure(function, Value(index as u32), &mut arm_is_live);
+                    continue;
+                }
+                Behaviour::Effect | Behaviour::Terminator => {
+                    self.demands[index] |= LIVE;
+                    arm_is_live = true;
+                }
+            }
+            let demands = &mut self.demands[..];
+            for_each_demand(function, inst, demands[index], |operand, demand| {
+                demands[operand.index()] |= demand;
+            });
+        }
+    }
+
+    /// A branch is live if it holds an effect or has a live phi; a loop always is, as it may not end.
+    fn visit_structure(&mut self, function: &Function, value: Value, arm_is_live: &mut bool) {
+        match function[value].op {
+            Op::EndIf | Op::EndSwitch | Op::EndLoop => {
+                self.enclosing.push(std::mem::take(arm_is_live));
+            }
+            Op::If | Op::Switch | Op::Loop => {
+                if *arm_is_live {
+                    self.demands[value.index()] |= LIVE;
+                }
+                *arm_is_live |= self.enclosing.pop().unwrap_or(false);
+                self.propagate(function, value);
+            }
+            Op::Phi => self.propagate(function, value),
+            _ => {}
+        }
+    }
+
+    /// Passes a demand on to the operands, and follows those that the sweep has already left behind.
+    fn propagate(&mut self, function: &Function, position: Value) {
+        let mut next = Some(position).filter(|value| self.demands[value.index()] != 0);
+        while let Some(value) = next {
+            let inst = &function[value];
+            let own = self.demands[value.index()];
+            let mut raise = |operand: Value, demand: Demand| {
+                let known = &mut self.demands[operand.index()];
+                if *known | demand != *known && operand > position {
+                    self.revisit.push(operand);
+                }
+                *known |= demand;
+            };
+            for_each_demand(function, inst, own, &mut raise);
+            if inst.op == Op::Phi {
+                raise(Value(inst.immediate()), LIVE);
+            }
+            next = self.revisit.pop();
+        }
+    }
+
+    fn apply(
+        &mut self,
+        function: &mut Function,
+        usage: &mut Usage,
+        is_flexible_buffer: impl Fn(u16) -> bool,
+    ) {
+        let mut index = 1;
+        while let Some(&inst) = function.insts.get(index) {
+            let demand = self.demands[index];
+            if demand == 0 {
+                index = self.remove(function, index, usage);
+                continue;
+            }
+            let inherited = match inst.op {
+                Op::Select => Some(float_source(function, &[inst.operand(1), inst.operand(2)])),
+                Op::Phi | Op::Vector => Some(float_source(function, function.list(&inst))),
+                Op::WarpShuffle | Op::QuadShuffle | Op::SubgroupShuffle => {
+                    Some(float_source(function, &[inst.operand(0)]))
+                }
+                Op::Uniform | Op::Load if is_flexible_buffer(inst.aux) => Some(false),
+                Op::Extract | Op::ExtractDynamic => {
+                    function.insts[index].ty = function[inst.operand(0)].ty.component();
+                    None
+                }
+                Op::Store if is_flexible_buffer(inst.aux) => {
+                    Some(float_source(function, &[inst.operand(1)]))
+                }
+                _ => None,
+            };
+            if let Some(inherited) = inherited {
+                let is_float = demand == AS_FLOAT || (demand != AS_INTEGER && inherited);
+                function.insts[index].ty =
+                    if is_float { inst.ty.as_float() } else { inst.ty.as_integer() };
+            }
+            usage.note(&function.insts[index]);
+            index += 1;
+        }
+    }
+
+    /// Removes what starts at `index` if it is dead, and gives the position after it.
+    fn remove(&mut self, function: &mut Function, index: usize, usage: &mut Usage) -> usize {
+        let inst = function.insts[index];
+        let last = match inst.op {
+            Op::If => inst.args[2] as usize,
+            Op::Switch => inst.immediate() as usize,
+            Op::Else | Op::EndIf | Op::EndLoop | Op::Case | Op::EndSwitch => {
+                usage.note(&inst);
+                return index + 1;
+            }
+            _ => index,
+        };
+        for inst in &mut function.insts[index..=last] {
+            // Constants belong to no scope, and a case's are read without being demanded.
+            if inst.op.behaviour() != Behaviour::Constant {
+                *inst = Inst::NOP;
+            }
+        }
+        last + 1
+    }
+}
+
+/// Whether some operand, other than a constant, is known to be a float.
+fn float_source(function: &Function, operands: &[Value]) -> bool {
+    operands.iter().any(|&operand| function[operand].ty.is_float())
+}
+
+/// Calls `visit` with each operand of a live instruction and what the instruction wants of it.
+#[inline(always)]
+fn for_each_demand(
+    function: &Function,
+    inst: &Inst,
+    own: Demand,
+    mut visit: impl FnMut(Value, Demand),
+) {
+    let demand = |read: Read| match read {
+        Read::Float => AS_FLOAT,
+        Read::Int | Read::Signed => AS_INTEGER,
+        Read::Bool => LIVE,
+        Read::Same | Read::Component | Read::Any => match inst.op.behaviour() {
+            Behaviour::Effect | Behaviour::Terminator if inst.op != Op::Store => {
+                if inst.ty.component() == Type::F32 { AS_FLOAT } else { AS_INTEGER }
+            }
+            _ => own,
+        },
+    };
+    if inst.op.has_list() {
+        for (position, &operand) in function.list(inst).iter().enumerate() {
+            visit(operand, demand(inst.op.read(position)));
+        }
+    } else {
+        let reads = inst.op.inline_reads();
+        for position in 0..inst.op.inline_operands().min(3) {
+            visit(inst.operand(position), demand(reads[position]));
+        }
+    }
+}

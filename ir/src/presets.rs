@@ -1,0 +1,135 @@
+//! The built-in profiles.
+
+use crate::{Api, BindingScheme, Features, Language, Limits, Profile, Workarounds};
+
+/// A built-in profile.
+#[derive(Clone, Copy, Debug)]
+pub struct Preset {
+    /// The name that selects it.
+    pub name: &'static str,
+    /// The host that it describes.
+    pub description: &'static str,
+    /// Makes the profile.
+    pub profile: fn() -> Profile,
+}
+
+impl Preset {
+    /// Every built-in profile. The first four are the reference profiles.
+    pub const ALL: &[Self] = &[
+        Self { name: "vulkan", description: "desktop Vulkan 1.3", profile: Profile::vulkan },
+        Self {
+            name: "vulkan-minimal",
+            description: "a poor phone's Vulkan 1.1",
+            profile: Profile::vulkan_minimal,
+        },
+        Self {
+            name: "opengl",
+            description: "OpenGL 4.5 core, from GLSL",
+            profile: Profile::opengl,
+        },
+        Self {
+            name: "opengl-spirv",
+            description: "OpenGL 4.5 with ARB_gl_spirv",
+            profile: Profile::opengl_spirv,
+        },
+    ];
+}
+
+impl Profile {
+    /// The built-in profile with this name.
+    pub fn named(name: &str) -> Option<Self> {
+        Preset::ALL.iter().find(|preset| preset.name == name).map(|preset| (preset.profile)())
+    }
+
+    /// Desktop Vulkan 1.3: unified bindings, descriptor aliasing, every width.
+    pub fn vulkan() -> Self {
+        Self {
+            api: Api::Vulkan,
+            language: Language::Spirv,
+            spirv_minor_version: 6,
+            bindings: BindingScheme::Unified,
+            exact_floats: false,
+            optimize: true,
+            debug_names: false,
+            features: Features {
+                viewport_mask: false,
+                depth_clip_control: false,
+                flush_float32_denormals: false,
+                preserve_float32_denormals: false,
+                preserve_float64_denormals: false,
+                float_atomics: false,
+                ..Features::ALL
+            },
+            limits: Limits {
+                uniform_buffers: 18,
+                storage_buffers: 64,
+                textures: 1 << 20,
+                images: 1 << 20,
+                uniform_buffer_bytes: 1 << 16,
+                push_constant_bytes: 128,
+                shared_memory_bytes: 48 << 10,
+                storage_alignment: 16,
+                min_subgroup_size: 32,
+                max_subgroup_size: 64,
+            },
+            workarounds: Workarounds::default(),
+        }
+    }
+
+    /// A poor phone's Vulkan 1.1: no aliasing, only 32-bit types, subgroups of unknown size.
+    pub fn vulkan_minimal() -> Self {
+        Self {
+            spirv_minor_version: 3,
+            features: Features {
+                push_constants: true,
+                typeless_image_stores: true,
+                draw_parameters: true,
+                clip_distances: true,
+                geometry: true,
+                tessellation: true,
+                ..Features::default()
+            },
+            limits: Limits {
+                uniform_buffers: 12,
+                storage_buffers: 16,
+                textures: 32,
+                images: 8,
+                uniform_buffer_bytes: 1 << 16,
+                push_constant_bytes: 128,
+                shared_memory_bytes: 32 << 10,
+                storage_alignment: 256,
+                min_subgroup_size: 1,
+                max_subgroup_size: 128,
+            },
+            ..Self::vulkan()
+        }
+    }
+
+    /// OpenGL 4.5 core, from GLSL: split bindings, and no extension but `ARB_shader_draw_parameters`.
+    pub fn opengl() -> Self {
+        let minimal = Self::vulkan_minimal();
+        Self {
+            api: Api::OpenGl,
+            language: Language::Glsl,
+            spirv_minor_version: 0,
+            bindings: BindingScheme::Split,
+            features: Features {
+                push_constants: false,
+                float64: true,
+                dynamic_gather_offsets: true,
+                scaled_vertex_formats: true,
+                depth_clip_control: true,
+                geometry_streams: true,
+                transform_feedback: true,
+                ..minimal.features
+            },
+            limits: Limits { uniform_buffers: 14, push_constant_bytes: 0, ..minimal.limits },
+            ..minimal
+        }
+    }
+
+    /// OpenGL 4.5 with `ARB_gl_spirv`: split bindings, no aliasing.
+    pub fn opengl_spirv() -> Self {
+        Self { language: Language::Spirv, ..Self::opengl() }
+    }
+}

@@ -1,0 +1,137 @@
+//! What a program's live code uses.
+
+use crate::{FloatMode, Inst, Op, OpSet, Place, Program, TextureKind, Type, TypeSet};
+
+/// How a resource is accessed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Access {
+    /// In any way, size queries included.
+    pub used: bool,
+    /// Its contents are read.
+    pub read: bool,
+    /// Its contents are written.
+    pub written: bool,
+}
+
+impl Access {
+    #[inline]
+    fn note(&mut self, op: Op) {
+        use Op::*;
+        self.used = true;
+        self.read |= !matches!(op, Store | ImageStore | BufferWords | TextureSize);
+        self.written |= matches!(
+            op,
+            Store | Atomic | CompareSwap | ImageStore | ImageAtomic | ImageCompareSwap
+        );
+    }
+}
+
+/// How a buffer is used.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct BufferUsage {
+    /// How it is accessed.
+    pub access: Access,
+    /// The element types of its indexed accesses.
+    pub views: TypeSet,
+    /// The end of the last word that [`Op::Uniform`] reads.
+    pub fixed_bytes: u32,
+}
+
+impl BufferUsage {
+    /// Whether any access has an index operand, and so may reach any byte.
+    pub fn is_indexed(&self) -> bool {
+        self.views != TypeSet::default()
+    }
+}
+
+/// How a texture, an image or a sampler is used.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct TextureUsage {
+    /// How it is accessed.
+    pub access: Access,
+}
+
+/// How an interface variable is used.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct VariableUsage {
+    /// Whether it is accessed at all.
+    pub used: bool,
+}
+
+/// What a program's live code uses; the vectors run parallel to the program's.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Usage {
+    /// The operations.
+    pub ops: OpSet,
+    /// The types of values.
+    pub types: TypeSet,
+    /// The union of the modes of float arithmetic and conversions.
+    pub float_modes: FloatMode,
+    /// The inputs and outputs.
+    pub variables: Vec<VariableUsage>,
+    /// The buffers.
+    pub buffers: Vec<BufferUsage>,
+    /// The textures, images and samplers.
+    pub textures: Vec<TextureUsage>,
+}
+
+impl Usage {
+    /// Starts over, with nothing of the program used.
+    pub(crate) fn reset(program: &mut Program) {
+        fn refill<T: Clone + Default>(entries: &mut Vec<T>, length: usize) {
+            entries.clear();
+            entries.resize(length, T::default());
+        }
+        let usage = &mut program.usage;
+        (usage.ops, usage.types, usage.float_modes) = Default::default();
+        refill(&mut usage.variables, program.variables.len());
+        refill(&mut usage.buffers, program.buffers.len());
+        refill(&mut usage.textures, program.textures.len());
+    }
+
+    /// Records one live instruction, whose type is final.
+    #[inline]
+    pub(crate) fn note(&mut self, inst: &Inst) {
+        use Op::*;
+        self.ops.insert(inst.op);
+        self.types.insert(inst.ty);
+        let id = usize::from(inst.aux);
+        match inst.op {
+            FAdd | FSub | FMul | Fma | FConvert | UnsignedToFloat | SignedToFloat => {
+                self.float_modes |= inst.float_mode();
+            }
+            Uniform => {
+                let buffer = &mut self.buffers[id];
+                buffer.access.note(Uniform);
+                buffer.fixed_bytes = buffer.fixed_bytes.max(inst.immediate() + Type::U32.bytes());
+            }
+            Load | Store | Atomic | CompareSwap => {
+                self.buffers[id].access.note(inst.op);
+                self.buffers[id].views.insert(inst.ty);
+            }
+            BufferWords => self.buffers[id].access.note(inst.op),
+            LoadInput
+            | LoadOutput
+            | StoreOutput
+            | InterpolateAtCentroid
+            | InterpolateAtSample
+            | InterpolateAtOffset => {
+                self.variables[usize::from(Place::from_aux(inst.aux).variable.0)].used = true;
+            }
+            Sample | SampleLod | SampleGrad | Gather | Fetch | TextureLod | TextureSize
+            | TextureLevels | TextureSamples | ImageLoad | ImageStore | ImageAtomic
+            | ImageCompareSwap => self.textures[id].access.note(inst.op),
+            _ => {}
+        }
+    }
+
+    /// Marks the samplers of the separate textures that are used.
+    pub(crate) fn note_samplers(program: &mut Program) {
+        for (index, texture) in program.textures.iter().enumerate() {
+            if let TextureKind::Separate(sampler) = texture.kind {
+                let used = program.usage.textures[index].access.used;
+                program.usage.textures[usize::from(sampler.0)].access.used |= used;
+            }
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Why a translation failed.
+
+use std::fmt;
+
+use crate::ProgramKind;
+
+/// The cause of a failed translation.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The guest has no program of the kind asked for.
+    #[error("the pipeline has no such program")]
+    NoProgram,
+    /// The program header is cut off, or belongs to another stage.
+    #[error("bad program header: {0}")]
+    BadHeader(&'static str),
+    /// Control reaches an address at which the guest has no code.
+    #[error("control runs outside the code")]
+    OutsideCode,
+    /// The word is no Maxwell instruction.
+    #[error("invalid encoding")]
+    InvalidEncoding,
+    /// The instruction is valid, but not here or not with these operands.
+    #[error("invalid instruction: {0}")]
+    Invalid(&'static str),
+    /// The instruction means something only to a debugger or a trap handler.
+    #[error("refused: {0}")]
+    Refused(&'static str),
+    /// An indirect branch reads its targets from constant buffer words that the guest did not give.
+    #[error("the jump table at c[{bank}][{offset:#x}] is missing")]
+    MissingJumpTable {
+        /// The constant buffer.
+        bank: u8,
+        /// The first missing word's offset in bytes.
+        offset: u32,
+    },
+    /// Translation needs guest state that was not given; the text is the field of `PipelineState`.
+    #[error("the state `{0}` is missing or out of range")]
+    MissingState(&'static str),
+    /// The profile lacks a feature that has no fallback; the text is the feature's key.
+    #[error("the profile lacks `{0}`")]
+    MissingFeature(&'static str),
+    /// The program is past a limit of the compiler or of the profile.
+    #[error("too many {what}: the limit is {limit}")]
+    Limit {
+        /// What there is too much of.
+        what: &'static str,
+        /// The most that is allowed.
+        limit: u64,
+    },
+    /// The compiler broke one of its own invariants.
+    #[error("internal error: {0}")]
+    Internal(String),
+}
+
+/// The instruction at which a translation failed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ErrorSite {
+    /// Bytes from the start of the code, after the header.
+    pub address: u32,
+    /// Its disassembly, or its bits if it has none.
+    pub instruction: String,
+}
+
+/// A failed translation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Error {
+    /// The program at fault.
+    pub program: ProgramKind,
+    /// The instruction at fault, if one is.
+    pub site: Option<ErrorSite>,
+    /// The cause.
+    pub kind: ErrorKind,
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let half = if self.program == ProgramKind::VertexA { " A" } else { "" };
+        write!(formatter, "{}{half} program", self.program.stage())?;
+        if let Some(ErrorSite { address, instruction }) = &self.site {
+            write!(formatter, " at {address:#06x}, `{instruction}`")?;
+        }
+        write!(formatter, ": {}", self.kind)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,209 @@
+//! The answers that a translation used: while they hold, its output is still right.
+
+use heaviside_ir::{
+    ComponentType, Dimension, Format, HandleLocation, InputTopology, Stage, Tessellation,
+};
+
+use crate::{
+    AttributeType, Comparison, DescriptorTable, DrawParameters, FeedbackBuffer, Guest, ProgramKind,
+    TextureInfo,
+};
+
+/// Declares each question once: its arguments, its answer, and how a guest gives it.
+macro_rules! questions {
+    ($guest:ident; $($(#[$doc:meta])* $fact:ident = $ask:ident($($arg:ident: $arg_type:ty),*) -> $answer:ty { $body:expr })*) => {
+        /// One question, its arguments first, with the guest's answer last.
+        #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Fact { $($(#[$doc])* $fact($($arg_type,)* $answer),)* }
+
+        impl Fact {
+            /// Whether the guest gives the same answer now.
+            pub fn holds<G: Guest + ?Sized>(&self, $guest: &G) -> bool {
+                match self {
+                    $(Self::$fact($($arg,)* answer) => {
+                        $(let $arg = *$arg;)*
+                        $body == *answer
+                    })*
+                }
+            }
+        }
+
+        impl Recorder<'_> {$(
+            $(#[$doc])*
+            #[allow(clippy::clone_on_copy, reason = "most answers are Copy, but not all")]
+            pub(crate) fn $ask(&mut self, $($arg: $arg_type),*) -> $answer {
+                let $guest = self.guest;
+                let answer: $answer = $body.to_owned();
+                self.record(Fact::$fact($($arg,)* answer.clone()));
+                answer
+            }
+        )*}
+    };
+}
+
+questions! { guest;
+    /// Where a program lies, which only absolute jumps depend on.
+    ProgramAddress = program_address(program: ProgramKind) -> Option<u32> { guest.program_address(program) }
+    /// A constant buffer word.
+    Constant = constant(stage: Stage, bank: u8, offset: u32) -> Option<u32> { guest.constant(stage, bank, offset) }
+    /// What every access needs to know of a texture.
+    TextureShape = texture_shape(stage: Stage, handle: HandleLocation) -> Option<TextureShape> {
+        guest.texture(stage, &handle).map(TextureShape::from)
+    }
+    /// The exact format of a texture or an image.
+    TextureFormat = texture_format(stage: Stage, handle: HandleLocation) -> Option<Format> {
+        guest.texture(stage, &handle).map(|texture| texture.format)
+    }
+    /// The bank of texture handles.
+    TextureHandleBank = texture_handle_bank() -> u8 { guest.state().texture_handle_bank }
+    /// The bank of literals.
+    LiteralBank = literal_bank() -> Option<u8> { guest.state().literal_bank }
+    /// Where draw parameters are kept.
+    DrawParameters = draw_parameters() -> Option<DrawParameters> { guest.state().draw_parameters }
+    /// Where a stage's storage descriptors are kept.
+    StorageDescriptors = storage_descriptors(stage: Stage) -> Option<DescriptorTable> {
+        guest.state().storage_descriptors[stage as usize]
+    }
+    /// The generic address of shared memory.
+    SharedWindow = shared_window() -> Option<u32> { guest.state().shared_window }
+    /// The generic address of local memory.
+    LocalWindow = local_window() -> Option<u32> { guest.state().local_window }
+    /// The bytes bound to a constant buffer.
+    BankSize = bank_size(stage: Stage, bank: u8) -> Option<u32> {
+        guest.state().bank_sizes[stage as usize].as_ref().and_then(|sizes| sizes.get(usize::from(bank)).copied())
+    }
+    /// A bit for each constant buffer that is bound.
+    BoundBanks = bound_banks(stage: Stage) -> Option<u32> {
+        guest.state().bank_sizes[stage as usize]
+            .as_ref()
+            .map(|sizes| sizes.iter().rev().fold(0, |mask, &size| mask << 1 | u32::from(size != 0)))
+    }
+    /// The size of the texture pool.
+    TexturePoolSize = texture_pool_size() -> u32 { guest.state().texture_pool_size }
+    /// The size of the sampler pool.
+    SamplerPoolSize = sampler_pool_size() -> u32 { guest.state().sampler_pool_size }
+    /// The size of a workgroup.
+    WorkgroupSize = workgroup_size() -> [u32; 3] { guest.state().workgroup_size }
+    /// The size of shared memory.
+    SharedMemorySize = shared_memory_size() -> u32 { guest.state().shared_memory_size }
+    /// The size of a compute thread's local memory.
+    LocalMemorySize = local_memory_size() -> u32 { guest.state().local_memory_size }
+    /// The type of a vertex attribute.
+    AttributeType = attribute_type(location: u8) -> AttributeType {
+        guest.state().attribute_types[usize::from(location % 32)]
+    }
+    /// The input primitive.
+    InputTopology = input_topology() -> InputTopology { guest.state().input_topology }
+    /// The tessellator's mode.
+    Tessellation = tessellation() -> Tessellation { guest.state().tessellation }
+    /// What a passthrough geometry program skips.
+    PassthroughSkipMask = passthrough_skip_mask() -> [u32; 8] { guest.state().passthrough_skip_mask }
+    /// What transform feedback records.
+    TransformFeedback = transform_feedback() -> Vec<FeedbackBuffer> { guest.state().transform_feedback }
+    /// The enabled clip distances.
+    ClipDistances = clip_distances() -> Option<u8> { guest.state().clip_distances }
+    /// The range of clip-space depth.
+    DepthFromMinusOne = depth_from_minus_one() -> bool { guest.state().depth_from_minus_one }
+    /// Whether the viewport transform is off.
+    ViewportTransformOff = viewport_transform_off() -> bool { guest.state().viewport_transform_off }
+    /// Whether the point size is fixed.
+    FixedPointSize = fixed_point_size() -> bool { guest.state().fixed_point_size }
+    /// Whether Y is negated.
+    YNegate = y_negate() -> bool { guest.state().y_negate }
+    /// Whether resolutions may be scaled.
+    ResolutionScaling = resolution_scaling() -> bool { guest.state().resolution_scaling }
+    /// The type of a colour target.
+    TargetType = target_type(target: u8) -> Option<ComponentType> {
+        guest.state().target_types[usize::from(target % 8)]
+    }
+    /// Whether a colour target is in BGRA order.
+    TargetIsBgra = target_is_bgra(target: u8) -> bool { guest.state().bgra_targets >> (target % 8) & 1 == 1 }
+    /// Whether tests run early.
+    EarlyFragmentTests = early_fragment_tests() -> bool { guest.state().early_fragment_tests }
+    /// The alpha test.
+    AlphaTest = alpha_test() -> Option<Comparison> { guest.state().alpha_test }
+    /// Whether blending has two sources.
+    DualSourceBlending = dual_source_blending() -> bool { guest.state().dual_source_blending }
+    /// Whether coverage is dithered.
+    AlphaToCoverageDither = alpha_to_coverage_dither() -> bool { guest.state().alpha_to_coverage_dither }
+}
+
+/// A [`TextureInfo`] without the exact format, so that textures of one type share a variant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TextureShape {
+    /// Its shape.
+    pub dimension: Dimension,
+    /// The type of its texels.
+    pub component_type: ComponentType,
+    /// Whether coordinates count texels.
+    pub unnormalized: bool,
+    /// Whether it has several samples for each texel.
+    pub multisample: bool,
+}
+
+impl From<TextureInfo> for TextureShape {
+    fn from(texture: TextureInfo) -> Self {
+        let TextureInfo { dimension, format, unnormalized, multisample } = texture;
+        Self { dimension, component_type: format.component_type(), unnormalized, multisample }
+    }
+}
+
+/// The answers that a translation used. With the programs' code, the profile and the incoming
+/// bindings, they decide its output.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Key {
+    facts: Vec<Fact>,
+}
+
+impl Key {
+    /// Whether the guest gives all the same answers now. Allocates nothing.
+    pub fn holds<G: Guest + ?Sized>(&self, guest: &G) -> bool {
+        self.facts.iter().all(|fact| fact.holds(guest))
+    }
+
+    /// The answers, in the order in which they were first asked for.
+    pub fn facts(&self) -> &[Fact] {
+        &self.facts
+    }
+}
+
+impl From<&[Fact]> for Key {
+    fn from(facts: &[Fact]) -> Self {
+        Self { facts: facts.to_vec() }
+    }
+}
+
+/// The only way by which a translation asks about guest state, so that no answer misses the key.
+pub(crate) struct Recorder<'a> {
+    guest: &'a dyn Guest,
+    facts: &'a mut Vec<Fact>,
+}
+
+impl<'a> Recorder<'a> {
+    /// How far back a repeated question is recognised. A repeat is harmless, and a full search
+    /// would make a large jump table quadratic.
+    const WINDOW: usize = 48;
+
+    pub(crate) fn new(guest: &'a dyn Guest, facts: &'a mut Vec<Fact>) -> Self {
+        Self { guest, facts }
+    }
+
+    /// Whether the pipeline has the program. The set of programs is part of a pipeline's identity.
+    pub(crate) fn has_program(&self, program: ProgramKind) -> bool {
+        self.guest.program_address(program).is_some()
+    }
+
+    /// See [`Guest::read_code`]. Code is part of a program's identity.
+    pub(crate) fn read_code(&self, program: ProgramKind, offset: u32, buffer: &mut [u8]) -> usize {
+        self.guest.read_code(program, offset, buffer).min(buffer.len())
+    }
+
+    fn record(&mut self, fact: Fact) {
+        let kind = std::mem::discriminant(&fact);
+        let mut recent = self.facts.iter().rev().take(Self::WINDOW);
+        if !recent.any(|known| std::mem::discriminant(known) == kind && *known == fact) {
+            self.facts.push(fact);
+        }
+    }
+}

@@ -23,7 +23,7 @@ macro_rules! questions {
                 match self {
                     $(Self::$fact($($arg,)* answer) => {
                         $(let $arg = *$arg;)*
-                        $body == *answer
+                        PartialEq::eq(&$body, answer)
                     })*
                 }
             }

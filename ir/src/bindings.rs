@@ -2,22 +2,313 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Slot;
+use crate::{
+    Api, BindingKind, BindingScheme, BufferId, ConstantAddress, Dimension, Limits, Profile,
+    Program, Slot, Source, Space, Stage, Texture, TextureId, TextureKind,
+};
+
+/// The guest's constant buffer slots for each stage.
+const BANKS: u32 = 18;
+
+/// A program needs more of something than the profile allows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the program needs more than {limit} {what}")]
+pub struct LimitError {
+    /// What it needs, in the plural.
+    pub what: &'static str,
+    /// The most that it may have.
+    pub limit: u64,
+}
+
+impl LimitError {
+    fn check(needed: u64, limit: u32, what: &'static str) -> Result<(), Self> {
+        if needed > limit.into() { Err(Self { what, limit: limit.into() }) } else { Ok(()) }
+    }
+}
+
+/// An entry of one of a program's tables of resources.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Resource {
+    /// A uniform or storage buffer.
+    Buffer(BufferId),
+    /// A texture, an image or a sampler.
+    Texture(TextureId),
+}
+
+/// A resource that takes a descriptor. Its bits are laid out so that comparing two is one
+/// instruction: the kind, then the guest's slot, then the position in the program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Bound(u64);
+
+impl Bound {
+    fn new(kind: BindingKind, source: Source, id: u16) -> Self {
+        let at =
+            |address: ConstantAddress| u64::from(address.bank) << 16 | u64::from(address.offset);
+        let guest_slot = match source {
+            Source::Bank(bank) => bank.into(),
+            Source::Descriptor(address) => 1 << 24 | at(address),
+            Source::Handle { location, .. } => 2 << 24 | at(location.first.address),
+            Source::TexturePool | Source::SamplerPool => 3 << 24,
+            Source::Support => 4 << 24,
+            Source::MemoryMap => 5 << 24,
+            Source::Internal => 6 << 24,
+        };
+        Self((kind as u64) << 48 | guest_slot << 16 | u64::from(id))
+    }
+
+    /// The kind of descriptor.
+    pub fn kind(self) -> BindingKind {
+        BindingKind::ALL[(self.0 >> 48) as usize & 7]
+    }
+
+    /// The resource.
+    pub fn resource(self) -> Resource {
+        match self.kind() {
+            BindingKind::UniformBuffer | BindingKind::StorageBuffer => {
+                Resource::Buffer(BufferId(self.0 as u16))
+            }
+            _ => Resource::Texture(TextureId(self.0 as u16)),
+        }
+    }
+
+    fn guest_slot(self) -> u32 {
+        (self.0 >> 16) as u32
+    }
+
+    fn bank(self) -> Option<u32> {
+        Some(self.guest_slot())
+            .filter(|&slot| slot < BANKS && self.kind() == BindingKind::UniformBuffer)
+    }
+}
+
+/// The kinds that share a limit, and a counter of a split scheme.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Class {
+    UniformBuffers,
+    StorageBuffers,
+    Textures,
+    Images,
+}
+
+impl Class {
+    fn of(kind: BindingKind) -> Self {
+        use BindingKind::*;
+        match kind {
+            UniformBuffer => Self::UniformBuffers,
+            StorageBuffer => Self::StorageBuffers,
+            TextureBuffer | Texture | SeparateTexture | Sampler => Self::Textures,
+            ImageBuffer | Image => Self::Images,
+        }
+    }
+
+    fn limit(self, limits: &Limits) -> (u32, &'static str) {
+        match self {
+            Self::UniformBuffers => (limits.uniform_buffers, "uniform buffers"),
+            Self::StorageBuffers => (limits.storage_buffers, "storage buffers"),
+            Self::Textures => (limits.textures, "textures"),
+            Self::Images => (limits.images, "images"),
+        }
+    }
+}
 
 /// The next free bindings. The caller carries one from stage to stage of a pipeline, and may start
-/// it at any sets and numbers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// it at any sets and numbers. OpenGL has no sets, so there they are ignored.
+///
+/// A fixed scheme counts from the split scheme's slots, and leaves them as they are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Bindings {
-    /// For every kind, in a unified scheme.
+    /// For every kind, in a unified scheme. It starts in set 0.
     pub unified: Slot,
-    /// For uniform buffers, in a split scheme.
+    /// For uniform buffers, in a split scheme. It starts in set 0.
     pub uniform_buffers: Slot,
-    /// For storage buffers, in a split scheme.
+    /// For storage buffers, in a split scheme. It starts in set 1.
     pub storage_buffers: Slot,
-    /// For textures, texture buffers and samplers, in a split scheme.
+    /// For textures, texture buffers and samplers, in a split scheme. It starts in set 2.
     pub textures: Slot,
-    /// For images and image buffers, in a split scheme.
+    /// For images and image buffers, in a split scheme. It starts in set 3.
     pub images: Slot,
     /// The first free byte of the push constants.
     pub push_constant_offset: u32,
+}
+
+impl Default for Bindings {
+    fn default() -> Self {
+        let start = |set| Slot { set, binding: 0 };
+        Self {
+            unified: start(0),
+            uniform_buffers: start(0),
+            storage_buffers: start(1),
+            textures: start(2),
+            images: start(3),
+            push_constant_offset: 0,
+        }
+    }
+}
+
+impl Bindings {
+    /// Gives a slot to each resource that the program uses, and lists them in [`Program::bound`].
+    /// After an error, `self` is as it was.
+    pub fn assign(&mut self, program: &mut Program, profile: &Profile) -> Result<(), LimitError> {
+        let mut next = *self;
+        next.list_buffers(program, profile)?;
+        list_textures(program);
+        program.bound.sort_unstable();
+        next.draw_slots(program, profile)?;
+        *self = next;
+        Ok(())
+    }
+
+    fn list_buffers(&mut self, program: &mut Program, profile: &Profile) -> Result<(), LimitError> {
+        let limits = &profile.limits;
+        program.bound.clear();
+        let buffers = program.buffers.iter_mut().zip(&program.usage.buffers).zip(0..=u16::MAX);
+        for ((buffer, usage), id) in buffers.filter(|((_, usage), _)| usage.access.used) {
+            if buffer.source == Source::Support && !usage.is_indexed() {
+                let bytes = usage.fixed_bytes.max(4 * program.support.len() as u32);
+                buffer.space = self.place_support(bytes, profile).unwrap_or(buffer.space);
+            }
+            let kind = match buffer.space {
+                Space::Uniform => {
+                    let what = "bytes in a uniform buffer";
+                    LimitError::check(usage.fixed_bytes.into(), limits.uniform_buffer_bytes, what)?;
+                    BindingKind::UniformBuffer
+                }
+                Space::Storage => BindingKind::StorageBuffer,
+                _ => continue,
+            };
+            program.bound.push(Bound::new(kind, buffer.source, id));
+        }
+        let shared = program.shared_memory_bytes().into();
+        LimitError::check(shared, limits.shared_memory_bytes, "bytes of shared memory")
+    }
+
+    fn place_support(&mut self, bytes: u32, profile: &Profile) -> Option<Space> {
+        let start = self.push_constant_offset.checked_next_multiple_of(4)?;
+        let end = start.checked_add(bytes)?;
+        let has_room = profile.features.push_constants && end <= profile.limits.push_constant_bytes;
+        (has_room && profile.api == Api::Vulkan).then(|| {
+            self.push_constant_offset = end;
+            Space::PushConstants(start)
+        })
+    }
+
+    fn draw_slots(&mut self, program: &mut Program, profile: &Profile) -> Result<(), LimitError> {
+        let is_opengl = profile.api == Api::OpenGl;
+        let mut fixed = FixedSlots::new(program, profile);
+        let mut descriptors = [0; 4];
+        for position in 0..program.bound.len() {
+            let bound = program.bound[position];
+            let namesakes = namesakes(&program.bound, position);
+            let (slot, count) = match bound.resource() {
+                Resource::Buffer(id) => {
+                    program[id].namesakes = namesakes;
+                    (&mut program[id].slot, 1)
+                }
+                Resource::Texture(id) => {
+                    let texture = &mut program[id];
+                    texture.namesakes = namesakes;
+                    // A host limits samplers apart from textures, and never below the guest's pool.
+                    let is_sampler = texture.kind == TextureKind::Sampler;
+                    (&mut texture.slot, if is_sampler { 1 } else { texture.count })
+                }
+            };
+            let class = Class::of(bound.kind());
+            let (limit, what) = class.limit(&profile.limits);
+            descriptors[class as usize] += u64::from(count);
+            LimitError::check(descriptors[class as usize], limit, what)?;
+
+            let numbers = if is_opengl { count } else { 1 };
+            let counter = self.counter(class, profile.bindings);
+            let skipped = fixed.as_mut().map_or(0, |fixed| fixed.draw(bound, numbers, limit));
+            let binding = u64::from(counter.binding) + skipped;
+            LimitError::check(binding + u64::from(numbers), u32::MAX, "binding numbers")?;
+            *slot = Slot { set: if is_opengl { 0 } else { counter.set }, binding: binding as u32 };
+            if fixed.is_none() {
+                counter.binding += numbers;
+            }
+        }
+        Ok(())
+    }
+
+    fn counter(&mut self, class: Class, scheme: BindingScheme) -> &mut Slot {
+        match class {
+            _ if scheme == BindingScheme::Unified => &mut self.unified,
+            Class::UniformBuffers => &mut self.uniform_buffers,
+            Class::StorageBuffers => &mut self.storage_buffers,
+            Class::Textures => &mut self.textures,
+            Class::Images => &mut self.images,
+        }
+    }
+}
+
+fn list_textures(program: &mut Program) {
+    let textures = program.textures.iter().zip(&program.usage.textures).zip(0..=u16::MAX);
+    for ((texture, _), id) in textures.filter(|((_, usage), _)| usage.access.used) {
+        program.bound.push(Bound::new(kind_of(texture), texture.source, id));
+    }
+}
+
+fn kind_of(texture: &Texture) -> BindingKind {
+    match (texture.kind, texture.dimension) {
+        (TextureKind::Sampler, _) => BindingKind::Sampler,
+        (TextureKind::Image, Dimension::Buffer) => BindingKind::ImageBuffer,
+        (TextureKind::Image, _) => BindingKind::Image,
+        (_, Dimension::Buffer) => BindingKind::TextureBuffer,
+        (TextureKind::Combined, _) => BindingKind::Texture,
+        (TextureKind::Separate(_), _) => BindingKind::SeparateTexture,
+    }
+}
+
+/// How many resources before the one at `position` would have its name.
+fn namesakes(bound: &[Bound], position: usize) -> u16 {
+    use BindingKind::*;
+    let (earlier, own) = (&bound[..position], bound[position]);
+    let kinds_named_alike: &[_] = match own.kind() {
+        StorageBuffer => &[UniformBuffer],
+        Texture => &[TextureBuffer],
+        SeparateTexture => &[TextureBuffer, Texture],
+        Image => &[ImageBuffer],
+        _ => &[],
+    };
+    let count = |kind: BindingKind| {
+        let key = (kind as u64) << 32 | u64::from(own.guest_slot());
+        let rest = &earlier[earlier.partition_point(|other| other.0 >> 16 < key)..];
+        rest.partition_point(|other| other.0 >> 16 == key)
+    };
+    kinds_named_alike.iter().chain([&own.kind()]).map(|&kind| count(kind)).sum::<usize>() as u16
+}
+
+/// A stage's share of a fixed scheme.
+struct FixedSlots {
+    stage: u64,
+    /// The banks that keep their own number as their slot: all of them, where the limit allows.
+    banks: u32,
+    next: [u32; 4],
+}
+
+impl FixedSlots {
+    fn new(program: &Program, profile: &Profile) -> Option<Self> {
+        (profile.bindings == BindingScheme::Fixed).then(|| {
+            let banks = program.bound.iter().filter_map(|bound| bound.bank());
+            let banks = banks.fold(0, |mask, bank| mask | 1 << bank);
+            Self {
+                stage: if program.stage == Stage::Compute { 0 } else { program.stage as u64 },
+                banks: if profile.limits.uniform_buffers >= BANKS { banks } else { 0 },
+                next: [0; 4],
+            }
+        })
+    }
+
+    /// The stage times the limit, plus the resource's slot.
+    fn draw(&mut self, bound: Bound, numbers: u32, limit: u32) -> u64 {
+        let class = Class::of(bound.kind());
+        let slot = bound.bank().filter(|_| self.banks != 0).unwrap_or_else(|| {
+            let next = &mut self.next[class as usize];
+            if class == Class::UniformBuffers {
+                *next += self.banks.unbounded_shr(*next).trailing_ones();
+            }
+            std::mem::replace(next, *next + numbers)
+        });
+        self.stage * u64::from(limit) + u64::from(slot)
+    }
 }

@@ -3,8 +3,8 @@
 use std::ops::{Index, IndexMut};
 
 use crate::{
-    Approximation, Buffer, BufferId, Function, Modes, Stage, SupportValue, Texture, TextureId,
-    Usage, Variable, VariableId,
+    Approximation, Bound, Buffer, BufferId, Function, Modes, Space, Stage, SupportValue, Texture,
+    TextureId, Usage, Variable, VariableId,
 };
 
 /// One stage's program.
@@ -32,6 +32,8 @@ pub struct Program {
     pub fallbacks: Vec<&'static str>,
     /// What the code uses, as of the last [`Cleanup`](crate::Cleanup). Only that is declared and bound.
     pub usage: Usage,
+    /// What takes a descriptor, in binding order, once [`Bindings`](crate::Bindings) has drawn the slots.
+    pub bound: Vec<Bound>,
 }
 
 impl Program {
@@ -47,6 +49,7 @@ impl Program {
         self.support.clear();
         self.approximations.clear();
         self.fallbacks.clear();
+        self.bound.clear();
     }
 
     /// The variables that must be declared.
@@ -65,6 +68,24 @@ impl Program {
     pub fn used_textures(&self) -> impl Iterator<Item = (TextureId, &Texture)> {
         let used = (0..).map(TextureId).zip(&self.textures).zip(&self.usage.textures);
         used.filter_map(|(entry, usage)| usage.access.used.then_some(entry))
+    }
+
+    /// The bytes of a buffer that the code can reach, which is the size that it is declared with:
+    /// whole vectors for a uniform buffer. `None` when only the bound range limits them.
+    pub fn reachable_bytes(&self, id: BufferId) -> Option<u32> {
+        let (buffer, usage) = (&self[id], &self.usage.buffers[usize::from(id.0)]);
+        let bytes = usage.fixed_bytes.max(if usage.is_indexed() { buffer.bytes } else { 0 });
+        match buffer.space {
+            Space::Uniform => Some(bytes.next_multiple_of(16)),
+            Space::Storage | Space::Device if buffer.bytes == 0 => None,
+            _ => Some(bytes),
+        }
+    }
+
+    /// The bytes of shared memory that must be declared.
+    pub fn shared_memory_bytes(&self) -> u32 {
+        let shared = self.used_buffers().filter(|(_, buffer)| buffer.space == Space::Shared);
+        shared.fold(0, |sum, (_, buffer)| sum.saturating_add(buffer.bytes))
     }
 }
 

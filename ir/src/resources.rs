@@ -135,12 +135,22 @@ pub struct Buffer {
     pub volatile: bool,
     /// Its binding, once [`Bindings`](crate::Bindings) has drawn one.
     pub slot: Slot,
+    /// How many bound resources before it have its name, which this number then ends.
+    pub namesakes: u16,
 }
 
 impl Buffer {
     /// A buffer with no qualifiers and no binding yet.
     pub fn new(space: Space, source: Source, bytes: u32) -> Self {
-        Self { space, source, bytes, coherent: false, volatile: false, slot: Slot::default() }
+        Self {
+            space,
+            source,
+            bytes,
+            coherent: false,
+            volatile: false,
+            slot: Slot::default(),
+            namesakes: 0,
+        }
     }
 }
 
@@ -229,6 +239,8 @@ pub struct Texture {
     pub rescalable: bool,
     /// Its binding, once [`Bindings`](crate::Bindings) has drawn one.
     pub slot: Slot,
+    /// How many bound resources before it have its name, which this number then ends.
+    pub namesakes: u16,
 }
 
 impl Texture {
@@ -247,6 +259,7 @@ impl Texture {
             volatile: false,
             rescalable: true,
             slot: Slot::default(),
+            namesakes: 0,
         }
     }
 }

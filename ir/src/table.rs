@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    BuiltIn, ComponentType, Dimension, Features, Format, Modes, Source, Stage, SupportBlock,
-    Variable,
+    Bound, BuiltIn, ComponentType, Dimension, Direction, Features, Format, Modes, Op, Place,
+    Profile, Program, Resource, Semantic, Source, Space, Stage, SupportBlock, TextureKind,
+    Variable, VariableId,
 };
 
 /// The kind of descriptor that a binding takes. The first six are in the order of a unified layout.
@@ -29,6 +30,23 @@ pub enum BindingKind {
     SeparateTexture,
     /// A sampler.
     Sampler,
+}
+
+impl BindingKind {
+    /// Every kind, in the order of a unified layout.
+    pub const ALL: [Self; 8] = {
+        use BindingKind::*;
+        [
+            UniformBuffer,
+            StorageBuffer,
+            TextureBuffer,
+            ImageBuffer,
+            Texture,
+            Image,
+            SeparateTexture,
+            Sampler,
+        ]
+    };
 }
 
 /// The yes-or-no facts of a binding.
@@ -117,4 +135,134 @@ pub struct ResourceTable {
     pub fallbacks: Vec<Cow<'static, str>>,
     /// Where it may differ from the guest.
     pub approximations: Vec<Approximation>,
+}
+
+impl ResourceTable {
+    /// Describes a program that has its [`Bindings`](crate::Bindings).
+    pub fn new(program: &Program, profile: &Profile) -> Self {
+        let mut counts = [0; 3];
+        for (_, variable) in program.used_variables() {
+            let is_built_in = matches!(variable.semantic, Semantic::BuiltIn(_));
+            counts[if is_built_in { 2 } else { variable.direction as usize }] += 1;
+        }
+        let mut table = Self {
+            stage: program.stage,
+            modes: program.modes,
+            bindings: program.bound.iter().map(|&bound| Binding::new(program, bound)).collect(),
+            support: support_block(program),
+            inputs: Vec::with_capacity(counts[Direction::Input as usize]),
+            outputs: Vec::with_capacity(counts[Direction::Output as usize]),
+            built_ins: Vec::with_capacity(counts[2]),
+            clip_distance_mask: 0,
+            color_mask: 0,
+            shared_memory_bytes: program.shared_memory_bytes(),
+            features: Features::used_by(program, profile),
+            fallbacks: program.fallbacks.iter().map(|&key| key.into()).collect(),
+            approximations: program.approximations.clone(),
+        };
+        for (id, variable) in program.used_variables() {
+            table.add_variable(program, id, variable);
+        }
+        table
+    }
+
+    fn add_variable(&mut self, program: &Program, id: VariableId, variable: &Variable) {
+        match (variable.semantic, variable.direction) {
+            (Semantic::BuiltIn(built_in), direction) => {
+                if !self.built_ins.contains(&built_in) {
+                    self.built_ins.push(built_in);
+                }
+                if (built_in, direction) == (BuiltIn::ClipDistance, Direction::Output) {
+                    self.clip_distance_mask = written_elements(program, id);
+                }
+            }
+            (_, Direction::Input) => self.inputs.push(*variable),
+            (semantic, Direction::Output) => {
+                self.outputs.push(*variable);
+                if let Semantic::Location { location, component } = semantic
+                    && program.stage == Stage::Fragment
+                {
+                    let written = u32::from(program.usage.variables[usize::from(id.0)].written);
+                    let shift = 4 * u32::from(location) + u32::from(component);
+                    self.color_mask |= written.unbounded_shl(shift);
+                }
+            }
+        }
+    }
+}
+
+impl Binding {
+    fn new(program: &Program, bound: Bound) -> Self {
+        let (name, slot, source, access) = match bound.resource() {
+            Resource::Buffer(id) => {
+                let access = program.usage.buffers[usize::from(id.0)].access;
+                (program.buffer_name(id), program[id].slot, program[id].source, access)
+            }
+            Resource::Texture(id) => {
+                let access = program.usage.textures[usize::from(id.0)].access;
+                (program.texture_name(id), program[id].slot, program[id].source, access)
+            }
+        };
+        let mut binding = Self {
+            name: name.as_str().to_owned(),
+            kind: bound.kind(),
+            set: slot.set,
+            binding: slot.binding,
+            count: 1,
+            source,
+            dimension: None,
+            return_type: None,
+            components: None,
+            format: None,
+            bytes_used: None,
+            flags: BindingFlags {
+                read: access.read,
+                written: access.written,
+                ..Default::default()
+            },
+        };
+        let flags = &mut binding.flags;
+        match bound.resource() {
+            Resource::Buffer(id) => {
+                binding.bytes_used = program.reachable_bytes(id);
+                (flags.coherent, flags.volatile) = (program[id].coherent, program[id].volatile);
+            }
+            Resource::Texture(id) if program[id].kind == TextureKind::Sampler => {
+                binding.count = program[id].count;
+            }
+            Resource::Texture(id) => {
+                let texture = &program[id];
+                let stored = texture.format.map_or(4, |format| format.components() as u8);
+                binding.count = texture.count;
+                binding.dimension = Some(texture.dimension);
+                binding.return_type = Some(texture.component_type);
+                binding.components = Some(if texture.shadow { 1 } else { stored });
+                binding.format = texture.format;
+                (flags.coherent, flags.volatile) = (texture.coherent, texture.volatile);
+                (flags.shadow, flags.multisample) = (texture.shadow, texture.multisample);
+                flags.rescalable = texture.rescalable && texture.dimension != Dimension::Buffer;
+            }
+        }
+        binding
+    }
+}
+
+fn support_block(program: &Program) -> Option<SupportBlock> {
+    let (_, buffer) =
+        program.used_buffers().find(|(_, buffer)| buffer.source == Source::Support)?;
+    let push_constant_offset = match buffer.space {
+        Space::PushConstants(offset) => Some(offset),
+        _ => None,
+    };
+    Some(SupportBlock { push_constant_offset, values: program.support.clone() })
+}
+
+/// A bit for each element of an output array that some store can reach.
+fn written_elements(program: &Program, id: VariableId) -> u8 {
+    let all = !u8::MAX.unbounded_shl(program[id].elements.unwrap_or(1).into());
+    let stores = program.main.insts.iter().filter(|inst| inst.op == Op::StoreOutput);
+    stores.filter(|store| Place::from_aux(store.aux).variable == id).fold(0, |mask, store| {
+        let element = program.main.constant(store.operand(1));
+        mask | element.map_or(all, |element| 1u8.unbounded_shl(element))
+    })
 }

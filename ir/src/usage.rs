@@ -56,6 +56,8 @@ pub struct TextureUsage {
 pub struct VariableUsage {
     /// Whether it is accessed at all.
     pub used: bool,
+    /// A bit for each component that is stored to.
+    pub written: u8,
 }
 
 /// What a program's live code uses; the vectors run parallel to the program's.
@@ -116,7 +118,13 @@ impl Usage {
             | InterpolateAtCentroid
             | InterpolateAtSample
             | InterpolateAtOffset => {
-                self.variables[usize::from(Place::from_aux(inst.aux).variable.0)].used = true;
+                let place = Place::from_aux(inst.aux);
+                let variable = &mut self.variables[usize::from(place.variable.0)];
+                variable.used = true;
+                if inst.op == StoreOutput {
+                    let stored = (1 << inst.ty.components()) - 1;
+                    variable.written |= stored << place.component.unwrap_or(0);
+                }
             }
             Sample | SampleLod | SampleGrad | Gather | Fetch | TextureLod | TextureSize
             | TextureLevels | TextureSamples | ImageLoad | ImageStore | ImageAtomic

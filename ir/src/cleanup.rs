@@ -195,9 +195,9 @@ fn for_each_demand(
             visit(operand, demand(inst.op.read(position)));
         }
     } else {
-        let reads = inst.op.inline_reads();
-        for position in 0..inst.op.inline_operands().min(3) {
-            visit(inst.operand(position), demand(reads[position]));
+        let operands = inst.args.into_iter().zip(inst.op.inline_reads());
+        for (operand, read) in operands.take(inst.op.inline_operands()) {
+            visit(Value(operand), demand(read));
         }
     }
 }

@@ -3,6 +3,7 @@
 //! A [`Program`] is self-contained: a back end needs it and a [`Profile`], and nothing else.
 
 mod bindings;
+mod builder;
 mod cleanup;
 mod format;
 mod function;
@@ -15,6 +16,7 @@ mod presets;
 mod profile;
 mod program;
 mod resources;
+mod rewrite;
 mod stage;
 mod support;
 mod table;
@@ -22,6 +24,7 @@ mod types;
 mod usage;
 
 pub use bindings::*;
+pub use builder::*;
 pub use cleanup::*;
 pub use format::*;
 pub use function::*;
@@ -33,6 +36,7 @@ pub use presets::*;
 pub use profile::*;
 pub use program::*;
 pub use resources::*;
+pub use rewrite::*;
 pub use stage::*;
 pub use support::*;
 pub use table::*;

@@ -1,0 +1,271 @@
+//! Builds a function, folding constants, simplifying and numbering values as it goes.
+
+mod arithmetic;
+mod control;
+mod evaluate;
+mod range;
+mod simplify;
+mod variables;
+
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+
+use self::control::Construct;
+use self::variables::Snapshots;
+pub use self::variables::Var;
+use crate::{Behaviour, Function, Inst, Op, Origin, Type, Value};
+
+/// A pure instruction that later ones may reuse while its scope is open.
+#[derive(Clone, Copy, Debug)]
+struct Numbered {
+    value: Value,
+    scope: u32,
+}
+
+/// A reusable builder of functions.
+///
+/// [`Builder::pure`] and the methods named after operations may return an existing value instead of
+/// adding an instruction. Nothing may be added while [`Builder::is_reachable`] is false.
+#[derive(Debug, Default)]
+pub struct Builder {
+    function: Function,
+    optimize: bool,
+    numbering: HashTable<Numbered>,
+    /// For each arm or loop body begun so far, whether the builder is still inside it.
+    open_scopes: Vec<bool>,
+    scope: u32,
+    constructs: Vec<Construct>,
+    reachable: bool,
+    /// The value of each variable at this point.
+    variables: Vec<Value>,
+    /// The variables on entry to each open branch, then at the end of each of its finished arms.
+    arm_states: Snapshots,
+    break_states: Snapshots,
+    continue_states: Snapshots,
+    /// The header phis of the open loops.
+    carried: Vec<(Var, Value)>,
+}
+
+impl Builder {
+    /// The `Bool` false.
+    pub const FALSE: Value = Value(1);
+    /// The `Bool` true.
+    pub const TRUE: Value = Value(2);
+    /// The word 0.
+    pub const ZERO: Value = Value(3);
+    /// The word with every bit set.
+    pub const ONES: Value = Value(4);
+    const UNDEFINED_WORD: Value = Value(5);
+    const UNDEFINED_BOOL: Value = Value(6);
+
+    /// Starts an empty function. Without `optimize`, only operations on constants are folded.
+    pub fn start(&mut self, optimize: bool) {
+        self.function.clear();
+        self.optimize = optimize;
+        self.numbering.clear();
+        self.open_scopes.clear();
+        self.open_scopes.push(true);
+        self.scope = 0;
+        self.constructs.clear();
+        self.reachable = true;
+        self.variables.clear();
+        self.arm_states.truncate(0);
+        self.break_states.truncate(0);
+        self.continue_states.truncate(0);
+        self.carried.clear();
+        for (ty, bits) in [(Type::Bool, 0), (Type::Bool, 1), (Type::U32, 0), (Type::U32, u32::MAX)]
+        {
+            self.constant_of(ty, bits.into());
+        }
+        self.undefined(Type::U32);
+        self.undefined(Type::Bool);
+    }
+
+    /// Gives the finished body to `function`, and takes its old buffers for reuse.
+    pub fn finish(&mut self, function: &mut Function) {
+        debug_assert!(self.constructs.is_empty(), "a construct is still open");
+        if self.reachable {
+            self.terminate(Op::Return, Value::NONE);
+        }
+        std::mem::swap(&mut function.insts, &mut self.function.insts);
+        std::mem::swap(&mut function.lists, &mut self.function.lists);
+        std::mem::swap(&mut function.origins, &mut self.function.origins);
+    }
+
+    /// What has been built so far.
+    #[inline]
+    pub fn function(&self) -> &Function {
+        &self.function
+    }
+
+    /// Whether simplifications and idioms are wanted.
+    #[inline]
+    pub fn optimizes(&self) -> bool {
+        self.optimize
+    }
+
+    /// The instruction that defines a value.
+    #[inline]
+    pub fn inst(&self, value: Value) -> Inst {
+        self.function[value]
+    }
+
+    /// The type of a value.
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        self.function[value].ty
+    }
+
+    /// The bits of a value, if it is a constant of at most 32 bits.
+    #[inline]
+    pub fn as_constant(&self, value: Value) -> Option<u32> {
+        self.function.constant(value)
+    }
+
+    /// The first two operands of a value, if `op` defines it.
+    #[inline]
+    pub fn as_binary(&self, value: Value, op: Op) -> Option<(Value, Value)> {
+        let inst = &self.function[value];
+        (inst.op == op).then(|| (inst.operand(0), inst.operand(1)))
+    }
+
+    /// The first operand and the constant second one, if `op` defines the value so.
+    #[inline]
+    pub fn as_binary_with_constant(&self, value: Value, op: Op) -> Option<(Value, u32)> {
+        let (first, second) = self.as_binary(value, op)?;
+        Some((first, self.as_constant(second)?))
+    }
+
+    /// The value that the next instruction will get.
+    #[inline]
+    pub fn next_value(&self) -> Value {
+        Value(self.function.insts.len() as u32)
+    }
+
+    /// Says which guest address the following instructions come from.
+    #[inline]
+    pub fn set_address(&mut self, address: u32) {
+        let first = self.next_value();
+        self.function.origins.push(Origin { first, address });
+    }
+
+    /// The address last set.
+    pub fn address(&self) -> u32 {
+        self.function.origins.last().map_or(0, |origin| origin.address)
+    }
+
+    /// Adds an instruction as it is.
+    #[inline]
+    pub fn push(&mut self, inst: Inst) -> Value {
+        debug_assert!(
+            self.reachable
+                || inst.op.behaviour() == Behaviour::Constant
+                || inst.op.behaviour() == Behaviour::Structure
+        );
+        let value = self.next_value();
+        self.function.insts.push(inst);
+        value
+    }
+
+    /// An instruction whose operands are a list, ready for [`Builder::push`].
+    #[inline]
+    pub fn with_list(
+        &mut self,
+        op: Op,
+        ty: Type,
+        operands: impl IntoIterator<Item = Value>,
+    ) -> Inst {
+        let start = self.function.lists.len() as u32;
+        self.function.lists.extend(operands);
+        Inst { op, ty, aux: 0, args: [start, self.function.lists.len() as u32 - start, 0] }
+    }
+
+    /// Adds any instruction but a marker or a terminator, simplifying it if it is pure.
+    pub fn add(&mut self, inst: Inst) -> Value {
+        match inst.op.behaviour() {
+            Behaviour::Constant => self.number_in(inst, 0),
+            Behaviour::Pure if !inst.op.has_list() => self.pure(inst),
+            _ => self.push(inst),
+        }
+    }
+
+    /// The value of a pure instruction with inline operands: folded, simplified or reused if possible.
+    pub fn pure(&mut self, mut inst: Inst) -> Value {
+        match self.simplify(&mut inst) {
+            Some(value) => value,
+            None => self.number(inst),
+        }
+    }
+
+    /// The value of a pure instruction with inline operands: reused if possible, but not simplified.
+    #[inline]
+    pub fn number(&mut self, inst: Inst) -> Value {
+        self.number_in(inst, self.scope)
+    }
+
+    fn number_in(&mut self, inst: Inst, scope: u32) -> Value {
+        let insts = &mut self.function.insts;
+        let fresh = Numbered { value: Value(insts.len() as u32), scope };
+        let key = key_of(&inst);
+        let is_same = |known: &Numbered| key_of(&insts[known.value.index()]) == key;
+        let rehash = |known: &Numbered| hash(key_of(&insts[known.value.index()]));
+        match self.numbering.entry(hash(key), is_same, rehash) {
+            Entry::Occupied(known) if self.open_scopes[known.get().scope as usize] => {
+                return known.get().value;
+            }
+            Entry::Occupied(mut stale) => *stale.get_mut() = fresh,
+            Entry::Vacant(vacant) => drop(vacant.insert(fresh)),
+        }
+        insts.push(inst);
+        fresh.value
+    }
+
+    /// A word constant.
+    #[inline]
+    pub fn constant(&mut self, bits: u32) -> Value {
+        self.constant_of(Type::U32, bits.into())
+    }
+
+    /// The word constant with a float's bits.
+    #[inline]
+    pub fn float(&mut self, value: f32) -> Value {
+        self.constant(value.to_bits())
+    }
+
+    /// A constant of any scalar type.
+    #[inline]
+    pub fn constant_of(&mut self, ty: Type, bits: u64) -> Value {
+        let args = [bits as u32, (bits >> 32) as u32, 0];
+        self.number_in(Inst { op: Op::Const, ty: ty.as_integer(), aux: 0, args }, 0)
+    }
+
+    /// A `Bool` constant.
+    #[inline]
+    pub const fn boolean(value: bool) -> Value {
+        if value { Self::TRUE } else { Self::FALSE }
+    }
+
+    /// A value that no right program observes.
+    pub fn undefined(&mut self, ty: Type) -> Value {
+        self.number_in(Inst::new(Op::Undef, ty.as_integer(), []), 0)
+    }
+
+    /// A parameter of the function.
+    pub fn parameter(&mut self, position: u32, ty: Type) -> Value {
+        self.number_in(Inst::new(Op::Parameter, ty, []).with_immediate(position), 0)
+    }
+}
+
+#[inline]
+fn key_of(inst: &Inst) -> [u64; 2] {
+    let head = inst.op as u64 | (inst.ty as u64) << 8 | u64::from(inst.aux) << 16;
+    [head | u64::from(inst.args[0]) << 32, u64::from(inst.args[1]) | u64::from(inst.args[2]) << 32]
+}
+
+/// A folded multiplication, which spreads both halves over the bits that the table looks at.
+#[inline]
+fn hash([low, high]: [u64; 2]) -> u64 {
+    let product =
+        u128::from(low ^ 0x243f_6a88_85a3_08d3) * u128::from(high ^ 0x1319_8a2e_0370_7344);
+    product as u64 ^ (product >> 64) as u64
+}

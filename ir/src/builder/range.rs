@@ -1,0 +1,88 @@
+//! Cheap facts about the bits of a word, which make guards needless.
+
+use super::Builder;
+use crate::{Op, Type, Value};
+
+/// How many definitions deep a question looks, which keeps its cost constant.
+const DEPTH: u32 = 4;
+
+impl Builder {
+    /// A number that the word, read as unsigned, never exceeds.
+    pub fn upper_bound(&self, value: Value) -> u32 {
+        self.bound(value, DEPTH)
+    }
+
+    fn bound(&self, value: Value, depth: u32) -> u32 {
+        let inst = self.inst(value);
+        if inst.ty != Type::U32 || (inst.op != Op::Const && (depth == 0 || !self.optimize)) {
+            return u32::MAX;
+        }
+        let bound = |position| self.bound(inst.operand(position), depth - 1);
+        let constant = |position| self.as_constant(inst.operand(position));
+        let all_bits_of = |bound: u32| u32::MAX.checked_shr(bound.leading_zeros()).unwrap_or(0);
+        let if_positive = |bound: u32| (bound as i32 >= 0).then_some(bound);
+        let known = match inst.op {
+            Op::Const => Some(inst.args[0]),
+            Op::BitAnd | Op::UMin => Some(bound(0).min(bound(1))),
+            Op::BitOr | Op::BitXor => Some(all_bits_of(bound(0) | bound(1))),
+            Op::UMax | Op::SMax => Some(bound(0).max(bound(1))),
+            Op::Select => Some(bound(1).max(bound(2))),
+            Op::SMin if self.is_positive(inst.operand(0), depth - 1) => if_positive(bound(1)),
+            Op::IAdd => bound(0).checked_add(bound(1)),
+            Op::IMul => bound(0).checked_mul(bound(1)),
+            Op::UDiv => constant(1).and_then(|divisor| bound(0).checked_div(divisor)),
+            Op::URem => bound(1).checked_sub(1),
+            Op::Shl => constant(1).and_then(|count| bound(0).checked_mul(1u32.checked_shl(count)?)),
+            Op::UShr => constant(1).and_then(|count| bound(0).checked_shr(count)),
+            Op::UField => constant(2).and_then(|count| Some(1u32.checked_shl(count)? - 1)),
+            Op::UConvert => {
+                1u32.checked_shl(8 * self.ty(inst.operand(0)).bytes()).map(|end| end - 1)
+            }
+            Op::BitCount => Some(32),
+            Op::WarpLane => Some(31),
+            _ => None,
+        };
+        // A signed clamp may also come as the maximum of zero and a minimum.
+        let clamped = || {
+            let (inner, _) =
+                self.as_binary_with_constant(value, Op::SMax).filter(|&(_, low)| low == 0)?;
+            if_positive(self.as_binary_with_constant(inner, Op::SMin)?.1)
+        };
+        known.filter(|&bound| bound != u32::MAX).or_else(clamped).unwrap_or(u32::MAX)
+    }
+
+    fn is_positive(&self, value: Value, depth: u32) -> bool {
+        let floor = self.as_binary_with_constant(value, Op::SMax);
+        floor.is_some_and(|(_, low)| low as i32 >= 0) || self.bound(value, depth) as i32 >= 0
+    }
+
+    /// How many of the word's lowest bits are always zero.
+    pub fn low_zero_bits(&self, value: Value) -> u32 {
+        self.zeros(value, DEPTH)
+    }
+
+    fn zeros(&self, value: Value, depth: u32) -> u32 {
+        let inst = self.inst(value);
+        let zeros = |position| self.zeros(inst.operand(position), depth - 1);
+        match inst.op {
+            Op::Const => inst.args[0].trailing_zeros(),
+            _ if depth == 0 || !self.optimize => 0,
+            Op::IAdd
+            | Op::ISub
+            | Op::BitOr
+            | Op::BitXor
+            | Op::UMin
+            | Op::UMax
+            | Op::SMin
+            | Op::SMax => zeros(0).min(zeros(1)),
+            Op::Select => zeros(1).min(zeros(2)),
+            Op::BitAnd => zeros(0).max(zeros(1)),
+            Op::IMul => (zeros(0) + zeros(1)).min(32),
+            Op::Shl => {
+                zeros(0).saturating_add(self.as_constant(inst.operand(1)).unwrap_or(0)).min(32)
+            }
+            Op::INeg => zeros(0),
+            _ => 0,
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! The frame of every lowering: a function is copied through the builder, and some instructions
+//! are replaced on the way. Replacements may hold control flow; SSA form needs no repair.
+
+use crate::{Behaviour, Builder, Function, Inst, Op, Type, Value};
+
+/// A reusable copier of functions.
+#[derive(Debug, Default)]
+pub struct Rewriter {
+    /// The new value of each old one.
+    map: Vec<Value>,
+}
+
+impl Rewriter {
+    /// Copies `function`, letting `replace` spell any instruction but a marker or a phi another way.
+    ///
+    /// `replace` gets the instruction with its operands already mapped (its list is in the builder's
+    /// function), and gives its new value, [`Value::NONE`] for a removed effect, or `None` to keep it.
+    /// It may add code before a terminator, but must keep it. `retype` gives the type of phis, selects
+    /// and undefined values where a lowering changes how a type is held.
+    pub fn run<E>(
+        &mut self,
+        builder: &mut Builder,
+        function: &mut Function,
+        optimize: bool,
+        retype: impl Fn(Type) -> Type,
+        mut replace: impl FnMut(&mut Builder, Inst) -> Result<Option<Value>, E>,
+    ) -> Result<(), E> {
+        builder.start(optimize);
+        self.map.clear();
+        self.map.resize(function.insts.len(), Value::NONE);
+        let mut origins = function.origins.iter().peekable();
+        for (value, &old) in function.iter() {
+            if old.op == Op::Nop {
+                continue;
+            }
+            if let Some(origin) =
+                std::iter::from_fn(|| origins.next_if(|origin| origin.first <= value)).last()
+            {
+                builder.set_address(origin.address);
+            }
+            let new = if old.op.behaviour() == Behaviour::Structure {
+                self.copy_structure(builder, function, old, &retype)
+            } else {
+                let inst = self.mapped(builder, function, old);
+                match replace(builder, inst)? {
+                    Some(replacement) => replacement,
+                    None => keep(builder, inst, &retype),
+                }
+            };
+            self.map[value.index()] = new;
+        }
+        builder.finish(function);
+        Ok(())
+    }
+
+    fn mapped_list<'a>(
+        &'a self,
+        function: &'a Function,
+        inst: &Inst,
+    ) -> impl Iterator<Item = Value> + 'a {
+        function.list(inst).iter().map(|operand| self.map[operand.index()])
+    }
+
+    fn mapped(&self, builder: &mut Builder, function: &Function, mut inst: Inst) -> Inst {
+        if inst.op.has_list() {
+            let list = builder.with_list(inst.op, inst.ty, self.mapped_list(function, &inst));
+            inst.args = [list.args[0], list.args[1], inst.args[2]];
+        }
+        for arg in inst.args.iter_mut().take(inst.op.inline_operands()) {
+            *arg = self.map[*arg as usize].0;
+        }
+        inst
+    }
+
+    fn copy_structure(
+        &mut self,
+        builder: &mut Builder,
+        function: &Function,
+        inst: Inst,
+        retype: impl Fn(Type) -> Type,
+    ) -> Value {
+        match inst.op {
+            Op::If => return builder.begin_if(self.map[inst.operand(0).index()]),
+            Op::Switch => return builder.begin_switch(self.map[inst.operand(0).index()]),
+            Op::Loop => return builder.begin_loop([]),
+            Op::Phi => {
+                let marker = self.map[inst.immediate() as usize];
+                return builder.phi(marker, retype(inst.ty), self.mapped_list(function, &inst));
+            }
+            Op::Else => builder.begin_else(),
+            Op::EndIf => builder.end_if(),
+            Op::Case => builder.begin_case(self.mapped_list(function, &inst)),
+            Op::EndSwitch => builder.end_switch(),
+            _ => {
+                builder.end_loop();
+                for (phi, old) in function.phis(Value(inst.immediate())) {
+                    builder
+                        .set_phi_operands(self.map[phi.index()], self.mapped_list(function, old));
+                }
+            }
+        }
+        Value::NONE
+    }
+}
+
+fn keep(builder: &mut Builder, mut inst: Inst, retype: impl Fn(Type) -> Type) -> Value {
+    match inst.op {
+        Op::Break => builder.break_loop(),
+        Op::Continue => builder.continue_loop(),
+        // The builder has added its own.
+        Op::Unreachable if !builder.is_reachable() => {}
+        Op::Return | Op::Kill | Op::Unreachable => builder.terminate(inst.op, inst.operand(0)),
+        // Like the lifter, do not look for equal float arithmetic.
+        Op::FAdd | Op::FSub | Op::FMul | Op::Fma => return builder.push(inst),
+        op => {
+            if matches!(op, Op::Select | Op::Undef) {
+                inst.ty = retype(inst.ty);
+            }
+            return builder.add(inst);
+        }
+    }
+    Value::NONE
+}

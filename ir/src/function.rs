@@ -170,6 +170,26 @@ impl Function {
         self.origins.clear();
     }
 
+    /// Exchanges instructions, lists and origins with another function.
+    pub fn swap_body(&mut self, other: &mut Self) {
+        std::mem::swap(&mut self.insts, &mut other.insts);
+        std::mem::swap(&mut self.lists, &mut other.lists);
+        std::mem::swap(&mut self.origins, &mut other.origins);
+    }
+
+    /// Moves the body into a nameless function, without allocating. Swap it back before any other use.
+    pub fn take_body(&mut self) -> Self {
+        use std::mem::take;
+        Self {
+            name: String::new(),
+            parameters: Vec::new(),
+            result: self.result,
+            insts: take(&mut self.insts),
+            lists: take(&mut self.lists),
+            origins: take(&mut self.origins),
+        }
+    }
+
     /// Every instruction with its value, removed ones included.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (Value, &Inst)> {
         self.insts.iter().enumerate().map(|(index, inst)| (Value(index as u32), inst))

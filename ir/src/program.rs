@@ -52,6 +52,69 @@ impl Program {
         self.bound.clear();
     }
 
+    /// Declares a buffer.
+    pub fn add_buffer(&mut self, buffer: Buffer) -> BufferId {
+        self.buffers.push(buffer);
+        BufferId(self.buffers.len() as u16 - 1)
+    }
+
+    /// The id of an interface variable, declaring it unless one with its direction and semantic exists.
+    pub fn declare(&mut self, variable: Variable) -> VariableId {
+        let key = (variable.direction, variable.semantic);
+        let known =
+            self.variables.iter().position(|known| (known.direction, known.semantic) == key);
+        VariableId(known.unwrap_or_else(|| {
+            self.variables.push(variable);
+            self.variables.len() - 1
+        }) as u16)
+    }
+
+    /// Reads the whole of a built-in input that is neither an array nor per vertex.
+    pub fn load_built_in(&mut self, builder: &mut Builder, built_in: BuiltIn) -> Value {
+        let variable = Variable::built_in(Direction::Input, built_in);
+        let place = Place::whole(self.declare(variable));
+        builder.number(Inst::new(Op::LoadInput, variable.ty(), []).with_aux(place.to_aux()))
+    }
+
+    /// Reads a word of the support block, adding it to the block if it is new.
+    pub fn load_support(&mut self, builder: &mut Builder, value: SupportValue) -> Value {
+        let word = self.support.iter().position(|&known| known == value).unwrap_or_else(|| {
+            self.support.push(value);
+            self.support.len() - 1
+        });
+        let known = self.buffers.iter().position(|buffer| buffer.source == Source::Support);
+        let buffer = match known {
+            Some(index) => BufferId(index as u16),
+            None => self.add_buffer(Buffer::new(Space::Uniform, Source::Support, 0)),
+        };
+        self[buffer].bytes = (4 * self.support.len() as u32).next_multiple_of(16);
+        let inst = Inst::new(Op::Uniform, Type::U32, []).with_aux(buffer.0);
+        builder.number(inst.with_immediate(4 * word as u32))
+    }
+
+    /// The guest's constant buffer word that an instruction reads, if it reads one at a fixed place.
+    pub fn constant_address(&self, inst: &Inst) -> Option<ConstantAddress> {
+        match (inst.op == Op::Uniform).then(|| self[BufferId(inst.aux)].source)? {
+            Source::Bank(bank) => Some(ConstantAddress { bank, offset: inst.immediate() as u16 }),
+            _ => None,
+        }
+    }
+
+    /// Reports that the instruction at a guest address may not do exactly what it does on the guest.
+    /// Each description is listed once, with its first address.
+    pub fn approximate(&mut self, address: u32, description: &'static str) {
+        if self.approximations.iter().all(|known| known.description != description) {
+            self.approximations.push(Approximation { address, description: description.into() });
+        }
+    }
+
+    /// Reports that a fallback stands in for the feature with this key.
+    pub fn fall_back(&mut self, feature: &'static str) {
+        if !self.fallbacks.contains(&feature) {
+            self.fallbacks.push(feature);
+        }
+    }
+
     /// The variables that must be declared.
     pub fn used_variables(&self) -> impl Iterator<Item = (VariableId, &Variable)> {
         let used = (0..).map(VariableId).zip(&self.variables).zip(&self.usage.variables);

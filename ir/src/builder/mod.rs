@@ -87,9 +87,7 @@ impl Builder {
         if self.reachable {
             self.terminate(Op::Return, Value::NONE);
         }
-        std::mem::swap(&mut function.insts, &mut self.function.insts);
-        std::mem::swap(&mut function.lists, &mut self.function.lists);
-        std::mem::swap(&mut function.origins, &mut self.function.origins);
+        self.function.swap_body(function);
     }
 
     /// What has been built so far.

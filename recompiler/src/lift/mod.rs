@@ -1,0 +1,100 @@
+//! Lifts guest instructions to the IR, in the order that the structurizer gives.
+//!
+//! Each family of instructions has a module that adds methods to [`Lifter`]; `dispatch` calls them.
+
+mod control;
+mod dispatch;
+mod flags;
+mod float;
+mod guards;
+mod integer;
+mod memory;
+mod operands;
+mod stage;
+mod texture;
+mod warp;
+
+use heaviside_ir::{Builder, Profile, Program, Stage, Value};
+use heaviside_isa::ProgramHeader;
+
+pub(crate) use self::stage::Neighbours;
+use crate::ErrorKind;
+use crate::key::Recorder;
+
+/// The result of lifting one instruction. The caller adds the address and the disassembly.
+pub(crate) type Lifted<T = ()> = Result<T, ErrorKind>;
+
+/// The buffers that lifting reuses from one program to the next.
+#[derive(Debug, Default)]
+pub(crate) struct Scratch {
+    control: control::Scratch,
+    memory: memory::State,
+    stage: stage::State,
+    texture: texture::State,
+}
+
+/// The state of lifting one stage.
+pub(crate) struct Lifter<'a> {
+    b: &'a mut Builder,
+    /// The declarations. Its `main` stays empty until the builder finishes.
+    program: &'a mut Program,
+    profile: &'a Profile,
+    guest: Recorder<'a>,
+    stage: Stage,
+    /// All zeros in a compute program.
+    header: ProgramHeader,
+    neighbours: Neighbours<'a>,
+    scratch: &'a mut Scratch,
+    banks: operands::Banks,
+    guard: guards::Guard,
+    /// The result of the latest `LDC` and the register that indexed it, for a jump table to switch on.
+    last_constant_load: (Value, Value),
+    /// The first operand that was invalid, and its instruction's address. Reading operands cannot
+    /// fail, which keeps the common path short.
+    fault: Option<(u32, ErrorKind)>,
+}
+
+impl<'a> Lifter<'a> {
+    /// Starts lifting into `program`, which has been reset for its stage.
+    pub(crate) fn new(
+        builder: &'a mut Builder,
+        program: &'a mut Program,
+        profile: &'a Profile,
+        guest: Recorder<'a>,
+        header: ProgramHeader,
+        neighbours: Neighbours<'a>,
+        scratch: &'a mut Scratch,
+    ) -> Lifted<Self> {
+        builder.start(profile.optimize);
+        let mut lifter = Self {
+            b: builder,
+            stage: program.stage,
+            program,
+            profile,
+            guest,
+            header,
+            neighbours,
+            scratch,
+            banks: operands::Banks::default(),
+            guard: guards::Guard::NONE,
+            last_constant_load: (Value::NONE, Value::NONE),
+            fault: None,
+        };
+        lifter.begin_memory()?;
+        lifter.begin_textures();
+        lifter.begin_stage()?;
+        Ok(lifter)
+    }
+
+    /// Completes the program, once all its code has been lifted.
+    pub(crate) fn finish(mut self) -> Lifted {
+        self.finish_stage()?;
+        self.b.finish(&mut self.program.main);
+        Ok(())
+    }
+
+    /// Reports that the instruction being lifted may not do exactly what it does on the guest.
+    fn approximate(&mut self, description: &'static str) {
+        self.program.approximate(self.b.address(), description);
+    }
+}

@@ -1,0 +1,144 @@
+//! Registers, predicates and constant buffer words.
+
+use heaviside_ir::{
+    Buffer, BufferId, Builder, ConstantAddress, Inst, Op, Source as Origin, Space, Type, Value, Var,
+};
+use heaviside_isa::{Predicate, Register, Source};
+
+use super::Lifter;
+use crate::ErrorKind;
+
+/// The number of constant buffers that a stage has.
+pub(super) const BANKS: u8 = 18;
+const BANK_BYTES: u32 = 1 << 16;
+
+/// How the builder's variables are numbered.
+pub(super) mod vars {
+    use std::ops::Range;
+
+    use heaviside_ir::Var;
+
+    pub(in crate::lift) const PREDICATES: Range<u32> = 0..7;
+    pub(in crate::lift) const CONDITION_CODES: Range<u32> = 7..11;
+    /// The structurizer's flags, and what stands in for them when they run out.
+    pub(in crate::lift) const FLAGS: Range<u32> = 11..11 + crate::structure::FLAGS;
+    pub(in crate::lift) const PENDING_LABEL: Var = Var(FLAGS.end);
+    /// State that no instruction names. Once one is set, every loop carries it.
+    pub(in crate::lift) const IMPLICIT: Range<u32> = FLAGS.end + 1..32;
+    pub(in crate::lift) const DISPATCH: Var = Var(IMPLICIT.start);
+    pub(in crate::lift) const CALL_DEPTH: Var = Var(IMPLICIT.start + 1);
+    pub(in crate::lift) const REGISTERS: Range<u32> = 32..32 + 255;
+}
+
+/// What is known of the constant buffers read so far.
+#[derive(Debug, Default)]
+pub(super) struct Banks {
+    /// Those whose every word is an ordinary load.
+    plain: [Option<BufferId>; 32],
+    declared: [Option<BufferId>; 32],
+}
+
+impl Lifter<'_> {
+    /// A register's value. One that was never written reads as zero, as `RZ` does.
+    #[inline]
+    pub(super) fn register(&self, register: Register) -> Value {
+        match self.b.get(Var(vars::REGISTERS.start + u32::from(register.0))) {
+            Value::NONE => Builder::ZERO,
+            value => self.guard.narrow(self.b, value),
+        }
+    }
+
+    /// `N` registers from `first` on.
+    pub(super) fn registers<const N: usize>(&self, first: Register) -> [Value; N] {
+        std::array::from_fn(|position| self.register(first.offset(position as u8)))
+    }
+
+    /// Writes a word to a register, unless it is `RZ`.
+    #[inline]
+    pub(super) fn set_register(&mut self, register: Register, value: Value) {
+        if register != Register::ZERO {
+            self.b.set(Var(vars::REGISTERS.start + u32::from(register.0)), value);
+        }
+    }
+
+    /// Writes words to the registers from `first` on.
+    pub(super) fn set_registers(&mut self, first: Register, values: &[Value]) {
+        for (position, &value) in (0..).zip(values) {
+            self.set_register(first.offset(position), value);
+        }
+    }
+
+    /// A predicate's value, with its negation applied.
+    #[inline]
+    pub(super) fn predicate(&mut self, predicate: Predicate) -> Value {
+        if predicate.index == Predicate::TRUE.index {
+            return Builder::boolean(!predicate.negated);
+        }
+        let value = self.b.get(Var(predicate.index.into())).present().unwrap_or(Builder::FALSE);
+        self.b.not_if(value, predicate.negated)
+    }
+
+    /// Writes a `Bool` to a predicate, unless it is `PT`.
+    #[inline]
+    pub(super) fn set_predicate(&mut self, predicate: Predicate, value: Value) {
+        if predicate.index != Predicate::TRUE.index {
+            self.b.set(Var(predicate.index.into()), value);
+        }
+    }
+
+    /// A word operand of any form.
+    #[inline]
+    pub(super) fn source(&mut self, source: Source) -> Value {
+        match source {
+            Source::Register(register) => self.register(register),
+            Source::Constant { bank, offset } => self.constant_word(ConstantAddress { bank, offset }),
+            Source::Immediate(bits) => self.b.constant(bits),
+        }
+    }
+
+    /// The word at a fixed place in a constant buffer.
+    pub(super) fn constant_word(&mut self, address: ConstantAddress) -> Value {
+        let address = ConstantAddress { offset: address.offset & !3, ..address };
+        match self.banks.plain[usize::from(address.bank % 32)] {
+            Some(buffer) => self.uniform(buffer, address.offset.into()),
+            None => self.special_constant_word(address),
+        }
+    }
+
+    /// A word of a bank that is new, or has words that do not come from memory.
+    fn special_constant_word(&mut self, address: ConstantAddress) -> Value {
+        let is_literal = self.guest.literal_bank() == Some(address.bank);
+        if is_literal && let Some(bits) = self.guest.constant(self.stage, address.bank, address.offset.into()) {
+            return self.b.constant(bits);
+        }
+        let has_draw_parameters = self.has_draw_parameters(address.bank);
+        if has_draw_parameters && let Some(parameter) = self.draw_parameter(address) {
+            return parameter;
+        }
+        let buffer = self.bank(address.bank);
+        if !is_literal && !has_draw_parameters {
+            self.banks.plain[usize::from(address.bank % 32)] = Some(buffer);
+        }
+        self.uniform(buffer, address.offset.into())
+    }
+
+    #[inline]
+    fn uniform(&mut self, buffer: BufferId, offset: u32) -> Value {
+        self.b.number(Inst::new(Op::Uniform, Type::U32, []).with_aux(buffer.0).with_immediate(offset))
+    }
+
+    /// The uniform buffer that stands for a constant buffer.
+    pub(super) fn bank(&mut self, bank: u8) -> BufferId {
+        if bank >= BANKS {
+            self.fault.get_or_insert((self.b.address(), ErrorKind::Invalid("there are only 18 constant buffers")));
+        }
+        *self.banks.declared[usize::from(bank % 32)].get_or_insert_with(|| {
+            self.program.add_buffer(Buffer::new(Space::Uniform, Origin::Bank(bank), BANK_BYTES))
+        })
+    }
+
+    /// The place that a value was read from, if it is a constant buffer word at a fixed one.
+    pub(super) fn as_constant_word(&self, value: Value) -> Option<ConstantAddress> {
+        self.program.constant_address(&self.b.inst(value))
+    }
+}

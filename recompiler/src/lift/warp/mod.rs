@@ -1,0 +1,1 @@
+//! Votes, shuffles, barriers and the derivatives that are made of them.

@@ -1,0 +1,57 @@
+//! Lowers a program for a profile. Every fallback is a pass from IR to IR, so back ends only spell.
+
+use heaviside_ir::{Builder, Inst, Profile, Program, Rewriter, Type, Value};
+
+use crate::ErrorKind;
+use crate::key::Recorder;
+
+/// One lowering.
+pub(crate) struct Pass {
+    /// The name that `heaviside ir` knows it by.
+    pub(crate) name: &'static str,
+    /// Lowers the program and says whether it changed. It must see quickly, from
+    /// [`Program::usage`] and the profile, when there is nothing to do.
+    pub(crate) run: fn(&mut Context<'_>, &mut Program) -> Result<bool, ErrorKind>,
+}
+
+/// The passes, in order. Each may produce what a later one lowers, and cleanup runs after each
+/// one that changes the program.
+pub(crate) const PASSES: &[Pass] = &[
+    // Guest addresses become accesses to bindings first: the passes below look at those.
+
+    // Stages and textures.
+
+    // Warps and barriers.
+
+    // Arithmetic comes after everything that may compute.
+
+    // Buffer layouts come last: any pass above may read the support block or shared memory.
+];
+
+/// What a pass works with.
+pub(crate) struct Context<'a> {
+    pub(crate) builder: &'a mut Builder,
+    pub(crate) rewriter: &'a mut Rewriter,
+    pub(crate) profile: &'a Profile,
+    pub(crate) guest: Recorder<'a>,
+    /// The guest address at which a pass failed, if it knows one.
+    pub(crate) failed_at: Option<u32>,
+}
+
+impl Context<'_> {
+    /// Rewrites the entry point: see [`Rewriter::run`]. `replace` may add declarations to the program,
+    /// whose `main` is empty meanwhile.
+    pub(crate) fn rewrite(
+        &mut self,
+        program: &mut Program,
+        retype: impl Fn(Type) -> Type,
+        mut replace: impl FnMut(&mut Builder, &mut Program, Inst) -> Result<Option<Value>, ErrorKind>,
+    ) -> Result<bool, ErrorKind> {
+        let mut main = program.main.take_body();
+        let replace = |builder: &mut Builder, inst| replace(builder, program, inst);
+        let result = self.rewriter.run(self.builder, &mut main, self.profile.optimize, retype, replace);
+        program.main.swap_body(&mut main);
+        self.failed_at = result.is_err().then(|| self.builder.address());
+        result.map(|()| true)
+    }
+}

@@ -3,8 +3,9 @@
 use std::ops::{Index, IndexMut};
 
 use crate::{
-    Approximation, Bound, Buffer, BufferId, Function, Modes, Space, Stage, SupportValue, Texture,
-    TextureId, Usage, Variable, VariableId,
+    Approximation, Bound, Buffer, BufferId, Builder, BuiltIn, ConstantAddress, Direction, Function,
+    Inst, Modes, Op, Place, Source, Space, Stage, SupportValue, Texture, TextureId, Type, Usage,
+    Value, Variable, VariableId,
 };
 
 /// One stage's program.

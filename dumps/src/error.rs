@@ -1,0 +1,52 @@
+//! Why a file could not be read.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// A fault of a file, or of one record in it.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The system could not read a file.
+    #[error("cannot read {}: {source}", path.display())]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        source: io::Error,
+    },
+    /// The file ends before the data that it announces.
+    #[error("the data is cut off")]
+    Truncated,
+    /// A field has a value that its format does not allow.
+    #[error("{0}")]
+    Malformed(String),
+    /// The file is of a version or a kind that no reader knows.
+    #[error("{0} is not supported")]
+    Unsupported(String),
+    /// JSON, TOML or assembly text does not parse.
+    #[error("{file}: {message}")]
+    Syntax {
+        /// The name of the file.
+        file: String,
+        /// What is wrong, and on which line.
+        message: String,
+    },
+}
+
+/// The result of reading.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    pub(crate) fn io(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::Io { path: path.to_owned(), source }
+    }
+
+    pub(crate) fn malformed(message: impl Into<String>) -> Self {
+        Self::Malformed(message.into())
+    }
+
+    pub(crate) fn syntax(file: &str, message: impl ToString) -> Self {
+        Self::Syntax { file: file.to_owned(), message: message.to_string().trim_end().to_owned() }
+    }
+}

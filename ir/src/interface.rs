@@ -127,6 +127,10 @@ pub struct Variable {
     pub components: u8,
     /// The number of elements if it is an array: accesses then have an element operand.
     pub elements: Option<u8>,
+    /// For each component, the guest's attribute address divided by 4; 0 where it has none.
+    /// A patch variable's addresses are in the patch's own space.
+    #[serde(default)]
+    pub attributes: [u8; 4],
     /// How many copies there are.
     pub rate: Rate,
     /// How it is interpolated.
@@ -191,6 +195,7 @@ impl Variable {
             component_type,
             components,
             elements,
+            attributes: [0; 4],
             rate: Rate::Invocation,
             interpolation: Interpolation::Perspective,
             stream: 0,

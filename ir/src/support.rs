@@ -23,9 +23,14 @@ pub enum SupportValue {
     AlphaReference,
     /// `f32`: the fixed point size.
     PointSize,
+    /// `u32`: the first instance of the draw, on a host without draw parameters.
+    BaseInstance,
+    /// `u32`: the samples in each pixel of the render targets.
+    SampleCount,
 }
 
-/// The embedder's values for one stage of one draw. The defaults suit an embedder that scales nothing.
+/// The embedder's values for one stage of one draw. The defaults suit a single-sample draw
+/// from instance 0 in which nothing is scaled.
 pub trait DrawValues {
     /// See [`SupportValue::StorageRemainder`].
     fn storage_remainder(&self, descriptor: ConstantAddress) -> u32;
@@ -47,6 +52,16 @@ pub trait DrawValues {
     /// See [`SupportValue::RenderScale`].
     fn render_scale(&self) -> f32 {
         1.0
+    }
+
+    /// See [`SupportValue::BaseInstance`].
+    fn base_instance(&self) -> u32 {
+        0
+    }
+
+    /// See [`SupportValue::SampleCount`].
+    fn sample_count(&self) -> u32 {
+        1
     }
 }
 
@@ -71,6 +86,8 @@ impl SupportBlock {
             SupportValue::RenderHeight => draw.render_area()[1].to_bits(),
             SupportValue::AlphaReference => draw.alpha_reference().to_bits(),
             SupportValue::PointSize => draw.point_size().to_bits(),
+            SupportValue::BaseInstance => draw.base_instance(),
+            SupportValue::SampleCount => draw.sample_count(),
         })
     }
 }

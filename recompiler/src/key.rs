@@ -95,6 +95,10 @@ questions! { guest;
     }
     /// The input primitive.
     InputTopology = input_topology() -> InputTopology { guest.state().input_topology }
+    /// Whether no later stage makes vertices. Only a stage that is translated alone asks.
+    FeedsRasterizer = feeds_rasterizer(stage: Stage) -> bool {
+        [Stage::TessEval, Stage::Geometry].iter().all(|&later| later <= stage || guest.program_address(later.into()).is_none())
+    }
     /// The tessellator's mode.
     Tessellation = tessellation() -> Tessellation { guest.state().tessellation }
     /// What a passthrough geometry program skips.

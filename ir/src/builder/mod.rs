@@ -44,6 +44,8 @@ pub struct Builder {
     continue_states: Snapshots,
     /// The header phis of the open loops.
     carried: Vec<(Var, Value)>,
+    /// The upper bounds that the caller knows of inputs, in the order of their values.
+    input_bounds: Vec<(Value, u32)>,
 }
 
 impl Builder {
@@ -73,6 +75,7 @@ impl Builder {
         self.break_states.truncate(0);
         self.continue_states.truncate(0);
         self.carried.clear();
+        self.input_bounds.clear();
         for (ty, bits) in [(Type::Bool, 0), (Type::Bool, 1), (Type::U32, 0), (Type::U32, u32::MAX)]
         {
             self.constant_of(ty, bits.into());

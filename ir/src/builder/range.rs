@@ -12,6 +12,13 @@ impl Builder {
         self.bound(value, DEPTH)
     }
 
+    /// Says that an input just loaded, or a component just extracted from one, never exceeds `bound`.
+    pub fn assume_at_most(&mut self, input: Value, bound: u32) {
+        if self.input_bounds.last().is_none_or(|&(last, _)| last < input) {
+            self.input_bounds.push((input, bound));
+        }
+    }
+
     fn bound(&self, value: Value, depth: u32) -> u32 {
         let inst = self.inst(value);
         if inst.ty != Type::U32 || (inst.op != Op::Const && (depth == 0 || !self.optimize)) {
@@ -40,6 +47,10 @@ impl Builder {
             }
             Op::BitCount => Some(32),
             Op::WarpLane => Some(31),
+            Op::LoadInput | Op::Extract => {
+                let position = self.input_bounds.binary_search_by_key(&value, |&(input, _)| input);
+                position.ok().map(|position| self.input_bounds[position].1)
+            }
             _ => None,
         };
         // A signed clamp may also come as the maximum of zero and a minimum.

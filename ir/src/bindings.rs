@@ -46,12 +46,14 @@ impl Bound {
             |address: ConstantAddress| u64::from(address.bank) << 16 | u64::from(address.offset);
         let guest_slot = match source {
             Source::Bank(bank) => bank.into(),
-            Source::Descriptor(address) => 1 << 24 | at(address),
+            Source::Descriptor(address) | Source::Pointer(address) => 1 << 24 | at(address),
             Source::Handle { location, .. } => 2 << 24 | at(location.first.address),
             Source::TexturePool | Source::SamplerPool => 3 << 24,
             Source::Support => 4 << 24,
             Source::MemoryMap => 5 << 24,
-            Source::Internal => 6 << 24,
+            Source::Lock => 6 << 24,
+            Source::WorkgroupScratch(_) => 7 << 24,
+            Source::Internal => 8 << 24,
         };
         Self((kind as u64) << 48 | guest_slot << 16 | u64::from(id))
     }

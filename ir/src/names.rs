@@ -71,7 +71,7 @@ impl Name {
                 self.push("c");
                 self.push_number::<10>(bank.into());
             }
-            Source::Descriptor(address) => {
+            Source::Descriptor(address) | Source::Pointer(address) => {
                 self.push("buf_");
                 self.push_address(address);
             }
@@ -79,6 +79,8 @@ impl Name {
             Source::TexturePool | Source::SamplerPool => self.push("pool"),
             Source::Support => self.push("support"),
             Source::MemoryMap => self.push("memory_map"),
+            Source::Lock => self.push("lock"),
+            Source::WorkgroupScratch(_) => self.push("workgroup_scratch"),
             Source::Internal => self.push("scratch"),
         }
     }

@@ -1,8 +1,8 @@
 //! The host features that a finished program uses.
 
 use crate::{
-    BuiltIn, Denormals, Direction, Features, Inst, Op, Profile, Program, Semantic, Space, Stage,
-    TextureKind, TextureOperands, Type, Value,
+    BuiltIn, Denormals, Direction, Features, Inst, Op, Profile, Program, Semantic, Source, Space,
+    Stage, TextureKind, TextureOperands, Type, Value,
 };
 
 impl Features {
@@ -80,7 +80,10 @@ impl Features {
     }
 
     fn note_resources(&mut self, program: &Program, profile: &Profile) {
-        for (_, buffer) in program.used_buffers() {
+        for (id, buffer) in program.used_buffers() {
+            self.robust_uniform_buffers |= profile.features.robust_uniform_buffers
+                && matches!(buffer.source, Source::Bank(_))
+                && program.usage.buffers[usize::from(id.0)].is_indexed();
             match buffer.space {
                 Space::Uniform | Space::Storage => {
                     self.descriptor_aliasing = profile.features.descriptor_aliasing;

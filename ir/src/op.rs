@@ -290,6 +290,9 @@ operations! {
         /// The element of buffer `aux` at an index, the buffer being an array of the result type.
         /// In [`Space::Device`](crate::Space::Device) the index is a `U64` address.
         Load(Int);
+        /// Low word, high word: reads guest memory at that address plus the immediate. Lowered;
+        /// `aux` is the recompiler's description of the access.
+        GlobalLoad[Int];
         /// The length in words of storage buffer `aux`.
         BufferWords();
         /// Vertex, element: reads the output [`Place`](crate::Place) `aux`. Both are optional.
@@ -377,6 +380,8 @@ operations! {
         Atomic(Int, Same);
         /// Index, value, comparator: replaces an element of buffer `aux` if it equals the comparator, and gives the old one.
         CompareSwap(Int, Same, Same);
+        /// As [`Op::GlobalLoad`], for a store or an atomic operation, whose words follow the address. Lowered.
+        GlobalUpdate[Int];
         /// Vertex, element, value: writes the output [`Place`](crate::Place) `aux`. The first two are optional.
         StoreOutput(Int, Int, Same);
         /// Writes the four components of `value` to image `aux`.

@@ -67,6 +67,8 @@ flags! {
         descriptor_indexing,
         /// Loads and stores through 64-bit device addresses.
         device_addresses,
+        /// Reads past the range bound to a uniform buffer give zeros, as with `robustBufferAccess2`.
+        robust_uniform_buffers,
         /// Push constants.
         push_constants,
         /// 8-bit elements in storage buffers.

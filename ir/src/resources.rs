@@ -72,7 +72,11 @@ pub enum Source {
     /// The stage's constant buffer in this slot.
     Bank(u8),
     /// The guest memory that the 16-byte descriptor here names: a 64-bit address, then a 32-bit size.
+    /// Where that is no mapped memory, any buffer will do.
     Descriptor(ConstantAddress),
+    /// The guest memory from the bare 64-bit address here to the end of its mapping. The range must
+    /// start at a multiple of 16, so a [remainder](crate::SupportValue::StorageRemainder) goes with it.
+    Pointer(ConstantAddress),
     /// The texture or image that a handle names. Element `n` of an array lies `n * stride` bytes on.
     Handle {
         /// Where the handle is.
@@ -89,6 +93,11 @@ pub enum Source {
     /// A table from guest to device addresses. Each entry is a `u64` guest address, a `u64` size,
     /// a `u64` device address and 8 bytes of padding; entries are sorted and fill the buffer.
     MemoryMap,
+    /// A word that is zero before the first use and after each, with which invocations take turns.
+    Lock,
+    /// This many bytes for each workgroup of the dispatch, with any contents: the shared memory
+    /// for which the host has no room.
+    WorkgroupScratch(u32),
     /// Nothing: the memory belongs to the program.
     Internal,
 }

@@ -1,13 +1,16 @@
 //! The frame of every lowering: a function is copied through the builder, and some instructions
 //! are replaced on the way. Replacements may hold control flow; SSA form needs no repair.
 
-use crate::{Behaviour, Builder, Function, Inst, Op, Type, Value};
+use crate::{Behaviour, Builder, Function, Inst, Op, Type, Value, Var};
 
 /// A reusable copier of functions.
 #[derive(Debug, Default)]
 pub struct Rewriter {
     /// The new value of each old one.
     map: Vec<Value>,
+    /// For each loop of the next run, in order, a bit for each word variable that replacements
+    /// set in it. Empty when they use no variables.
+    pub carried: Vec<u128>,
 }
 
 impl Rewriter {
@@ -26,6 +29,7 @@ impl Rewriter {
         mut replace: impl FnMut(&mut Builder, Inst) -> Result<Option<Value>, E>,
     ) -> Result<(), E> {
         builder.start(optimize);
+        self.carried.reverse();
         self.map.clear();
         self.map.resize(function.insts.len(), Value::NONE);
         let mut origins = function.origins.iter().peekable();
@@ -82,7 +86,12 @@ impl Rewriter {
         match inst.op {
             Op::If => return builder.begin_if(self.map[inst.operand(0).index()]),
             Op::Switch => return builder.begin_switch(self.map[inst.operand(0).index()]),
-            Op::Loop => return builder.begin_loop([]),
+            Op::Loop => {
+                let carried = self.carried.pop().unwrap_or(0);
+                let vars =
+                    (0..u128::BITS - carried.leading_zeros()).filter(|var| carried >> var & 1 == 1);
+                return builder.begin_loop(vars.map(|var| (Var(var), Type::U32)));
+            }
             Op::Phi => {
                 let marker = self.map[inst.immediate() as usize];
                 return builder.phi(marker, retype(inst.ty), self.mapped_list(function, &inst));

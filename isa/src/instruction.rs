@@ -1,0 +1,157 @@
+//! Finding a word's row in the table.
+
+use crate::field::Value;
+use crate::form::{Form, GUARD, OPCODE_BITS, next_subset};
+use crate::{Opcode, Operation, Predicate, Writes};
+
+/// An instruction word whose opcode is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Instruction {
+    bits: u64,
+    opcode: Opcode,
+    form: u8,
+    guarded: bool,
+}
+
+impl Instruction {
+    /// Finds the opcode of `word`, without reading its fields.
+    #[inline]
+    pub fn decode(word: u64) -> Option<Self> {
+        let first = FIRST_ROW[(word >> INDEX_SHIFT) as usize];
+        for row in ROWS.get(usize::from(first)..)? {
+            if word & row.mask == row.value {
+                return Some(Self {
+                    bits: word,
+                    opcode: row.opcode,
+                    form: row.form,
+                    guarded: row.guarded,
+                });
+            }
+            if row.last {
+                break;
+            }
+        }
+        None
+    }
+
+    /// Encodes `operation` in the first of its forms that can hold it and `guard`.
+    pub fn encode(guard: Predicate, operation: Operation) -> Option<Self> {
+        let opcode = operation.opcode();
+        (0..opcode.description().forms.len())
+            .find_map(|form| Self::encode_form(opcode, form, guard, &operation.to_raw()).ok())
+    }
+
+    /// Encodes raw `values` in one form. The error is the index of the field at fault, if one is.
+    pub(crate) fn encode_form(
+        opcode: Opcode,
+        index: usize,
+        guard: Predicate,
+        values: &[Option<u64>],
+    ) -> Result<Self, Option<usize>> {
+        let form = &opcode.description().forms[index];
+        let guard_bits = if form.guarded { GUARD.scatter(guard.to_raw()) } else { 0 };
+        Self::decode(form.encode(values)? | guard_bits)
+            .filter(|found| found.opcode == opcode && usize::from(found.form) == index)
+            .filter(|found| found.guard() == guard && found.operation().is_some())
+            .ok_or(None)
+    }
+
+    /// The instruction word.
+    #[inline]
+    pub fn bits(self) -> u64 {
+        self.bits
+    }
+
+    /// Which instruction this is.
+    #[inline]
+    pub fn opcode(self) -> Opcode {
+        self.opcode
+    }
+
+    /// The predicate that the instruction runs under: `PT` for those that have none, such as `SSY`.
+    #[inline]
+    pub fn guard(self) -> Predicate {
+        GUARD
+            .read(self.bits)
+            .filter(|_| self.guarded)
+            .and_then(Predicate::from_raw)
+            .unwrap_or(Predicate::TRUE)
+    }
+
+    /// The operands and modifiers, or `None` if one of them has a reserved value.
+    #[inline]
+    pub fn operation(self) -> Option<Operation> {
+        self.opcode.operation(self.form, self.bits)
+    }
+
+    /// Everything that the instruction may write; nothing if it has no [`operation`](Self::operation).
+    #[inline]
+    pub fn writes(self) -> Writes {
+        self.opcode.writes(self.form, self.bits).unwrap_or(Writes::NONE)
+    }
+
+    pub(crate) fn form(self) -> &'static Form {
+        &self.opcode.description().forms[usize::from(self.form)]
+    }
+}
+
+/// What decoding needs of a form.
+#[derive(Clone, Copy)]
+struct Row {
+    mask: u64,
+    value: u64,
+    opcode: Opcode,
+    form: u8,
+    guarded: bool,
+    /// No more forms of this opcode follow.
+    last: bool,
+}
+
+const INDEX_SHIFT: u32 = u64::BITS - OPCODE_BITS;
+
+const ROW_COUNT: usize = {
+    let (mut count, mut opcodes) = (0, Opcode::ALL);
+    while let [opcode, rest @ ..] = opcodes {
+        count += opcode.description().forms.len();
+        opcodes = rest;
+    }
+    count
+};
+
+static ROWS: [Row; ROW_COUNT] = {
+    let blank = Row { mask: 0, value: 0, opcode: Opcode::Nop, form: 0, guarded: false, last: true };
+    let (mut rows, mut count, mut opcodes) = ([blank; ROW_COUNT], 0, Opcode::ALL);
+    while let &[opcode, ref rest @ ..] = opcodes {
+        let (mut form, mut forms) = (0, opcode.description().forms);
+        while let &[Form { mask, value, guarded, .. }, ref later @ ..] = forms {
+            rows[count] = Row { mask, value, opcode, form, guarded, last: later.is_empty() };
+            (count, form, forms) = (count + 1, form + 1, later);
+        }
+        opcodes = rest;
+    }
+    rows
+};
+
+/// For each value of the opcode bits, the first row that may match; past the end if none does.
+static FIRST_ROW: [u16; 1 << OPCODE_BITS] = {
+    let mut first = [u16::MAX; 1 << OPCODE_BITS];
+    let mut index = ROW_COUNT;
+    while index > 0 {
+        index -= 1;
+        let row = &ROWS[index];
+        let (free, mut subset) = (!row.mask >> INDEX_SHIFT, 0);
+        loop {
+            let slot = &mut first[(row.value >> INDEX_SHIFT | subset) as usize];
+            assert!(
+                *slot == u16::MAX || ROWS[*slot as usize].opcode as u8 == row.opcode as u8,
+                "two opcodes overlap"
+            );
+            *slot = index as u16;
+            subset = next_subset(subset, free);
+            if subset == 0 {
+                break;
+            }
+        }
+    }
+    first
+};

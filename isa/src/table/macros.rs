@@ -1,0 +1,147 @@
+//! What the table's entries expand to.
+
+/// Declares a struct for each opcode, with its description, decoder and encoder.
+macro_rules! instructions {
+    ($(
+        $(#[$meta:meta])*
+        $name:ident $syntax:literal $([$($shared_rule:expr),*])? {
+            $($(#[$field_meta:meta])* $field:ident: $type:ty = $place:expr,)*
+        } forms {
+            $($top:literal $([$($rule:expr),*])? $($form_syntax:literal)? $({ $($moved:ident: $new_place:expr),* })?,)*
+        } $(=> writes($adjust:expr))?
+    )*) => {$(
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub struct $name {
+            $(#[doc = glossary!($field)] $(#[$field_meta])* pub $field: $type,)*
+        }
+
+        // Which of these warnings arise depends on the entry: it may have no field, or move them all.
+        #[allow(clippy::needless_update, unused_assignments, unused_variables)]
+        const _: () = {
+            struct Layout {
+                $($field: Field,)*
+            }
+
+            const USUAL: Layout = Layout { $($field: $place,)* };
+            const SHARED_RULES: &[Rule] = &[$($($shared_rule),*)?];
+
+            impl Layout {
+                const fn to_array(&self) -> [Field; <[&str]>::len(&[$(stringify!($field)),*])] {
+                    [$(self.$field),*]
+                }
+
+                #[cfg_attr(not(debug_assertions), inline(always))]
+                fn read(&self, word: u64) -> Option<$name> {
+                    Some($name { $($field: Value::from_raw(self.$field.read(word)?)?,)* })
+                }
+            }
+
+            impl $name {
+                pub(super) const DESCRIPTION: Description = Description {
+                    syntax: $syntax,
+                    fields: &[$((stringify!($field), <$type>::KIND)),*],
+                    forms: &[$(Form::new(
+                        $top,
+                        [SHARED_RULES, &[$($($rule),*)?]],
+                        concat!($($form_syntax)?),
+                        &Layout { $($($moved: $new_place,)*)? ..USUAL }.to_array(),
+                    )),*],
+                };
+
+                #[cfg_attr(not(debug_assertions), inline(always))]
+                pub(super) fn decode(form: u8, word: u64) -> Option<Self> {
+                    let mut index = 0;
+                    $(
+                        if form == index {
+                            return const { &Layout { $($($moved: $new_place,)*)? ..USUAL } }.read(word);
+                        }
+                        index += 1;
+                    )*
+                    None
+                }
+
+                pub(super) fn to_raw(self) -> Vec<Option<u64>> {
+                    Vec::from([$(Some(self.$field.to_raw())),*])
+                }
+
+                #[cfg_attr(not(debug_assertions), inline(always))]
+                pub(super) fn writes(self) -> Writes {
+                    let writes = Writes::NONE$(.with(const { Role::of(stringify!($field)) }, self.$field.to_raw()))*;
+                    $(
+                        let adjust: fn(Self, Writes) -> Writes = $adjust;
+                        let writes = adjust(self, writes);
+                    )?
+                    writes
+                }
+            }
+        };
+    )*};
+}
+
+/// Gathers the families' structs into [`Opcode`](crate::Opcode) and [`Operation`](crate::Operation).
+macro_rules! opcodes {
+    ($($family:ident: $($name:ident)*;)*) => {
+        /// A struct of operands and modifiers for each opcode.
+        pub mod op {
+            $(pub use super::$family::{$($name),*};)*
+        }
+
+        /// An instruction's identity, whichever form its operands take.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[repr(u8)]
+        pub enum Opcode {
+            $($(#[doc = concat!("See [`op::", stringify!($name), "`].")] $name,)*)*
+        }
+
+        /// An opcode with its operands and modifiers.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Operation {
+            $($(#[doc = concat!("See [`op::", stringify!($name), "`].")] $name(op::$name),)*)*
+        }
+
+        impl Opcode {
+            /// Every opcode, by family.
+            pub const ALL: &[Self] = &[$($(Self::$name,)*)*];
+
+            /// NVIDIA's name, such as `FADD`.
+            pub fn mnemonic(self) -> &'static str {
+                self.description().mnemonic()
+            }
+
+            pub(crate) const fn description(self) -> &'static crate::form::Description {
+                match self {
+                    $($(Self::$name => &op::$name::DESCRIPTION,)*)*
+                }
+            }
+
+            pub(crate) fn operation(self, form: u8, word: u64) -> Option<Operation> {
+                match self {
+                    $($(Self::$name => Some(Operation::$name(op::$name::decode(form, word)?)),)*)*
+                }
+            }
+
+            pub(crate) fn writes(self, form: u8, word: u64) -> Option<crate::Writes> {
+                match self {
+                    $($(Self::$name => Some(op::$name::decode(form, word)?.writes()),)*)*
+                }
+            }
+        }
+
+        impl Operation {
+            /// Which instruction this is.
+            #[inline]
+            pub fn opcode(&self) -> Opcode {
+                match self {
+                    $($(Self::$name(_) => Opcode::$name,)*)*
+                }
+            }
+
+            pub(crate) fn to_raw(self) -> Vec<Option<u64>> {
+                match self {
+                    $($(Self::$name(operation) => operation.to_raw(),)*)*
+                }
+            }
+        }
+    };
+}

@@ -1,0 +1,273 @@
+//! Loads, stores, atomics and cache control.
+//!
+//! With `RZ` for its address, an instruction's offset is the address, and unsigned.
+
+use super::common::*;
+
+const OFFSET: Field = bits(20, 24).signed();
+const SIZE: Field = bits(48, 3);
+const PLAIN_SIZE: Field = SIZE.through(UP_TO_128_BITS);
+const GLOBAL_WIDE: Field = bit(45);
+const GLOBAL_CACHE: Field = bits(46, 2);
+const LOCAL_CACHE: Field = bits(44, 2);
+/// Tells whether the memory was mapped.
+const SPARSE_DEST: Field = bits(41, 3).inverted();
+
+const GENERIC_OFFSET: Field = bits(20, 32).signed();
+const GENERIC_WIDE: Field = bit(52);
+const GENERIC_SIZE: Field = bits(53, 3);
+const GENERIC_CACHE: Field = bits(56, 2);
+const GENERIC_PREDICATE: Field = bits(58, 3);
+
+const ATOMIC_OFFSET: Field = bits(28, 20).signed();
+const ATOMIC_WIDE: Field = bit(48);
+const GLOBAL_TYPES: &[u8] = variants!(AtomicType: U32 S32 U64 F32 F16x2 S64);
+const SWAP_TYPES: &[u8] = variants!(AtomicType: U32 U64);
+
+// A compare-and-swap names one register: 0, it and the next are the two values; 1, the new value is
+// zero; 2, the expected one is.
+const GLOBAL_SWAP_VALUES: Field = bits(50, 2);
+const GLOBAL_SWAP_WIDE: Field = bit(49);
+const GLOBAL_SWAP_TYPE: Field = GLOBAL_SWAP_WIDE.through(SWAP_TYPES);
+const SHARED_SWAP_VALUES: Field = bits(28, 2);
+const SHARED_SWAP_WIDE: Field = bit(52);
+const SHARED_SWAP_TYPE: Field = SHARED_SWAP_WIDE.through(SWAP_TYPES);
+/// The bit that tells `.CAS` from `.CAST`; `ATOM` has the encodings where `SPIN` is set too.
+const SHARED_SWAP: Field = bit(54);
+const SPIN: Field = bit(53);
+const STORE: Field = SPIN.plus(AtomicOperation::CompareStore as u8);
+
+const CACHE_OPERATION: Field = bits(0, 4);
+
+instructions! {
+    /// Loads from a generic address: global memory, or the shared or local window.
+    Ld "LD{wide_address:.E}{cache}{size} {dest}, [{address+offset}](, {predicate})" {
+        dest: Register = DEST,
+        address: Register = A,
+        offset: i32 = GENERIC_OFFSET,
+        wide_address: bool = GENERIC_WIDE,
+        size: AccessSize = GENERIC_SIZE,
+        cache: LoadCache = GENERIC_CACHE,
+        /// It is false where the address lies in the shared window.
+        predicate: Predicate = GENERIC_PREDICATE,
+    } forms {
+        0x8000,
+    } => writes(|op, writes| writes.spanning(op.size.registers()))
+
+    /// Stores to a generic address.
+    St "ST{wide_address:.E}{cache}{size} [{address+offset}], {data}(, {predicate})" {
+        data: Register = DEST,
+        address: Register = A,
+        offset: i32 = GENERIC_OFFSET,
+        wide_address: bool = GENERIC_WIDE,
+        size: AccessSize = GENERIC_SIZE.through(UP_TO_128_BITS),
+        cache: StoreCache = GENERIC_CACHE,
+        /// It is false where the address lies in the shared window.
+        predicate: Predicate = GENERIC_PREDICATE,
+    } forms {
+        0xa000,
+    }
+
+    /// Loads from global memory.
+    Ldg "LDG{wide_address:.E}{cache}{size} {dest}, [{address+offset}]" {
+        dest: Register = DEST,
+        /// It is set if the memory is not mapped.
+        dest_predicate: Predicate = PT,
+        address: Register = A,
+        offset: i32 = OFFSET,
+        wide_address: bool = GLOBAL_WIDE,
+        size: AccessSize = SIZE,
+        cache: LoadCache = GLOBAL_CACHE,
+    } forms {
+        0xeed0,
+        0xeec8 "LDG{wide_address:.E}{cache}{size} {dest_predicate}, {dest}, [{address+offset}]" {
+            dest_predicate: SPARSE_DEST, offset: bits(20, 20).signed()
+        },
+    } => writes(|op, writes| writes.spanning(op.size.registers()))
+
+    /// Stores to global memory.
+    Stg "STG{wide_address:.E}{cache}{size} [{address+offset}], {data}" {
+        data: Register = DEST,
+        address: Register = A,
+        offset: i32 = OFFSET,
+        wide_address: bool = GLOBAL_WIDE,
+        size: AccessSize = PLAIN_SIZE,
+        cache: StoreCache = GLOBAL_CACHE,
+    } forms {
+        0xeed8,
+    }
+
+    /// Loads from the thread's local memory.
+    Ldl "LDL{cache}{size} {dest}, [{address+offset}]" {
+        dest: Register = DEST,
+        address: Register = A,
+        offset: i32 = OFFSET,
+        size: AccessSize = PLAIN_SIZE,
+        cache: LoadCache = LOCAL_CACHE.through(variants!(LoadCache: All LastUse Invariant Volatile)),
+    } forms {
+        0xef40,
+    } => writes(|op, writes| writes.spanning(op.size.registers()))
+
+    /// Stores to the thread's local memory.
+    Stl "STL{cache}{size} [{address+offset}], {data}" {
+        data: Register = DEST,
+        address: Register = A,
+        offset: i32 = OFFSET,
+        size: AccessSize = PLAIN_SIZE,
+        cache: StoreCache = LOCAL_CACHE,
+    } forms {
+        0xef50,
+    }
+
+    /// Loads from the workgroup's shared memory.
+    Lds "LDS<{uniform=1}{size=.32}.U.32;{uniform:.U}{size}> {dest}, [{address+offset}]" {
+        dest: Register = DEST,
+        address: Register = A,
+        offset: i32 = OFFSET,
+        size: AccessSize = PLAIN_SIZE,
+        uniform: bool = bit(44),
+    } forms {
+        0xef48,
+    } => writes(|op, writes| writes.spanning(op.size.registers()))
+
+    /// Stores to the workgroup's shared memory.
+    Sts "STS{size} [{address+offset}], {data}" {
+        data: Register = DEST,
+        address: Register = A,
+        offset: i32 = OFFSET,
+        size: AccessSize = PLAIN_SIZE,
+    } forms {
+        0xef58,
+    }
+
+    /// Loads from a constant buffer.
+    Ldc "LDC{size}{mode} {dest}, c[{bank}][<{index=255}{offset};{index+offset}>]" {
+        dest: Register = DEST,
+        /// The buffer.
+        bank: u8 = INDEXED_BANK,
+        /// Added to the offset, and to the bank as `mode` says.
+        index: Register = A,
+        offset: i32 = INDEXED_OFFSET.signed(),
+        size: AccessSize = SIZE.through(variants!(AccessSize: U8 S8 U16 S16 B32 B64)),
+        mode: ConstantAddressing = bits(44, 2),
+    } forms {
+        0xef90,
+    } => writes(|op, writes| writes.spanning(op.size.registers()))
+
+    /// An atomic operation at a generic address, which gives the old value.
+    Atom "ATOM{wide_address:.E}<{operation=.CAS}.CAS{data_type:(.32)||.64};{operation}{data_type}> <{sparse=1}{dest_predicate}, ;>{dest}, [{address+offset}], {b}<{operation=.CAS}, {c};>" {
+        dest: Register = DEST,
+        /// It is set if the memory is not mapped.
+        dest_predicate: Predicate = PT,
+        /// Whether the form has `dest_predicate`.
+        sparse: bool = ABSENT,
+        address: Register = A,
+        offset: i32 = ATOMIC_OFFSET,
+        wide_address: bool = ATOMIC_WIDE,
+        /// The value combined with memory, or compared with it.
+        b: Register = B,
+        /// The value that a compare-and-swap stores.
+        c: Register = RZ,
+        operation: AtomicOperation = SWAP,
+        data_type: AtomicType = GLOBAL_SWAP_TYPE,
+    } forms {
+        0xed00 { operation: bits(52, 4), data_type: bits(49, 3).through(GLOBAL_TYPES) },
+        0xeef0 [Is(GLOBAL_SWAP_VALUES, 0), Is(GLOBAL_SWAP_WIDE, 0)] { c: B.plus(1) },
+        0xeef0 [Is(GLOBAL_SWAP_VALUES, 0), Is(GLOBAL_SWAP_WIDE, 1)] { c: B.plus(2) },
+        0xeef0 [Is(GLOBAL_SWAP_VALUES, 1)],
+        0xeef0 [Is(GLOBAL_SWAP_VALUES, 2)] { b: RZ, c: B },
+        0xee60 {
+            dest_predicate: SPARSE_DEST, sparse: ALWAYS, offset: ABSENT, operation: bits(44, 4),
+            data_type: bits(49, 3).through(GLOBAL_TYPES)
+        },
+        0xee70 [Is(GLOBAL_SWAP_VALUES, 0), Is(GLOBAL_SWAP_WIDE, 0)] {
+            dest_predicate: SPARSE_DEST, sparse: ALWAYS, offset: ABSENT, c: B.plus(1)
+        },
+        0xee70 [Is(GLOBAL_SWAP_VALUES, 0), Is(GLOBAL_SWAP_WIDE, 1)] {
+            dest_predicate: SPARSE_DEST, sparse: ALWAYS, offset: ABSENT, c: B.plus(2)
+        },
+        0xee70 [Is(GLOBAL_SWAP_VALUES, 1)] { dest_predicate: SPARSE_DEST, sparse: ALWAYS, offset: ABSENT },
+        0xee70 [Is(GLOBAL_SWAP_VALUES, 2)] {
+            dest_predicate: SPARSE_DEST, sparse: ALWAYS, offset: ABSENT, b: RZ, c: B
+        },
+    } => writes(|op, writes| writes.spanning(op.data_type.registers()))
+
+    /// An atomic operation in shared memory.
+    Atoms "ATOMS{operation}<{operation=.CAS,.CAST,.CAST.SPIN}{data_type:(.32)||.64} {dest}, [{address+offset}], {b}, {c};{data_type} {dest}, [{address+offset}], {b}>" {
+        dest: Register = DEST,
+        address: Register = A,
+        offset: i32 = scaled(2, 30, 22).signed(),
+        /// The value combined with memory, or compared with it.
+        b: Register = B,
+        /// The value that a compare-and-swap stores.
+        c: Register = RZ,
+        operation: AtomicOperation = SWAP,
+        data_type: AtomicType = SHARED_SWAP_TYPE,
+    } forms {
+        0xec00 {
+            operation: bits(52, 4).through(UP_TO_EXCHANGE),
+            data_type: bits(28, 2).through(variants!(AtomicType: U32 S32 U64 S64))
+        },
+        0xee00 [Is(SHARED_SWAP, 1), Is(SHARED_SWAP_VALUES, 0), Is(SHARED_SWAP_WIDE, 0)] { c: B.plus(1) },
+        0xee00 [Is(SHARED_SWAP, 1), Is(SHARED_SWAP_VALUES, 0), Is(SHARED_SWAP_WIDE, 1)] { c: B.plus(2) },
+        0xee00 [Is(SHARED_SWAP, 1), Is(SHARED_SWAP_VALUES, 1)],
+        0xee00 [Is(SHARED_SWAP, 1), Is(SHARED_SWAP_VALUES, 2)] { b: RZ, c: B },
+        0xee00 [Is(SHARED_SWAP_VALUES, 0), Is(SHARED_SWAP_WIDE, 0)] { operation: STORE, c: B.plus(1) },
+        0xee00 [Is(SHARED_SWAP_VALUES, 0), Is(SHARED_SWAP_WIDE, 1)] { operation: STORE, c: B.plus(2) },
+        0xee00 [Is(SHARED_SWAP_VALUES, 1)] { operation: STORE },
+        0xee00 [Is(SHARED_SWAP_VALUES, 2)] { operation: STORE, b: RZ, c: B },
+    } => writes(|op, writes| writes.spanning(op.data_type.registers()))
+
+    /// An atomic operation at a generic address, which gives nothing.
+    Red "RED{wide_address:.E}{operation}{data_type} [{address+offset}], {data}" {
+        data: Register = DEST,
+        address: Register = A,
+        offset: i32 = ATOMIC_OFFSET,
+        wide_address: bool = ATOMIC_WIDE,
+        operation: AtomicOperation = bits(23, 3),
+        data_type: AtomicType = bits(20, 3).through(GLOBAL_TYPES),
+    } forms {
+        0xebf8,
+    }
+
+    /// Orders the thread's memory accesses.
+    Membar "MEMBAR{scope}{invalidate:|.IVALLD|.IVALLT|.IVALLTD}" {
+        /// Who sees the order.
+        scope: FenceScope = bits(8, 2),
+        /// Bit 0 invalidates the data cache, and bit 1 the texture cache.
+        invalidate: u8 = bits(0, 2),
+    } forms {
+        0xef98,
+    }
+
+    /// Controls a cache, at a generic address.
+    Cctl "CCTL{wide_address:.E}{cache}{operation}<{operation=.IVALL}{address=255}{offset=0}; [{address+offset}]>" {
+        address: Register = A,
+        offset: i32 = scaled(2, 22, 30).signed(),
+        wide_address: bool = GENERIC_WIDE,
+        cache: Cache = bits(4, 3),
+        operation: CacheOperation = CACHE_OPERATION,
+    } forms {
+        0xef60,
+    }
+
+    /// Controls the cache of local memory.
+    Cctll "CCTLL{operation}<{operation=.IVALL}{address=255}{offset=0}; [{address+offset}]>" {
+        address: Register = A,
+        offset: i32 = scaled(2, 22, 22).signed(),
+        operation: CacheOperation = CACHE_OPERATION,
+    } forms {
+        0xef80 [Is(bits(4, 2), 0)],
+    }
+
+    /// Invalidates the texture cache, or its copy of one texture's header.
+    Cctlt "CCTLT<{all=1}.IVALL;.IVTH {handle}>" {
+        /// Invalidates everything.
+        all: bool = ABSENT,
+        handle: Handle = BOUND_HANDLE,
+    } forms {
+        0xebf0 [Is(bits(0, 2), 0), Is(BOUND_HANDLE, 0)] { all: ALWAYS },
+        0xebf0 [Is(bits(0, 2), 1)],
+        0xebe8 [Is(bits(0, 2), 1)] { handle: C },
+    }
+}

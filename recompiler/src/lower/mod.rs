@@ -1,5 +1,7 @@
 //! Lowers a program for a profile. Every fallback is a pass from IR to IR, so back ends only spell.
 
+pub(crate) mod memory;
+
 use heaviside_ir::{Builder, Inst, Profile, Program, Rewriter, Type, Value};
 
 use crate::ErrorKind;
@@ -18,6 +20,9 @@ pub(crate) struct Pass {
 /// one that changes the program.
 pub(crate) const PASSES: &[Pass] = &[
     // Guest addresses become accesses to bindings first: the passes below look at those.
+    Pass { name: "promote-spills", run: memory::promote_spills },
+    Pass { name: "resolve-global", run: memory::resolve_global },
+    Pass { name: "order-memory", run: memory::order_memory },
 
     // Stages and textures.
 
@@ -26,12 +31,14 @@ pub(crate) const PASSES: &[Pass] = &[
     // Arithmetic comes after everything that may compute.
 
     // Buffer layouts come last: any pass above may read the support block or shared memory.
+    Pass { name: "fit-buffers", run: memory::fit_buffers },
 ];
 
 /// What a pass works with.
 pub(crate) struct Context<'a> {
     pub(crate) builder: &'a mut Builder,
     pub(crate) rewriter: &'a mut Rewriter,
+    pub(crate) memory: &'a mut memory::Scratch,
     pub(crate) profile: &'a Profile,
     pub(crate) guest: Recorder<'a>,
     /// The guest address at which a pass failed, if it knows one.

@@ -1,0 +1,197 @@
+//! `LDC`: constant buffer loads with a run-time offset, and perhaps a run-time bank.
+
+use heaviside_ir::{Behaviour, BufferId, Builder, ConstantAddress, Inst, Op, Type, Value};
+use heaviside_isa::ConstantAddressing;
+use heaviside_isa::op::Ldc;
+
+use crate::lift::Lifter;
+use crate::lift::operands::BANKS;
+use crate::lower::memory::{BANK_BYTES, Offset, Words, first_words, narrow_part};
+
+/// The bytes of the four-word rows of which every host can make a uniform buffer.
+const ROW_BYTES: u32 = 16;
+/// The banks that `LDC.ISL` reaches.
+const LIMITED_BANKS: u8 = 14;
+/// How many instructions back a choice of banks is reused from.
+const REUSE_DISTANCE: usize = 64;
+
+/// A bank: a number of them past the first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Bank {
+    first: u8,
+    distance: Value,
+    /// It reads zeros from this one on.
+    end: u8,
+}
+
+/// The latest load from a bank picked at run time, which the loads of its neighbouring words share.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct BankChoice {
+    source: (Bank, Type, Value),
+    element: Value,
+}
+
+impl Lifter<'_> {
+    pub(in crate::lift) fn ldc(&mut self, op: Ldc) {
+        let (bytes, index) = (u32::from(op.size.bytes()), self.register(op.index));
+        let (bank, offset) = self.constant_place(op, index);
+        let mut words = match (bank.distance, offset.as_constant()) {
+            (Builder::ZERO, Some(offset)) if bank.first < bank.end => {
+                self.fixed_words(bank.first, offset, bytes)
+            }
+            _ => self.indexed_words(bank, offset, bytes.max(4)),
+        };
+        if bytes < 4 {
+            words[0] = narrow_part(self.b, words[0], offset, bytes, op.size.is_signed());
+        }
+        self.last_constant_load = (words[0], index);
+        self.set_registers(op.dest, &words[..op.size.registers().into()]);
+    }
+
+    fn constant_place(&mut self, op: Ldc, index: Value) -> (Bank, Offset) {
+        let displacement = if op.index.is_zero() { op.offset & 0xffff } else { op.offset };
+        let (distance, base, displacement) = match op.mode {
+            ConstantAddressing::Offset => (Builder::ZERO, index, displacement),
+            ConstantAddressing::Linear => {
+                let sum = self.b.iadd_imm(index, displacement as u32);
+                (self.b.ushr_imm(sum, 16), self.b.bit_and_imm(sum, 0xffff), 0)
+            }
+            ConstantAddressing::Segmented | ConstantAddressing::SegmentedLimited => {
+                let [low, high] = self.halves_of_index(index);
+                (high, low, displacement)
+            }
+        };
+        let end = match op.mode {
+            ConstantAddressing::Offset => u8::MAX,
+            ConstantAddressing::SegmentedLimited => LIMITED_BANKS,
+            _ => BANKS,
+        };
+        let bank = match self.b.as_constant(distance) {
+            Some(known) => Bank {
+                first: op.bank + known.min(BANKS.into()) as u8,
+                distance: Builder::ZERO,
+                end,
+            },
+            None => Bank { first: op.bank, distance, end },
+        };
+        (bank, Offset::new(self.b, base, displacement))
+    }
+
+    /// The halves of an index, from before they were joined where that shows the offset's alignment.
+    fn halves_of_index(&mut self, index: Value) -> [Value; 2] {
+        let inst = self.b.inst(index);
+        if inst.op == Op::InsertField
+            && let [low, high, offset, count] = *self.b.function().list(&inst)
+            && [offset, count].map(|value| self.b.as_constant(value)) == [Some(16); 2]
+        {
+            return [low, high].map(|half| self.b.bit_and_imm(half, 0xffff));
+        }
+        [self.b.bit_and_imm(index, 0xffff), self.b.ushr_imm(index, 16)]
+    }
+
+    fn fixed_words(&mut self, bank: u8, offset: u32, bytes: u32) -> Words {
+        let first = u16::try_from(offset & bytes.wrapping_neg()).ok();
+        first_words(bytes.div_ceil(4) as usize, |word| match first {
+            Some(first) => {
+                self.constant_word(ConstantAddress { bank, offset: first + 4 * word as u16 })
+            }
+            None => Builder::ZERO,
+        })
+    }
+
+    fn indexed_words(&mut self, bank: Bank, offset: Offset, bytes: u32) -> Words {
+        let count = bytes as usize / 4;
+        let is_in_fixed_column = offset.has_fixed_place_within(self.b, ROW_BYTES);
+        let has_views = self.profile.features.descriptor_aliasing;
+        let by_rows = is_in_fixed_column || !self.memory().has(has_views, "descriptor_aliasing");
+        let ty = if by_rows { Type::U32x4 } else { Type::words(count) };
+        let index = offset.index(self.b, ty.bytes());
+        let (index, is_inside) = self.bounded_index(index, BANK_BYTES / ty.bytes());
+        let element = match bank.distance {
+            Builder::ZERO if bank.first < bank.end => {
+                let buffer = self.bank(bank.first);
+                self.bank_element(buffer, ty, index)
+            }
+            _ => self.chosen_bank_element(bank, ty, index),
+        };
+        let first = offset.within(self.b, ty.bytes(), bytes);
+        first_words(count, |word| {
+            let word = match self.b.as_constant(first) {
+                Some(first) => self.b.extract(element, first as usize / 4 + word),
+                None => {
+                    let first = self.b.ushr_imm(first, 2);
+                    let column = self.b.iadd_imm(first, word as u32);
+                    self.column(element, column)
+                }
+            };
+            self.b.select(is_inside, word, Builder::ZERO)
+        })
+    }
+
+    /// An index that the host can take, and whether what it finds there counts.
+    fn bounded_index(&mut self, index: Value, length: u32) -> (Value, Value) {
+        if self.profile.features.robust_uniform_buffers {
+            return (index, Builder::TRUE);
+        }
+        let is_inside = self.b.ult_imm(index, length);
+        self.memory().has(is_inside == Builder::TRUE, "robust_uniform_buffers");
+        (self.b.bit_and_imm(index, length - 1), is_inside)
+    }
+
+    /// Banks never change while a program runs, so equal loads are one.
+    fn bank_element(&mut self, buffer: BufferId, ty: Type, index: Value) -> Value {
+        self.b.number(Inst::new(Op::Load, ty, [index]).with_aux(buffer.0))
+    }
+
+    fn column(&mut self, row: Value, column: Value) -> Value {
+        if !self.profile.workarounds.avoid_dynamic_vector_index {
+            return self.b.pure(Inst::new(Op::ExtractDynamic, Type::U32, [row, column]));
+        }
+        let words = first_words(4, |word| self.b.extract(row, word));
+        let [is_odd, is_upper] = [1, 2].map(|bit| self.b.has_bits(column, bit));
+        let [lower, upper] = [0, 2].map(|even| self.b.select(is_odd, words[even + 1], words[even]));
+        self.b.select(is_upper, upper, lower)
+    }
+
+    /// Switches over the banks that are bound and in reach. The others read zeros.
+    fn chosen_bank_element(&mut self, bank: Bank, ty: Type, index: Value) -> Value {
+        let source = (bank, ty, index);
+        if let Some(last) = self.scratch.memory.last_bank_choice
+            && last.source == source
+            && self.is_in_this_block(last.element)
+        {
+            return last.element;
+        }
+        let (bound, reach) = (
+            self.guest.bound_banks(self.stage).unwrap_or(u32::MAX),
+            self.b.upper_bound(bank.distance),
+        );
+        let banks = (bank.first..bank.end)
+            .filter(|&number| bound >> number & 1 == 1 && u32::from(number - bank.first) <= reach);
+        let mut arms = [Value::NONE; BANKS as usize + 1];
+        let mut count = 0;
+        for number in banks.clone() {
+            arms[count] = self.b.constant((number - bank.first).into());
+            count += 1;
+        }
+        let marker = self.b.begin_switch(bank.distance);
+        for (arm, number) in arms.iter_mut().zip(banks) {
+            self.b.begin_case([*arm]);
+            let buffer = self.bank(number);
+            *arm = self.bank_element(buffer, ty, index);
+        }
+        self.b.begin_case([]);
+        arms[count] = self.b.vector(&[Builder::ZERO; 4][..ty.components()]);
+        self.b.end_switch();
+        let element = self.b.phi(marker, ty, arms[..=count].iter().copied());
+        self.scratch.memory.last_bank_choice = Some(BankChoice { source, element });
+        element
+    }
+
+    /// Whether a value is recent, and no marker has come since.
+    fn is_in_this_block(&self, value: Value) -> bool {
+        let since = &self.b.function().insts[value.index() + 1..];
+        since.len() <= REUSE_DISTANCE
+            && since.iter().all(|inst| inst.op.behaviour() != Behaviour::Structure)
+    }
+}

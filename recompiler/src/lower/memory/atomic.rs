@@ -1,0 +1,201 @@
+//! Atomic operations: the host's own, or else a compare-and-swap loop, or else a lock.
+
+use heaviside_ir::{
+    Atomic, BufferId, Builder, FloatMode, Inst, MemoryScope, Op, Source, Space, Stage, Type, Value,
+};
+
+use super::pointer::{add_wide, is_less_wide};
+use super::{Access, Action, Location, Memory, Words, declare_buffer, first_words};
+
+impl Memory<'_> {
+    /// Makes an atomic access, and gives the old value.
+    pub(super) fn update(&mut self, at: Location, access: Access, data: Words) -> Words {
+        if access.bytes == 8 {
+            let [low, high] = self.update_wide(at, access.action, data);
+            return [low, high, Value::NONE, Value::NONE];
+        }
+        first_words(1, |_| match self.native_type(at, access.action) {
+            Some(ty) => {
+                let index = self.word_index(at, 1);
+                self.native(at.buffer, access.action, ty, index, [data[0], data[1]])
+            }
+            None => self.update_word(at, |b, old| next_word(b, access.action, old, data[0])),
+        })
+    }
+
+    /// The type in which the host has an operation on one word.
+    fn native_type(&mut self, at: Location, action: Action) -> Option<Type> {
+        if action != Action::AddFloat {
+            return (action == Action::CompareSwap || host_operation(action).is_some())
+                .then_some(Type::U32);
+        }
+        // The guest flushes denormals, which a host's atomic addition need not.
+        let is_native = self.has(self.profile.features.float_atomics, "float_atomics")
+            && !self.profile.exact_floats
+            && self.has_typed_views(at);
+        is_native.then_some(Type::F32)
+    }
+
+    fn native(
+        &mut self,
+        buffer: BufferId,
+        action: Action,
+        ty: Type,
+        index: Value,
+        [operand, replacement]: [Value; 2],
+    ) -> Value {
+        let inst = match host_operation(action) {
+            Some(operation) => {
+                Inst::new(Op::Atomic, ty, [index, operand]).with_immediate(operation as u32)
+            }
+            None => Inst::new(Op::CompareSwap, ty, [index, replacement, operand]),
+        };
+        self.b.push(inst.with_aux(buffer.0))
+    }
+
+    /// Replaces a word by a function of itself, atomically, and gives the old one.
+    pub(super) fn update_word(
+        &mut self,
+        at: Location,
+        next: impl FnOnce(&mut Builder, Value) -> Value,
+    ) -> Value {
+        let index = self.word_index(at, 1);
+        let guess = self.load(at.buffer, Type::U32, index);
+        let [old] = self.retry([guess], |memory, [guess]| {
+            let new = next(memory.b, guess);
+            let old = memory.native(at.buffer, Action::CompareSwap, Type::U32, index, [guess, new]);
+            ([old], memory.b.ieq(old, guess))
+        });
+        old
+    }
+
+    /// Repeats an attempt until it says that it has succeeded.
+    fn retry<const N: usize>(
+        &mut self,
+        initial: [Value; N],
+        attempt: impl FnOnce(&mut Memory<'_>, [Value; N]) -> ([Value; N], Value),
+    ) -> [Value; N] {
+        let Self { b, program, profile } = self;
+        b.repeat(initial, |b, state| {
+            let (state, mut is_done) = attempt(&mut Memory { b, program, profile }, state);
+            if program.stage == Stage::Fragment {
+                // A helper's atomics do nothing, so it would never succeed.
+                let is_helper = b.push(Inst::new(Op::IsHelper, Type::Bool, []));
+                is_done = b.or(is_done, is_helper);
+            }
+            (state, is_done)
+        })
+    }
+
+    fn update_wide(&mut self, at: Location, action: Action, data: Words) -> [Value; 2] {
+        let features = &self.profile.features;
+        let has_atomics = features.int64 && features.int64_atomics;
+        if !(self.has_typed_views(at) && self.has(has_atomics, "int64_atomics")) {
+            return self.update_locked(at, action, data);
+        }
+        let index = self.element_index(at, 8);
+        let operand = self.b.pack64(Type::U64, [data[0], data[1]]);
+        let replacement = data[2].present().map(|low| self.b.pack64(Type::U64, [low, data[3]]));
+        let old = self.native(
+            at.buffer,
+            action,
+            Type::U64,
+            index,
+            [operand, replacement.unwrap_or_default()],
+        );
+        self.b.unpack64(old)
+    }
+
+    /// The winner works and unlocks inside the loop, in the iteration in which it won, and every
+    /// lane runs the unlocking. So no lane waits for one that its own subgroup holds back.
+    fn update_locked(&mut self, at: Location, action: Action, data: Words) -> [Value; 2] {
+        let (lock, scope) = if self.program[at.buffer].space == Space::Shared {
+            (declare_buffer(self.program, Space::Shared, Source::Lock, 4), MemoryScope::Workgroup)
+        } else {
+            self.program[at.buffer].coherent = true;
+            (declare_buffer(self.program, Space::Storage, Source::Lock, 0), MemoryScope::Device)
+        };
+        let fence = Inst::new(Op::Fence, Type::Void, []).with_aux(scope as u16);
+        let on_lock = |memory: &mut Memory<'_>, action, operand| {
+            memory.native(lock, action, Type::U32, Builder::ZERO, [operand, Value::NONE])
+        };
+        self.retry([Builder::ZERO; 2], |memory, _| {
+            let was_locked = on_lock(memory, Action::Or, Builder::ONES);
+            let has_won = memory.b.ieq(was_locked, Builder::ZERO);
+            let [low, high, ..] = memory.or_zeros(has_won, |memory| {
+                memory.b.push(fence);
+                let old = memory.load_words(at, 2);
+                let new = next_wide(memory.b, action, [old[0], old[1]], data);
+                memory.store_words(at, &new);
+                memory.b.push(fence);
+                old
+            });
+            on_lock(memory, Action::And, was_locked);
+            ([low, high], has_won)
+        })
+    }
+}
+
+fn host_operation(action: Action) -> Option<Atomic> {
+    Some(match action {
+        Action::Add => Atomic::IAdd,
+        Action::UnsignedMin => Atomic::UMin,
+        Action::UnsignedMax => Atomic::UMax,
+        Action::SignedMin => Atomic::SMin,
+        Action::SignedMax => Atomic::SMax,
+        Action::And => Atomic::BitAnd,
+        Action::Or => Atomic::BitOr,
+        Action::Xor => Atomic::BitXor,
+        Action::Exchange => Atomic::Exchange,
+        Action::AddFloat => Atomic::FAdd,
+        _ => return None,
+    })
+}
+
+/// What an operation that hosts lack leaves in a word.
+fn next_word(b: &mut Builder, action: Action, old: Value, operand: Value) -> Value {
+    let on_halves = |b: &mut Builder, op| {
+        let results = [0, 1].map(|half| {
+            let halves = [old, operand]
+                .map(|word| b.pure(Inst::new(Op::UnpackHalf, Type::F16, [word]).with_aux(half)));
+            b.float_op(op, FloatMode::PRECISE, halves)
+        });
+        b.pure(Inst::new(Op::PackHalves, Type::U32, results))
+    };
+    match action {
+        Action::Increment => {
+            let (counts, more) = (b.ult(old, operand), b.iadd_imm(old, 1));
+            b.select(counts, more, Builder::ZERO)
+        }
+        Action::Decrement => {
+            let less = b.iadd_imm(old, u32::MAX);
+            b.umin(less, operand)
+        }
+        Action::AddHalves => on_halves(b, Op::FAdd),
+        Action::MinHalves => on_halves(b, Op::FMin),
+        Action::MaxHalves => on_halves(b, Op::FMax),
+        _ => b.float_op(Op::FAdd, FloatMode::PRECISE | FloatMode::FLUSH, [old, operand]),
+    }
+}
+
+/// What an operation leaves in a pair of words.
+fn next_wide(b: &mut Builder, action: Action, old: [Value; 2], data: Words) -> [Value; 2] {
+    use Action::*;
+    let (operand, replacement) = ([data[0], data[1]], [data[2], data[3]]);
+    let mut bitwise =
+        |op| [0, 1].map(|word| b.pure(Inst::new(op, Type::U32, [old[word], operand[word]])));
+    let (replaces, new) = match action {
+        And => return bitwise(Op::BitAnd),
+        Or => return bitwise(Op::BitOr),
+        Xor => return bitwise(Op::BitXor),
+        Add => return add_wide(b, old, operand),
+        UnsignedMin | SignedMin => (is_less_wide(b, operand, old, action == SignedMin), operand),
+        UnsignedMax | SignedMax => (is_less_wide(b, old, operand, action == SignedMax), operand),
+        CompareSwap => {
+            let [low, high] = [0, 1].map(|word| b.ieq(old[word], operand[word]));
+            (b.and(low, high), replacement)
+        }
+        _ => return operand,
+    };
+    [0, 1].map(|word| b.select(replaces, new[word], old[word]))
+}

@@ -1,0 +1,47 @@
+//! Makes the host order what the guest's barriers and fences order.
+
+use heaviside_ir::{Builder, Inst, MemoryScope, Op, Program, Source, Space, Type};
+
+use super::find_buffer;
+use crate::ErrorKind;
+use crate::lower::Context;
+
+/// Marks the buffers through which invocations may talk, and opens the lock of shared memory.
+pub(crate) fn order_memory(
+    context: &mut Context<'_>,
+    program: &mut Program,
+) -> Result<bool, ErrorKind> {
+    if !program.usage.ops.contains_any(&[Op::Fence, Op::Barrier]) {
+        return Ok(false);
+    }
+    mark_coherent(program);
+    let Some(lock) = find_buffer(program, Space::Shared, Source::Lock) else { return Ok(false) };
+    let mut is_first = true;
+    context.rewrite(
+        program,
+        |ty| ty,
+        |b, _, _| {
+            if std::mem::take(&mut is_first) {
+                b.push(Inst::new(Op::Store, Type::U32, [Builder::ZERO; 2]).with_aux(lock.0));
+                b.push(Inst::new(Op::Barrier, Type::Void, []));
+            }
+            Ok(None)
+        },
+    )
+}
+
+/// A host's fences order only coherent buffers, but the guest's order all memory. Within a
+/// workgroup only what is both written and read counts, so that inputs keep their caches.
+fn mark_coherent(program: &mut Program) {
+    let is_device_fence =
+        |inst: &Inst| inst.op == Op::Fence && inst.aux == MemoryScope::Device as u16;
+    let fences_device =
+        program.usage.ops.contains(Op::Fence) && program.main.insts.iter().any(is_device_fence);
+    for (buffer, usage) in program.buffers.iter_mut().zip(&program.usage.buffers) {
+        if matches!(buffer.space, Space::Storage | Space::Device)
+            && buffer.source != Source::MemoryMap
+        {
+            buffer.coherent |= fences_device || (usage.access.read && usage.access.written);
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Spells guest memory accesses in terms of what the host has.
+//!
+//! The lifter does so at once where it can see the memory that an address names. Other global
+//! addresses wait for [`resolve_global`], which traces them through the finished function.
+
+mod access;
+mod atomic;
+mod coherence;
+mod global;
+mod limits;
+mod offset;
+mod pointer;
+mod spills;
+mod trace;
+mod transfer;
+
+use heaviside_ir::{Buffer, BufferId, Builder, Profile, Program, Source, Space, Value, Var};
+
+pub(crate) use self::access::{Access, Action, Caching, first_words};
+pub(crate) use self::coherence::order_memory;
+pub(crate) use self::global::resolve_global;
+pub(crate) use self::limits::fit_buffers;
+pub(crate) use self::offset::{Offset, narrow_part};
+pub(crate) use self::pointer::displace;
+pub(crate) use self::spills::promote_spills;
+pub(crate) use self::trace::evident_pointer;
+
+/// The bytes that a constant buffer can have.
+pub(crate) const BANK_BYTES: u32 = 1 << 16;
+
+/// What an access reads or writes, lowest word first. Unused ones are absent.
+pub(crate) type Words = [Value; 4];
+
+pub(crate) const NO_WORDS: Words = [Value::NONE; 4];
+
+/// The buffers that the passes on memory reuse from one program to the next.
+#[derive(Debug, Default)]
+pub(crate) struct Scratch {
+    tracer: trace::Tracer,
+    searched: Vec<BufferId>,
+    open_loops: Vec<usize>,
+    variables: Vec<Var>,
+}
+
+/// Some bytes of the host's memory.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Location {
+    pub(crate) buffer: BufferId,
+    /// From the start of the buffer, or the low word of a device address.
+    pub(crate) offset: Offset,
+    /// The high word of a device address.
+    high: Value,
+}
+
+impl Location {
+    /// A place in an array.
+    pub(crate) fn new(buffer: BufferId, offset: Offset) -> Self {
+        Self { buffer, offset, high: Value::NONE }
+    }
+}
+
+/// Adds memory accesses to a program.
+pub(crate) struct Memory<'a> {
+    pub(crate) b: &'a mut Builder,
+    pub(crate) program: &'a mut Program,
+    pub(crate) profile: &'a Profile,
+}
+
+impl Memory<'_> {
+    /// The words that `body` gives where `condition` holds, and zeros elsewhere.
+    pub(crate) fn or_zeros(
+        &mut self,
+        condition: Value,
+        body: impl FnOnce(&mut Self) -> Words,
+    ) -> Words {
+        self.either(condition, body, |_| [Builder::ZERO; 4])
+    }
+
+    /// The words that one of two arms gives; the first decides how many there are.
+    pub(crate) fn either(
+        &mut self,
+        condition: Value,
+        then: impl FnOnce(&mut Self) -> Words,
+        otherwise: impl FnOnce(&mut Self) -> Words,
+    ) -> Words {
+        let marker = self.b.begin_if(condition);
+        let mut words = then(self);
+        self.b.begin_else();
+        let others = otherwise(self);
+        self.b.end_if();
+        for (word, other) in words.iter_mut().zip(others).filter(|(word, _)| **word != Value::NONE)
+        {
+            *word = self.b.phi(marker, self.b.ty(*word), [*word, other]);
+        }
+        words
+    }
+}
+
+fn find_buffer(program: &Program, space: Space, source: Source) -> Option<BufferId> {
+    let is_wanted = |buffer: &Buffer| (buffer.space, buffer.source) == (space, source);
+    program.buffers.iter().position(is_wanted).map(|index| BufferId(index as u16))
+}
+
+/// The buffer of a space and a source, which is declared if it is new.
+fn declare_buffer(program: &mut Program, space: Space, source: Source, bytes: u32) -> BufferId {
+    find_buffer(program, space, source)
+        .unwrap_or_else(|| program.add_buffer(Buffer::new(space, source, bytes)))
+}
+
+/// How many more storage buffers the program may declare.
+fn storage_room(program: &Program, profile: &Profile) -> usize {
+    let declared = program.buffers.iter().filter(|buffer| buffer.space == Space::Storage).count();
+    (profile.limits.storage_buffers as usize).saturating_sub(declared)
+}
+
+fn has_device_addresses(profile: &Profile) -> bool {
+    profile.features.device_addresses && profile.features.int64
+}

@@ -1,0 +1,198 @@
+//! From 64-bit guest addresses to the host's memory: a known binding, a search of several, or
+//! the map of device addresses.
+
+use heaviside_ir::{
+    BufferId, Builder, ConstantAddress, Inst, Op, Source, Space, SupportValue, Type, Value,
+};
+
+use super::{
+    Access, BANK_BYTES, Location, Memory, Offset, Words, declare_buffer, find_buffer, first_words,
+    has_device_addresses, storage_room,
+};
+use crate::DescriptorTable;
+
+/// What the addresses in the guest's descriptors are multiples of.
+const GUEST_ALIGNMENT: u32 = 16;
+/// How many additions deep a base is looked for in an address.
+const SUM_DEPTH: u32 = 4;
+/// The words of an entry of [`Source::MemoryMap`].
+const MAP_ENTRY_WORDS: u32 = 8;
+
+/// A 64-bit integer, low word first.
+pub(super) type Wide = [Value; 2];
+
+impl Memory<'_> {
+    /// The storage buffer for the address that a constant buffer holds at `pointer`. `None` if
+    /// device addresses serve better: the pointer has no size, or the host has no binding left.
+    pub(crate) fn bind(
+        &mut self,
+        pointer: ConstantAddress,
+        table: Option<DescriptorTable>,
+    ) -> Option<BufferId> {
+        // Drivers keep all their descriptors in one bank; the others are the application's.
+        let is_bare = table.is_some_and(|table| table.first.bank != pointer.bank);
+        let source = if is_bare { Source::Pointer(pointer) } else { Source::Descriptor(pointer) };
+        find_buffer(self.program, Space::Storage, source).or_else(|| {
+            let takes_map = has_device_addresses(self.profile)
+                && (is_bare || storage_room(self.program, self.profile) <= 1);
+            (!takes_map).then(|| declare_buffer(self.program, Space::Storage, source, 0))
+        })
+    }
+
+    /// Where an address lies that is known to be in a buffer from [`Memory::bind`].
+    pub(crate) fn locate(&mut self, buffer: BufferId, low: Value, displacement: i32) -> Location {
+        let (pointer, _) = self.pointer_of(buffer);
+        let offset = self.without_term(low, pointer, SUM_DEPTH).unwrap_or_else(|| {
+            let base = self.descriptor_word(pointer, 0);
+            self.b.isub(low, base)
+        });
+        let offset = Offset::new(self.b, offset, displacement);
+        self.in_binding(buffer, offset)
+    }
+
+    /// Where the guest keeps a buffer's address, and whether a size follows.
+    fn pointer_of(&self, buffer: BufferId) -> (ConstantAddress, bool) {
+        match self.program[buffer].source {
+            Source::Descriptor(pointer) => (pointer, true),
+            Source::Pointer(pointer) => (pointer, false),
+            _ => unreachable!("only bound guest memory is located"),
+        }
+    }
+
+    fn descriptor_word(&mut self, pointer: ConstantAddress, word: u32) -> Value {
+        let bank =
+            declare_buffer(self.program, Space::Uniform, Source::Bank(pointer.bank), BANK_BYTES);
+        let offset = (u32::from(pointer.offset) + 4 * word) % BANK_BYTES;
+        self.b.number(Inst::new(Op::Uniform, Type::U32, []).with_aux(bank.0).with_immediate(offset))
+    }
+
+    /// A sum without one of its terms, if the constant buffer word at `term` is among them.
+    fn without_term(&mut self, sum: Value, term: ConstantAddress, depth: u32) -> Option<Value> {
+        let inst = self.b.inst(sum);
+        if self.program.constant_address(&inst) == Some(term) {
+            return Some(Builder::ZERO);
+        }
+        if depth == 0 || !matches!(inst.op, Op::IAdd | Op::ISub) {
+            return None;
+        }
+        let (first, second) = (inst.operand(0), inst.operand(1));
+        if inst.op == Op::IAdd
+            && let Some(rest) = self.without_term(second, term, depth - 1)
+        {
+            return Some(self.b.iadd(first, rest));
+        }
+        let rest = self.without_term(first, term, depth - 1)?;
+        Some(self.b.pure(Inst::new(inst.op, Type::U32, [rest, second])))
+    }
+
+    /// The bytes from the start of a buffer's binding to its guest address, unless there are never any.
+    fn remainder(&mut self, buffer: BufferId) -> Option<Value> {
+        let (pointer, has_size) = self.pointer_of(buffer);
+        let is_aligned =
+            self.has(self.profile.limits.storage_alignment <= GUEST_ALIGNMENT, "storage_alignment");
+        (!is_aligned || !has_size)
+            .then(|| self.program.load_support(self.b, SupportValue::StorageRemainder(pointer)))
+    }
+
+    fn in_binding(&mut self, buffer: BufferId, offset: Offset) -> Location {
+        let remainder = self.remainder(buffer);
+        Location::new(buffer, remainder.map_or(offset, |bytes| offset.moved(self.b, bytes)))
+    }
+
+    /// Makes an access in the first of the buffers that holds the address. If `is_complete`,
+    /// one of them does; otherwise an address in none reads zeros.
+    pub(super) fn access_by_search(
+        &mut self,
+        buffers: &[BufferId],
+        is_complete: bool,
+        address: Wide,
+        access: Access,
+        data: Words,
+    ) -> Words {
+        let [buffer, rest @ ..] = buffers else {
+            return first_words(access.result_words(), |_| Builder::ZERO);
+        };
+        let (pointer, has_size) = self.pointer_of(*buffer);
+        let base = [0, 1].map(|word| self.descriptor_word(pointer, word));
+        let [low, high] = subtract_wide(self.b, address, base);
+        let offset = Offset::new(self.b, low, 0);
+        let found = |memory: &mut Self| {
+            let at = memory.in_binding(*buffer, offset);
+            memory.access(at, access, data)
+        };
+        if is_complete && rest.is_empty() {
+            return found(self);
+        }
+        let size =
+            if has_size { self.descriptor_word(pointer, 2) } else { self.bound_bytes(*buffer) };
+        let (is_near, is_below_end) = (self.b.ieq(high, Builder::ZERO), self.b.ult(low, size));
+        let is_inside = self.b.and(is_near, is_below_end);
+        self.either(is_inside, found, |memory| {
+            memory.access_by_search(rest, is_complete, address, access, data)
+        })
+    }
+
+    /// The bytes that are bound from a buffer's guest address on.
+    fn bound_bytes(&mut self, buffer: BufferId) -> Value {
+        let words = self.storage_words(buffer);
+        let bytes = self.b.shl_imm(words, 2);
+        self.remainder(buffer).map_or(bytes, |remainder| self.b.isub(bytes, remainder))
+    }
+
+    /// Makes an access at the device address that the memory map gives. Unmapped memory reads zeros.
+    pub(super) fn access_by_map(&mut self, address: Wide, access: Access, data: Words) -> Words {
+        let map = declare_buffer(self.program, Space::Storage, Source::MemoryMap, 0);
+        let field = |b: &mut Builder, entry: Value, field: u32| {
+            let first = b.imul_imm(entry, MAP_ENTRY_WORDS);
+            [0, 1].map(|word| {
+                let index = b.iadd_imm(first, 2 * field + word);
+                b.push(Inst::new(Op::Load, Type::U32, [index]).with_aux(map.0))
+            })
+        };
+        let words = self.storage_words(map);
+        let entries = self.b.udiv_imm(words, MAP_ENTRY_WORDS);
+        let [entry, _] = self.b.repeat([Builder::ZERO, entries], |b, [first, count]| {
+            let half = b.ushr_imm(count, 1);
+            let middle = b.iadd(first, half);
+            let start = field(b, middle, 0);
+            let is_before = is_less_wide(b, address, start, false);
+            let (first, count) = (b.select(is_before, first, middle), b.isub(count, half));
+            ([first, count], b.ule_imm(count, 1))
+        });
+        let [start, size, device] = [0, 1, 2].map(|position| field(self.b, entry, position));
+        let offset = subtract_wide(self.b, address, start);
+        let is_mapped = is_less_wide(self.b, offset, size, false);
+        self.or_zeros(is_mapped, |memory| {
+            let buffer = declare_buffer(memory.program, Space::Device, Source::Internal, 0);
+            let [low, high] = add_wide(memory.b, device, offset);
+            let offset = Offset::new(memory.b, low, 0);
+            memory.access(Location { buffer, offset, high }, access, data)
+        })
+    }
+}
+
+/// An address plus an instruction's signed offset.
+pub(crate) fn displace(b: &mut Builder, address: Wide, displacement: i32) -> Wide {
+    let displacement = [displacement, displacement >> 31].map(|word| b.constant(word as u32));
+    add_wide(b, address, displacement)
+}
+
+pub(super) fn add_wide(b: &mut Builder, x: Wide, y: Wide) -> Wide {
+    let (low, high) = (b.iadd(x[0], y[0]), b.iadd(x[1], y[1]));
+    let carries = b.ult(low, y[0]);
+    let carry = b.bits_if(carries, 1);
+    [low, b.iadd(high, carry)]
+}
+
+fn subtract_wide(b: &mut Builder, x: Wide, y: Wide) -> Wide {
+    let (low, high) = (b.isub(x[0], y[0]), b.isub(x[1], y[1]));
+    let borrows = b.ult(x[0], y[0]);
+    let borrow = b.bits_if(borrows, 1);
+    [low, b.isub(high, borrow)]
+}
+
+pub(super) fn is_less_wide(b: &mut Builder, x: Wide, y: Wide, signed: bool) -> Value {
+    let by_high = if signed { b.slt(x[1], y[1]) } else { b.ult(x[1], y[1]) };
+    let (is_tied, by_low) = (b.ieq(x[1], y[1]), b.ult(x[0], y[0]));
+    b.select(is_tied, by_low, by_high)
+}

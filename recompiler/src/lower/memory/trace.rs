@@ -1,0 +1,341 @@
+//! Finds the constant buffer words from which global addresses come.
+//!
+//! The high word of an address is followed, because offsets hardly touch it: it is the high word
+//! of a pointer plus a carry. So no driver's layout is needed to tell a pointer from an offset.
+
+use heaviside_ir::{
+    Behaviour, BufferId, ConstantAddress, Function, Inst, Op, Program, Source, Space, Value,
+};
+
+use super::{Access, Offset};
+
+/// How many additions deep [`evident_pointer`] looks.
+const EVIDENT_DEPTH: u32 = 3;
+/// The sweeps after which what still changes is given up, which keeps the time linear.
+const SWEEPS: usize = 12;
+/// Spills at fixed places share a cell when they are this many words apart.
+const CELLS: usize = 128;
+
+/// Where a word may come from: the two bits below, and one for each of [`Tracer::roots`].
+/// With none it is zero, which is no address, and so hides none.
+type Origins = u64;
+/// On some path it is computed without a pointer.
+const NUMBER: Origins = 1 << 62;
+/// It may be a pointer from somewhere unknown.
+const FOREIGN: Origins = 1 << 63;
+
+/// How a word comes about.
+enum Flow {
+    Zero,
+    Number,
+    Foreign,
+    /// It is read from a constant buffer.
+    Word(ConstantAddress),
+    /// It is read at a run-time distance from a pointer's place in a constant buffer.
+    Indexed(ConstantAddress),
+    /// It may be one operand moved by the other.
+    Sum(Value, Value),
+    /// It is one of two values.
+    Choice(Value, Value),
+    /// It is one of a phi's operands.
+    Phi,
+    /// It is read from local or shared memory.
+    Spill,
+}
+
+fn flow(program: &Program, function: &Function, value: Value) -> Flow {
+    let inst = &function[value];
+    let is_constant = |position| function[inst.operand(position)].op == Op::Const;
+    match inst.op {
+        Op::Const if inst.args[0] == 0 => Flow::Zero,
+        Op::Undef | Op::Nop => Flow::Zero,
+        Op::Uniform => program.constant_address(inst).map_or(Flow::Number, Flow::Word),
+        Op::IAdd | Op::BitOr | Op::BitAnd | Op::BitXor => {
+            Flow::Sum(inst.operand(0), inst.operand(1))
+        }
+        Op::Select if is_constant(1) && is_constant(2) => Flow::Number,
+        Op::Select => Flow::Choice(inst.operand(1), inst.operand(2)),
+        Op::ISub | Op::WarpShuffle | Op::QuadShuffle => {
+            Flow::Choice(inst.operand(0), inst.operand(0))
+        }
+        Op::Phi => Flow::Phi,
+        Op::Load if is_spill_space(program, inst) => Flow::Spill,
+        Op::Load => indexed(program, function, inst, 0),
+        Op::Extract => indexed(program, function, &function[inst.operand(0)], inst.aux.into()),
+        Op::ExtractDynamic => indexed(program, function, &function[inst.operand(0)], 0),
+        Op::LoadInput => Flow::Foreign,
+        op if op.behaviour() <= Behaviour::Pure => Flow::Number,
+        _ => Flow::Foreign,
+    }
+}
+
+fn is_spill_space(program: &Program, access: &Inst) -> bool {
+    matches!(program[BufferId(access.aux)].space, Space::Shared | Space::Private)
+}
+
+fn indexed(program: &Program, function: &Function, load: &Inst, component: u32) -> Flow {
+    let Some(Source::Bank(bank)) =
+        (load.op == Op::Load).then(|| program[BufferId(load.aux)].source)
+    else {
+        return Flow::Foreign;
+    };
+    let (_, first) = Offset::of_index(function, load.operand(0));
+    let offset = (first as u32).wrapping_mul(load.ty.bytes()).wrapping_add(4 * component);
+    Flow::Indexed(ConstantAddress { bank, offset: u16::try_from(offset & !7).unwrap_or(0) })
+}
+
+/// The place of the pointer whose high word, plus plain numbers, plainly is `high`.
+pub(crate) fn evident_pointer(
+    program: &Program,
+    function: &Function,
+    high: Value,
+) -> Option<ConstantAddress> {
+    let word = sole_word(program, function, high, EVIDENT_DEPTH)??;
+    (word.offset % 8 == 4).then(|| pointer_at(word))
+}
+
+/// The constant buffer word in a sum, if any. `None` if other terms may be pointers too.
+fn sole_word(
+    program: &Program,
+    function: &Function,
+    value: Value,
+    depth: u32,
+) -> Option<Option<ConstantAddress>> {
+    match flow(program, function, value) {
+        Flow::Zero | Flow::Number => Some(None),
+        Flow::Word(address) => Some(Some(address)),
+        Flow::Sum(first, second) if depth > 0 => {
+            let first = sole_word(program, function, first, depth - 1)?;
+            let second = sole_word(program, function, second, depth - 1)?;
+            (first.is_none() || second.is_none()).then_some(first.or(second))
+        }
+        _ => None,
+    }
+}
+
+fn pointer_at(word: ConstantAddress) -> ConstantAddress {
+    ConstantAddress { offset: word.offset & !7, ..word }
+}
+
+/// What is known of one access's address.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Trace {
+    /// The word that is followed: the high one, or the only one of a 32-bit address.
+    word: Value,
+    is_high: bool,
+    /// The roots that may be its pointer.
+    pointers: Origins,
+    /// Whether no other can be.
+    pub(super) is_complete: bool,
+}
+
+/// The stores to local and shared memory, by where they go.
+#[derive(Debug)]
+struct Spills {
+    fixed: [Origins; CELLS],
+    moving: Origins,
+    all: Origins,
+}
+
+/// The reusable analysis.
+#[derive(Debug, Default)]
+pub(super) struct Tracer {
+    /// One for each deferred access, in order.
+    pub(super) traces: Vec<Trace>,
+    /// The first pointer of each array of them that an address may come from.
+    pub(super) arrays: Vec<ConstantAddress>,
+    /// The constant buffer words that addresses may come from.
+    roots: Vec<ConstantAddress>,
+    origins: Vec<Origins>,
+    is_relevant: Vec<bool>,
+    /// The values that addresses come from, and the stores that may spill them.
+    relevant: Vec<Value>,
+    /// For each open branch, its condition and which arm is open.
+    branches: Vec<(Value, usize)>,
+}
+
+impl Tracer {
+    pub(super) fn run(&mut self, program: &Program) {
+        self.find_accesses(&program.main);
+        self.find_relevant(program);
+        self.roots.clear();
+        self.arrays.clear();
+        self.origins.clear();
+        self.origins.resize(program.main.insts.len(), 0);
+        let mut spills = Spills { fixed: [0; CELLS], moving: 0, all: 0 };
+        let has_settled = (0..SWEEPS).any(|_| !self.sweep(program, &mut spills));
+        for position in 0..self.traces.len() {
+            let trace = self.traces[position];
+            let origins = self.origins[trace.word.index()];
+            let wanted = if trace.is_high { 4 } else { 0 };
+            let pointers = self.subset(origins, |root| root.offset % 8 == wanted);
+            // Spills at run-time places mix the two words of a pointer.
+            let partners = self.subset(origins, |root| {
+                self.members(pointers).any(|pointer| pointer_at(pointer) == pointer_at(root))
+            });
+            let is_complete = has_settled && pointers != 0 && origins == partners;
+            self.traces[position] = Trace { pointers, is_complete, ..trace };
+        }
+    }
+
+    /// Where the guest keeps the pointers from which an address may come.
+    pub(super) fn pointers(&self, trace: Trace) -> impl Iterator<Item = ConstantAddress> {
+        self.members(trace.pointers).map(pointer_at)
+    }
+
+    fn members(&self, origins: Origins) -> impl Iterator<Item = ConstantAddress> {
+        bits(origins).map_while(|bit| self.roots.get(bit).copied())
+    }
+
+    fn subset(&self, origins: Origins, keeps: impl Fn(ConstantAddress) -> bool) -> Origins {
+        let kept = bits(origins).zip(self.members(origins)).filter(|&(_, root)| keeps(root));
+        kept.fold(0, |subset, (bit, _)| subset | 1 << bit)
+    }
+
+    fn find_accesses(&mut self, function: &Function) {
+        self.traces.clear();
+        self.branches.clear();
+        for inst in &function.insts {
+            match inst.op {
+                Op::If => self.branches.push((inst.operand(0), 0)),
+                Op::Else => self.branches.last_mut().into_iter().for_each(|branch| branch.1 = 1),
+                Op::EndIf => drop(self.branches.pop()),
+                _ if Access::deferred(inst).is_some() => {
+                    let address = function.list(inst);
+                    let is_high = function.constant(address[1]) != Some(0);
+                    let word = self.in_open_arm(function, address[usize::from(is_high)]);
+                    self.traces.push(Trace { word, is_high, pointers: 0, is_complete: false });
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Sees through the merge of an earlier run of instructions under the access's own predicate.
+    fn in_open_arm(&self, function: &Function, value: Value) -> Value {
+        let inst = &function[value];
+        let Some(&(condition, arm)) = self.branches.last() else { return value };
+        match inst.op {
+            Op::Select if inst.operand(0) == condition => inst.operand(1 + arm),
+            Op::Phi => {
+                let (marker, operands) = (&function[Value(inst.immediate())], function.list(inst));
+                let is_same =
+                    marker.op == Op::If && marker.operand(0) == condition && operands.len() == 2;
+                if is_same { operands[arm] } else { value }
+            }
+            _ => value,
+        }
+    }
+
+    fn find_relevant(&mut self, program: &Program) {
+        let function = &program.main;
+        let Self { relevant, is_relevant, traces, .. } = self;
+        relevant.clear();
+        is_relevant.clear();
+        is_relevant.resize(function.insts.len(), false);
+        let mut mark = |relevant: &mut Vec<Value>, value: Value| {
+            if !std::mem::replace(&mut is_relevant[value.index()], true) {
+                relevant.push(value);
+            }
+        };
+        traces.iter().for_each(|trace| mark(relevant, trace.word));
+        let (mut next, mut has_spills) = (0, false);
+        while let Some(&value) = relevant.get(next) {
+            next += 1;
+            match flow(program, function, value) {
+                Flow::Sum(first, second) | Flow::Choice(first, second) => {
+                    mark(relevant, first);
+                    mark(relevant, second);
+                }
+                Flow::Phi => function
+                    .list(&function[value])
+                    .iter()
+                    .for_each(|&operand| mark(relevant, operand)),
+                Flow::Spill if !std::mem::replace(&mut has_spills, true) => {
+                    for (store, inst) in function.iter().filter(|(_, inst)| is_spill(program, inst))
+                    {
+                        mark(relevant, store);
+                        mark(relevant, inst.operand(1));
+                    }
+                }
+                _ => {}
+            }
+        }
+        relevant.sort_unstable();
+    }
+
+    /// Passes origins on from operands to results, and says whether any grew.
+    fn sweep(&mut self, program: &Program, spills: &mut Spills) -> bool {
+        let function = &program.main;
+        let cell = |access: &Inst| {
+            function.constant(access.operand(0)).map(|index| index as usize % CELLS)
+        };
+        let mut has_grown = false;
+        for position in 0..self.relevant.len() {
+            let value = self.relevant[position];
+            let inst = &function[value];
+            let of = |value: Value| self.origins[value.index()];
+            let origins = match flow(program, function, value) {
+                _ if is_spill(program, inst) => {
+                    let stored = if inst.op == Op::Store { of(inst.operand(1)) } else { FOREIGN };
+                    *cell(inst).map_or(&mut spills.moving, |cell| &mut spills.fixed[cell]) |=
+                        stored;
+                    spills.all |= stored;
+                    stored
+                }
+                Flow::Zero => 0,
+                Flow::Number => NUMBER,
+                Flow::Foreign => FOREIGN,
+                Flow::Word(address) => self.root(address),
+                Flow::Indexed(first) => self.array(first),
+                Flow::Sum(first, second) => sum(of(first), of(second)),
+                Flow::Choice(first, second) => of(first) | of(second),
+                Flow::Phi => {
+                    function.list(inst).iter().fold(0, |origins, &operand| origins | of(operand))
+                }
+                Flow::Spill => {
+                    cell(inst).map_or(spills.all, |cell| spills.fixed[cell] | spills.moving)
+                }
+            };
+            has_grown |= std::mem::replace(&mut self.origins[value.index()], origins) != origins;
+        }
+        has_grown
+    }
+
+    fn root(&mut self, address: ConstantAddress) -> Origins {
+        remember(&mut self.roots, address).map_or(FOREIGN, |bit| 1 << bit)
+    }
+
+    fn array(&mut self, first: ConstantAddress) -> Origins {
+        remember(&mut self.arrays, first);
+        FOREIGN
+    }
+}
+
+/// Whether the instruction writes local or shared memory.
+fn is_spill(program: &Program, inst: &Inst) -> bool {
+    matches!(inst.op, Op::Store | Op::Atomic | Op::CompareSwap) && is_spill_space(program, inst)
+}
+
+fn sum(first: Origins, second: Origins) -> Origins {
+    let has_roots = |origins: Origins| origins & (NUMBER - 1) != 0;
+    // One of the two is an offset, and nothing says which.
+    let is_ambiguous = has_roots(first) && has_roots(second);
+    (first | second) & !NUMBER | first & second & NUMBER | if is_ambiguous { FOREIGN } else { 0 }
+}
+
+/// The position of an address in a list that has room for one for each root's bit.
+fn remember(known: &mut Vec<ConstantAddress>, address: ConstantAddress) -> Option<usize> {
+    known.iter().position(|&other| other == address).or_else(|| {
+        (known.len() < NUMBER.ilog2() as usize).then(|| {
+            known.push(address);
+            known.len() - 1
+        })
+    })
+}
+
+fn bits(origins: Origins) -> impl Iterator<Item = usize> {
+    std::iter::successors(Some(origins), |rest| Some(rest & rest.wrapping_sub(1)))
+        .take_while(|&rest| rest != 0)
+        .map(|rest| rest.trailing_zeros() as usize)
+}

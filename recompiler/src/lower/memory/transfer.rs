@@ -1,0 +1,169 @@
+//! Loads and stores of every width, in the elements that the host has.
+
+use heaviside_ir::{BufferId, Inst, Op, Space, Type, Value};
+
+use super::offset::first_bit;
+use super::{Access, Action, Caching, Location, Memory, NO_WORDS, Words, first_words, narrow_part};
+
+impl Memory<'_> {
+    /// Makes an access, and gives the words that it read.
+    pub(crate) fn access(&mut self, at: Location, access: Access, data: Words) -> Words {
+        let buffer = &mut self.program[at.buffer];
+        if matches!(buffer.space, Space::Storage | Space::Device) {
+            buffer.coherent |= access.caching != Caching::Any;
+            buffer.volatile |= access.caching == Caching::Volatile;
+        }
+        if buffer.space != Space::Storage || !self.profile.workarounds.check_storage_bounds {
+            return self.access_unchecked(at, access, data);
+        }
+        let first = self.word_index(at, access.words());
+        let last = self.b.iadd_imm(first, access.words() as u32 - 1);
+        let length = self.storage_words(at.buffer);
+        let is_inside = self.b.ult(last, length);
+        self.or_zeros(is_inside, |memory| memory.access_unchecked(at, access, data))
+    }
+
+    fn access_unchecked(&mut self, at: Location, access: Access, data: Words) -> Words {
+        match access.action {
+            Action::Load | Action::LoadSigned if access.bytes < 4 => {
+                first_words(1, |_| self.load_narrow(at, access))
+            }
+            Action::Load | Action::LoadSigned => self.load_words(at, access.words()),
+            Action::Store if access.bytes < 4 => {
+                self.store_narrow(at, access.bytes, data[0]);
+                NO_WORDS
+            }
+            Action::Store => {
+                self.store_words(at, &data[..access.words()]);
+                NO_WORDS
+            }
+            _ => self.update(at, access, data),
+        }
+    }
+
+    /// Whether the memory can be seen as other elements than integer words.
+    pub(super) fn has_typed_views(&mut self, at: Location) -> bool {
+        match self.program[at.buffer].space {
+            Space::Storage => {
+                self.has(self.profile.features.descriptor_aliasing, "descriptor_aliasing")
+            }
+            space => space == Space::Device,
+        }
+    }
+
+    /// Passes on whether the host has a feature, and reports a fallback if not.
+    pub(crate) fn has(&mut self, is_present: bool, key: &'static str) -> bool {
+        if !is_present {
+            self.program.fall_back(key);
+        }
+        is_present
+    }
+
+    fn narrow_view(&mut self, at: Location, bytes: u32) -> Option<Type> {
+        let features = &self.profile.features;
+        let (ty, is_present, key) = if bytes == 1 {
+            (Type::U8, features.int8, "int8")
+        } else {
+            (Type::U16, features.int16, "int16")
+        };
+        (self.has_typed_views(at) && self.has(is_present, key)).then_some(ty)
+    }
+
+    /// The index operand for an element of a typed view.
+    pub(super) fn element_index(&mut self, at: Location, bytes: u32) -> Value {
+        if at.high == Value::NONE {
+            return at.offset.index(self.b, bytes);
+        }
+        let low = at.offset.sum(self.b);
+        let low = self.b.bit_and_imm(low, bytes.wrapping_neg());
+        self.b.pack64(Type::U64, [low, at.high])
+    }
+
+    /// The index operand for the first of `count` words. All of them lie inside a shared or private array.
+    pub(super) fn word_index(&mut self, at: Location, count: usize) -> Value {
+        let (buffer, count) = (self.program[at.buffer], count as u32);
+        let words = buffer.bytes / 4;
+        match buffer.space {
+            Space::Shared | Space::Private if words.is_power_of_two() => {
+                let index = at.offset.wrapping_index(self.b, 4);
+                self.b.bit_and_imm(index, words - count)
+            }
+            Space::Shared | Space::Private => {
+                let index = at.offset.index(self.b, 4);
+                self.b.umin_imm(index, words - count)
+            }
+            _ => self.element_index(at, 4),
+        }
+    }
+
+    pub(super) fn storage_words(&mut self, buffer: BufferId) -> Value {
+        self.b.number(Inst::new(Op::BufferWords, Type::U32, []).with_aux(buffer.0))
+    }
+
+    pub(super) fn load(&mut self, buffer: BufferId, ty: Type, index: Value) -> Value {
+        self.b.push(Inst::new(Op::Load, ty, [index]).with_aux(buffer.0))
+    }
+
+    fn store(&mut self, at: Location, index: Value, value: Value) {
+        let ty = self.b.ty(value).as_integer();
+        self.b.push(Inst::new(Op::Store, ty, [index, value]).with_aux(at.buffer.0));
+    }
+
+    pub(super) fn load_words(&mut self, at: Location, count: usize) -> Words {
+        if count > 1 && self.has_typed_views(at) {
+            let index = self.element_index(at, 4 * count as u32);
+            let vector = self.load(at.buffer, Type::words(count), index);
+            return first_words(count, |word| self.b.extract(vector, word));
+        }
+        let first = self.word_index(at, count);
+        first_words(count, |word| {
+            let index = self.nth(first, word);
+            self.load(at.buffer, Type::U32, index)
+        })
+    }
+
+    pub(super) fn store_words(&mut self, at: Location, words: &[Value]) {
+        if words.len() > 1 && self.has_typed_views(at) {
+            let index = self.element_index(at, 4 * words.len() as u32);
+            let vector = self.b.vector(words);
+            return self.store(at, index, vector);
+        }
+        let first = self.word_index(at, words.len());
+        for (position, &word) in words.iter().enumerate() {
+            let index = self.nth(first, position);
+            self.store(at, index, word);
+        }
+    }
+
+    fn nth(&mut self, first: Value, position: usize) -> Value {
+        if position == 0 { first } else { self.b.iadd_imm(first, position as u32) }
+    }
+
+    fn load_narrow(&mut self, at: Location, access: Access) -> Value {
+        let signed = access.action == Action::LoadSigned;
+        let Some(ty) = self.narrow_view(at, access.bytes) else {
+            let word = self.load_words(at, 1)[0];
+            return narrow_part(self.b, word, at.offset, access.bytes, signed);
+        };
+        let index = self.element_index(at, access.bytes);
+        let narrow = self.load(at.buffer, ty, index);
+        let word = self.b.convert(Op::UConvert, Type::U32, narrow);
+        if signed { self.b.field(word, 0, 8 * access.bytes, true) } else { word }
+    }
+
+    fn store_narrow(&mut self, at: Location, bytes: u32, value: Value) {
+        if let Some(ty) = self.narrow_view(at, bytes) {
+            let index = self.element_index(at, bytes);
+            let narrow = self.b.convert(Op::UConvert, ty, value);
+            return self.store(at, index, narrow);
+        }
+        let (first_bit, bits) = (first_bit(self.b, at.offset, bytes), self.b.constant(8 * bytes));
+        if self.program[at.buffer].space == Space::Private {
+            let old = self.load_words(at, 1)[0];
+            let new = self.b.insert_field(old, value, first_bit, bits);
+            return self.store_words(at, &[new]);
+        }
+        // Other lanes own the rest of the word. An AND and an OR would mix two stores to one byte.
+        self.update_word(at, |b, old| b.insert_field(old, value, first_bit, bits));
+    }
+}

@@ -1,1 +1,23 @@
 //! Spells Heaviside's IR as SPIR-V.
+//!
+//! [`EmitContext::emit`] walks each function once and writes words directly. Types, constants,
+//! capabilities and buffer views are declared when the code first asks for them. Nothing here stands
+//! in for a missing host feature: that is the work of the passes that run before.
+
+mod arithmetic;
+mod buffers;
+mod capabilities;
+mod emitter;
+mod entry;
+mod error;
+mod flow;
+mod interface;
+mod invocations;
+mod module;
+mod section;
+mod texture_types;
+mod textures;
+mod values;
+
+pub use emitter::EmitContext;
+pub use error::EmitError;

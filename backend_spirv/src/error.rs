@@ -1,0 +1,24 @@
+//! Why a program cannot be spelled.
+
+use heaviside_ir::Op;
+
+/// Why a program cannot be spelled as SPIR-V.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum EmitError {
+    /// An instruction has no spelling for this profile.
+    #[error("cannot spell {op:?} at {address:#06x} as SPIR-V: {reason}")]
+    Unspellable {
+        /// The operation.
+        op: Op,
+        /// The guest address from which it came.
+        address: u32,
+        /// What stands in the way.
+        reason: &'static str,
+    },
+    /// A switch or a phi needs more than the 65,535 words that one instruction can have.
+    #[error("a switch or a phi has more edges than one SPIR-V instruction can hold")]
+    InstructionTooLong,
+}
+
+/// The reason why the instruction at hand has no spelling.
+pub(crate) type Refusal = &'static str;

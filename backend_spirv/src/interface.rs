@@ -1,0 +1,324 @@
+//! Inputs and outputs: their declarations, and the accesses to them.
+
+use heaviside_ir::{
+    Api, BuiltIn, ComponentType, Direction, Inst, Interpolation, Op, Place, Rate, Semantic, Stage,
+    Type, Value, Variable, VariableId,
+};
+use spirv::{Capability, Decoration, GlslStd450Op as Glsl, Op as Spv, StorageClass};
+
+use crate::emitter::{Emitter, refill};
+use crate::section::{ABSENT, Id};
+use crate::values::View;
+
+/// The length of a tessellation stage's input arrays: the most control points that a patch can have.
+const MAX_PATCH_VERTICES: u32 = 32;
+
+/// What stands for an input or an output.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct DeclaredVariable {
+    variable: Id,
+    /// The constant that picks it from its block, if it is in one.
+    member: Id,
+    /// Its row in [`Values`](crate::values::Values).
+    row: usize,
+}
+
+fn storage_class(variable: &Variable) -> StorageClass {
+    match variable.direction {
+        Direction::Input => StorageClass::Input,
+        Direction::Output => StorageClass::Output,
+    }
+}
+
+/// Some drivers find the built-in inputs of each vertex only in a block like `gl_PerVertex`.
+fn is_in_block(variable: &Variable) -> bool {
+    variable.rate == Rate::Vertex
+        && variable.direction == Direction::Input
+        && matches!(variable.semantic, Semantic::BuiltIn(_))
+}
+
+impl Emitter<'_> {
+    pub fn declare_variables(&mut self) {
+        let program = self.program;
+        refill(&mut self.declared.variables, program.variables.len());
+        let first_row = self.values.add_rows(program.variables.len());
+        let mut has_block = false;
+        for (id, variable) in program.used_variables() {
+            if is_in_block(variable) {
+                has_block = true;
+                continue;
+            }
+            let index = usize::from(id.0);
+            let variable = self.declare_variable(variable);
+            self.declared.variables[index] =
+                DeclaredVariable { variable, member: ABSENT, row: first_row + index };
+        }
+        if has_block {
+            self.declare_vertex_block();
+        }
+    }
+
+    /// The type of one vertex's copy.
+    fn variable_type(&mut self, variable: &Variable) -> Id {
+        let element = self.place_type(variable, variable.components.into());
+        variable.elements.map_or(element, |length| self.module.array(element, length.into()))
+    }
+
+    #[inline]
+    fn place_type(&mut self, variable: &Variable, components: usize) -> Id {
+        match variable.ty() {
+            Type::Bool => self.module.ty(Type::Bool),
+            _ => self.module.host_type(variable.component_type, components),
+        }
+    }
+
+    fn vertex_count(&self, direction: Direction) -> u32 {
+        match (direction, self.program.stage) {
+            (Direction::Output, _) => self.program.modes.output_vertices,
+            (Direction::Input, Stage::Geometry) => self.program.modes.input_topology.vertices(),
+            (Direction::Input, _) => MAX_PATCH_VERTICES,
+        }
+    }
+
+    fn declare_variable(&mut self, variable: &Variable) -> Id {
+        let mut ty = self.variable_type(variable);
+        if variable.rate == Rate::Vertex {
+            ty = self.module.array(ty, self.vertex_count(variable.direction));
+        }
+        let id = self.module.variable(storage_class(variable), ty);
+        match variable.semantic {
+            Semantic::Location { location, component } => {
+                self.module.decorate(id, Decoration::Location, [location.into()]);
+                if component != 0 {
+                    self.module.decorate(id, Decoration::Component, [component.into()]);
+                }
+            }
+            Semantic::SecondBlendSource => {
+                self.module.decorate(id, Decoration::Location, [0]);
+                self.module.decorate(id, Decoration::Index, [1]);
+            }
+            Semantic::BuiltIn(built_in) => {
+                let number = self.built_in(built_in) as u32;
+                self.module.decorate(id, Decoration::BuiltIn, [number]);
+            }
+        }
+        if variable.rate == Rate::Patch {
+            self.module.decorate(id, Decoration::Patch, []);
+        }
+        match variable.direction {
+            Direction::Output => self.qualify_output(id, variable),
+            Direction::Input if self.program.stage == Stage::Fragment => {
+                self.qualify_fragment_input(id, variable);
+            }
+            Direction::Input => {}
+        }
+        if self.profile.debug_names {
+            self.module.name(id, variable.name().as_str());
+        }
+        id
+    }
+
+    fn qualify_output(&mut self, id: Id, variable: &Variable) {
+        if variable.semantic == Semantic::BuiltIn(BuiltIn::Position) {
+            self.module.decorate(id, Decoration::Invariant, []);
+        }
+        if self.has_streams {
+            self.module.decorate(id, Decoration::Stream, [variable.stream.into()]);
+        }
+        if let Some(capture) = variable.capture {
+            self.module.require(Capability::TransformFeedback);
+            self.module.decorate(id, Decoration::XfbBuffer, [capture.buffer.into()]);
+            self.module.decorate(id, Decoration::XfbStride, [capture.stride.into()]);
+            self.module.decorate(id, Decoration::Offset, [capture.offset.into()]);
+        }
+    }
+
+    fn qualify_fragment_input(&mut self, id: Id, variable: &Variable) {
+        let decoration = match (variable.semantic, variable.interpolation) {
+            (Semantic::BuiltIn(BuiltIn::HelperInvocation), _)
+                if self.profile.spirv_minor_version >= 6 =>
+            {
+                Decoration::Volatile
+            }
+            _ if variable.ty() == Type::Bool => return,
+            _ if variable.component_type != ComponentType::Float => Decoration::Flat,
+            (Semantic::BuiltIn(_), _) | (_, Interpolation::Perspective) => return,
+            (_, Interpolation::Linear) => Decoration::NoPerspective,
+            (_, Interpolation::Flat) => Decoration::Flat,
+        };
+        self.module.decorate(id, decoration, []);
+    }
+
+    fn declare_vertex_block(&mut self) {
+        let program = self.program;
+        let members = || program.used_variables().filter(|(_, variable)| is_in_block(variable));
+        let block = self.module.id();
+        self.declared.operands.clear();
+        for (member, (_, variable)) in (0..).zip(members()) {
+            let ty = self.variable_type(variable);
+            self.declared.operands.push(ty);
+            if let Semantic::BuiltIn(built_in) = variable.semantic {
+                let number = self.built_in(built_in) as u32;
+                self.module.decorate_member(block, member, Decoration::BuiltIn, number);
+            }
+        }
+        self.module.globals.write_with(Spv::TypeStruct, |words| {
+            words.push(block);
+            words.extend_from_slice(&self.declared.operands);
+        });
+        self.module.decorate(block, Decoration::Block, []);
+        let array = self.module.array(block, self.vertex_count(Direction::Input));
+        let variable = self.module.variable(StorageClass::Input, array);
+        if self.profile.debug_names {
+            self.module.name(variable, "gl_in");
+        }
+        for (member, (id, _)) in (0..).zip(members()) {
+            let declared = &mut self.declared.variables[usize::from(id.0)];
+            (declared.variable, declared.member) = (variable, self.module.uint(member));
+        }
+    }
+
+    /// A pointer to a place, the type that it points to, and the number of components there.
+    #[inline]
+    fn place(&mut self, place: Place, vertex: Value, element: Value) -> (Id, Id, usize) {
+        let variable = &self.program[place.variable];
+        let declared = self.declared.variables[usize::from(place.variable.0)];
+        let component = place.component.filter(|_| variable.components > 1);
+        let count = if component.is_some() { 1 } else { variable.components.into() };
+        let ty = self.place_type(variable, count);
+        let vertex = self.optional(vertex, View::Integer);
+        let element = self.optional(element, View::Integer);
+        let component = component.map_or(ABSENT, |component| self.module.uint(component.into()));
+        if vertex | element | component == ABSENT {
+            return (declared.variable, ty, count);
+        }
+        let pointer = self.module.pointer(storage_class(variable), ty);
+        let pointer = if vertex | element == ABSENT {
+            self.module.compute(Spv::AccessChain, pointer, [declared.variable, component])
+        } else {
+            let chain = [declared.variable, vertex, declared.member, element, component];
+            self.module.compute_present(Spv::AccessChain, pointer, &chain)
+        };
+        (pointer, ty, count)
+    }
+
+    pub fn load_variable(&mut self, value: Value, inst: &Inst) {
+        let place = Place::from_aux(inst.aux);
+        let variable = &self.program[place.variable];
+        let (vertex, element) = (inst.operand(0), inst.operand(1));
+        let is_plain_input = inst.op == Op::LoadInput && vertex.0 | element.0 == 0;
+        let (id, count) = match place.component {
+            Some(component) if is_plain_input && variable.components > 1 => {
+                let vector = self.whole_input(place.variable);
+                let ty = self.module.host_type(variable.component_type, 1);
+                (self.module.compute(Spv::CompositeExtract, ty, [vector, component.into()]), 1)
+            }
+            _ => {
+                let (pointer, ty, count) = self.place(place, vertex, element);
+                (self.module.compute(Spv::Load, ty, [pointer]), count)
+            }
+        };
+        match variable.ty() {
+            Type::Bool => self.values.define(value, Type::Bool, id),
+            _ => self.define_from_host(value, variable.component_type, count, id),
+        }
+    }
+
+    /// The load that an input's components share.
+    #[inline]
+    fn whole_input(&mut self, id: VariableId) -> Id {
+        let DeclaredVariable { variable, row, .. } = self.declared.variables[usize::from(id.0)];
+        match self.values.get(row, View::Integer) {
+            ABSENT => {
+                let Variable { component_type, components, .. } = self.program[id];
+                let ty = self.module.host_type(component_type, components.into());
+                let vector = self.module.compute(Spv::Load, ty, [variable]);
+                self.values.remember(row, View::Integer, vector)
+            }
+            vector => vector,
+        }
+    }
+
+    pub fn store_output(&mut self, inst: &Inst) {
+        let place = Place::from_aux(inst.aux);
+        let stored =
+            self.read_for_host(inst.operand(2), self.program[place.variable].component_type);
+        let (pointer, ..) = self.place(place, inst.operand(0), inst.operand(1));
+        self.module.code.write(Spv::Store, [pointer, stored]);
+    }
+
+    pub fn interpolate(&mut self, value: Value, inst: &Inst) {
+        self.module.require(Capability::InterpolationFunction);
+        let (pointer, _, count) =
+            self.place(Place::from_aux(inst.aux), Value::NONE, inst.operand(0));
+        let ty = Type::words(count).as_float();
+        let id = match inst.op {
+            Op::InterpolateAtCentroid => {
+                self.compute_extended(Glsl::InterpolateAtCentroid as u32, ty, [pointer])
+            }
+            Op::InterpolateAtSample => {
+                let sample = self.integer(inst.operand(1));
+                self.compute_extended(Glsl::InterpolateAtSample as u32, ty, [pointer, sample])
+            }
+            _ => {
+                let offset = self.float(inst.operand(1));
+                self.compute_extended(Glsl::InterpolateAtOffset as u32, ty, [pointer, offset])
+            }
+        };
+        self.values.define(value, ty, id);
+    }
+
+    /// SPIR-V's name for a built-in. This asks for the capability that it needs in this stage.
+    fn built_in(&mut self, built_in: BuiltIn) -> spirv::BuiltIn {
+        if let Some(capability) = self.built_in_capability(built_in) {
+            self.module.require(capability);
+        }
+        macro_rules! same_names {
+            ($($name:ident)*) => {
+                match built_in {
+                    BuiltIn::VertexIndex if self.profile.api == Api::OpenGl => {
+                        spirv::BuiltIn::VertexId
+                    }
+                    BuiltIn::ViewportMask => spirv::BuiltIn::ViewportMaskNV,
+                    $(BuiltIn::$name => spirv::BuiltIn::$name,)*
+                }
+            };
+        }
+        same_names! {
+            Position PointSize ClipDistance Layer ViewportIndex PrimitiveId VertexIndex InstanceIndex
+            InstanceId BaseVertex BaseInstance DrawIndex InvocationId PatchVertices TessLevelOuter
+            TessLevelInner TessCoord FragCoord PointCoord FrontFacing SampleId SamplePosition
+            SampleMask FragDepth HelperInvocation LocalInvocationId LocalInvocationIndex WorkgroupId
+            NumWorkgroups SubgroupLocalInvocationId SubgroupSize SubgroupId
+        }
+    }
+
+    fn built_in_capability(&self, built_in: BuiltIn) -> Option<Capability> {
+        use BuiltIn::*;
+        use Stage::{Fragment, Geometry, TessControl, TessEval, Vertex};
+        let (minor, features) = (self.profile.spirv_minor_version, &self.profile.features);
+        Some(match (built_in, self.program.stage) {
+            (ClipDistance, _) => Capability::ClipDistance,
+            (PointSize, TessControl | TessEval) => Capability::TessellationPointSize,
+            (PointSize, Geometry) => Capability::GeometryPointSize,
+            (Layer | PrimitiveId, Fragment) if features.geometry => Capability::Geometry,
+            (PrimitiveId, Fragment) => Capability::Tessellation,
+            (ViewportIndex, Geometry | Fragment) => Capability::MultiViewport,
+            (Layer, Vertex | TessEval | Fragment) if minor >= 5 => Capability::ShaderLayer,
+            (ViewportIndex, _) if minor >= 5 => Capability::ShaderViewportIndex,
+            (Layer | ViewportIndex, Vertex | TessEval | Fragment) => {
+                Capability::ShaderViewportIndexLayerEXT
+            }
+            (ViewportMask, _) => Capability::ShaderViewportMaskNV,
+            (BaseVertex | BaseInstance | DrawIndex, _) => Capability::DrawParameters,
+            (SampleId | SamplePosition, _) => Capability::SampleRateShading,
+            (SubgroupLocalInvocationId | SubgroupSize, _) if !self.has_core_subgroups() => {
+                Capability::SubgroupBallotKHR
+            }
+            (SubgroupLocalInvocationId | SubgroupSize | SubgroupId, _) => {
+                Capability::GroupNonUniform
+            }
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,140 @@
+//! Operations that concern other invocations, or the stage itself.
+
+use heaviside_ir::{Inst, MemoryScope, Op, Space, Stage, Type, Value};
+use spirv::{Capability, MemorySemantics, Op as Spv, Scope};
+
+use crate::capabilities::Extension;
+use crate::emitter::Emitter;
+use crate::error::Refusal;
+use crate::section::Id;
+
+impl Emitter<'_> {
+    fn scope(&mut self, scope: Scope) -> Id {
+        self.module.uint(scope as u32)
+    }
+
+    pub fn derivative(&mut self, value: Value, inst: &Inst) {
+        self.module.require(Capability::DerivativeControl);
+        let op = if inst.op == Op::DerivativeX { Spv::DPdxFine } else { Spv::DPdyFine };
+        let source = self.float(inst.operand(0));
+        self.define(value, inst.ty, op, [source]);
+    }
+
+    /// Before SPIR-V 1.3, subgroups have only the ballots and votes of two extensions.
+    pub fn has_core_subgroups(&self) -> bool {
+        self.profile.spirv_minor_version >= 3
+    }
+
+    pub fn vote(&mut self, value: Value, inst: &Inst) {
+        use Capability::*;
+        let is_core = self.has_core_subgroups();
+        let (capability, op) = match (inst.op, is_core) {
+            (Op::SubgroupBallot, true) => (GroupNonUniformBallot, Spv::GroupNonUniformBallot),
+            (Op::SubgroupBallot, false) => (SubgroupBallotKHR, Spv::SubgroupBallotKHR),
+            (Op::SubgroupAll, true) => (GroupNonUniformVote, Spv::GroupNonUniformAll),
+            (Op::SubgroupAll, false) => (SubgroupVoteKHR, Spv::SubgroupAllKHR),
+            (_, true) => (GroupNonUniformVote, Spv::GroupNonUniformAny),
+            (_, false) => (SubgroupVoteKHR, Spv::SubgroupAnyKHR),
+        };
+        self.module.require(capability);
+        let predicate = self.integer(inst.operand(0));
+        if is_core {
+            let scope = self.scope(Scope::Subgroup);
+            self.define(value, inst.ty, op, [scope, predicate]);
+        } else {
+            self.define(value, inst.ty, op, [predicate]);
+        }
+    }
+
+    pub fn shuffle(&mut self, value: Value, inst: &Inst) -> Result<(), Refusal> {
+        if !self.has_core_subgroups() {
+            return Err("shuffles need SPIR-V 1.3");
+        }
+        let (op, lane) = if inst.op == Op::SubgroupShuffle {
+            self.module.require(Capability::GroupNonUniformShuffle);
+            (Spv::GroupNonUniformShuffle, self.integer(inst.operand(1)))
+        } else {
+            self.module.require(Capability::GroupNonUniformQuad);
+            (Spv::GroupNonUniformQuadBroadcast, self.module.uint(inst.aux.into()))
+        };
+        let operands = [self.scope(Scope::Subgroup), self.read(inst.operand(0), inst.ty), lane];
+        self.define(value, inst.ty, op, operands);
+        Ok(())
+    }
+
+    pub fn is_helper(&mut self, value: Value) {
+        self.module.require(Capability::DemoteToHelperInvocation);
+        self.module.requirements.add_extension(Extension::IS_HELPER);
+        self.define(value, Type::Bool, Spv::IsHelperInvocationEXT, []);
+    }
+
+    pub fn demote(&mut self) {
+        self.module.require(Capability::DemoteToHelperInvocation);
+        self.module.code.write(Spv::DemoteToHelperInvocation, []);
+    }
+
+    pub fn clock(&mut self, value: Value) {
+        self.module.require(Capability::ShaderClockKHR);
+        let scope = self.scope(Scope::Subgroup);
+        self.define(value, Type::U32x2, Spv::ReadClockKHR, [scope]);
+    }
+
+    /// Orders the kinds of memory that the program writes, and `always`.
+    fn ordering(&mut self, always: MemorySemantics) -> Id {
+        let (buffers, usage) = (&self.program.buffers, &self.program.usage);
+        let mut semantics = MemorySemantics::ACQUIRE_RELEASE | always;
+        if self.program.stage == Stage::Compute {
+            semantics |= MemorySemantics::WORKGROUP_MEMORY;
+        }
+        if buffers.iter().zip(&usage.buffers).any(|(buffer, usage)| {
+            usage.access.written && matches!(buffer.space, Space::Storage | Space::Device)
+        }) {
+            semantics |= MemorySemantics::UNIFORM_MEMORY;
+        }
+        if usage.ops.contains_any(&[Op::ImageStore, Op::ImageAtomic, Op::ImageCompareSwap]) {
+            semantics |= MemorySemantics::IMAGE_MEMORY;
+        }
+        self.module.uint(semantics.bits())
+    }
+
+    pub fn barrier(&mut self) {
+        let execution = self.scope(Scope::Workgroup);
+        // In tessellation control, the barrier itself orders the outputs.
+        let [memory, semantics] = match self.program.stage {
+            Stage::Compute => [execution, self.ordering(MemorySemantics::empty())],
+            _ => [self.scope(Scope::Invocation), self.module.uint(0)],
+        };
+        self.module.code.write(Spv::ControlBarrier, [execution, memory, semantics]);
+    }
+
+    pub fn fence(&mut self, inst: &Inst) {
+        let scope = match (MemoryScope::ALL[usize::from(inst.aux)], self.program.stage) {
+            (MemoryScope::Workgroup, Stage::Compute) => Scope::Workgroup,
+            _ => Scope::Device,
+        };
+        let operands = [self.scope(scope), self.ordering(MemorySemantics::UNIFORM_MEMORY)];
+        self.module.code.write(Spv::MemoryBarrier, operands);
+    }
+
+    pub fn emit_geometry(&mut self, inst: &Inst) {
+        let (plain, streamed) = match inst.op {
+            Op::EmitVertex => (Spv::EmitVertex, Spv::EmitStreamVertex),
+            _ => (Spv::EndPrimitive, Spv::EndStreamPrimitive),
+        };
+        if self.has_streams {
+            let stream = self.module.uint(inst.aux.into());
+            self.module.code.write(streamed, [stream]);
+        } else {
+            self.module.code.write(plain, []);
+        }
+    }
+
+    pub fn interlock(&mut self, inst: &Inst) {
+        self.module.require(Capability::FragmentShaderPixelInterlockEXT);
+        let op = match inst.op {
+            Op::BeginInterlock => Spv::BeginInvocationInterlockEXT,
+            _ => Spv::EndInvocationInterlockEXT,
+        };
+        self.module.code.write(op, []);
+    }
+}

@@ -1,0 +1,319 @@
+//! The module being written: its ids, sections, types and constants.
+
+use hashbrown::HashMap;
+use heaviside_ir::{ComponentType, Type};
+use spirv::{AddressingModel, Capability, Decoration, MemoryModel, Op as Spv, StorageClass};
+
+use crate::EmitError;
+use crate::capabilities::Requirements;
+use crate::section::{ABSENT, Id, MAX_WORDS, Section};
+
+/// The id of the `GLSL.std.450` instructions.
+pub(crate) const GLSL: Id = 1;
+/// The id of the entry point.
+pub(crate) const MAIN: Id = 2;
+
+/// Unsigned constants below this, which most indices are, need no hashing.
+const SMALL_CONSTANTS: usize = 64;
+
+/// The ids that the code asks for all the time.
+#[derive(Debug)]
+struct Frequent {
+    types: [Id; Type::ALL.len()],
+    small_constants: [Id; SMALL_CONSTANTS],
+}
+
+impl Default for Frequent {
+    fn default() -> Self {
+        Self { types: [ABSENT; _], small_constants: [ABSENT; _] }
+    }
+}
+
+/// A SPIR-V module under construction.
+#[derive(Debug, Default)]
+pub(crate) struct Module {
+    pub requirements: Requirements,
+    /// The entry point and its execution modes.
+    pub entry: Section,
+    pub names: Section,
+    pub decorations: Section,
+    /// Types, constants and global variables.
+    pub globals: Section,
+    pub code: Section,
+    /// The variables that the entry point lists.
+    pub interface: Vec<Id>,
+    /// The results that must not be contracted.
+    pub precise: Vec<Id>,
+    minor_version: u8,
+    preamble: Section,
+    next_id: Id,
+    frequent: Frequent,
+    /// Each pointer type, after its storage class and pointee. There are few.
+    pointers: Vec<(StorageClass, Id, Id)>,
+    /// Constants of one word, by their type in the high half and their bits in the low.
+    constants: HashMap<u64, Id>,
+    /// Every other declaration that is made once, by its opcode and operands.
+    declarations: HashMap<[u32; 8], Id>,
+}
+
+impl Module {
+    pub fn reset(&mut self, minor_version: u8) {
+        let Self { preamble, entry, names, decorations, globals, code, .. } = self;
+        for section in [preamble, entry, names, decorations, globals, code] {
+            section.clear();
+        }
+        self.requirements.reset(minor_version);
+        self.interface.clear();
+        self.precise.clear();
+        self.minor_version = minor_version;
+        self.next_id = MAIN + 1;
+        self.frequent = Frequent::default();
+        self.pointers.clear();
+        self.constants.clear();
+        self.declarations.clear();
+    }
+
+    #[inline]
+    pub fn id(&mut self) -> Id {
+        self.ids(1)
+    }
+
+    /// The first of `count` consecutive new ids.
+    #[inline]
+    pub fn ids(&mut self, count: usize) -> Id {
+        let first = self.next_id;
+        self.next_id += count as u32;
+        first
+    }
+
+    pub fn require(&mut self, capability: Capability) {
+        self.requirements.add(capability);
+    }
+
+    /// Writes an instruction that has a result into the code.
+    #[inline(always)]
+    pub fn compute<const N: usize>(&mut self, op: Spv, ty: Id, operands: [u32; N]) -> Id {
+        let id = self.id();
+        self.code.write_parts(op, [ty, id], operands);
+        id
+    }
+
+    /// As [`Self::compute`], leaving out the operands that are [`ABSENT`].
+    pub fn compute_present(&mut self, op: Spv, ty: Id, operands: &[Id]) -> Id {
+        let id = self.id();
+        self.code.write_with(op, |words| {
+            words.extend_from_slice(&[ty, id]);
+            words.extend(operands.iter().filter(|&&operand| operand != ABSENT));
+        });
+        id
+    }
+
+    #[inline]
+    pub fn decorate<const N: usize>(&mut self, id: Id, decoration: Decoration, values: [u32; N]) {
+        self.decorations.write_parts(Spv::Decorate, [id, decoration as u32], values);
+    }
+
+    pub fn decorate_member(&mut self, ty: Id, member: u32, decoration: Decoration, value: u32) {
+        self.decorations.write(Spv::MemberDecorate, [ty, member, decoration as u32, value]);
+    }
+
+    pub fn name(&mut self, id: Id, name: &str) {
+        self.names.write_text(Spv::Name, &[id], name, &[]);
+    }
+
+    /// Declares a global variable.
+    pub fn variable(&mut self, class: StorageClass, ty: Id) -> Id {
+        let (pointer, id) = (self.pointer(class, ty), self.id());
+        self.globals.write(Spv::Variable, [pointer, id, class as u32]);
+        if self.minor_version >= 4 || matches!(class, StorageClass::Input | StorageClass::Output) {
+            self.interface.push(id);
+        }
+        id
+    }
+
+    /// Declares a type that is distinct from all others.
+    #[inline]
+    pub fn new_type<const N: usize>(&mut self, op: Spv, operands: [u32; N]) -> Id {
+        let id = self.id();
+        self.globals.write_parts(op, [id], operands);
+        id
+    }
+
+    /// The id that `declare` gave when this opcode and these operands were first asked for.
+    #[inline]
+    pub fn once(&mut self, op: Spv, operands: &[u32], declare: impl FnOnce(&mut Self) -> Id) -> Id {
+        let mut key = [op as u32; 8];
+        key[1..=operands.len()].copy_from_slice(operands);
+        self.declarations.get(&key).copied().unwrap_or_else(|| {
+            let id = declare(self);
+            self.declarations.insert(key, id);
+            id
+        })
+    }
+
+    /// A type that is declared once.
+    pub fn shared_type<const N: usize>(&mut self, op: Spv, operands: [u32; N]) -> Id {
+        self.once(op, &operands, |module| module.new_type(op, operands))
+    }
+
+    #[inline]
+    pub fn ty(&mut self, ty: Type) -> Id {
+        match self.frequent.types[ty as usize] {
+            ABSENT => self.declare_type(ty),
+            id => id,
+        }
+    }
+
+    #[cold]
+    fn declare_type(&mut self, ty: Type) -> Id {
+        match ty {
+            Type::U8 => self.require(Capability::Int8),
+            Type::U16 => self.require(Capability::Int16),
+            Type::U64 => self.require(Capability::Int64),
+            Type::F16 => self.require(Capability::Float16),
+            Type::F64 => self.require(Capability::Float64),
+            _ => {}
+        }
+        let id = match ty {
+            Type::Void => self.new_type(Spv::TypeVoid, []),
+            Type::Bool => self.new_type(Spv::TypeBool, []),
+            _ if ty.components() > 1 => {
+                let component = self.ty(ty.component());
+                self.new_type(Spv::TypeVector, [component, ty.components() as u32])
+            }
+            _ if ty.is_float() => self.new_type(Spv::TypeFloat, [8 * ty.bytes()]),
+            _ => self.new_type(Spv::TypeInt, [8 * ty.bytes(), 0]),
+        };
+        self.frequent.types[ty as usize] = id;
+        id
+    }
+
+    /// The type as which the host sees `count` components of an attribute or a texel.
+    #[inline]
+    pub fn host_type(&mut self, component_type: ComponentType, count: usize) -> Id {
+        match component_type {
+            ComponentType::Sint => self.signed_type(count),
+            _ => self.ty(component_type.ir_type(count)),
+        }
+    }
+
+    pub fn signed_type(&mut self, count: usize) -> Id {
+        let scalar = self.shared_type(Spv::TypeInt, [32, 1]);
+        if count == 1 { scalar } else { self.shared_type(Spv::TypeVector, [scalar, count as u32]) }
+    }
+
+    /// An array with no explicit layout.
+    pub fn array(&mut self, element: Id, length: u32) -> Id {
+        let length = self.uint(length.max(1));
+        self.shared_type(Spv::TypeArray, [element, length])
+    }
+
+    pub fn pointer(&mut self, class: StorageClass, pointee: Id) -> Id {
+        let known = self.pointers.iter().rfind(|known| known.1 == pointee && known.0 == class);
+        known.map(|known| known.2).unwrap_or_else(|| {
+            let id = self.new_type(Spv::TypePointer, [class as u32, pointee]);
+            self.pointers.push((class, pointee, id));
+            id
+        })
+    }
+
+    #[inline]
+    pub fn uint(&mut self, bits: u32) -> Id {
+        match self.frequent.small_constants.get(bits as usize) {
+            Some(&id) if id != ABSENT => id,
+            _ => self.rare_uint(bits),
+        }
+    }
+
+    fn rare_uint(&mut self, bits: u32) -> Id {
+        let ty = self.ty(Type::U32);
+        if bits as usize >= SMALL_CONSTANTS {
+            return self.word_constant(ty, bits);
+        }
+        let id = self.id();
+        self.globals.write(Spv::Constant, [ty, id, bits]);
+        self.frequent.small_constants[bits as usize] = id;
+        id
+    }
+
+    /// A constant of a scalar type of at most 32 bits, other than the unsigned word.
+    pub fn word_constant(&mut self, ty: Id, bits: u32) -> Id {
+        *self.constants.entry(u64::from(ty) << 32 | u64::from(bits)).or_insert_with(|| {
+            self.globals.write(Spv::Constant, [ty, self.next_id, bits]);
+            self.next_id += 1;
+            self.next_id - 1
+        })
+    }
+
+    /// A scalar constant, from its low and high words.
+    #[inline]
+    pub fn constant(&mut self, ty: Type, [low, high]: [u32; 2]) -> Id {
+        if ty == Type::U32 {
+            return self.uint(low);
+        }
+        let type_id = self.ty(ty);
+        match ty {
+            Type::Bool if low == 0 => self.shared_value(Spv::ConstantFalse, type_id, &[]),
+            Type::Bool => self.shared_value(Spv::ConstantTrue, type_id, &[]),
+            Type::U64 | Type::F64 => self.shared_value(Spv::Constant, type_id, &[low, high]),
+            _ => self.word_constant(type_id, low),
+        }
+    }
+
+    /// A value outside any function that is declared once. It has at most four operands.
+    pub fn shared_value(&mut self, op: Spv, ty: Id, operands: &[u32]) -> Id {
+        let mut key = [ty; 5];
+        key[1..=operands.len()].copy_from_slice(operands);
+        self.once(op, &key, |module| {
+            let id = module.id();
+            module.globals.write_with(op, |words| words.extend([ty, id].iter().chain(operands)));
+            id
+        })
+    }
+
+    /// One decoration group takes a word for each result, where a decoration would take three.
+    fn decorate_precise_results(&mut self) {
+        if self.precise.is_empty() {
+            return;
+        }
+        let group = self.id();
+        self.decorate(group, Decoration::NoContraction, []);
+        self.decorations.write(Spv::DecorationGroup, [group]);
+        for results in self.precise.chunks(MAX_WORDS - 2) {
+            self.decorations.write_with(Spv::GroupDecorate, |words| {
+                words.push(group);
+                words.extend_from_slice(results);
+            });
+        }
+    }
+
+    /// Joins the sections.
+    pub fn finish(&mut self) -> Result<Vec<u32>, EmitError> {
+        if self.code.overflowed {
+            return Err(EmitError::InstructionTooLong);
+        }
+        self.decorate_precise_results();
+        let addressing = if self.requirements.has(Capability::PhysicalStorageBufferAddresses) {
+            AddressingModel::PhysicalStorageBuffer64
+        } else {
+            AddressingModel::Logical
+        };
+        self.requirements.write(&mut self.preamble);
+        self.preamble.write_text(Spv::ExtInstImport, &[GLSL], "GLSL.std.450", &[]);
+        self.preamble.write(Spv::MemoryModel, [addressing as u32, MemoryModel::GLSL450 as u32]);
+
+        let version = 1 << 16 | u32::from(self.minor_version) << 8;
+        let header = [spirv::MAGIC_NUMBER, version, 0, self.next_id, 0];
+        let Self { preamble, entry, names, decorations, globals, code, .. } = &*self;
+        Ok([
+            &header[..],
+            &preamble.words,
+            &entry.words,
+            &names.words,
+            &decorations.words,
+            &globals.words,
+            &code.words,
+        ]
+        .concat())
+    }
+}

@@ -53,6 +53,12 @@ pub enum ErrorKind {
     Internal(String),
 }
 
+impl ErrorKind {
+    pub(crate) fn internal(cause: impl fmt::Display) -> Self {
+        Self::Internal(cause.to_string())
+    }
+}
+
 /// The instruction at which a translation failed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ErrorSite {
@@ -72,6 +78,13 @@ pub struct Error {
     pub site: Option<ErrorSite>,
     /// The cause.
     pub kind: ErrorKind,
+}
+
+impl Error {
+    /// An error that belongs to no one instruction.
+    pub(crate) fn new(program: ProgramKind, kind: ErrorKind) -> Self {
+        Self { program, site: None, kind }
+    }
 }
 
 impl fmt::Display for Error {

@@ -193,6 +193,10 @@ impl<'a> Recorder<'a> {
         Self { guest, facts }
     }
 
+    pub(crate) fn reborrow(&mut self) -> Recorder<'_> {
+        Recorder { guest: self.guest, facts: self.facts }
+    }
+
     /// Whether the pipeline has the program. The set of programs is part of a pipeline's identity.
     pub(crate) fn has_program(&self, program: ProgramKind) -> bool {
         self.guest.program_address(program).is_some()

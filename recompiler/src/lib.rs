@@ -5,9 +5,11 @@ mod compiler;
 mod error;
 mod guest;
 mod key;
+mod limits;
 mod output;
 mod snapshot;
 mod state;
+mod structure;
 
 pub use compiler::Compiler;
 pub use error::{Error, ErrorKind, ErrorSite};

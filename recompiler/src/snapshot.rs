@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use heaviside_ir::{ConstantAddress, HandleLocation, Stage};
+use heaviside_ir::{ConstantAddress, HandleLocation, Profile, Source, Stage};
 use serde::{Deserialize, Serialize};
 
-use crate::{Guest, PipelineState, ProgramKind, TextureInfo};
+use crate::compiler::Stages;
+use crate::front::{LIFT, Request};
+use crate::key::Recorder;
+use crate::{Compiler, Fact, Guest, PipelineState, ProgramKind, TextureInfo};
 
 /// One program of a [`Snapshot`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -65,4 +68,56 @@ pub fn copy_code(code: &[u8], offset: u32, buffer: &mut [u8]) -> usize {
     let length = rest.len().min(buffer.len());
     buffer[..length].copy_from_slice(&rest[..length]);
     length
+}
+
+impl Compiler {
+    /// Records what a translation for any profile could ask of the guest. It never fails: the
+    /// snapshot of a pipeline that cannot be translated reproduces the failure.
+    pub fn snapshot(&mut self, guest: &dyn Guest) -> Snapshot {
+        let mut snapshot = Snapshot { state: guest.state().clone(), ..Snapshot::default() };
+        self.facts.clear();
+        let mut recorder = Recorder::new(guest, &mut self.facts);
+        for program in ProgramKind::ALL {
+            let Some(address) = guest.program_address(program) else { continue };
+            let mut code = vec![0; program.header_bytes() as usize];
+            let header_bytes = recorder.read_code(program, 0, &mut code);
+            if header_bytes == code.len() {
+                // Up to a failure, the code is still wanted.
+                let _ = self.front.read(&mut recorder, program);
+                code.extend_from_slice(self.front.reached_bytes());
+            } else {
+                code.truncate(header_bytes);
+            }
+            snapshot.programs.insert(program, ProgramSnapshot { address, code });
+        }
+        for stage in Stages::of(guest).iter() {
+            // Only a handle that cannot be traced makes a poorer host ask about other textures.
+            for profile in [Profile::vulkan(), Profile::vulkan_minimal()] {
+                let program = &mut self.programs[stage as usize];
+                program.reset(stage);
+                let request = Request { profile: &profile, is_linked: false, last_pass: Some(LIFT[0]) };
+                let result = self.front.run(&mut recorder, program, None, None, request);
+                if result.is_ok() && program.textures.iter().all(|texture| texture.source != Source::TexturePool) {
+                    break;
+                }
+            }
+        }
+        self.facts.iter().for_each(|fact| snapshot.record(fact, guest));
+        snapshot
+    }
+}
+
+impl Snapshot {
+    fn record(&mut self, fact: &Fact, guest: &dyn Guest) {
+        match *fact {
+            Fact::Constant(stage, bank, offset, Some(value)) if let Ok(offset) = offset.try_into() => {
+                self.stages.entry(stage).or_default().constants.insert(ConstantAddress { bank, offset }, value);
+            }
+            Fact::TextureShape(stage, handle, _) | Fact::TextureFormat(stage, handle, _) => {
+                let known = guest.texture(stage, &handle).map(|texture| (handle, texture));
+                self.stages.entry(stage).or_default().textures.extend(known);
+            }
+            _ => {}
+        }
+    }
 }

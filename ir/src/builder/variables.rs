@@ -63,6 +63,11 @@ impl Builder {
         }
     }
 
+    /// How many values of variables are saved for the edges of open constructs.
+    pub fn saved_variables(&self) -> usize {
+        self.arm_states.values.len() + self.break_states.values.len() + self.continue_states.values.len()
+    }
+
     #[cold]
     fn set_new(&mut self, var: Var, value: Value) {
         self.variables.resize((var.0 as usize + 1).next_multiple_of(8), Value::NONE);

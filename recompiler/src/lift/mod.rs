@@ -86,6 +86,11 @@ impl<'a> Lifter<'a> {
         Ok(lifter)
     }
 
+    /// Whether control can run on from the code lifted so far.
+    pub(crate) fn is_reachable(&self) -> bool {
+        self.b.is_reachable()
+    }
+
     /// Completes the program, once all its code has been lifted.
     pub(crate) fn finish(mut self) -> Lifted {
         self.finish_stage()?;

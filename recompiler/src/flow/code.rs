@@ -1,0 +1,86 @@
+//! A program's code, read from the guest as far as control reaches.
+
+use heaviside_isa::{Instruction, ProgramHeader};
+
+use crate::key::Recorder;
+use crate::{ErrorKind, ErrorSite, ProgramKind, limits};
+
+/// A position in the code, in 8-byte words from the end of the header.
+pub(crate) type Word = u32;
+
+/// How much is asked of the guest at a time. Reading past the end is harmless.
+const CHUNK_WORDS: usize = 128;
+
+/// The word itself, or the next if it holds scheduling data.
+#[inline]
+pub(crate) fn instruction_word(word: Word) -> Word {
+    word + Word::from(word.is_multiple_of(4))
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Code {
+    /// Little-endian, as the guest has them.
+    words: Vec<[u8; 8]>,
+    is_complete: bool,
+}
+
+impl Code {
+    pub(super) fn clear(&mut self) {
+        self.words.clear();
+        self.is_complete = false;
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.words.len()
+    }
+
+    /// Reads on until `word` is there, and says whether it is.
+    pub(super) fn load(&mut self, guest: &Recorder<'_>, program: ProgramKind, word: Word) -> Result<bool, ErrorKind> {
+        while word as usize >= self.words.len() && !self.is_complete {
+            let start = self.words.len();
+            limits::CODE_BYTES.check(8 * start)?;
+            self.words.resize(start + CHUNK_WORDS, [0; 8]);
+            let offset = program.header_bytes() + 8 * start as u32;
+            let read = guest.read_code(program, offset, self.words[start..].as_flattened_mut()) / 8;
+            self.words.truncate(start + read);
+            self.is_complete = read < CHUNK_WORDS;
+        }
+        Ok((word as usize) < self.words.len())
+    }
+
+    /// The words of a range that has been loaded.
+    #[inline]
+    pub(crate) fn words(&self, range: std::ops::Range<Word>) -> &[[u8; 8]] {
+        &self.words[range.start as usize..range.end as usize]
+    }
+
+    /// `None` past the end and for an invalid encoding.
+    #[inline]
+    pub(crate) fn instruction(&self, word: Word) -> Option<Instruction> {
+        Instruction::decode(u64::from_le_bytes(*self.words.get(word as usize)?))
+    }
+
+    /// How an error shows the instruction at an address.
+    pub(crate) fn site(&self, address: u32) -> ErrorSite {
+        let word = address / 8;
+        let instruction = match (self.instruction(word), self.words.get(word as usize)) {
+            (Some(instruction), _) if instruction.operation().is_some() => instruction.display(address).to_string(),
+            (_, Some(&bytes)) => format!("{:#018x}", u64::from_le_bytes(bytes)),
+            (_, None) => "nothing".to_owned(),
+        };
+        ErrorSite { address, instruction }
+    }
+}
+
+/// A program's header, which is all zeros for a compute program.
+pub(crate) fn read_header(guest: &Recorder<'_>, program: ProgramKind) -> Result<ProgramHeader, ErrorKind> {
+    if !guest.has_program(program) {
+        return Err(ErrorKind::NoProgram);
+    }
+    let mut bytes = [0; 0x50];
+    let length = program.header_bytes() as usize;
+    if guest.read_code(program, 0, &mut bytes[..length]) < length {
+        return Err(ErrorKind::BadHeader("it is cut off"));
+    }
+    Ok(ProgramHeader::from_bytes(&bytes))
+}

@@ -1,0 +1,263 @@
+//! Builds the graph by walking the code with its control stack, so that every pop becomes an edge.
+//!
+//! A block is copied for each stack that reaches it, which also inlines calls. A recursive call, and
+//! every call once inlining has grown too much, is *shared* instead: it pushes its number on a stack at
+//! run time and jumps to the one copy of its subroutine, whose return switches on that number.
+
+use hashbrown::HashMap;
+
+use super::code::{Word, instruction_word};
+use super::scan::{Reader, Scan, mark};
+use super::stack::{Resume, Stack, Stacks, Token};
+use super::transfer::{Action, Transfer};
+use super::{Block, Ending, Fault};
+use crate::structure::{Graph, Kind, NodeId};
+use crate::{ErrorKind, ProgramKind, limits};
+
+/// Inlining may make this many times the program's words, and this many more.
+const INLINING_GROWTH: (usize, usize) = (8, 32_768);
+/// How many unconditional jumps in a row an edge skips.
+const MOST_SKIPPED_JUMPS: usize = 8;
+
+/// A place in the guest's execution.
+type Point = (Word, Stack);
+
+#[derive(Debug, Default)]
+pub(super) struct Walk {
+    stacks: Stacks,
+    nodes: HashMap<Point, NodeId>,
+    work: Vec<(NodeId, Point)>,
+    /// Each push, and where its pop goes.
+    pushes: Vec<(NodeId, Point)>,
+    /// Each shared subroutine's return, by its origin, and how many callers it has.
+    returns: HashMap<Word, (NodeId, u32)>,
+    /// Each shared call: the return, the call's number, and where it goes on.
+    callers: Vec<(NodeId, u32, NodeId)>,
+    targets: Vec<NodeId>,
+}
+
+/// One walk of one program.
+pub(super) struct Walker<'a, 'r, 'g> {
+    pub(super) walk: &'a mut Walk,
+    pub(super) scan: &'a mut Scan,
+    pub(super) reader: &'a mut Reader<'r, 'g>,
+    pub(super) graph: &'a mut Graph,
+    pub(super) blocks: &'a mut Vec<Block>,
+    pub(super) shares_every_call: bool,
+}
+
+impl Walker<'_, '_, '_> {
+    /// Where the first half of a vertex program ends. Other programs never reach it.
+    const END_OF_VERTEX_A: NodeId = 1;
+
+    pub(super) fn run(&mut self) -> Result<(), Fault> {
+        let (factor, allowance) = INLINING_GROWTH;
+        let budget = (factor * self.scan.end as usize + allowance).min(limits::COPIED_WORDS.most);
+        if !self.walk_within(budget)? {
+            self.shares_every_call = true;
+            if !self.walk_within(limits::COPIED_WORDS.most)? {
+                return Err(Fault::at(1, limits::COPIED_WORDS.exceeded()));
+            }
+        }
+        self.connect_returns().map_err(|kind| Fault::at(1, kind))?;
+        for &(node, point) in &self.walk.pushes {
+            self.graph.nodes[node as usize].rejoins_at = self.walk.nodes.get(&point).copied();
+        }
+        Ok(())
+    }
+
+    /// Walks everything, unless that takes more than `budget` words.
+    fn walk_within(&mut self, budget: usize) -> Result<bool, Fault> {
+        let Walk { stacks, nodes, work, pushes, returns, callers, .. } = self.walk;
+        stacks.clear();
+        nodes.clear();
+        work.clear();
+        pushes.clear();
+        returns.clear();
+        callers.clear();
+        self.graph.clear();
+        self.blocks.clear();
+
+        let entry = self.add_empty(1);
+        let end = self.add_empty(self.scan.end);
+        self.graph.connect(end, Kind::FallOut, []);
+        let first = self.node_at((1, Stack::EMPTY));
+        self.graph.connect(entry, Kind::Jump, [first]);
+        self.graph.nodes[entry as usize].rejoins_at = Some(end);
+
+        let mut words = 0;
+        while let Some((node, (start, stack))) = self.walk.work.pop() {
+            let rest = self.scan.marks.get(start as usize..).unwrap_or_default();
+            let is_last = |&marks: &u8| marks & (mark::ENDS_BLOCK | mark::TARGET) != 0;
+            let length = match rest.split_first() {
+                Some((first, rest)) if first & mark::ENDS_BLOCK == 0 => rest.iter().position(is_last).map(|at| at + 1),
+                first => first.map(|_| 0),
+            };
+            let end = start + length.ok_or(Fault::at(start + rest.len() as Word, ErrorKind::OutsideCode))? as Word;
+            self.blocks[node as usize].code = start..end;
+            self.end_block(node, start != end, (end, stack)).map_err(|kind| Fault::at(end, kind))?;
+            words += (end - start) as usize + self.graph.successors(node).len().max(1);
+            if words > budget {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn add_empty(&mut self, word: Word) -> NodeId {
+        self.blocks.push(Block { code: word..word, ending: Ending::Plain });
+        self.graph.add(word)
+    }
+
+    fn node_at(&mut self, mut point: Point) -> NodeId {
+        for _ in 0..MOST_SKIPPED_JUMPS {
+            let Some(next) = self.past_jump(point) else { break };
+            point = next;
+        }
+        let fresh = self.graph.nodes.len() as NodeId;
+        let node = *self.walk.nodes.entry(point).or_insert(fresh);
+        if node == fresh {
+            self.add_empty(point.0);
+            self.walk.work.push((node, point));
+        }
+        node
+    }
+
+    /// Where control goes from a point that only jumps, and at which no lanes meet.
+    fn past_jump(&mut self, (word, stack): Point) -> Option<Point> {
+        if self.scan.marks.get(word as usize)? & (mark::ENDS_BLOCK | mark::REJOIN) != mark::ENDS_BLOCK {
+            return None;
+        }
+        let transfer = Transfer::of(self.reader.code.instruction(word)?).filter(|transfer| !transfer.is_conditional())?;
+        match transfer.action {
+            Action::Jump(target) => Some((self.reader.target(word, &transfer, target).ok()?, stack)),
+            Action::Pop(token) => match self.walk.stacks.pop(stack, token)? {
+                (Resume::At(word), stack) => Some((word, stack)),
+                (Resume::Caller(_), _) => None,
+            },
+            _ => None,
+        }
+    }
+
+    fn jump(&mut self, node: NodeId, point: Point) {
+        let target = self.node_at(point);
+        self.graph.connect(node, Kind::Jump, [target]);
+    }
+
+    fn end_block(&mut self, node: NodeId, has_code: bool, (word, stack): Point) -> Result<(), ErrorKind> {
+        if has_code && self.scan.marks[word as usize] & mark::TARGET != 0 {
+            self.jump(node, (word, stack));
+            return Ok(());
+        }
+        let transfer = self.reader.code.instruction(word).and_then(Transfer::of).ok_or(ErrorKind::InvalidEncoding)?;
+        let next = (instruction_word(word + 1), stack);
+        if transfer.is_never_taken() {
+            self.jump(node, next);
+            return Ok(());
+        }
+        if !transfer.is_conditional() {
+            return self.take(node, &transfer, (word, stack));
+        }
+        let taken = self.add_empty(word);
+        self.take(taken, &transfer, (word, stack))?;
+        let is_plain_jump = self.graph.node(taken).kind == Kind::Jump
+            && self.blocks[taken as usize].ending == Ending::Plain
+            && !matches!(transfer.action, Action::Push(..) | Action::Call(_));
+        let taken = if is_plain_jump { self.graph.successors(taken)[0] } else { taken };
+        match self.node_at(next) {
+            next if next == taken => self.graph.connect(node, Kind::Jump, [next]),
+            next => self.graph.connect(node, Kind::Branch, [next, taken]),
+        }
+        Ok(())
+    }
+
+    /// Connects a node to where a transfer goes when it is taken.
+    fn take(&mut self, node: NodeId, transfer: &Transfer, (word, stack): Point) -> Result<(), ErrorKind> {
+        let next = instruction_word(word + 1);
+        match transfer.action {
+            Action::Jump(_) if transfer.is_endless() => self.exit(node),
+            Action::Jump(target) => {
+                let target = self.reader.target(word, transfer, target)?;
+                self.jump(node, (target, stack));
+            }
+            Action::Call(target) => {
+                let subroutine = self.reader.target(word, transfer, target)?;
+                self.call(node, subroutine, subroutine, (next, stack))?;
+            }
+            Action::Push(Token::Return, target) => {
+                let resume = self.reader.target(word, transfer, target)?;
+                self.call(node, word, next, (resume, stack))?;
+            }
+            Action::Push(token, target) => {
+                let resume = self.reader.target(word, transfer, target)?;
+                let marks = &mut self.scan.marks[word as usize];
+                let stack = if *marks & mark::PUSHED == 0 { stack } else { self.walk.stacks.unwind(stack, word) };
+                *marks |= mark::PUSHED;
+                self.walk.pushes.push((node, (resume, stack)));
+                let stack = self.walk.stacks.push(stack, token, Resume::At(resume), word)?;
+                self.jump(node, (next, stack));
+            }
+            Action::Pop(token) => match self.walk.stacks.pop(stack, token) {
+                Some((Resume::At(word), stack)) => self.jump(node, (word, stack)),
+                Some((Resume::Caller(returning), _)) => self.graph.connect(node, Kind::Jump, [returning]),
+                None if matches!(token, Token::Exit | Token::Return) => self.exit(node),
+                None => return Err(ErrorKind::Invalid("nothing on the control stack matches it")),
+            },
+            Action::Indirect { .. } => self.switch(node, (word, stack)),
+            Action::Trap => self.blocks[node as usize].ending = Ending::Trap,
+        }
+        Ok(())
+    }
+
+    fn exit(&mut self, node: NodeId) {
+        if self.reader.program == ProgramKind::VertexA {
+            self.graph.connect(node, Kind::Jump, [Self::END_OF_VERTEX_A]);
+        }
+    }
+
+    /// Enters a subroutine at `entry`. `origin` tells one subroutine from another.
+    fn call(&mut self, node: NodeId, origin: Word, entry: Word, resume: Point) -> Result<(), ErrorKind> {
+        let stack = if self.shares_every_call || self.walk.stacks.is_inside_call(resume.1, origin) {
+            let (returning, number) = match self.walk.returns.get(&origin) {
+                Some(&known) => known,
+                None => (self.add_empty(entry), 0),
+            };
+            self.walk.returns.insert(origin, (returning, number + 1));
+            self.blocks[returning as usize].ending = Ending::Return;
+            self.blocks[node as usize].ending = Ending::Call(number);
+            let resumed = self.node_at(resume);
+            self.walk.callers.push((returning, number, resumed));
+            self.walk.stacks.push(Stack::EMPTY, Token::Return, Resume::Caller(returning), origin)?
+        } else {
+            self.walk.pushes.push((node, resume));
+            self.walk.stacks.push(resume.1, Token::Return, Resume::At(resume.0), origin)?
+        };
+        self.jump(node, (entry, stack));
+        Ok(())
+    }
+
+    fn connect_returns(&mut self) -> Result<(), ErrorKind> {
+        self.walk.callers.sort_unstable();
+        for callers in self.walk.callers.chunk_by(|a, b| a.0 == b.0) {
+            limits::SWITCH_CASES.check(callers.len())?;
+            self.graph.connect(callers[0].0, Kind::Switch, callers.iter().map(|&(_, _, resumed)| resumed));
+        }
+        Ok(())
+    }
+
+    fn switch(&mut self, node: NodeId, (word, stack): Point) {
+        let table = self.scan.tables.of(word).clone();
+        self.walk.targets.clear();
+        while let Some(case) = self.scan.tables.group(&table, self.walk.targets.len() as u32).first() {
+            let target = self.node_at((case.target, stack));
+            self.walk.targets.push(target);
+        }
+        if !table.is_complete {
+            let stray = self.add_empty(word);
+            self.blocks[stray as usize].ending = Ending::StrayJump;
+            self.walk.targets.push(stray);
+        }
+        self.blocks[node as usize].ending = Ending::Table;
+        self.graph.connect(node, Kind::Switch, self.walk.targets.iter().copied());
+    }
+}

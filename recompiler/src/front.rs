@@ -1,0 +1,144 @@
+//! Takes one stage from guest code to IR that a back end can spell.
+
+use heaviside_ir::{Builder, Cleanup, Profile, Program, Rewriter, Stage};
+use heaviside_isa::ProgramHeader;
+
+use crate::flow::{Fault, Flow, read_header};
+use crate::key::Recorder;
+use crate::lift::{self, Lifter, Neighbours};
+use crate::lower::{self, PASSES};
+use crate::structure::Structurizer;
+use crate::{Error, ErrorKind, ProgramKind};
+
+/// The names of the passes before the lowerings.
+pub(crate) const LIFT: [&str; 2] = ["lift", "cleanup"];
+
+/// What is wanted of every stage of one translation.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Request<'a> {
+    pub(crate) profile: &'a Profile,
+    pub(crate) is_linked: bool,
+    /// The pass after which to stop.
+    pub(crate) last_pass: Option<&'a str>,
+}
+
+/// The reusable buffers of every phase before emission.
+#[derive(Debug, Default)]
+pub(crate) struct FrontEnd {
+    /// The first half of a vertex stage, and the main program of any stage.
+    flows: [Flow; 2],
+    structurizer: Structurizer,
+    builder: Builder,
+    lifting: lift::Scratch,
+    rewriter: Rewriter,
+    cleanup: Cleanup,
+}
+
+fn locate(flow: &Flow, program: ProgramKind, Fault { address, kind }: Fault) -> Error {
+    Error { program, site: Some(flow.code.site(address)), kind }
+}
+
+fn header_of(guest: &Recorder<'_>, program: ProgramKind) -> Result<ProgramHeader, Error> {
+    read_header(guest, program).map_err(|kind| Error::new(program, kind))
+}
+
+impl FrontEnd {
+    /// A program's header and reachable code.
+    pub(crate) fn read(&mut self, guest: &mut Recorder<'_>, program: ProgramKind) -> Result<(ProgramHeader, &[u8]), Error> {
+        let [_, flow] = &mut self.flows;
+        let header = header_of(guest, program)?;
+        flow.scan(guest, program).map_err(|fault| locate(flow, program, fault))?;
+        Ok((header, flow.reached_bytes()))
+    }
+
+    /// The code that the last [`FrontEnd::read`] reached, even if it failed.
+    pub(crate) fn reached_bytes(&self) -> &[u8] {
+        self.flows[1].reached_bytes()
+    }
+
+    pub(crate) fn flow_graph_dot(&mut self, guest: &mut Recorder<'_>, program: ProgramKind) -> Result<String, Error> {
+        let [_, flow] = &mut self.flows;
+        header_of(guest, program)?;
+        flow.recover(guest, program).map_err(|fault| locate(flow, program, fault))?;
+        Ok(flow.to_dot())
+    }
+
+    /// Fills `program`, which has been reset for its stage.
+    pub(crate) fn run(
+        &mut self,
+        guest: &mut Recorder<'_>,
+        program: &mut Program,
+        previous: Option<Stage>,
+        next: Option<&Program>,
+        request: Request<'_>,
+    ) -> Result<(), Error> {
+        let has_vertex_a = program.stage == Stage::Vertex && guest.has_program(ProgramKind::VertexA);
+        let neighbours = Neighbours {
+            is_linked: request.is_linked,
+            previous: previous.map(|stage| Ok((stage, header_of(guest, stage.into())?))).transpose()?,
+            next,
+            vertex_a: has_vertex_a.then(|| header_of(guest, ProgramKind::VertexA)).transpose()?,
+        };
+        self.lift(guest, program, neighbours, request.profile)?;
+        self.lower(guest, program, request)
+    }
+
+    fn lift(&mut self, guest: &mut Recorder<'_>, program: &mut Program, neighbours: Neighbours<'_>, profile: &Profile) -> Result<(), Error> {
+        let kind = ProgramKind::from(program.stage);
+        let header = header_of(guest, kind)?;
+        let kinds = [neighbours.vertex_a.map(|_| ProgramKind::VertexA), Some(kind)];
+        for (kind, flow) in kinds.into_iter().zip(&mut self.flows) {
+            let Some(kind) = kind else { continue };
+            flow.recover(guest, kind).map_err(|fault| locate(flow, kind, fault))?;
+        }
+
+        let lifter = Lifter::new(&mut self.builder, program, profile, guest.reborrow(), header, neighbours, &mut self.lifting);
+        let mut lifter = lifter.map_err(|error| Error::new(kind, error))?;
+        for (kind, flow) in kinds.into_iter().zip(&mut self.flows) {
+            let Some(kind) = kind.filter(|_| lifter.is_reachable()) else { continue };
+            let steps = self.structurizer.run(&mut flow.graph);
+            lifter.lift_program(flow, steps).map_err(|fault| locate(flow, kind, fault))?;
+            if kind == ProgramKind::VertexA && lifter.is_reachable() {
+                lifter.begin_vertex_b();
+            }
+        }
+        lifter.finish().map_err(|error| Error::new(kind, error))
+    }
+
+    fn lower(&mut self, guest: &mut Recorder<'_>, program: &mut Program, request: Request<'_>) -> Result<(), Error> {
+        let Request { profile, last_pass, .. } = request;
+        let kind = ProgramKind::from(program.stage);
+        let [lift, mut latest] = LIFT;
+        verify(program, lift)?;
+        if last_pass == Some(lift) {
+            return Ok(());
+        }
+        self.cleanup.run(program, profile.features.descriptor_aliasing);
+        verify(program, latest)?;
+        let (builder, rewriter) = (&mut self.builder, &mut self.rewriter);
+        let mut context = lower::Context { builder, rewriter, profile, guest: guest.reborrow(), failed_at: None };
+        for pass in PASSES {
+            if last_pass == Some(latest) {
+                break;
+            }
+            latest = pass.name;
+            let has_changed = (pass.run)(&mut context, program).map_err(|error| match context.failed_at {
+                Some(address) => locate(&self.flows[1], kind, Fault { address, kind: error }),
+                None => Error::new(kind, error),
+            })?;
+            if has_changed {
+                verify(program, pass.name)?;
+                self.cleanup.run(program, profile.features.descriptor_aliasing);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Checks the IR after a pass, in debug builds.
+fn verify(program: &Program, pass: &str) -> Result<(), Error> {
+    if !cfg!(debug_assertions) {
+        return Ok(());
+    }
+    heaviside_ir::verify(program).map_err(|error| Error::new(program.stage.into(), ErrorKind::internal(format_args!("after `{pass}`: {error}"))))
+}

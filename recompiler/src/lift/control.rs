@@ -1,0 +1,277 @@
+//! Follows the structurizer's steps, lifting each block where they put it.
+
+use bitvec::BitArr;
+use heaviside_ir::{Buffer, BufferId, Builder, Inst, Op, Source, Space, Type, Value, Var};
+use heaviside_isa::{Instruction, Predicate, Register};
+
+use super::operands::vars;
+use super::{Lifted, Lifter};
+use crate::flow::{Action, Ending, Fault, Flow, Transfer, Word};
+use crate::structure::{Kind, NodeId, Step};
+use crate::{ErrorKind, limits};
+
+type VarSet = BitArr!(for vars::REGISTERS.end as usize, in u64);
+
+#[derive(Debug, Default)]
+pub(super) struct Scratch {
+    /// What each loop may write, in the order in which they open.
+    written: Vec<VarSet>,
+    open_loops: Vec<usize>,
+    carried: Vec<(Var, Type)>,
+    /// For each open switch, how far its selector is shifted down from a table's offsets, or `None`
+    /// if it is the value itself.
+    selector_shifts: Vec<Option<u32>>,
+    case_values: Vec<u32>,
+    case_constants: Vec<Value>,
+    call_stack: Option<BufferId>,
+}
+
+impl Lifter<'_> {
+    /// Lifts one guest program.
+    pub(crate) fn lift_program(&mut self, flow: &Flow, steps: &[Step]) -> Result<(), Fault> {
+        self.scratch.control.find_loop_writes(flow, steps);
+        self.scratch.control.call_stack = None;
+        self.scratch.control.selector_shifts.clear();
+        if flow.blocks.iter().any(|block| matches!(block.ending, Ending::Call(_))) {
+            self.b.set(vars::CALL_DEPTH, Builder::ZERO);
+        }
+        let mut loops = 0;
+        for &step in steps {
+            let lifted = self.lift_step(flow, step, &mut loops);
+            lifted.map_err(|kind| Fault { address: self.b.address(), kind })?;
+        }
+        self.fault.take().map_or(Ok(()), |(address, kind)| Err(Fault { address, kind }))
+    }
+
+    fn lift_step(&mut self, flow: &Flow, step: Step, loops: &mut usize) -> Lifted {
+        if !matches!(step, Step::Code(_) | Step::Exit) && self.b.is_reachable() {
+            self.flush_outputs();
+        }
+        match step {
+            Step::Code(node) => return self.lift_node(flow, node),
+            Step::IfTaken { node, negate } => {
+                let transfer = transfer_after(flow, node)?;
+                let (guard, test) = (self.predicate(transfer.guard), self.condition(transfer.condition));
+                let condition = self.b.and(guard, test);
+                self.begin_arm(condition, negate);
+            }
+            Step::IfFlag { flag, negate } => self.take_signal(flag_var(flag), negate),
+            Step::IfLabel { label, negate } => {
+                let condition = self.b.ieq_imm(self.b.get(vars::PENDING_LABEL), label);
+                self.begin_arm(condition, negate);
+            }
+            Step::Else => self.b.begin_else(),
+            Step::EndIf => self.b.end_if_or_select(),
+            Step::Loop => {
+                self.begin_loop(*loops);
+                *loops += 1;
+            }
+            Step::EndLoop => self.b.end_loop(),
+            Step::Break => self.b.break_loop(),
+            Step::Continue => self.b.continue_loop(),
+            Step::Switch(node) => self.begin_switch(flow, node)?,
+            Step::Case { node, successor } => self.begin_case(flow, node, successor),
+            Step::EndSwitch => {
+                self.scratch.control.selector_shifts.pop();
+                self.b.end_switch();
+            }
+            Step::SetFlag { flag, value } => self.b.set(flag_var(flag), Builder::boolean(value)),
+            Step::SetLabel(label) => {
+                let label = self.b.constant(label);
+                self.b.set(vars::PENDING_LABEL, label);
+            }
+            Step::Exit if self.b.is_reachable() => return self.exit(),
+            Step::Exit => {}
+        }
+        limits::IR_INSTRUCTIONS.check(self.b.next_value().index())?;
+        limits::IR_OPERANDS.check(self.b.function().lists.len() + self.b.saved_variables())?;
+        limits::NESTING.check(self.b.depth())
+    }
+
+    fn begin_arm(&mut self, condition: Value, negate: bool) {
+        let condition = self.b.not_if(condition, negate);
+        self.b.begin_if(condition);
+    }
+
+    /// Tests a flag, which nothing reads again.
+    fn take_signal(&mut self, flag: Var, negate: bool) {
+        let condition = self.b.get(flag);
+        self.b.set(flag, Value::NONE);
+        self.begin_arm(condition, negate);
+    }
+
+    fn lift_node(&mut self, flow: &Flow, node: NodeId) -> Lifted {
+        if let Kind::Choose(successor) = flow.graph.node(node).kind {
+            let successor = self.b.constant(successor);
+            self.b.set(vars::DISPATCH, successor);
+        }
+        let Some(block) = flow.blocks.get(node as usize) else { return Ok(()) };
+        for (word, &bytes) in block.code.clone().zip(flow.code.words(block.code.clone())) {
+            if word % 4 == 0 {
+                continue;
+            }
+            self.b.set_address(8 * word);
+            let instruction = Instruction::decode(u64::from_le_bytes(bytes)).ok_or(ErrorKind::InvalidEncoding)?;
+            if instruction.guard() == Predicate::TRUE && !self.guard.is_open() {
+                self.lift_instruction(instruction)?;
+            } else {
+                self.lift_guarded(instruction)?;
+            }
+            limits::IR_INSTRUCTIONS.check(self.b.next_value().index())?;
+        }
+        self.close_guard();
+        self.b.set_address(8 * block.code.end);
+        match block.ending {
+            Ending::Plain | Ending::Table => {}
+            Ending::Call(number) => self.push_call(number),
+            Ending::Return => self.pop_call(),
+            Ending::Trap => self.stop(),
+            Ending::StrayJump => {
+                self.approximate("an indirect jump's targets are inferred; a jump to any other ends the thread");
+                self.stop();
+            }
+        }
+        Ok(())
+    }
+
+    fn stop(&mut self) {
+        self.flush_outputs();
+        self.b.terminate(Op::Return, Value::NONE);
+    }
+
+    fn begin_loop(&mut self, number: usize) {
+        let Scratch { written, carried, .. } = &mut self.scratch.control;
+        let is_set = |&var: &u32| self.b.get(Var(var)) != Value::NONE;
+        let variables = written[number].iter_ones().map(|var| var as u32).chain(vars::IMPLICIT.filter(is_set));
+        carried.clear();
+        carried.extend(variables.map(|var| match self.b.get(Var(var)).present() {
+            Some(value) if vars::IMPLICIT.contains(&var) => (Var(var), self.b.ty(value).as_integer()),
+            _ => (Var(var), if var < vars::CONDITION_CODES.end { Type::Bool } else { Type::U32 }),
+        }));
+        self.b.begin_loop(carried.iter().copied());
+    }
+
+    fn begin_switch(&mut self, flow: &Flow, node: NodeId) -> Lifted {
+        let (selector, shift) = match flow.blocks.get(node as usize).map(|block| (block.ending, block.code.end)) {
+            Some((Ending::Table, word)) => {
+                let Action::Indirect { index, .. } = transfer_after(flow, node)?.action else {
+                    return Err(ErrorKind::InvalidEncoding);
+                };
+                self.table_selector(flow, word, index)
+            }
+            _ => (self.b.get(vars::DISPATCH), None),
+        };
+        // The dispatch variable is dead until the next jump sets it.
+        self.b.set(vars::DISPATCH, Value::NONE);
+        self.scratch.control.selector_shifts.push(shift);
+        self.b.begin_switch(selector);
+        Ok(())
+    }
+
+    /// Switching on a table's index, rather than on its entry, leaves the table unread at run time.
+    fn table_selector(&self, flow: &Flow, word: Word, index: Register) -> (Value, Option<u32>) {
+        let (loaded, offset) = self.last_constant_load;
+        let table = flow.tables().of(word);
+        if !table.is_loaded || !table.is_complete || loaded != self.register(index) {
+            return (self.register(index), None);
+        }
+        match self.b.as_binary_with_constant(offset, Op::Shl) {
+            Some((index, 2)) => (index, Some(2)),
+            _ => (offset, Some(0)),
+        }
+    }
+
+    fn begin_case(&mut self, flow: &Flow, node: NodeId, successor: u32) {
+        let Scratch { selector_shifts, case_values, case_constants, .. } = &mut self.scratch.control;
+        case_values.clear();
+        match flow.blocks.get(node as usize).filter(|block| block.ending == Ending::Table) {
+            _ if successor as usize + 1 == flow.graph.successors(node).len() => {}
+            Some(block) => {
+                let shift = selector_shifts.last().copied().flatten();
+                let cases = flow.tables().group(flow.tables().of(block.code.end), successor);
+                case_values.extend(cases.iter().map(|case| shift.map_or(case.value, |shift| case.offset >> shift)));
+                case_values.sort_unstable();
+                case_values.dedup();
+            }
+            None => case_values.push(successor),
+        }
+        case_constants.clear();
+        case_constants.extend(case_values.iter().map(|&value| self.b.constant(value)));
+        self.b.begin_case(case_constants.iter().copied());
+    }
+
+    fn call_stack_slot(&mut self, depth: Value) -> (Value, u16) {
+        let stack = *self.scratch.control.call_stack.get_or_insert_with(|| {
+            self.program.add_buffer(Buffer::new(Space::Private, Source::Internal, 4 * limits::CALL_DEPTH))
+        });
+        (self.b.umin_imm(depth, limits::CALL_DEPTH - 1), stack.0)
+    }
+
+    fn push_call(&mut self, number: u32) {
+        self.approximate("calls that are not inlined nest at most 256 deep, and lanes may not rejoin after them");
+        let depth = self.b.get(vars::CALL_DEPTH);
+        let ((slot, stack), number) = (self.call_stack_slot(depth), self.b.constant(number));
+        self.b.push(Inst::new(Op::Store, Type::U32, [slot, number]).with_aux(stack));
+        let deeper = self.b.iadd_imm(depth, 1);
+        self.b.set(vars::CALL_DEPTH, deeper);
+    }
+
+    fn pop_call(&mut self) {
+        let depth = self.b.iadd_imm(self.b.get(vars::CALL_DEPTH), u32::MAX);
+        let (slot, stack) = self.call_stack_slot(depth);
+        let number = self.b.push(Inst::new(Op::Load, Type::U32, [slot]).with_aux(stack));
+        self.b.set(vars::CALL_DEPTH, depth);
+        self.b.set(vars::DISPATCH, number);
+    }
+}
+
+impl Scratch {
+    /// Knowing what a loop writes before lifting it, the builder makes no phi for a value that only
+    /// passes through, and so still sees its constants, handles and addresses inside the loop.
+    fn find_loop_writes(&mut self, flow: &Flow, steps: &[Step]) {
+        self.written.clear();
+        for step in steps {
+            match (*step, self.open_loops.last()) {
+                (Step::Loop, _) => {
+                    self.open_loops.push(self.written.len());
+                    self.written.push(VarSet::ZERO);
+                }
+                (Step::EndLoop, Some(&inner)) => {
+                    self.open_loops.pop();
+                    if let Some(&outer) = self.open_loops.last() {
+                        let inner = self.written[inner];
+                        self.written[outer] |= inner;
+                    }
+                }
+                (Step::Code(node), Some(&innermost)) => {
+                    let words = flow.blocks.get(node as usize).map_or(0..0, |block| block.code.clone());
+                    let instructions = words.filter(|word| word % 4 != 0).filter_map(|word| flow.code.instruction(word));
+                    instructions.for_each(|instruction| note_writes(&mut self.written[innermost], instruction));
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+fn note_writes(written: &mut VarSet, instruction: Instruction) {
+    let writes = instruction.writes();
+    let words = written.as_raw_mut_slice();
+    for (first, count) in writes.registers {
+        for register in (0..count).map(|position| first.offset(position)).filter(|&register| register != Register::ZERO) {
+            let var = vars::REGISTERS.start + u32::from(register.0);
+            words[var as usize / 64] |= 1 << (var % 64);
+        }
+    }
+    let condition_codes = if writes.condition_codes { 0xf << vars::CONDITION_CODES.start } else { 0 };
+    words[0] |= u64::from(writes.predicates & 0x7f) << vars::PREDICATES.start | condition_codes;
+}
+
+fn flag_var(flag: u8) -> Var {
+    Var(vars::FLAGS.start + u32::from(flag))
+}
+
+fn transfer_after(flow: &Flow, node: NodeId) -> Lifted<Transfer> {
+    let instruction = flow.code.instruction(flow.blocks[node as usize].code.end);
+    instruction.and_then(Transfer::of).ok_or(ErrorKind::InvalidEncoding)
+}

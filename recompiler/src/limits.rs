@@ -1,0 +1,37 @@
+//! What a program may hold. Each limit is far above any real shader, and past it translation is refused.
+
+use crate::ErrorKind;
+
+/// A limit, with the name under which an error reports it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Limit {
+    what: &'static str,
+    pub(crate) most: usize,
+}
+
+impl Limit {
+    /// Refuses a count that is past the limit.
+    #[inline]
+    pub(crate) fn check(self, count: usize) -> Result<(), ErrorKind> {
+        if count <= self.most { Ok(()) } else { Err(self.exceeded()) }
+    }
+
+    pub(crate) fn exceeded(self) -> ErrorKind {
+        ErrorKind::Limit { what: self.what, limit: self.most as u64 }
+    }
+}
+
+pub(crate) const CODE_BYTES: Limit = Limit { what: "bytes of code", most: 4 << 20 };
+/// Code is copied once for each control stack that reaches it, and once for each inlined call.
+pub(crate) const COPIED_WORDS: Limit = Limit { what: "words of code, after copying", most: 1 << 20 };
+pub(crate) const CONTROL_STACK: Limit = Limit { what: "entries on the control stack", most: 4096 };
+/// SPIR-V allows 1,023; lowerings need a few.
+pub(crate) const NESTING: Limit = Limit { what: "nested constructs", most: 1000 };
+/// SPIR-V allows 16,383 cases in a switch.
+pub(crate) const SWITCH_CASES: Limit = Limit { what: "cases in one jump", most: 16_000 };
+/// SPIR-V allows about four million ids.
+pub(crate) const IR_INSTRUCTIONS: Limit = Limit { what: "IR instructions", most: 3 << 20 };
+/// A join of many edges has an operand for each edge and each register that differs.
+pub(crate) const IR_OPERANDS: Limit = Limit { what: "phi operands", most: 16 << 20 };
+/// The depth of the explicit stack that recursive calls use.
+pub(crate) const CALL_DEPTH: u32 = 256;

@@ -3,7 +3,11 @@
 
 mod compiler;
 mod error;
+mod flow;
+mod front;
 mod guest;
+mod lift;
+mod lower;
 mod key;
 mod limits;
 mod output;

@@ -152,7 +152,7 @@ impl Scan {
                 self.indirect.push(word);
                 None
             }
-            Action::Pop(_) | Action::Trap => None,
+            Action::Pop(_) | Action::Trap | Action::RunOn => None,
         };
         if let Some((target, marks)) = named
             && let Ok(target) = reader.target(word, transfer, target)

@@ -7,7 +7,7 @@ use crate::{ErrorKind, limits};
 
 /// What pushed an entry, and so what pops it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Token {
+pub(crate) enum Token {
     Sync,
     Break,
     Continue,

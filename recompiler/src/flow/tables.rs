@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use heaviside_isa::{IntegerComparison, LogicOperation, Operation, Predicate, Register, Source};
+use heaviside_isa::{IntegerComparison, LogicOperation, Operation, Predicate, Register, Source, Target};
 
 use super::Fault;
 use super::code::{Code, Word, instruction_word};
@@ -13,7 +13,7 @@ use crate::{ErrorKind, limits};
 /// How many words before an indirect jump are searched for the code that loads its target.
 const LOOK_BACK: Word = 96;
 
-/// One value of the register that an indirect jump adds to its target.
+/// One value of an indirect jump's register.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Case {
     pub(crate) value: u32,
@@ -95,8 +95,13 @@ impl Scan {
             return Ok(());
         };
         let fault = |kind| Fault::at(word, kind);
-        let base = reader.address(word, target, is_absolute).map_err(fault)?;
-        let load = find_table_load(reader.code, word, index);
+        let (base, load) = match target {
+            Target::Constant { bank, offset } => {
+                let entries = count_entries(reader.code, word, index);
+                (reader.origin(word, is_absolute), Some(TableLoad { bank, offset: offset.into(), entries }))
+            }
+            _ => (reader.address(word, target, is_absolute).map_err(fault)?, find_table_load(reader.code, word, index)),
+        };
         if index != Register::ZERO && load.is_none() && self.tables.subroutines.is_empty() {
             self.find_subroutines(reader)?;
         }
@@ -118,11 +123,15 @@ impl Scan {
         if first == self.tables.cases.len() {
             return Err(fault(ErrorKind::Invalid("no table or subroutine gives this jump a target")));
         }
+        let indexes_table = matches!(target, Target::Constant { .. });
         for case in first..self.tables.cases.len() {
+            if indexes_table {
+                self.tables.cases[case].value = self.tables.cases[case].offset;
+            }
             self.reach(self.tables.cases[case].target, 0, reader);
         }
         let is_complete = index == Register::ZERO || load.as_ref().is_some_and(|load| load.entries.is_some());
-        self.tables.add(word, first, load.is_some(), is_complete).map_err(fault)
+        self.tables.add(word, first, load.is_some() && !indexes_table, is_complete).map_err(fault)
     }
 
     /// Without a known length, a table ends before its first entry that names no instruction.
@@ -147,7 +156,7 @@ impl Scan {
         let mut word = 1;
         while reader.load(word).map_err(|kind| Fault::at(word, kind))?
             && let Some(instruction) = reader.code.instruction(word)
-            && !Transfer::of(instruction).is_some_and(|transfer| transfer.is_endless())
+            && !Transfer::of(instruction).is_some_and(|transfer| transfer.is_endless(word))
         {
             let is_seen = self.marks.get(word as usize).is_some_and(|marks| marks & mark::SEEN != 0);
             if !is_seen && !matches!(instruction.operation(), Some(Operation::Nop(_))) {
@@ -184,13 +193,17 @@ fn definition(code: &Code, word: Word, register: Register) -> Option<(Word, Oper
 /// Recognises a switch: an index is bounded, multiplied by four, and loads the target from a table.
 fn find_table_load(code: &Code, jump: Word, register: Register) -> Option<TableLoad> {
     let (word, Operation::Ldc(load)) = definition(code, jump, register)? else { return None };
-    let entries = match definition(code, word, load.index) {
-        _ if load.index == Register::ZERO => Some(1),
+    Some(TableLoad { bank: load.bank, offset: load.offset as u32, entries: count_entries(code, word, load.index) })
+}
+
+/// How many words of a table a register's byte offset can reach.
+fn count_entries(code: &Code, word: Word, offset: Register) -> Option<u32> {
+    match definition(code, word, offset) {
+        _ if offset == Register::ZERO => Some(1),
         Some((word, Operation::Shl(shift))) if shift.b == Source::Immediate(2) => find_bound(code, word, shift.a),
         Some((_, Operation::Lop(logic))) => mask_of(&logic).map(|mask| mask / 4 + 1),
         _ => None,
-    };
-    Some(TableLoad { bank: load.bank, offset: load.offset as u32, entries })
+    }
 }
 
 fn mask_of(logic: &heaviside_isa::op::Lop) -> Option<u32> {
@@ -213,14 +226,14 @@ fn find_bound(code: &Code, word: Word, register: Register) -> Option<u32> {
             Operation::Isetp(test) if is_certain && test.a == register && !test.signed && !test.extended => {
                 let (Source::Immediate(bound), Some(leaving)) = (test.b, leaving) else { continue };
                 match (test.comparison, leaving.negated) {
-                    _ if leaving.index != test.dest.index => {}
-                    (IntegerComparison::Gt, false) | (IntegerComparison::Le, true) => return bound.checked_add(1),
-                    (IntegerComparison::Ge, false) | (IntegerComparison::Lt, true) => return Some(bound),
+                    _ if leaving.index != test.dest_predicate.index => {}
+                    (IntegerComparison::Greater, false) | (IntegerComparison::LessEqual, true) => return bound.checked_add(1),
+                    (IntegerComparison::GreaterEqual, false) | (IntegerComparison::Less, true) => return Some(bound),
                     _ => {}
                 }
             }
             _ if !writes(instruction, register) => {}
-            Operation::Imnmx(clamp) if is_certain && !clamp.signed && clamp.select == Predicate::TRUE => {
+            Operation::Imnmx(clamp) if is_certain && !clamp.signed && clamp.predicate == Predicate::TRUE => {
                 let Source::Immediate(last) = clamp.b else { return None };
                 return last.checked_add(1);
             }

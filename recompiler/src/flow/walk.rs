@@ -175,7 +175,7 @@ impl Walker<'_, '_, '_> {
     fn take(&mut self, node: NodeId, transfer: &Transfer, (word, stack): Point) -> Result<(), ErrorKind> {
         let next = instruction_word(word + 1);
         match transfer.action {
-            Action::Jump(_) if transfer.is_endless() => self.exit(node),
+            Action::Jump(_) if transfer.is_endless(word) => self.exit(node),
             Action::Jump(target) => {
                 let target = self.reader.target(word, transfer, target)?;
                 self.jump(node, (target, stack));
@@ -204,6 +204,7 @@ impl Walker<'_, '_, '_> {
                 None => return Err(ErrorKind::Invalid("nothing on the control stack matches it")),
             },
             Action::Indirect { .. } => self.switch(node, (word, stack)),
+            Action::RunOn => self.jump(node, (next, stack)),
             Action::Trap => self.blocks[node as usize].ending = Ending::Trap,
         }
         Ok(())

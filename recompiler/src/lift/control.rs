@@ -45,7 +45,7 @@ impl Lifter<'_> {
 
     fn lift_step(&mut self, flow: &Flow, step: Step, loops: &mut usize) -> Lifted {
         if !matches!(step, Step::Code(_) | Step::Exit) && self.b.is_reachable() {
-            self.flush_outputs();
+            self.end_straight_run();
         }
         match step {
             Step::Code(node) => return self.lift_node(flow, node),
@@ -80,8 +80,13 @@ impl Lifter<'_> {
                 let label = self.b.constant(label);
                 self.b.set(vars::PENDING_LABEL, label);
             }
-            Step::Exit if self.b.is_reachable() => return self.exit(),
-            Step::Exit => {}
+            Step::Exit => {
+                self.pending_flags = None;
+                if self.b.is_reachable() {
+                    self.exit()?;
+                }
+                self.partial_products.clear();
+            }
         }
         limits::IR_INSTRUCTIONS.check(self.b.next_value().index())?;
         limits::IR_OPERANDS.check(self.b.function().lists.len() + self.b.saved_variables())?;
@@ -263,7 +268,7 @@ fn note_writes(written: &mut VarSet, instruction: Instruction) {
             words[var as usize / 64] |= 1 << (var % 64);
         }
     }
-    let condition_codes = if writes.condition_codes { 0xf << vars::CONDITION_CODES.start } else { 0 };
+    let condition_codes = if writes.condition_codes { 0x1f << vars::CONDITION_CODES.start } else { 0 };
     words[0] |= u64::from(writes.predicates & 0x7f) << vars::PREDICATES.start | condition_codes;
 }
 

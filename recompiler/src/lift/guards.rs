@@ -48,7 +48,7 @@ impl Lifter<'_> {
             return self.lift_instruction(instruction);
         }
         if is_same && !runs_everywhere && !open.is_second_arm {
-            self.flush_outputs();
+            self.end_straight_run();
             self.b.begin_else();
             let condition = self.predicate(predicate);
             self.guard = Guard { predicate, register, condition, is_second_arm: true };
@@ -59,13 +59,14 @@ impl Lifter<'_> {
             Builder::FALSE => return Ok(()),
             Builder::TRUE => return self.lift_instruction(instruction),
             condition => {
-                self.flush_outputs();
+                self.end_straight_run();
                 self.b.begin_if(condition);
                 self.guard = Guard { predicate, register, condition, is_second_arm: false };
             }
         }
         self.lift_instruction(instruction)?;
         if runs_everywhere {
+            self.end_straight_run();
             self.b.end_if_as_select();
             self.guard = Guard::NONE;
         }
@@ -75,7 +76,7 @@ impl Lifter<'_> {
     /// Ends the run of guarded instructions, if there is one.
     pub(super) fn close_guard(&mut self) {
         if self.guard.is_open() {
-            self.flush_outputs();
+            self.end_straight_run();
             self.b.end_if_or_select();
             self.guard = Guard::NONE;
         }

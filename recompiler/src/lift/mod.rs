@@ -9,6 +9,7 @@ mod float;
 mod guards;
 mod integer;
 mod memory;
+mod movement;
 mod operands;
 mod stage;
 mod texture;
@@ -47,6 +48,8 @@ pub(crate) struct Lifter<'a> {
     scratch: &'a mut Scratch,
     banks: operands::Banks,
     guard: guards::Guard,
+    pending_flags: Option<flags::Pending>,
+    partial_products: integer::PartialProducts,
     /// The result of the latest `LDC` and the register that indexed it, for a jump table to switch on.
     last_constant_load: (Value, Value),
     /// The first operand that was invalid, and its instruction's address. Reading operands cannot
@@ -77,6 +80,8 @@ impl<'a> Lifter<'a> {
             scratch,
             banks: operands::Banks::default(),
             guard: guards::Guard::NONE,
+            pending_flags: None,
+            partial_products: integer::PartialProducts::default(),
             last_constant_load: (Value::NONE, Value::NONE),
             fault: None,
         };
@@ -96,6 +101,13 @@ impl<'a> Lifter<'a> {
         self.finish_stage()?;
         self.b.finish(&mut self.program.main);
         Ok(())
+    }
+
+    /// Finishes whatever was put off, as a marker or a terminator comes next.
+    fn end_straight_run(&mut self) {
+        self.flush_outputs();
+        self.flush_flags();
+        self.partial_products.clear();
     }
 
     /// Reports that the instruction being lifted may not do exactly what it does on the guest.

@@ -19,9 +19,9 @@ pub(super) mod vars {
     use heaviside_ir::Var;
 
     pub(in crate::lift) const PREDICATES: Range<u32> = 0..7;
-    pub(in crate::lift) const CONDITION_CODES: Range<u32> = 7..11;
+    pub(in crate::lift) const CONDITION_CODES: Range<u32> = 7..12;
     /// The structurizer's flags, and what stands in for them when they run out.
-    pub(in crate::lift) const FLAGS: Range<u32> = 11..11 + crate::structure::FLAGS;
+    pub(in crate::lift) const FLAGS: Range<u32> = 12..12 + crate::structure::FLAGS;
     pub(in crate::lift) const PENDING_LABEL: Var = Var(FLAGS.end);
     /// State that no instruction names. Once one is set, every loop carries it.
     pub(in crate::lift) const IMPLICIT: Range<u32> = FLAGS.end + 1..32;

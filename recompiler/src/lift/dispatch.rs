@@ -1,0 +1,85 @@
+//! Sends each instruction to the method that lifts it.
+
+use heaviside_isa::{Instruction, Operation};
+
+use super::{Lifted, Lifter};
+use crate::ErrorKind;
+
+impl Lifter<'_> {
+    /// Lifts an instruction as if it had no guard. Those that transfer control never get here.
+    pub(super) fn lift_instruction(&mut self, instruction: Instruction) -> Lifted {
+        use Operation::*;
+        match instruction.operation().ok_or(ErrorKind::InvalidEncoding)? {
+            // Moves and predicates.
+            Mov(op) => self.mov(op),
+            Sel(op) => self.sel(op),
+            Lepc(op) => self.lepc(op),
+            P2r(op) => self.p2r(op),
+            R2p(op) => self.r2p(op),
+            Pset(op) => self.pset(op),
+            Psetp(op) => self.psetp(op),
+            Cset(op) => self.cset(op),
+            Csetp(op) => self.csetp(op),
+            Nop(_) | Depbar(_) => {}
+
+            // Integers.
+            Iadd(op) => self.iadd(op),
+            Iadd3(op) => self.iadd3(op),
+            Iscadd(op) => self.iscadd(op),
+            Lea(op) => self.lea(op),
+            Imul(op) => self.imul(op),
+            Imad(op) => self.imad(op),
+            Imadsp(op) => self.imadsp(op),
+            Xmad(op) => self.xmad(op),
+            Idp(op) => self.idp(op),
+            Imnmx(op) => self.imnmx(op),
+            Iset(op) => self.iset(op),
+            Isetp(op) => self.isetp(op),
+            Icmp(op) => self.icmp(op),
+            Lop(op) => self.lop(op),
+            Lop3(op) => self.lop3(op),
+            Shl(op) => self.shl(op),
+            Shr(op) => self.shr(op),
+            Shf(op) => self.shf(op),
+            Bfe(op) => self.bfe(op),
+            Bfi(op) => self.bfi(op),
+            Flo(op) => self.flo(op),
+            Popc(op) => self.popc(op),
+            Prmt(op) => self.prmt(op),
+
+            // Floats.
+            Fadd(op) => self.fadd(op),
+            Fmul(op) => self.fmul(op),
+            Ffma(op) => self.ffma(op),
+            Fmnmx(op) => self.fmnmx(op),
+            Fset(op) => self.fset(op),
+            Fsetp(op) => self.fsetp(op),
+            Fcmp(op) => self.fcmp(op),
+            Fchk(op) => self.fchk(op),
+            Mufu(op) => self.mufu(op),
+            Rro(op) => self.rro(op),
+            Dadd(op) => self.dadd(op),
+            Dmul(op) => self.dmul(op),
+            Dfma(op) => self.dfma(op),
+            Dmnmx(op) => self.dmnmx(op),
+            Dset(op) => self.dset(op),
+            Dsetp(op) => self.dsetp(op),
+            F2f(op) => self.f2f(op),
+            F2i(op) => self.f2i(op),
+            I2f(op) => self.i2f(op),
+            I2i(op) => self.i2i(op),
+
+            // Memory.
+
+            // Attributes and special registers.
+
+            // Textures and images.
+
+            // Warps and barriers.
+
+            // The rest.
+            _ => return Err(ErrorKind::Refused("it is not translated")),
+        }
+        Ok(())
+    }
+}

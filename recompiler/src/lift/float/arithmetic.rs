@@ -1,0 +1,106 @@
+//! Sums, products, minima and maxima.
+
+use heaviside_ir::{Builder, FloatMode, Op, Relations, Value};
+use heaviside_isa::{Flush, Predicate, Rounding, Scale, op};
+
+use super::mode;
+use crate::lift::Lifter;
+
+impl Lifter<'_> {
+    #[inline]
+    pub(in crate::lift) fn fadd(&mut self, op: op::Fadd) {
+        let (a, b) = (self.with_sign(self.register(op.a), op.abs_a, false), self.float(op.b, op.abs_b, false));
+        let sum = match self.sum_with_zero(op, a, b) {
+            Some(other) => other,
+            None => self.float_sum((a, op.negate_a), (b, op.negate_b), mode(op.flush, op.rounding)),
+        };
+        self.set_float(op.dest, sum, op.saturate, op.set_cc);
+    }
+
+    /// Compilers add minus zero to apply modifiers. That changes only denormals and NaN bits.
+    #[inline]
+    fn sum_with_zero(&mut self, op: op::Fadd, a: Value, b: Value) -> Option<Value> {
+        let (other, negate, is_minus_zero) = match (a, b) {
+            (_, Builder::ZERO) => (a, op.negate_a, op.negate_b),
+            (Builder::ZERO, _) => (b, op.negate_b, op.negate_a),
+            _ => return None,
+        };
+        let is_needless = (is_minus_zero || op.saturate) && op.rounding == Rounding::Nearest;
+        (is_needless && self.b.optimizes() && !self.profile.exact_floats).then(|| self.with_sign(other, false, negate))
+    }
+
+    /// The sum of two terms of any width, each perhaps negated.
+    #[inline]
+    pub(super) fn float_sum(&mut self, a: (Value, bool), b: (Value, bool), mode: FloatMode) -> Value {
+        let (op, operands) = match (a, b) {
+            ((a, false), (b, false)) => (Op::FAdd, [a, b]),
+            ((a, false), (b, true)) | ((b, true), (a, false)) => (Op::FSub, [a, b]),
+            ((a, true), (b, true)) => (Op::FSub, [self.b.fneg(a), b]),
+        };
+        self.b.float_op(op, mode, operands)
+    }
+
+    #[inline]
+    pub(in crate::lift) fn fmul(&mut self, op: op::Fmul) {
+        let (mut a, b) = (self.register(op.a), self.float(op.b, false, op.negate_b));
+        let mode = mode(op.flush != Flush::None, op.rounding);
+        if op.scale != Scale::None {
+            let scale = self.b.float([1.0, 0.5, 0.25, 0.125, 8.0, 4.0, 2.0][op.scale as usize]);
+            a = self.b.float_op(Op::FMul, mode, [a, scale]);
+        }
+        let mut product = self.b.float_op(Op::FMul, mode, [a, b]);
+        if op.flush == Flush::Fmz {
+            product = self.unless_a_factor_is_zero([a, b], product, Builder::ZERO);
+        }
+        self.set_float(op.dest, product, op.saturate, op.set_cc);
+    }
+
+    #[inline]
+    pub(in crate::lift) fn ffma(&mut self, op: op::Ffma) {
+        let (a, b) = (self.register(op.a), self.float(op.b, false, op.negate_a != op.negate_b));
+        let c = self.float(op.c, false, op.negate_c);
+        let mut result = self.b.float_op(Op::Fma, mode(op.flush != Flush::None, op.rounding), [a, b, c]);
+        if op.flush == Flush::Fmz {
+            result = self.unless_a_factor_is_zero([a, b], result, c);
+        }
+        self.set_float(op.dest, result, op.saturate, op.set_cc);
+    }
+
+    /// `.FMZ`: zero times anything, infinities and NaN included, is +0.
+    pub(super) fn unless_a_factor_is_zero(&mut self, factors: [Value; 2], result: Value, instead: Value) -> Value {
+        // Beside an ordinary constant, the rule changes only the sign of a zero.
+        let is_ordinary = |&factor: &Value| {
+            self.b.ty(factor).is_words() && self.b.as_constant(factor).is_some_and(|bits| f32::from_bits(bits).is_normal())
+        };
+        if self.b.optimizes() && !self.profile.exact_floats && factors.iter().any(is_ordinary) {
+            return result;
+        }
+        let [first, second] = factors.map(|factor| {
+            let zero = self.b.constant_of(self.b.ty(factor), 0);
+            self.compare_floats(Relations::EQUAL, true, factor, zero)
+        });
+        let has_zero = self.b.or(first, second);
+        self.b.select(has_zero, instead, result)
+    }
+
+    pub(in crate::lift) fn fmnmx(&mut self, op: op::Fmnmx) {
+        let a = self.with_sign(self.register(op.a), op.abs_a, op.negate_a);
+        let b = self.float(op.b, op.abs_b, op.negate_b);
+        let result = self.float_extreme([a, b], op.predicate, op.flush);
+        self.set_float(op.dest, result, false, op.set_cc);
+    }
+
+    /// The lesser operand if the predicate holds, and otherwise the greater.
+    #[inline]
+    pub(super) fn float_extreme(&mut self, operands: [Value; 2], predicate: Predicate, flush: bool) -> Value {
+        let mode = mode(flush, Rounding::Nearest) - FloatMode::PRECISE;
+        match self.predicate(predicate) {
+            Builder::TRUE => self.b.float_op(Op::FMin, mode, operands),
+            Builder::FALSE => self.b.float_op(Op::FMax, mode, operands),
+            wants_less => {
+                let [least, greatest] = [Op::FMin, Op::FMax].map(|op| self.b.float_op(op, mode, operands));
+                self.b.select(wants_less, least, greatest)
+            }
+        }
+    }
+}

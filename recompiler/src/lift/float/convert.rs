@@ -1,0 +1,209 @@
+//! Conversions between number types. Hosts leave NaN and overflow undefined, so both are guarded.
+
+use heaviside_ir::{Builder, FloatMode, Inst, Op, Relations, Type, Value};
+use heaviside_isa::{ConversionRounding, FloatType, IntegerType, Part, Register, Rounding, Source, op};
+
+use super::mode;
+use crate::lift::Lifter;
+use crate::lift::flags::Producer;
+
+fn ir_type(ty: FloatType) -> Type {
+    match ty {
+        FloatType::F16 => Type::F16,
+        FloatType::F32 => Type::F32,
+        FloatType::F64 => Type::F64,
+    }
+}
+
+impl Lifter<'_> {
+    fn float_of_type(&mut self, source: Source, ty: FloatType, high_half: bool) -> Value {
+        match ty {
+            FloatType::F64 => self.double(source, false, false),
+            FloatType::F32 => self.source(source),
+            FloatType::F16 => {
+                let word = self.source(source);
+                self.b.pure(Inst::new(Op::UnpackHalf, Type::F16, [word]).with_aux(high_half.into()))
+            }
+        }
+    }
+
+    fn set_float_of_type(&mut self, dest: Register, value: Value, set_cc: bool) {
+        match self.b.ty(value) {
+            Type::F64 => self.set_double(dest, value, set_cc),
+            Type::F16 => {
+                if set_cc {
+                    self.set_flags(value, Producer::Float, false);
+                }
+                let zero = self.b.constant_of(Type::F16, 0);
+                let word = self.b.pure(Inst::new(Op::PackHalves, Type::U32, [value, zero]));
+                self.set_register(dest, word);
+            }
+            _ => self.set_float(dest, value, false, set_cc),
+        }
+    }
+
+    fn convert(&mut self, op: Op, to: Type, mode: FloatMode, value: Value) -> Value {
+        self.b.push(Inst::new(op, to, [value]).with_aux((mode - FloatMode::PRECISE).bits()))
+    }
+
+    pub(in crate::lift) fn f2f(&mut self, op: op::F2f) {
+        use ConversionRounding::*;
+        let value = self.float_of_type(op.a, op.type_a, op.high_a);
+        let value = self.with_sign(value, op.abs_a, op.negate_a);
+        let rounding = match op.rounding {
+            Nearest | Round | Pass => Rounding::Nearest,
+            Down | Floor => Rounding::Down,
+            Up | Ceil => Rounding::Up,
+            Zero | Truncate => Rounding::Zero,
+        };
+        let result = if op.dest_type != op.type_a {
+            let is_exact = op.dest_type.bits() > op.type_a.bits();
+            let mode = mode(op.flush, if is_exact { Rounding::Nearest } else { rounding });
+            self.convert(Op::FConvert, ir_type(op.dest_type), mode, value)
+        } else if matches!(op.rounding, Round | Floor | Ceil | Truncate) {
+            self.round_to_integer(value, rounding, op.flush)
+        } else if op.flush && self.profile.exact_floats && op.type_a == FloatType::F32 {
+            self.b.float_op(Op::FSub, mode(true, Rounding::Nearest), [value, Builder::ZERO])
+        } else {
+            value
+        };
+        let result = self.saturate_if(result, op.saturate);
+        self.set_float_of_type(op.dest, result, op.set_cc);
+    }
+
+    fn round_to_integer(&mut self, value: Value, rounding: Rounding, flush: bool) -> Value {
+        let op = match rounding {
+            Rounding::Nearest => Op::RoundEven,
+            Rounding::Down => Op::Floor,
+            Rounding::Up => Op::Ceil,
+            Rounding::Zero => Op::Trunc,
+        };
+        self.convert(op, self.b.ty(value).as_float(), mode(flush, Rounding::Nearest), value)
+    }
+
+    pub(in crate::lift) fn f2i(&mut self, op: op::F2i) {
+        let mut value = self.float_of_type(op.a, op.type_a, op.high_a);
+        if op.type_a == FloatType::F16 {
+            value = self.convert(Op::FConvert, Type::F32, FloatMode::empty(), value);
+        }
+        value = self.with_sign(value, op.abs_a, op.negate_a);
+        if op.rounding != Rounding::Zero {
+            value = self.round_to_integer(value, op.rounding, op.flush);
+        }
+        let [low, high] = self.saturated_integer(value, op.dest_type);
+        if op.dest_type.bits() < 64 {
+            return self.set_integer(op.dest, low, op.set_cc);
+        }
+        if op.set_cc {
+            self.set_flags(low, Producer::Plain, false);
+            self.set_flags(high, Producer::Plain, true);
+        }
+        self.set_registers(op.dest, &[low, high]);
+    }
+
+    /// The words of a float, truncated and clamped to a type. NaN gives 0, or the top bit alone
+    /// if either side has 64 bits.
+    fn saturated_integer(&mut self, value: Value, to: IntegerType) -> [Value; 2] {
+        let from = self.b.ty(value).as_float();
+        let (bits, signed) = (to.bits(), to.is_signed());
+        let end = 2f64.powi((bits - u32::from(signed)) as i32);
+        let [least, end] = [if signed { -end } else { 0.0 }, end].map(|bound| {
+            self.b.constant_of(from, if from == Type::F64 { bound.to_bits() } else { (bound as f32).to_bits().into() })
+        });
+        let floored = self.b.float_op(Op::FMax, FloatMode::empty(), [value, least]);
+        let conversion = if signed { Op::FloatToSigned } else { Op::FloatToUnsigned };
+        let greatest = u64::MAX >> (64 - bits + u32::from(signed));
+        let not_a_number = u64::from(bits == 64 || from == Type::F64) << (bits - 1);
+        let converted = self.convert(conversion, if bits == 64 { Type::U64 } else { Type::U32 }, FloatMode::empty(), floored);
+        let words = if bits == 64 { self.b.unpack64(converted) } else { [converted, Builder::ZERO] };
+
+        let overflows = self.b.fcompare(Relations::GREATER | Relations::EQUAL, value, end);
+        // The maximum has already made NaN the least value, which may be the right one.
+        let is_nan = if signed || not_a_number != 0 { self.b.is_nan(value) } else { Builder::FALSE };
+        let mut result = words;
+        for (word, shift) in result.iter_mut().zip([0, 32]).take(bits.div_ceil(32) as usize) {
+            let [greatest, not_a_number] = [greatest, not_a_number].map(|bits| self.b.constant((bits >> shift) as u32));
+            let clamped = self.b.select(overflows, greatest, *word);
+            *word = self.b.select(is_nan, not_a_number, clamped);
+        }
+        result
+    }
+
+    /// A narrow operand, extended to a word.
+    fn integer_part(&mut self, source: Source, ty: IntegerType, part: Part) -> Value {
+        let word = self.source(source);
+        if ty.bits() >= 32 { word } else { self.b.field(word, part.bit_offset(), ty.bits(), ty.is_signed()) }
+    }
+
+    pub(in crate::lift) fn i2f(&mut self, op: op::I2f) {
+        let takes_magnitude = op.abs_a && op.type_a.is_signed();
+        let integer = if op.type_a.bits() == 64 {
+            self.long_integer(op.a, takes_magnitude)
+        } else {
+            let word = self.integer_part(op.a, op.type_a, op.select_a);
+            if takes_magnitude { self.b.sabs(word) } else { word }
+        };
+        let to = ir_type(op.dest_type);
+        let rounding = match op.rounding {
+            _ if 2 * op.type_a.bits() <= op.dest_type.bits() => Rounding::Nearest,
+            Rounding::Down if op.negate_a => Rounding::Up,
+            Rounding::Up if op.negate_a => Rounding::Down,
+            rounding => rounding,
+        };
+        let conversion = if op.type_a.is_signed() && !op.abs_a { Op::SignedToFloat } else { Op::UnsignedToFloat };
+        let mut result = match self.b.as_constant_choice(integer).filter(|_| to == Type::F32 && rounding == Rounding::Nearest) {
+            // A test's result, on its way to being 1.0 or 0.0.
+            Some((condition, then, otherwise)) if self.b.optimizes() => {
+                let float = |bits: u32| if conversion == Op::SignedToFloat { bits as i32 as f32 } else { bits as f32 };
+                let [then, otherwise] = [then, otherwise].map(|bits| self.b.float(float(bits)));
+                self.b.select(condition, then, otherwise)
+            }
+            _ => self.convert(conversion, to, mode(false, rounding), integer),
+        };
+        if op.negate_a {
+            // Negating the float cannot overflow as the integer could, and subtracting keeps zero positive.
+            let zero = self.b.constant_of(to, 0);
+            result = self.b.float_op(Op::FSub, FloatMode::PRECISE, [zero, result]);
+        }
+        self.set_float_of_type(op.dest, result, op.set_cc);
+    }
+
+    fn long_integer(&mut self, source: Source, takes_magnitude: bool) -> Value {
+        let [mut low, mut high] = match source {
+            Source::Immediate(low) => [low, (low as i32 >> 31) as u32].map(|bits| self.b.constant(bits)),
+            _ => self.word_pair(source),
+        };
+        if takes_magnitude {
+            let (is_negative, borrows) = (self.b.slt(high, Builder::ZERO), self.b.ine(low, Builder::ZERO));
+            let (negated_low, borrow) = (self.b.ineg(low), self.b.bits_if(borrows, u32::MAX));
+            let negated_high = self.b.isub(borrow, high);
+            (low, high) = (self.b.select(is_negative, negated_low, low), self.b.select(is_negative, negated_high, high));
+        }
+        self.b.pack64(Type::U64, [low, high])
+    }
+
+    pub(in crate::lift) fn i2i(&mut self, op: op::I2i) {
+        let word = self.integer_part(op.a, op.type_a, op.select_a);
+        let is_signed = op.type_a.is_signed();
+        let result = if op.saturate {
+            let magnitude = if is_signed { self.b.sabs(word) } else { word };
+            let is_negative = if is_signed && !op.abs_a { self.b.slt(word, Builder::ZERO) } else { Builder::FALSE };
+            let is_negative = self.b.not_if(is_negative, op.negate_a);
+            self.clamp_magnitude(magnitude, is_negative, op.dest_type)
+        } else {
+            let word = if op.abs_a && is_signed { self.b.sabs(word) } else { word };
+            let word = if op.negate_a { self.b.ineg(word) } else { word };
+            self.b.field(word, 0, op.dest_type.bits(), op.dest_type.is_signed())
+        };
+        self.set_integer(op.dest, result, op.set_cc);
+    }
+
+    /// A number given as its magnitude and its sign, clamped to a type of at most 32 bits.
+    fn clamp_magnitude(&mut self, magnitude: Value, is_negative: Value, to: IntegerType) -> Value {
+        let greatest = u32::MAX >> (32 - to.bits() + u32::from(to.is_signed()));
+        let positive = self.b.umin_imm(magnitude, greatest);
+        let negative = self.b.umin_imm(magnitude, if to.is_signed() { greatest + 1 } else { 0 });
+        let negative = self.b.ineg(negative);
+        self.b.select(is_negative, negative, positive)
+    }
+}

@@ -5,7 +5,9 @@ use heaviside_ir::{Bindings, Language, Profile, Program, ResourceTable, Stage};
 use crate::front::{FrontEnd, LIFT, Request};
 use crate::key::Recorder;
 use crate::lower::PASSES;
-use crate::{Code, Error, ErrorKind, Fact, Guest, Key, ProgramIdentity, ProgramKind, Shader, Translation};
+use crate::{
+    Code, Error, ErrorKind, Fact, Guest, Key, ProgramIdentity, ProgramKind, Shader, Translation,
+};
 
 /// Translates guest programs. Keep one for each thread: it reuses its buffers, so that a warm
 /// translation allocates only its result.
@@ -16,7 +18,6 @@ pub struct Compiler {
     pub(crate) programs: [Program; Stage::ALL.len()],
     pub(crate) facts: Vec<Fact>,
     spirv: heaviside_spirv::EmitContext,
-    glsl: heaviside_glsl::Emitter,
 }
 
 /// A set of stages, which iterates in pipeline order.
@@ -29,7 +30,8 @@ impl Stages {
     }
 
     pub(crate) fn of(guest: &dyn Guest) -> Self {
-        let present = Stage::ALL.into_iter().filter(|&stage| guest.program_address(stage.into()).is_some());
+        let present =
+            Stage::ALL.into_iter().filter(|&stage| guest.program_address(stage.into()).is_some());
         Self(present.fold(0, |set, stage| set | 1 << stage as u8))
     }
 
@@ -45,14 +47,33 @@ impl Compiler {
     }
 
     /// Translates and links every program that the guest has. On success, `bindings` moves past those taken.
-    pub fn translate(&mut self, guest: &dyn Guest, profile: &Profile, bindings: &mut Bindings) -> Result<Translation, Error> {
-        let stages = self.build(guest, Stages::of(guest), Request { profile, is_linked: true, last_pass: None })?;
+    pub fn translate(
+        &mut self,
+        guest: &dyn Guest,
+        profile: &Profile,
+        bindings: &mut Bindings,
+    ) -> Result<Translation, Error> {
+        let stages = self.build(
+            guest,
+            Stages::of(guest),
+            Request { profile, is_linked: true, last_pass: None },
+        )?;
         self.emit(stages, profile, bindings)
     }
 
     /// Translates one stage alone, so that it works with any neighbours.
-    pub fn translate_stage(&mut self, guest: &dyn Guest, stage: Stage, profile: &Profile, bindings: &mut Bindings) -> Result<Translation, Error> {
-        let stages = self.build(guest, Stages::only(stage), Request { profile, is_linked: false, last_pass: None })?;
+    pub fn translate_stage(
+        &mut self,
+        guest: &dyn Guest,
+        stage: Stage,
+        profile: &Profile,
+        bindings: &mut Bindings,
+    ) -> Result<Translation, Error> {
+        let stages = self.build(
+            guest,
+            Stages::only(stage),
+            Request { profile, is_linked: false, last_pass: None },
+        )?;
         self.emit(stages, profile, bindings)
     }
 
@@ -62,13 +83,21 @@ impl Compiler {
     }
 
     /// Finds the extent and the hash of a program. Its jump tables decide how far its code reaches.
-    pub fn identify(&mut self, guest: &dyn Guest, program: ProgramKind) -> Result<ProgramIdentity, Error> {
+    pub fn identify(
+        &mut self,
+        guest: &dyn Guest,
+        program: ProgramKind,
+    ) -> Result<ProgramIdentity, Error> {
         self.facts.clear();
-        let (header, code) = self.front.read(&mut Recorder::new(guest, &mut self.facts), program)?;
+        let (header, code) =
+            self.front.read(&mut Recorder::new(guest, &mut self.facts), program)?;
         let header = &header.to_bytes()[..program.header_bytes() as usize];
         let start = guest.program_address(program).unwrap_or(0);
         let hash = xxhash_rust::xxh3::xxh3_128_with_seed(code, xxhash_rust::xxh3::xxh3_64(header));
-        Ok(ProgramIdentity { range: start..start.saturating_add((header.len() + code.len()) as u32), hash })
+        Ok(ProgramIdentity {
+            range: start..start.saturating_add((header.len() + code.len()) as u32),
+            hash,
+        })
     }
 
     /// The names that [`Compiler::ir_text`] takes, in the order in which the passes run.
@@ -77,26 +106,47 @@ impl Compiler {
     }
 
     /// The IR of each stage of the linked pipeline after the named pass, or after all of them.
-    pub fn ir_text(&mut self, guest: &dyn Guest, profile: &Profile, after: Option<&str>) -> Result<Vec<(Stage, String)>, Error> {
-        let stages = self.build(guest, Stages::of(guest), Request { profile, is_linked: true, last_pass: after })?;
+    pub fn ir_text(
+        &mut self,
+        guest: &dyn Guest,
+        profile: &Profile,
+        after: Option<&str>,
+    ) -> Result<Vec<(Stage, String)>, Error> {
+        let stages = self.build(
+            guest,
+            Stages::of(guest),
+            Request { profile, is_linked: true, last_pass: after },
+        )?;
         Ok(stages.iter().map(|stage| (stage, self.programs[stage as usize].to_string())).collect())
     }
 
     /// A program's control flow graph, in the DOT language.
-    pub fn flow_graph_dot(&mut self, guest: &dyn Guest, program: ProgramKind) -> Result<String, Error> {
+    pub fn flow_graph_dot(
+        &mut self,
+        guest: &dyn Guest,
+        program: ProgramKind,
+    ) -> Result<String, Error> {
         self.facts.clear();
         self.front.flow_graph_dot(&mut Recorder::new(guest, &mut self.facts), program)
     }
 
     /// Lifts and lowers stages, the last first, so that each knows what the next one reads.
     /// Gives the stages of the result.
-    fn build(&mut self, guest: &dyn Guest, stages: Stages, request: Request<'_>) -> Result<Stages, Error> {
+    fn build(
+        &mut self,
+        guest: &dyn Guest,
+        stages: Stages,
+        request: Request<'_>,
+    ) -> Result<Stages, Error> {
         self.facts.clear();
         let mut rest = stages.iter().rev().peekable();
         match rest.peek() {
             None => return Err(Error::new(ProgramKind::Vertex, ErrorKind::NoProgram)),
             Some(Stage::Compute) if stages.0.count_ones() > 1 => {
-                return Err(Error::new(ProgramKind::Compute, ErrorKind::Invalid("a pipeline has compute or graphics programs, not both")));
+                return Err(Error::new(
+                    ProgramKind::Compute,
+                    ErrorKind::Invalid("a pipeline has compute or graphics programs, not both"),
+                ));
             }
             Some(_) => {}
         }
@@ -113,7 +163,12 @@ impl Compiler {
         Ok(stages)
     }
 
-    fn emit(&mut self, stages: Stages, profile: &Profile, bindings: &mut Bindings) -> Result<Translation, Error> {
+    fn emit(
+        &mut self,
+        stages: Stages,
+        profile: &Profile,
+        bindings: &mut Bindings,
+    ) -> Result<Translation, Error> {
         let mut next_bindings = *bindings;
         let mut shaders = Vec::with_capacity(stages.0.count_ones() as usize);
         for stage in stages.iter() {
@@ -124,12 +179,21 @@ impl Compiler {
         Ok(Translation { shaders, key: self.last_key() })
     }
 
-    fn emit_stage(&mut self, stage: Stage, profile: &Profile, bindings: &mut Bindings) -> Result<Shader, ErrorKind> {
+    fn emit_stage(
+        &mut self,
+        stage: Stage,
+        profile: &Profile,
+        bindings: &mut Bindings,
+    ) -> Result<Shader, ErrorKind> {
         let program = &mut self.programs[stage as usize];
-        bindings.assign(program, profile).map_err(|error| ErrorKind::Limit { what: error.what, limit: error.limit })?;
+        bindings
+            .assign(program, profile)
+            .map_err(|error| ErrorKind::Limit { what: error.what, limit: error.limit })?;
         let code = match profile.language {
-            Language::Spirv => Code::Spirv(self.spirv.emit(program, profile).map_err(ErrorKind::internal)?),
-            Language::Glsl => Code::Glsl(self.glsl.emit(program, profile).map_err(ErrorKind::internal)?),
+            Language::Spirv => {
+                Code::Spirv(self.spirv.emit(program, profile).map_err(ErrorKind::internal)?)
+            }
+            Language::Glsl => return Err(ErrorKind::MissingFeature("glsl")),
         };
         Ok(Shader { code, resources: ResourceTable::new(program, profile) })
     }

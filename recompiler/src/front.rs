@@ -32,6 +32,7 @@ pub(crate) struct FrontEnd {
     lifting: lift::Scratch,
     rewriter: Rewriter,
     cleanup: Cleanup,
+    memory: lower::memory::Scratch,
 }
 
 fn locate(flow: &Flow, program: ProgramKind, Fault { address, kind }: Fault) -> Error {
@@ -44,7 +45,11 @@ fn header_of(guest: &Recorder<'_>, program: ProgramKind) -> Result<ProgramHeader
 
 impl FrontEnd {
     /// A program's header and reachable code.
-    pub(crate) fn read(&mut self, guest: &mut Recorder<'_>, program: ProgramKind) -> Result<(ProgramHeader, &[u8]), Error> {
+    pub(crate) fn read(
+        &mut self,
+        guest: &mut Recorder<'_>,
+        program: ProgramKind,
+    ) -> Result<(ProgramHeader, &[u8]), Error> {
         let [_, flow] = &mut self.flows;
         let header = header_of(guest, program)?;
         flow.scan(guest, program).map_err(|fault| locate(flow, program, fault))?;
@@ -56,7 +61,11 @@ impl FrontEnd {
         self.flows[1].reached_bytes()
     }
 
-    pub(crate) fn flow_graph_dot(&mut self, guest: &mut Recorder<'_>, program: ProgramKind) -> Result<String, Error> {
+    pub(crate) fn flow_graph_dot(
+        &mut self,
+        guest: &mut Recorder<'_>,
+        program: ProgramKind,
+    ) -> Result<String, Error> {
         let [_, flow] = &mut self.flows;
         header_of(guest, program)?;
         flow.recover(guest, program).map_err(|fault| locate(flow, program, fault))?;
@@ -72,10 +81,13 @@ impl FrontEnd {
         next: Option<&Program>,
         request: Request<'_>,
     ) -> Result<(), Error> {
-        let has_vertex_a = program.stage == Stage::Vertex && guest.has_program(ProgramKind::VertexA);
+        let has_vertex_a =
+            program.stage == Stage::Vertex && guest.has_program(ProgramKind::VertexA);
         let neighbours = Neighbours {
             is_linked: request.is_linked,
-            previous: previous.map(|stage| Ok((stage, header_of(guest, stage.into())?))).transpose()?,
+            previous: previous
+                .map(|stage| Ok((stage, header_of(guest, stage.into())?)))
+                .transpose()?,
             next,
             vertex_a: has_vertex_a.then(|| header_of(guest, ProgramKind::VertexA)).transpose()?,
         };
@@ -83,7 +95,13 @@ impl FrontEnd {
         self.lower(guest, program, request)
     }
 
-    fn lift(&mut self, guest: &mut Recorder<'_>, program: &mut Program, neighbours: Neighbours<'_>, profile: &Profile) -> Result<(), Error> {
+    fn lift(
+        &mut self,
+        guest: &mut Recorder<'_>,
+        program: &mut Program,
+        neighbours: Neighbours<'_>,
+        profile: &Profile,
+    ) -> Result<(), Error> {
         let kind = ProgramKind::from(program.stage);
         let header = header_of(guest, kind)?;
         let kinds = [neighbours.vertex_a.map(|_| ProgramKind::VertexA), Some(kind)];
@@ -92,7 +110,15 @@ impl FrontEnd {
             flow.recover(guest, kind).map_err(|fault| locate(flow, kind, fault))?;
         }
 
-        let lifter = Lifter::new(&mut self.builder, program, profile, guest.reborrow(), header, neighbours, &mut self.lifting);
+        let lifter = Lifter::new(
+            &mut self.builder,
+            program,
+            profile,
+            guest.reborrow(),
+            header,
+            neighbours,
+            &mut self.lifting,
+        );
         let mut lifter = lifter.map_err(|error| Error::new(kind, error))?;
         for (kind, flow) in kinds.into_iter().zip(&mut self.flows) {
             let Some(kind) = kind.filter(|_| lifter.is_reachable()) else { continue };
@@ -105,7 +131,12 @@ impl FrontEnd {
         lifter.finish().map_err(|error| Error::new(kind, error))
     }
 
-    fn lower(&mut self, guest: &mut Recorder<'_>, program: &mut Program, request: Request<'_>) -> Result<(), Error> {
+    fn lower(
+        &mut self,
+        guest: &mut Recorder<'_>,
+        program: &mut Program,
+        request: Request<'_>,
+    ) -> Result<(), Error> {
         let Request { profile, last_pass, .. } = request;
         let kind = ProgramKind::from(program.stage);
         let [lift, mut latest] = LIFT;
@@ -116,16 +147,24 @@ impl FrontEnd {
         self.cleanup.run(program, profile.features.descriptor_aliasing);
         verify(program, latest)?;
         let (builder, rewriter) = (&mut self.builder, &mut self.rewriter);
-        let mut context = lower::Context { builder, rewriter, profile, guest: guest.reborrow(), failed_at: None };
+        let mut context = lower::Context {
+            builder,
+            rewriter,
+            memory: &mut self.memory,
+            profile,
+            guest: guest.reborrow(),
+            failed_at: None,
+        };
         for pass in PASSES {
             if last_pass == Some(latest) {
                 break;
             }
             latest = pass.name;
-            let has_changed = (pass.run)(&mut context, program).map_err(|error| match context.failed_at {
-                Some(address) => locate(&self.flows[1], kind, Fault { address, kind: error }),
-                None => Error::new(kind, error),
-            })?;
+            let has_changed =
+                (pass.run)(&mut context, program).map_err(|error| match context.failed_at {
+                    Some(address) => locate(&self.flows[1], kind, Fault { address, kind: error }),
+                    None => Error::new(kind, error),
+                })?;
             if has_changed {
                 verify(program, pass.name)?;
                 self.cleanup.run(program, profile.features.descriptor_aliasing);
@@ -140,5 +179,10 @@ fn verify(program: &Program, pass: &str) -> Result<(), Error> {
     if !cfg!(debug_assertions) {
         return Ok(());
     }
-    heaviside_ir::verify(program).map_err(|error| Error::new(program.stage.into(), ErrorKind::internal(format_args!("after `{pass}`: {error}"))))
+    heaviside_ir::verify(program).map_err(|error| {
+        Error::new(
+            program.stage.into(),
+            ErrorKind::internal(format_args!("after `{pass}`: {error}")),
+        )
+    })
 }

@@ -23,7 +23,8 @@ impl Limit {
 
 pub(crate) const CODE_BYTES: Limit = Limit { what: "bytes of code", most: 4 << 20 };
 /// Code is copied once for each control stack that reaches it, and once for each inlined call.
-pub(crate) const COPIED_WORDS: Limit = Limit { what: "words of code, after copying", most: 1 << 20 };
+pub(crate) const COPIED_WORDS: Limit =
+    Limit { what: "words of code, after copying", most: 1 << 20 };
 pub(crate) const CONTROL_STACK: Limit = Limit { what: "entries on the control stack", most: 4096 };
 /// SPIR-V allows 1,023; lowerings need a few.
 pub(crate) const NESTING: Limit = Limit { what: "nested constructs", most: 1000 };

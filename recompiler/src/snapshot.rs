@@ -95,9 +95,12 @@ impl Compiler {
             for profile in [Profile::vulkan(), Profile::vulkan_minimal()] {
                 let program = &mut self.programs[stage as usize];
                 program.reset(stage);
-                let request = Request { profile: &profile, is_linked: false, last_pass: Some(LIFT[0]) };
+                let request =
+                    Request { profile: &profile, is_linked: false, last_pass: Some(LIFT[0]) };
                 let result = self.front.run(&mut recorder, program, None, None, request);
-                if result.is_ok() && program.textures.iter().all(|texture| texture.source != Source::TexturePool) {
+                if result.is_ok()
+                    && program.textures.iter().all(|texture| texture.source != Source::TexturePool)
+                {
                     break;
                 }
             }
@@ -110,8 +113,14 @@ impl Compiler {
 impl Snapshot {
     fn record(&mut self, fact: &Fact, guest: &dyn Guest) {
         match *fact {
-            Fact::Constant(stage, bank, offset, Some(value)) if let Ok(offset) = offset.try_into() => {
-                self.stages.entry(stage).or_default().constants.insert(ConstantAddress { bank, offset }, value);
+            Fact::Constant(stage, bank, offset, Some(value))
+                if let Ok(offset) = offset.try_into() =>
+            {
+                self.stages
+                    .entry(stage)
+                    .or_default()
+                    .constants
+                    .insert(ConstantAddress { bank, offset }, value);
             }
             Fact::TextureShape(stage, handle, _) | Fact::TextureFormat(stage, handle, _) => {
                 let known = guest.texture(stage, &handle).map(|texture| (handle, texture));

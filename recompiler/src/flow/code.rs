@@ -35,7 +35,12 @@ impl Code {
     }
 
     /// Reads on until `word` is there, and says whether it is.
-    pub(super) fn load(&mut self, guest: &Recorder<'_>, program: ProgramKind, word: Word) -> Result<bool, ErrorKind> {
+    pub(super) fn load(
+        &mut self,
+        guest: &Recorder<'_>,
+        program: ProgramKind,
+        word: Word,
+    ) -> Result<bool, ErrorKind> {
         while word as usize >= self.words.len() && !self.is_complete {
             let start = self.words.len();
             limits::CODE_BYTES.check(8 * start)?;
@@ -64,7 +69,9 @@ impl Code {
     pub(crate) fn site(&self, address: u32) -> ErrorSite {
         let word = address / 8;
         let instruction = match (self.instruction(word), self.words.get(word as usize)) {
-            (Some(instruction), _) if instruction.operation().is_some() => instruction.display(address).to_string(),
+            (Some(instruction), _) if instruction.operation().is_some() => {
+                format!("{:?}", instruction.operation())
+            }
             (_, Some(&bytes)) => format!("{:#018x}", u64::from_le_bytes(bytes)),
             (_, None) => "nothing".to_owned(),
         };
@@ -73,7 +80,10 @@ impl Code {
 }
 
 /// A program's header, which is all zeros for a compute program.
-pub(crate) fn read_header(guest: &Recorder<'_>, program: ProgramKind) -> Result<ProgramHeader, ErrorKind> {
+pub(crate) fn read_header(
+    guest: &Recorder<'_>,
+    program: ProgramKind,
+) -> Result<ProgramHeader, ErrorKind> {
     if !guest.has_program(program) {
         return Err(ErrorKind::NoProgram);
     }

@@ -15,13 +15,15 @@ impl Flow {
             let mut label = format!("block_{:04x}\n", 8 * block.code.start);
             let last = block.code.end + u32::from(self.ends_with_transfer(block));
             for word in (block.code.start..last).filter(|word| word % 4 != 0) {
-                let _ = writeln!(label, "{:04x}  {}", 8 * word, self.code.site(8 * word).instruction);
+                let _ =
+                    writeln!(label, "{:04x}  {}", 8 * word, self.code.site(8 * word).instruction);
             }
             drawn.add_node(label);
         }
         for (source, node) in (0..).zip(&self.graph.nodes) {
             for (position, &target) in self.graph.successors(source).iter().enumerate() {
-                let style = if (node.kind, position) == (Kind::Branch, 1) { "label = taken" } else { "" };
+                let style =
+                    if (node.kind, position) == (Kind::Branch, 1) { "label = taken" } else { "" };
                 drawn.add_edge(source.into(), target.into(), style);
             }
             if let Some(target) = node.rejoins_at.filter(|_| source != 0) {
@@ -29,7 +31,8 @@ impl Flow {
             }
         }
         drawn.retain_nodes(|graph, node| graph.neighbors_undirected(node).next().is_some());
-        let edge_style = |_, edge: petgraph::graph::EdgeReference<'_, &str>| (*edge.weight()).to_owned();
+        let edge_style =
+            |_, edge: petgraph::graph::EdgeReference<'_, &str>| (*edge.weight()).to_owned();
         let node_style = |_, _| "shape = box fontname = monospace".to_owned();
         Dot::with_attr_getters(&drawn, &[Config::EdgeNoLabel], &edge_style, &node_style).to_string()
     }

@@ -68,13 +68,21 @@ pub(crate) struct Flow {
 
 impl Flow {
     /// Reads the code that control can reach.
-    pub(crate) fn scan(&mut self, guest: &mut Recorder<'_>, program: ProgramKind) -> Result<(), Fault> {
+    pub(crate) fn scan(
+        &mut self,
+        guest: &mut Recorder<'_>,
+        program: ProgramKind,
+    ) -> Result<(), Fault> {
         self.code.clear();
         self.scan.run(&mut Reader { guest, program, code: &mut self.code })
     }
 
     /// Reads the code and builds its graph.
-    pub(crate) fn recover(&mut self, guest: &mut Recorder<'_>, program: ProgramKind) -> Result<(), Fault> {
+    pub(crate) fn recover(
+        &mut self,
+        guest: &mut Recorder<'_>,
+        program: ProgramKind,
+    ) -> Result<(), Fault> {
         self.scan(guest, program)?;
         let Self { code, graph, blocks, scan, walk } = self;
         let reader = &mut Reader { guest, program, code };

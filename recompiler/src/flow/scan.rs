@@ -2,10 +2,10 @@
 
 use heaviside_isa::Target;
 
+use super::Fault;
 use super::code::{Code, Word, instruction_word};
 use super::tables::Tables;
 use super::transfer::{Action, Transfer};
-use super::Fault;
 use crate::key::Recorder;
 use crate::{ErrorKind, ProgramKind};
 
@@ -52,7 +52,12 @@ impl Reader<'_, '_> {
     }
 
     /// The byte address that the instruction at `word` names.
-    pub(super) fn address(&mut self, word: Word, target: Target, is_absolute: bool) -> Result<u32, ErrorKind> {
+    pub(super) fn address(
+        &mut self,
+        word: Word,
+        target: Target,
+        is_absolute: bool,
+    ) -> Result<u32, ErrorKind> {
         let operand = match target {
             Target::Relative(offset) => offset as u32,
             Target::Absolute(address) => address,
@@ -62,17 +67,25 @@ impl Reader<'_, '_> {
     }
 
     pub(super) fn table_entry(&mut self, bank: u8, offset: u32) -> Result<u32, ErrorKind> {
-        self.guest.constant(self.program.stage(), bank, offset).ok_or(ErrorKind::MissingJumpTable { bank, offset })
+        self.guest
+            .constant(self.program.stage(), bank, offset)
+            .ok_or(ErrorKind::MissingJumpTable { bank, offset })
     }
 
     /// The instruction that a jump to a byte address reaches.
     pub(super) fn word_at(&mut self, address: u32) -> Result<Word, ErrorKind> {
         let word = instruction_word(address / 8);
-        let is_plausible = address.is_multiple_of(8) && address as usize <= crate::limits::CODE_BYTES.most;
+        let is_plausible =
+            address.is_multiple_of(8) && address as usize <= crate::limits::CODE_BYTES.most;
         if is_plausible && self.load(word)? { Ok(word) } else { Err(ErrorKind::OutsideCode) }
     }
 
-    pub(super) fn target(&mut self, word: Word, transfer: &Transfer, target: Target) -> Result<Word, ErrorKind> {
+    pub(super) fn target(
+        &mut self,
+        word: Word,
+        transfer: &Transfer,
+        target: Target,
+    ) -> Result<Word, ErrorKind> {
         let address = self.address(word, target, transfer.is_absolute)?;
         self.word_at(address)
     }
@@ -110,7 +123,9 @@ impl Scan {
 
     pub(super) fn drain(&mut self, reader: &mut Reader<'_, '_>) -> Result<(), Fault> {
         while let Some(mut word) = self.work.pop() {
-            while let Some(next) = self.run_of_instructions(word, reader).map_err(|kind| Fault::at(word, kind))? {
+            while let Some(next) =
+                self.run_of_instructions(word, reader).map_err(|kind| Fault::at(word, kind))?
+            {
                 word = next;
             }
         }
@@ -118,7 +133,11 @@ impl Scan {
     }
 
     /// Marks words from `start` up to a transfer or the end of what is loaded, and says where to go on.
-    fn run_of_instructions(&mut self, start: Word, reader: &mut Reader<'_, '_>) -> Result<Option<Word>, ErrorKind> {
+    fn run_of_instructions(
+        &mut self,
+        start: Word,
+        reader: &mut Reader<'_, '_>,
+    ) -> Result<Option<Word>, ErrorKind> {
         if !reader.load(start)? {
             return Ok(None);
         }
@@ -143,7 +162,12 @@ impl Scan {
         Ok(Some(word))
     }
 
-    fn follow(&mut self, word: Word, transfer: &Transfer, reader: &mut Reader<'_, '_>) -> Option<Word> {
+    fn follow(
+        &mut self,
+        word: Word,
+        transfer: &Transfer,
+        reader: &mut Reader<'_, '_>,
+    ) -> Option<Word> {
         let named = match transfer.action {
             Action::Jump(target) => Some((target, 0)),
             Action::Call(target) => Some((target, mark::SUBROUTINE)),

@@ -55,7 +55,13 @@ impl Stacks {
     pub(super) fn clear(&mut self) {
         let latest = [Stack::EMPTY; TOKENS];
         self.entries.clear();
-        self.entries.push(Entry { resume: Resume::At(0), origin: Word::MAX, below: Stack::EMPTY, depth: 0, latest });
+        self.entries.push(Entry {
+            resume: Resume::At(0),
+            origin: Word::MAX,
+            below: Stack::EMPTY,
+            depth: 0,
+            latest,
+        });
         self.interned.clear();
     }
 
@@ -63,7 +69,13 @@ impl Stacks {
         &self.entries[stack.0 as usize]
     }
 
-    pub(super) fn push(&mut self, below: Stack, token: Token, resume: Resume, origin: Word) -> Result<Stack, ErrorKind> {
+    pub(super) fn push(
+        &mut self,
+        below: Stack,
+        token: Token,
+        resume: Resume,
+        origin: Word,
+    ) -> Result<Stack, ErrorKind> {
         let Entry { depth, mut latest, .. } = *self.top(below);
         limits::CONTROL_STACK.check(depth as usize + 1)?;
         Ok(*self.interned.entry((below, token, resume)).or_insert_with(|| {
@@ -90,7 +102,11 @@ impl Stacks {
 
     /// Whether a call with this origin has not yet returned.
     pub(super) fn is_inside_call(&self, stack: Stack, origin: Word) -> bool {
-        let frame = |stack: Stack| Some(self.top(stack).latest[Token::Return as usize]).filter(|&frame| frame != Stack::EMPTY);
-        std::iter::successors(frame(stack), |&call| frame(self.top(call).below)).any(|call| self.top(call).origin == origin)
+        let frame = |stack: Stack| {
+            Some(self.top(stack).latest[Token::Return as usize])
+                .filter(|&frame| frame != Stack::EMPTY)
+        };
+        std::iter::successors(frame(stack), |&call| frame(self.top(call).below))
+            .any(|call| self.top(call).origin == origin)
     }
 }

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use heaviside_isa::{IntegerComparison, LogicOperation, Operation, Predicate, Register, Source, Target};
+use heaviside_isa::{
+    IntegerComparison, LogicOperation, Operation, Predicate, Register, Source, Target,
+};
 
 use super::Fault;
 use super::code::{Code, Word, instruction_word};
@@ -51,7 +53,13 @@ impl Tables {
     }
 
     /// Makes a table of the cases from `first` on.
-    fn add(&mut self, word: Word, first: usize, is_loaded: bool, is_complete: bool) -> Result<(), ErrorKind> {
+    fn add(
+        &mut self,
+        word: Word,
+        first: usize,
+        is_loaded: bool,
+        is_complete: bool,
+    ) -> Result<(), ErrorKind> {
         limits::SWITCH_CASES.check(self.cases.len() - first)?;
         limits::COPIED_WORDS.check(self.cases.len())?;
         self.cases[first..].sort_unstable_by_key(|case| (case.target, case.offset, case.value));
@@ -60,7 +68,12 @@ impl Tables {
             self.groups.push(start..start + group.len() as u32);
             start += group.len() as u32;
         }
-        self.tables.push(Table { word, groups: first_group..self.groups.len() as u32, is_loaded, is_complete });
+        self.tables.push(Table {
+            word,
+            groups: first_group..self.groups.len() as u32,
+            is_loaded,
+            is_complete,
+        });
         Ok(())
     }
 
@@ -75,7 +88,11 @@ impl Tables {
 
     /// The cases that go to the table's `index`th target; none past the last.
     pub(crate) fn group(&self, table: &Table, index: u32) -> &[Case] {
-        let group = table.groups.clone().nth(index as usize).map_or(0..0, |group| self.groups[group as usize].clone());
+        let group = table
+            .groups
+            .clone()
+            .nth(index as usize)
+            .map_or(0..0, |group| self.groups[group as usize].clone());
         &self.cases[group.start as usize..group.end as usize]
     }
 }
@@ -88,7 +105,11 @@ struct TableLoad {
 }
 
 impl Scan {
-    pub(super) fn resolve_indirect(&mut self, word: Word, reader: &mut Reader<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn resolve_indirect(
+        &mut self,
+        word: Word,
+        reader: &mut Reader<'_, '_>,
+    ) -> Result<(), Fault> {
         let Some(Transfer { action: Action::Indirect { index, target }, is_absolute, .. }) =
             reader.code.instruction(word).and_then(Transfer::of)
         else {
@@ -98,9 +119,15 @@ impl Scan {
         let (base, load) = match target {
             Target::Constant { bank, offset } => {
                 let entries = count_entries(reader.code, word, index);
-                (reader.origin(word, is_absolute), Some(TableLoad { bank, offset: offset.into(), entries }))
+                (
+                    reader.origin(word, is_absolute),
+                    Some(TableLoad { bank, offset: offset.into(), entries }),
+                )
             }
-            _ => (reader.address(word, target, is_absolute).map_err(fault)?, find_table_load(reader.code, word, index)),
+            _ => (
+                reader.address(word, target, is_absolute).map_err(fault)?,
+                find_table_load(reader.code, word, index),
+            ),
         };
         if index != Register::ZERO && load.is_none() && self.tables.subroutines.is_empty() {
             self.find_subroutines(reader)?;
@@ -109,19 +136,29 @@ impl Scan {
         match &load {
             Some(load) => self.read_table(load, base, reader).map_err(fault)?,
             None if index == Register::ZERO => {
-                self.tables.cases.push(Case { value: 0, offset: 0, target: reader.word_at(base).map_err(fault)? });
+                self.tables.cases.push(Case {
+                    value: 0,
+                    offset: 0,
+                    target: reader.word_at(base).map_err(fault)?,
+                });
             }
             None => {
                 for &target in &self.tables.subroutines {
                     // A pointer may name the scheduling word before the instruction.
                     for pointed in (target - Word::from(target % 4 == 1))..=target {
-                        self.tables.cases.push(Case { value: (8 * pointed).wrapping_sub(base), offset: 0, target });
+                        self.tables.cases.push(Case {
+                            value: (8 * pointed).wrapping_sub(base),
+                            offset: 0,
+                            target,
+                        });
                     }
                 }
             }
         }
         if first == self.tables.cases.len() {
-            return Err(fault(ErrorKind::Invalid("no table or subroutine gives this jump a target")));
+            return Err(fault(ErrorKind::Invalid(
+                "no table or subroutine gives this jump a target",
+            )));
         }
         let indexes_table = matches!(target, Target::Constant { .. });
         for case in first..self.tables.cases.len() {
@@ -130,18 +167,28 @@ impl Scan {
             }
             self.reach(self.tables.cases[case].target, 0, reader);
         }
-        let is_complete = index == Register::ZERO || load.as_ref().is_some_and(|load| load.entries.is_some());
+        let is_complete =
+            index == Register::ZERO || load.as_ref().is_some_and(|load| load.entries.is_some());
         self.tables.add(word, first, load.is_some() && !indexes_table, is_complete).map_err(fault)
     }
 
     /// Without a known length, a table ends before its first entry that names no instruction.
-    fn read_table(&mut self, load: &TableLoad, base: u32, reader: &mut Reader<'_, '_>) -> Result<(), ErrorKind> {
+    fn read_table(
+        &mut self,
+        load: &TableLoad,
+        base: u32,
+        reader: &mut Reader<'_, '_>,
+    ) -> Result<(), ErrorKind> {
         limits::SWITCH_CASES.check(load.entries.unwrap_or(0) as usize)?;
-        for offset in (0..load.entries.unwrap_or(limits::SWITCH_CASES.most as u32)).map(|entry| 4 * entry) {
-            let case = reader.table_entry(load.bank, load.offset.wrapping_add(offset)).and_then(|value| {
-                Ok(Case { value, offset, target: reader.word_at(base.wrapping_add(value))? })
-            });
-            let is_plausible = |case: &Case| case.target > 1 && reader.code.instruction(case.target).is_some();
+        for offset in
+            (0..load.entries.unwrap_or(limits::SWITCH_CASES.most as u32)).map(|entry| 4 * entry)
+        {
+            let case =
+                reader.table_entry(load.bank, load.offset.wrapping_add(offset)).and_then(|value| {
+                    Ok(Case { value, offset, target: reader.word_at(base.wrapping_add(value))? })
+                });
+            let is_plausible =
+                |case: &Case| case.target > 1 && reader.code.instruction(case.target).is_some();
             if load.entries.is_none() && offset > 0 && !case.as_ref().is_ok_and(is_plausible) {
                 break;
             }
@@ -158,7 +205,8 @@ impl Scan {
             && let Some(instruction) = reader.code.instruction(word)
             && !Transfer::of(instruction).is_some_and(|transfer| transfer.is_endless(word))
         {
-            let is_seen = self.marks.get(word as usize).is_some_and(|marks| marks & mark::SEEN != 0);
+            let is_seen =
+                self.marks.get(word as usize).is_some_and(|marks| marks & mark::SEEN != 0);
             if !is_seen && !matches!(instruction.operation(), Some(Operation::Nop(_))) {
                 self.reach(word, mark::SUBROUTINE, reader);
                 self.drain(reader)?;
@@ -174,33 +222,42 @@ impl Scan {
 /// The instructions that run just before a word, nearest first.
 fn preceding(code: &Code, word: Word) -> impl Iterator<Item = (Word, heaviside_isa::Instruction)> {
     let words = (word.saturating_sub(LOOK_BACK)..word).rev().filter(|word| word % 4 != 0);
-    words
-        .map_while(|word| Some((word, code.instruction(word)?)))
-        .take_while(|&(_, instruction)| Transfer::of(instruction).is_none_or(|transfer| transfer.runs_on()))
+    words.map_while(|word| Some((word, code.instruction(word)?))).take_while(|&(_, instruction)| {
+        Transfer::of(instruction).is_none_or(|transfer| transfer.runs_on())
+    })
 }
 
 fn writes(instruction: heaviside_isa::Instruction, register: Register) -> bool {
     let spans = instruction.writes().registers;
-    spans.iter().any(|&(first, count)| first != Register::ZERO && register.0.wrapping_sub(first.0) < count)
+    spans
+        .iter()
+        .any(|&(first, count)| first != Register::ZERO && register.0.wrapping_sub(first.0) < count)
 }
 
 /// The instruction that gave a register the value it has at a word, if one did unconditionally.
 fn definition(code: &Code, word: Word, register: Register) -> Option<(Word, Operation)> {
-    let (word, instruction) = preceding(code, word).find(|&(_, instruction)| writes(instruction, register))?;
+    let (word, instruction) =
+        preceding(code, word).find(|&(_, instruction)| writes(instruction, register))?;
     Some((word, instruction.operation().filter(|_| instruction.guard() == Predicate::TRUE)?))
 }
 
 /// Recognises a switch: an index is bounded, multiplied by four, and loads the target from a table.
 fn find_table_load(code: &Code, jump: Word, register: Register) -> Option<TableLoad> {
     let (word, Operation::Ldc(load)) = definition(code, jump, register)? else { return None };
-    Some(TableLoad { bank: load.bank, offset: load.offset as u32, entries: count_entries(code, word, load.index) })
+    Some(TableLoad {
+        bank: load.bank,
+        offset: load.offset as u32,
+        entries: count_entries(code, word, load.index),
+    })
 }
 
 /// How many words of a table a register's byte offset can reach.
 fn count_entries(code: &Code, word: Word, offset: Register) -> Option<u32> {
     match definition(code, word, offset) {
         _ if offset == Register::ZERO => Some(1),
-        Some((word, Operation::Shl(shift))) if shift.b == Source::Immediate(2) => find_bound(code, word, shift.a),
+        Some((word, Operation::Shl(shift))) if shift.b == Source::Immediate(2) => {
+            find_bound(code, word, shift.a)
+        }
         Some((_, Operation::Lop(logic))) => mask_of(&logic).map(|mask| mask / 4 + 1),
         _ => None,
     }
@@ -208,7 +265,9 @@ fn count_entries(code: &Code, word: Word, offset: Register) -> Option<u32> {
 
 fn mask_of(logic: &heaviside_isa::op::Lop) -> Option<u32> {
     match logic.b {
-        Source::Immediate(mask) if logic.operation == LogicOperation::And && !logic.invert_b => Some(mask),
+        Source::Immediate(mask) if logic.operation == LogicOperation::And && !logic.invert_b => {
+            Some(mask)
+        }
         _ => None,
     }
 }
@@ -223,17 +282,25 @@ fn find_bound(code: &Code, word: Word, register: Register) -> Option<u32> {
         }
         let is_certain = instruction.guard() == Predicate::TRUE;
         match instruction.operation()? {
-            Operation::Isetp(test) if is_certain && test.a == register && !test.signed && !test.extended => {
+            Operation::Isetp(test)
+                if is_certain && test.a == register && !test.signed && !test.extended =>
+            {
                 let (Source::Immediate(bound), Some(leaving)) = (test.b, leaving) else { continue };
                 match (test.comparison, leaving.negated) {
                     _ if leaving.index != test.dest_predicate.index => {}
-                    (IntegerComparison::Greater, false) | (IntegerComparison::LessEqual, true) => return bound.checked_add(1),
-                    (IntegerComparison::GreaterEqual, false) | (IntegerComparison::Less, true) => return Some(bound),
+                    (IntegerComparison::Greater, false) | (IntegerComparison::LessEqual, true) => {
+                        return bound.checked_add(1);
+                    }
+                    (IntegerComparison::GreaterEqual, false) | (IntegerComparison::Less, true) => {
+                        return Some(bound);
+                    }
                     _ => {}
                 }
             }
             _ if !writes(instruction, register) => {}
-            Operation::Imnmx(clamp) if is_certain && !clamp.signed && clamp.predicate == Predicate::TRUE => {
+            Operation::Imnmx(clamp)
+                if is_certain && !clamp.signed && clamp.predicate == Predicate::TRUE =>
+            {
                 let Source::Immediate(last) = clamp.b else { return None };
                 return last.checked_add(1);
             }

@@ -1,7 +1,9 @@
 //! The instructions that transfer control, reduced to what flow recovery needs of them.
 
 use heaviside_isa::op::{Bra, Brk, Brx, Cont, Exit, Jmp, Jmx, Longjmp, Ret, Sync};
-use heaviside_isa::{BreakpointMode, ConditionCode, Instruction, Opcode, Operation, Predicate, Register, Target};
+use heaviside_isa::{
+    BreakpointMode, ConditionCode, Instruction, Opcode, Operation, Predicate, Register, Target,
+};
 
 use super::stack::Token;
 
@@ -10,7 +12,10 @@ use super::stack::Token;
 pub(crate) enum Action {
     Jump(Target),
     /// A constant target is a table that `index` indexes; to any other, `index` is added.
-    Indirect { index: Register, target: Target },
+    Indirect {
+        index: Register,
+        target: Target,
+    },
     Call(Target),
     Push(Token, Target),
     Pop(Token),
@@ -35,7 +40,24 @@ impl Transfer {
         use Opcode::*;
         matches!(
             instruction.opcode(),
-            Bra | Brx | Jmp | Jmx | Cal | Jcal | Pret | Ret | Exit | Ssy | Sync | Pbk | Brk | Pcnt | Cont | Pexit | Plongjmp | Longjmp | Bpt
+            Bra | Brx
+                | Jmp
+                | Jmx
+                | Cal
+                | Jcal
+                | Pret
+                | Ret
+                | Exit
+                | Ssy
+                | Sync
+                | Pbk
+                | Brk
+                | Pcnt
+                | Cont
+                | Pexit
+                | Plongjmp
+                | Longjmp
+                | Bpt
         )
     }
 
@@ -43,8 +65,11 @@ impl Transfer {
         use Operation as O;
         let always = |action| (action, ConditionCode::True);
         let (action, condition) = match instruction.operation()? {
-            O::Bra(Bra { target, condition, .. }) | O::Jmp(Jmp { target, condition, .. }) => (Action::Jump(target), condition),
-            O::Brx(Brx { target, index, condition, .. }) | O::Jmx(Jmx { target, index, condition, .. }) => {
+            O::Bra(Bra { target, condition, .. }) | O::Jmp(Jmp { target, condition, .. }) => {
+                (Action::Jump(target), condition)
+            }
+            O::Brx(Brx { target, index, condition, .. })
+            | O::Jmx(Jmx { target, index, condition, .. }) => {
                 (Action::Indirect { index, target }, condition)
             }
             O::Cal(call) => always(Action::Call(call.target)),
@@ -61,7 +86,11 @@ impl Transfer {
             O::Ret(Ret { condition }) => (Action::Pop(Token::Return), condition),
             O::Exit(Exit { condition, .. }) => (Action::Pop(Token::Exit), condition),
             O::Longjmp(Longjmp { condition }) => (Action::Pop(Token::LongJump), condition),
-            O::Bpt(trap) if matches!(trap.mode, BreakpointMode::Trap | BreakpointMode::DrainIllegal) => always(Action::Trap),
+            O::Bpt(trap)
+                if matches!(trap.mode, BreakpointMode::Trap | BreakpointMode::DrainIllegal) =>
+            {
+                always(Action::Trap)
+            }
             O::Bpt(_) => always(Action::RunOn),
             _ => return None,
         };
@@ -77,17 +106,22 @@ impl Transfer {
     pub(super) fn is_never_taken(&self) -> bool {
         use ConditionCode::*;
         self.guard == Predicate::FALSE
-            || matches!(self.condition, False | ClipAccept | ClipReject | FrustumClipAccept | FrustumClipReject)
+            || matches!(
+                self.condition,
+                False | ClipAccept | ClipReject | FrustumClipAccept | FrustumClipReject
+            )
     }
 
     /// Whether the next instruction may run after it.
     pub(super) fn runs_on(&self) -> bool {
-        self.is_conditional() || matches!(self.action, Action::Call(_) | Action::Push(..) | Action::RunOn)
+        self.is_conditional()
+            || matches!(self.action, Action::Call(_) | Action::Push(..) | Action::RunOn)
     }
 
     /// Whether it is the branch to itself that compilers put after the last instruction.
     pub(super) fn is_endless(&self, word: super::Word) -> bool {
         let to_itself = if word % 4 == 1 { -16..=-8 } else { -8..=-8 };
-        !self.is_conditional() && matches!(self.action, Action::Jump(Target::Relative(offset)) if to_itself.contains(&offset))
+        !self.is_conditional()
+            && matches!(self.action, Action::Jump(Target::Relative(offset)) if to_itself.contains(&offset))
     }
 }

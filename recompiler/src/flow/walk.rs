@@ -90,12 +90,17 @@ impl Walker<'_, '_, '_> {
             let rest = self.scan.marks.get(start as usize..).unwrap_or_default();
             let is_last = |&marks: &u8| marks & (mark::ENDS_BLOCK | mark::TARGET) != 0;
             let length = match rest.split_first() {
-                Some((first, rest)) if first & mark::ENDS_BLOCK == 0 => rest.iter().position(is_last).map(|at| at + 1),
+                Some((first, rest)) if first & mark::ENDS_BLOCK == 0 => {
+                    rest.iter().position(is_last).map(|at| at + 1)
+                }
                 first => first.map(|_| 0),
             };
-            let end = start + length.ok_or(Fault::at(start + rest.len() as Word, ErrorKind::OutsideCode))? as Word;
+            let end = start
+                + length.ok_or(Fault::at(start + rest.len() as Word, ErrorKind::OutsideCode))?
+                    as Word;
             self.blocks[node as usize].code = start..end;
-            self.end_block(node, start != end, (end, stack)).map_err(|kind| Fault::at(end, kind))?;
+            self.end_block(node, start != end, (end, stack))
+                .map_err(|kind| Fault::at(end, kind))?;
             words += (end - start) as usize + self.graph.successors(node).len().max(1);
             if words > budget {
                 return Ok(false);
@@ -125,12 +130,17 @@ impl Walker<'_, '_, '_> {
 
     /// Where control goes from a point that only jumps, and at which no lanes meet.
     fn past_jump(&mut self, (word, stack): Point) -> Option<Point> {
-        if self.scan.marks.get(word as usize)? & (mark::ENDS_BLOCK | mark::REJOIN) != mark::ENDS_BLOCK {
+        if self.scan.marks.get(word as usize)? & (mark::ENDS_BLOCK | mark::REJOIN)
+            != mark::ENDS_BLOCK
+        {
             return None;
         }
-        let transfer = Transfer::of(self.reader.code.instruction(word)?).filter(|transfer| !transfer.is_conditional())?;
+        let transfer = Transfer::of(self.reader.code.instruction(word)?)
+            .filter(|transfer| !transfer.is_conditional())?;
         match transfer.action {
-            Action::Jump(target) => Some((self.reader.target(word, &transfer, target).ok()?, stack)),
+            Action::Jump(target) => {
+                Some((self.reader.target(word, &transfer, target).ok()?, stack))
+            }
             Action::Pop(token) => match self.walk.stacks.pop(stack, token)? {
                 (Resume::At(word), stack) => Some((word, stack)),
                 (Resume::Caller(_), _) => None,
@@ -144,12 +154,22 @@ impl Walker<'_, '_, '_> {
         self.graph.connect(node, Kind::Jump, [target]);
     }
 
-    fn end_block(&mut self, node: NodeId, has_code: bool, (word, stack): Point) -> Result<(), ErrorKind> {
+    fn end_block(
+        &mut self,
+        node: NodeId,
+        has_code: bool,
+        (word, stack): Point,
+    ) -> Result<(), ErrorKind> {
         if has_code && self.scan.marks[word as usize] & mark::TARGET != 0 {
             self.jump(node, (word, stack));
             return Ok(());
         }
-        let transfer = self.reader.code.instruction(word).and_then(Transfer::of).ok_or(ErrorKind::InvalidEncoding)?;
+        let transfer = self
+            .reader
+            .code
+            .instruction(word)
+            .and_then(Transfer::of)
+            .ok_or(ErrorKind::InvalidEncoding)?;
         let next = (instruction_word(word + 1), stack);
         if transfer.is_never_taken() {
             self.jump(node, next);
@@ -172,7 +192,12 @@ impl Walker<'_, '_, '_> {
     }
 
     /// Connects a node to where a transfer goes when it is taken.
-    fn take(&mut self, node: NodeId, transfer: &Transfer, (word, stack): Point) -> Result<(), ErrorKind> {
+    fn take(
+        &mut self,
+        node: NodeId,
+        transfer: &Transfer,
+        (word, stack): Point,
+    ) -> Result<(), ErrorKind> {
         let next = instruction_word(word + 1);
         match transfer.action {
             Action::Jump(_) if transfer.is_endless(word) => self.exit(node),
@@ -191,7 +216,11 @@ impl Walker<'_, '_, '_> {
             Action::Push(token, target) => {
                 let resume = self.reader.target(word, transfer, target)?;
                 let marks = &mut self.scan.marks[word as usize];
-                let stack = if *marks & mark::PUSHED == 0 { stack } else { self.walk.stacks.unwind(stack, word) };
+                let stack = if *marks & mark::PUSHED == 0 {
+                    stack
+                } else {
+                    self.walk.stacks.unwind(stack, word)
+                };
                 *marks |= mark::PUSHED;
                 self.walk.pushes.push((node, (resume, stack)));
                 let stack = self.walk.stacks.push(stack, token, Resume::At(resume), word)?;
@@ -199,7 +228,9 @@ impl Walker<'_, '_, '_> {
             }
             Action::Pop(token) => match self.walk.stacks.pop(stack, token) {
                 Some((Resume::At(word), stack)) => self.jump(node, (word, stack)),
-                Some((Resume::Caller(returning), _)) => self.graph.connect(node, Kind::Jump, [returning]),
+                Some((Resume::Caller(returning), _)) => {
+                    self.graph.connect(node, Kind::Jump, [returning])
+                }
                 None if matches!(token, Token::Exit | Token::Return) => self.exit(node),
                 None => return Err(ErrorKind::Invalid("nothing on the control stack matches it")),
             },
@@ -217,7 +248,13 @@ impl Walker<'_, '_, '_> {
     }
 
     /// Enters a subroutine at `entry`. `origin` tells one subroutine from another.
-    fn call(&mut self, node: NodeId, origin: Word, entry: Word, resume: Point) -> Result<(), ErrorKind> {
+    fn call(
+        &mut self,
+        node: NodeId,
+        origin: Word,
+        entry: Word,
+        resume: Point,
+    ) -> Result<(), ErrorKind> {
         let stack = if self.shares_every_call || self.walk.stacks.is_inside_call(resume.1, origin) {
             let (returning, number) = match self.walk.returns.get(&origin) {
                 Some(&known) => known,
@@ -241,7 +278,11 @@ impl Walker<'_, '_, '_> {
         self.walk.callers.sort_unstable();
         for callers in self.walk.callers.chunk_by(|a, b| a.0 == b.0) {
             limits::SWITCH_CASES.check(callers.len())?;
-            self.graph.connect(callers[0].0, Kind::Switch, callers.iter().map(|&(_, _, resumed)| resumed));
+            self.graph.connect(
+                callers[0].0,
+                Kind::Switch,
+                callers.iter().map(|&(_, _, resumed)| resumed),
+            );
         }
         Ok(())
     }
@@ -249,7 +290,9 @@ impl Walker<'_, '_, '_> {
     fn switch(&mut self, node: NodeId, (word, stack): Point) {
         let table = self.scan.tables.of(word).clone();
         self.walk.targets.clear();
-        while let Some(case) = self.scan.tables.group(&table, self.walk.targets.len() as u32).first() {
+        while let Some(case) =
+            self.scan.tables.group(&table, self.walk.targets.len() as u32).first()
+        {
             let target = self.node_at((case.target, stack));
             self.walk.targets.push(target);
         }

@@ -51,7 +51,8 @@ impl Lifter<'_> {
             Step::Code(node) => return self.lift_node(flow, node),
             Step::IfTaken { node, negate } => {
                 let transfer = transfer_after(flow, node)?;
-                let (guard, test) = (self.predicate(transfer.guard), self.condition(transfer.condition));
+                let (guard, test) =
+                    (self.predicate(transfer.guard), self.condition(transfer.condition));
                 let condition = self.b.and(guard, test);
                 self.begin_arm(condition, negate);
             }
@@ -116,7 +117,8 @@ impl Lifter<'_> {
                 continue;
             }
             self.b.set_address(8 * word);
-            let instruction = Instruction::decode(u64::from_le_bytes(bytes)).ok_or(ErrorKind::InvalidEncoding)?;
+            let instruction =
+                Instruction::decode(u64::from_le_bytes(bytes)).ok_or(ErrorKind::InvalidEncoding)?;
             if instruction.guard() == Predicate::TRUE && !self.guard.is_open() {
                 self.lift_instruction(instruction)?;
             } else {
@@ -132,7 +134,9 @@ impl Lifter<'_> {
             Ending::Return => self.pop_call(),
             Ending::Trap => self.stop(),
             Ending::StrayJump => {
-                self.approximate("an indirect jump's targets are inferred; a jump to any other ends the thread");
+                self.approximate(
+                    "an indirect jump's targets are inferred; a jump to any other ends the thread",
+                );
                 self.stop();
             }
         }
@@ -147,25 +151,29 @@ impl Lifter<'_> {
     fn begin_loop(&mut self, number: usize) {
         let Scratch { written, carried, .. } = &mut self.scratch.control;
         let is_set = |&var: &u32| self.b.get(Var(var)) != Value::NONE;
-        let variables = written[number].iter_ones().map(|var| var as u32).chain(vars::IMPLICIT.filter(is_set));
+        let variables =
+            written[number].iter_ones().map(|var| var as u32).chain(vars::IMPLICIT.filter(is_set));
         carried.clear();
         carried.extend(variables.map(|var| match self.b.get(Var(var)).present() {
-            Some(value) if vars::IMPLICIT.contains(&var) => (Var(var), self.b.ty(value).as_integer()),
+            Some(value) if vars::IMPLICIT.contains(&var) => {
+                (Var(var), self.b.ty(value).as_integer())
+            }
             _ => (Var(var), if var < vars::CONDITION_CODES.end { Type::Bool } else { Type::U32 }),
         }));
         self.b.begin_loop(carried.iter().copied());
     }
 
     fn begin_switch(&mut self, flow: &Flow, node: NodeId) -> Lifted {
-        let (selector, shift) = match flow.blocks.get(node as usize).map(|block| (block.ending, block.code.end)) {
-            Some((Ending::Table, word)) => {
-                let Action::Indirect { index, .. } = transfer_after(flow, node)?.action else {
-                    return Err(ErrorKind::InvalidEncoding);
-                };
-                self.table_selector(flow, word, index)
-            }
-            _ => (self.b.get(vars::DISPATCH), None),
-        };
+        let (selector, shift) =
+            match flow.blocks.get(node as usize).map(|block| (block.ending, block.code.end)) {
+                Some((Ending::Table, word)) => {
+                    let Action::Indirect { index, .. } = transfer_after(flow, node)?.action else {
+                        return Err(ErrorKind::InvalidEncoding);
+                    };
+                    self.table_selector(flow, word, index)
+                }
+                _ => (self.b.get(vars::DISPATCH), None),
+            };
         // The dispatch variable is dead until the next jump sets it.
         self.b.set(vars::DISPATCH, Value::NONE);
         self.scratch.control.selector_shifts.push(shift);
@@ -187,14 +195,17 @@ impl Lifter<'_> {
     }
 
     fn begin_case(&mut self, flow: &Flow, node: NodeId, successor: u32) {
-        let Scratch { selector_shifts, case_values, case_constants, .. } = &mut self.scratch.control;
+        let Scratch { selector_shifts, case_values, case_constants, .. } =
+            &mut self.scratch.control;
         case_values.clear();
         match flow.blocks.get(node as usize).filter(|block| block.ending == Ending::Table) {
             _ if successor as usize + 1 == flow.graph.successors(node).len() => {}
             Some(block) => {
                 let shift = selector_shifts.last().copied().flatten();
                 let cases = flow.tables().group(flow.tables().of(block.code.end), successor);
-                case_values.extend(cases.iter().map(|case| shift.map_or(case.value, |shift| case.offset >> shift)));
+                case_values.extend(
+                    cases.iter().map(|case| shift.map_or(case.value, |shift| case.offset >> shift)),
+                );
                 case_values.sort_unstable();
                 case_values.dedup();
             }
@@ -207,13 +218,19 @@ impl Lifter<'_> {
 
     fn call_stack_slot(&mut self, depth: Value) -> (Value, u16) {
         let stack = *self.scratch.control.call_stack.get_or_insert_with(|| {
-            self.program.add_buffer(Buffer::new(Space::Private, Source::Internal, 4 * limits::CALL_DEPTH))
+            self.program.add_buffer(Buffer::new(
+                Space::Private,
+                Source::Internal,
+                4 * limits::CALL_DEPTH,
+            ))
         });
         (self.b.umin_imm(depth, limits::CALL_DEPTH - 1), stack.0)
     }
 
     fn push_call(&mut self, number: u32) {
-        self.approximate("calls that are not inlined nest at most 256 deep, and lanes may not rejoin after them");
+        self.approximate(
+            "calls that are not inlined nest at most 256 deep, and lanes may not rejoin after them",
+        );
         let depth = self.b.get(vars::CALL_DEPTH);
         let ((slot, stack), number) = (self.call_stack_slot(depth), self.b.constant(number));
         self.b.push(Inst::new(Op::Store, Type::U32, [slot, number]).with_aux(stack));
@@ -249,9 +266,14 @@ impl Scratch {
                     }
                 }
                 (Step::Code(node), Some(&innermost)) => {
-                    let words = flow.blocks.get(node as usize).map_or(0..0, |block| block.code.clone());
-                    let instructions = words.filter(|word| word % 4 != 0).filter_map(|word| flow.code.instruction(word));
-                    instructions.for_each(|instruction| note_writes(&mut self.written[innermost], instruction));
+                    let words =
+                        flow.blocks.get(node as usize).map_or(0..0, |block| block.code.clone());
+                    let instructions = words
+                        .filter(|word| word % 4 != 0)
+                        .filter_map(|word| flow.code.instruction(word));
+                    instructions.for_each(|instruction| {
+                        note_writes(&mut self.written[innermost], instruction)
+                    });
                 }
                 _ => {}
             }
@@ -263,12 +285,16 @@ fn note_writes(written: &mut VarSet, instruction: Instruction) {
     let writes = instruction.writes();
     let words = written.as_raw_mut_slice();
     for (first, count) in writes.registers {
-        for register in (0..count).map(|position| first.offset(position)).filter(|&register| register != Register::ZERO) {
+        for register in (0..count)
+            .map(|position| first.offset(position))
+            .filter(|&register| register != Register::ZERO)
+        {
             let var = vars::REGISTERS.start + u32::from(register.0);
             words[var as usize / 64] |= 1 << (var % 64);
         }
     }
-    let condition_codes = if writes.condition_codes { 0x1f << vars::CONDITION_CODES.start } else { 0 };
+    let condition_codes =
+        if writes.condition_codes { 0x1f << vars::CONDITION_CODES.start } else { 0 };
     words[0] |= u64::from(writes.predicates & 0x7f) << vars::PREDICATES.start | condition_codes;
 }
 

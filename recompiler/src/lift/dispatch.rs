@@ -70,6 +70,22 @@ impl Lifter<'_> {
             I2i(op) => self.i2i(op),
 
             // Memory.
+            Ld(op) => self.ld(op)?,
+            Ldg(op) => self.ldg(op)?,
+            Lds(op) => self.lds(op)?,
+            Ldl(op) => self.ldl(op)?,
+            St(op) => self.st(op)?,
+            Stg(op) => self.stg(op)?,
+            Sts(op) => self.sts(op)?,
+            Stl(op) => self.stl(op)?,
+            Atom(op) => self.atom(op)?,
+            Atoms(op) => self.atoms(op)?,
+            Red(op) => self.red(op)?,
+            Ldc(op) => self.ldc(op),
+            Membar(op) => self.membar(op),
+            Cctl(op) => self.cctl(op),
+            Cctlt(_) => self.cctlt(),
+            Cctll(_) => {}
 
             // Attributes and special registers.
 

@@ -17,7 +17,8 @@ pub(super) enum Flag {
 }
 
 impl Flag {
-    pub(super) const ALL: [Self; 5] = [Self::Zero, Self::Sign, Self::Carry, Self::Overflow, Self::SecondCarry];
+    pub(super) const ALL: [Self; 5] =
+        [Self::Zero, Self::Sign, Self::Carry, Self::Overflow, Self::SecondCarry];
 
     fn var(self) -> Var {
         Var(vars::CONDITION_CODES.start + self as u32)
@@ -114,7 +115,9 @@ impl Lifter<'_> {
         // Each test is the negation of another.
         let (test, negate) = match condition {
             True | ClipMixed | FrustumClipMixed => return Builder::TRUE,
-            False | ClipAccept | ClipReject | FrustumClipAccept | FrustumClipReject => return Builder::FALSE,
+            False | ClipAccept | ClipReject | FrustumClipAccept | FrustumClipReject => {
+                return Builder::FALSE;
+            }
             GreaterEqualUnordered => (Less, true),
             NotEqualUnordered => (Equal, true),
             GreaterUnordered => (LessEqual, true),
@@ -129,7 +132,8 @@ impl Lifter<'_> {
             ResultGreater => (ResultLessEqual, true),
             test => (test, false),
         };
-        let [zero, sign, carry, overflow] = [Flag::Zero, Flag::Sign, Flag::Carry, Flag::Overflow].map(|flag| self.flag(flag));
+        let [zero, sign, carry, overflow] =
+            [Flag::Zero, Flag::Sign, Flag::Carry, Flag::Overflow].map(|flag| self.flag(flag));
         let b = &mut *self.b;
         let holds = match test {
             Less => {

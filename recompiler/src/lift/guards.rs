@@ -43,7 +43,8 @@ impl Lifter<'_> {
         let register = self.b.get(Var(predicate.index.into()));
         let runs_everywhere = self.needs_whole_quads(instruction);
         let open = self.guard;
-        let is_same = open.is_open() && (predicate.index, register) == (open.predicate.index, open.register);
+        let is_same =
+            open.is_open() && (predicate.index, register) == (open.predicate.index, open.register);
         if is_same && !runs_everywhere && predicate == open.predicate {
             return self.lift_instruction(instruction);
         }

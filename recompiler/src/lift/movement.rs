@@ -30,7 +30,8 @@ impl Lifter<'_> {
 
     pub(super) fn lepc(&mut self, op: op::Lepc) {
         let program = crate::ProgramKind::from(self.stage);
-        let start = self.guest.program_address(program).unwrap_or(0).wrapping_add(program.header_bytes());
+        let start =
+            self.guest.program_address(program).unwrap_or(0).wrapping_add(program.header_bytes());
         let address = self.b.constant(start.wrapping_add(self.b.address()));
         self.set_register(op.dest, address);
     }
@@ -70,29 +71,53 @@ impl Lifter<'_> {
     }
 
     fn state_bit(&mut self, is_flag: bool, index: u8) -> Value {
-        if is_flag { self.flag(Flag::ALL[usize::from(index)]) } else { self.predicate(Predicate { index, negated: false }) }
+        if is_flag {
+            self.flag(Flag::ALL[usize::from(index)])
+        } else {
+            self.predicate(Predicate { index, negated: false })
+        }
     }
 
     pub(super) fn pset(&mut self, op: op::Pset) {
         let a = self.predicate(op.a);
         let test = self.combine(a, (op.operation, op.b));
-        self.set_test_register(op.dest, test, (op.combine, op.predicate), op.boolean_float, op.set_cc);
+        self.set_test_register(
+            op.dest,
+            test,
+            (op.combine, op.predicate),
+            op.boolean_float,
+            op.set_cc,
+        );
     }
 
     pub(super) fn psetp(&mut self, op: op::Psetp) {
         let a = self.predicate(op.a);
         let test = self.combine(a, (op.operation, op.b));
-        self.set_test_predicates([op.dest_predicate, op.dest_predicate2], test, (op.combine, op.predicate));
+        self.set_test_predicates(
+            [op.dest_predicate, op.dest_predicate2],
+            test,
+            (op.combine, op.predicate),
+        );
     }
 
     pub(super) fn cset(&mut self, op: op::Cset) {
         let test = self.condition(op.condition);
-        self.set_test_register(op.dest, test, (op.combine, op.predicate), op.boolean_float, op.set_cc);
+        self.set_test_register(
+            op.dest,
+            test,
+            (op.combine, op.predicate),
+            op.boolean_float,
+            op.set_cc,
+        );
     }
 
     pub(super) fn csetp(&mut self, op: op::Csetp) {
         let test = self.condition(op.condition);
-        self.set_test_predicates([op.dest_predicate, op.dest_predicate2], test, (op.combine, op.predicate));
+        self.set_test_predicates(
+            [op.dest_predicate, op.dest_predicate2],
+            test,
+            (op.combine, op.predicate),
+        );
     }
 
     pub(super) fn combine(&mut self, test: Value, (operation, predicate): Combination) -> Value {
@@ -108,7 +133,12 @@ impl Lifter<'_> {
     }
 
     /// Writes a test to one predicate and its negation to another, each after the combination.
-    pub(super) fn set_test_predicates(&mut self, [first, second]: [Predicate; 2], test: Value, combination: Combination) {
+    pub(super) fn set_test_predicates(
+        &mut self,
+        [first, second]: [Predicate; 2],
+        test: Value,
+        combination: Combination,
+    ) {
         let value = self.combine(test, combination);
         if second != Predicate::TRUE {
             let negated = self.b.not(test);
@@ -119,7 +149,14 @@ impl Lifter<'_> {
     }
 
     /// Writes a test to a register: all ones or 1.0 if it holds, and otherwise zero.
-    pub(super) fn set_test_register(&mut self, dest: Register, test: Value, combination: Combination, as_float: bool, set_cc: bool) {
+    pub(super) fn set_test_register(
+        &mut self,
+        dest: Register,
+        test: Value,
+        combination: Combination,
+        as_float: bool,
+        set_cc: bool,
+    ) {
         let test = self.combine(test, combination);
         let value = self.b.bits_if(test, if as_float { 1f32.to_bits() } else { u32::MAX });
         self.set_integer(dest, value, set_cc);

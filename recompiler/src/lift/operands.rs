@@ -91,7 +91,9 @@ impl Lifter<'_> {
     pub(super) fn source(&mut self, source: Source) -> Value {
         match source {
             Source::Register(register) => self.register(register),
-            Source::Constant { bank, offset } => self.constant_word(ConstantAddress { bank, offset }),
+            Source::Constant { bank, offset } => {
+                self.constant_word(ConstantAddress { bank, offset })
+            }
             Source::Immediate(bits) => self.b.constant(bits),
         }
     }
@@ -108,7 +110,9 @@ impl Lifter<'_> {
     /// A word of a bank that is new, or has words that do not come from memory.
     fn special_constant_word(&mut self, address: ConstantAddress) -> Value {
         let is_literal = self.guest.literal_bank() == Some(address.bank);
-        if is_literal && let Some(bits) = self.guest.constant(self.stage, address.bank, address.offset.into()) {
+        if is_literal
+            && let Some(bits) = self.guest.constant(self.stage, address.bank, address.offset.into())
+        {
             return self.b.constant(bits);
         }
         let has_draw_parameters = self.has_draw_parameters(address.bank);
@@ -124,13 +128,17 @@ impl Lifter<'_> {
 
     #[inline]
     fn uniform(&mut self, buffer: BufferId, offset: u32) -> Value {
-        self.b.number(Inst::new(Op::Uniform, Type::U32, []).with_aux(buffer.0).with_immediate(offset))
+        self.b
+            .number(Inst::new(Op::Uniform, Type::U32, []).with_aux(buffer.0).with_immediate(offset))
     }
 
     /// The uniform buffer that stands for a constant buffer.
     pub(super) fn bank(&mut self, bank: u8) -> BufferId {
         if bank >= BANKS {
-            self.fault.get_or_insert((self.b.address(), ErrorKind::Invalid("there are only 18 constant buffers")));
+            self.fault.get_or_insert((
+                self.b.address(),
+                ErrorKind::Invalid("there are only 18 constant buffers"),
+            ));
         }
         *self.banks.declared[usize::from(bank % 32)].get_or_insert_with(|| {
             self.program.add_buffer(Buffer::new(Space::Uniform, Origin::Bank(bank), BANK_BYTES))

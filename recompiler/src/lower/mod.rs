@@ -23,7 +23,6 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass { name: "promote-spills", run: memory::promote_spills },
     Pass { name: "resolve-global", run: memory::resolve_global },
     Pass { name: "order-memory", run: memory::order_memory },
-
     // Stages and textures.
 
     // Warps and barriers.
@@ -56,7 +55,8 @@ impl Context<'_> {
     ) -> Result<bool, ErrorKind> {
         let mut main = program.main.take_body();
         let replace = |builder: &mut Builder, inst| replace(builder, program, inst);
-        let result = self.rewriter.run(self.builder, &mut main, self.profile.optimize, retype, replace);
+        let result =
+            self.rewriter.run(self.builder, &mut main, self.profile.optimize, retype, replace);
         program.main.swap_body(&mut main);
         self.failed_at = result.is_err().then(|| self.builder.address());
         result.map(|()| true)

@@ -37,12 +37,25 @@ struct Frame {
 #[derive(Clone, Copy, Debug)]
 enum Task {
     Region(Region),
-    Edge { source: Position, target: Position },
+    Edge {
+        source: Position,
+        target: Position,
+    },
     /// The second arm of a branch, and what was pending before the first.
-    SecondArm { source: Position, target: Position, before: Pending },
-    Case { source: Position, successor: u32 },
+    SecondArm {
+        source: Position,
+        target: Position,
+        before: Pending,
+    },
+    Case {
+        source: Position,
+        successor: u32,
+    },
     /// A join, and what was pending before the region that it follows.
-    Join { join: Position, before: Pending },
+    Join {
+        join: Position,
+        before: Pending,
+    },
     EndIf,
     EndLoop(Position),
 }
@@ -86,7 +99,9 @@ impl Emitter {
             match task {
                 Task::Region(region) => self.region(layout, region),
                 Task::Edge { source, target } => self.edge(layout, source, target),
-                Task::SecondArm { source, target, before } => self.second_arm(source, target, before),
+                Task::SecondArm { source, target, before } => {
+                    self.second_arm(source, target, before)
+                }
                 Task::Case { source, successor } => self.case(layout, source, successor),
                 Task::Join { join, before } => self.join(layout, join, before),
                 Task::EndIf => self.step(Step::EndIf),
@@ -128,7 +143,8 @@ impl Emitter {
             (_, None, _) => {}
             (_, Some(target), None) => self.edge(layout, source, target),
             (Kind::Branch, Some(next), Some(taken)) => {
-                let negate = self.priority(layout, source, next) <= self.priority(layout, source, taken);
+                let negate =
+                    self.priority(layout, source, next) <= self.priority(layout, source, taken);
                 let (first, second) = if negate { (next, taken) } else { (taken, next) };
                 self.step(Step::IfTaken { node, negate });
                 let before = self.frame().pending;
@@ -174,7 +190,10 @@ impl Emitter {
         let target = layout.graph.successors(node).get(successor as usize);
         if let Some(target) = target.and_then(|&target| layout.order.position(target)) {
             self.step(Step::Case { node, successor });
-            self.tasks.extend([Task::Case { source, successor: successor + 1 }, Task::Edge { source, target }]);
+            self.tasks.extend([
+                Task::Case { source, successor: successor + 1 },
+                Task::Edge { source, target },
+            ]);
         } else {
             self.step(Step::EndSwitch);
             self.frame().switches -= 1;
@@ -191,7 +210,11 @@ impl Emitter {
         if repeats && is_local {
             return self.step(Step::Continue);
         }
-        self.drafts.push(Draft::Raise(if repeats { Label::repeat(target) } else { Label::join(target) }));
+        self.drafts.push(Draft::Raise(if repeats {
+            Label::repeat(target)
+        } else {
+            Label::join(target)
+        }));
         self.incoming[target as usize] += u32::from(!repeats);
         if is_local {
             self.frame().pending.forward += 1;
@@ -215,7 +238,8 @@ impl Emitter {
         let frame = self.frame();
         frame.pending.forward -= incoming;
         let now = frame.pending;
-        let others = (now.forward > before.forward, now.repeat > before.repeat, now.leave > before.leave);
+        let others =
+            (now.forward > before.forward, now.repeat > before.repeat, now.leave > before.leave);
         let label = Label::join(join);
         match others {
             (false, false, false) => {}
@@ -237,7 +261,11 @@ impl Emitter {
     }
 
     fn unless(&mut self, label: Label, terminator: Step) {
-        self.drafts.extend([Draft::Test { label, negate: true }, Draft::Step(terminator), Draft::Step(Step::EndIf)]);
+        self.drafts.extend([
+            Draft::Test { label, negate: true },
+            Draft::Step(terminator),
+            Draft::Step(Step::EndIf),
+        ]);
     }
 
     fn end_loop(&mut self, header: Position) {

@@ -54,7 +54,12 @@ impl Graph {
         self.nodes.len() as NodeId - 1
     }
 
-    pub(crate) fn connect(&mut self, node: NodeId, kind: Kind, successors: impl IntoIterator<Item = NodeId>) {
+    pub(crate) fn connect(
+        &mut self,
+        node: NodeId,
+        kind: Kind,
+        successors: impl IntoIterator<Item = NodeId>,
+    ) {
         let start = self.edges.len() as u32;
         self.edges.extend(successors);
         let node = &mut self.nodes[node as usize];

@@ -21,8 +21,13 @@ pub(super) enum Extent {
 
 pub(super) fn add_dispatchers(graph: &mut Graph, order: &Order, extent: Extent) {
     let is_natural = |source, target| order.dominators.contains(target, source);
-    let edges = || (0..order.len()).flat_map(|target| order.predecessors(target).iter().map(move |&source| (source, target)));
-    let kept = edges().filter(|&(source, target)| extent == Extent::Whole || !is_natural(source, target));
+    let edges = || {
+        (0..order.len()).flat_map(|target| {
+            order.predecessors(target).iter().map(move |&source| (source, target))
+        })
+    };
+    let kept =
+        edges().filter(|&(source, target)| extent == Extent::Whole || !is_natural(source, target));
     let components = kosaraju_scc(&DiGraph::<(), ()>::from_edges(kept));
     let mut component_of = vec![usize::MAX; order.len() as usize];
     for (component, members) in components.iter().enumerate() {
@@ -34,14 +39,17 @@ pub(super) fn add_dispatchers(graph: &mut Graph, order: &Order, extent: Extent) 
         source >= target || component_of[source as usize] != component_of[target as usize]
     };
     for members in &components {
-        let mut heads: Vec<Position> = members.iter().map(|member| member.index() as Position).collect();
+        let mut heads: Vec<Position> =
+            members.iter().map(|member| member.index() as Position).collect();
         let is_irreducible = |&target: &Position| {
             order.retreating_predecessors(target).iter().any(|&source| !is_natural(source, target))
         };
         if !heads.iter().any(is_irreducible) {
             continue;
         }
-        heads.retain(|&target| order.predecessors(target).iter().any(|&source| is_diverted(source, target)));
+        heads.retain(|&target| {
+            order.predecessors(target).iter().any(|&source| is_diverted(source, target))
+        });
         heads.sort_unstable();
         let dispatcher = graph.add(graph.node(order.node(heads[0])).rank);
         graph.connect(dispatcher, Kind::Dispatch, heads.iter().map(|&head| order.node(head)));
@@ -56,7 +64,8 @@ pub(super) fn add_dispatchers(graph: &mut Graph, order: &Order, extent: Extent) 
     for source in 0..order.len() {
         for edge in graph.node(order.node(source)).successors.clone() {
             let Some(target) = order.position(graph.edges[edge as usize]) else { continue };
-            if let Some(chooser) = choosers[target as usize].filter(|_| is_diverted(source, target)) {
+            if let Some(chooser) = choosers[target as usize].filter(|_| is_diverted(source, target))
+            {
                 graph.nodes.push(graph.node(chooser).clone());
                 graph.edges[edge as usize] = graph.nodes.len() as NodeId - 1;
             }

@@ -34,7 +34,8 @@ impl Loops {
             while let Some(member) = self.stack.pop() {
                 let member = self.find_outermost(member);
                 if member != header {
-                    let table = if self.is_header(member) { &mut self.outer } else { &mut self.innermost };
+                    let table =
+                        if self.is_header(member) { &mut self.outer } else { &mut self.innermost };
                     table[member as usize] = header;
                     self.outermost[member as usize] = header;
                     self.stack.extend_from_slice(order.forward_predecessors(member));
@@ -70,7 +71,11 @@ impl Loops {
 
     /// The loop that a position lies in, not counting one that it heads.
     pub(super) fn around(&self, position: Position) -> Position {
-        if self.is_header(position) { self.outer[position as usize] } else { self.innermost(position) }
+        if self.is_header(position) {
+            self.outer[position as usize]
+        } else {
+            self.innermost(position)
+        }
     }
 
     pub(super) fn contains(&self, header: Position, position: Position) -> bool {

@@ -26,9 +26,18 @@ pub(crate) enum Step {
     /// Runs a node's code.
     Code(NodeId),
     /// Opens an arm for when the branch that ends a node is taken, or, if negated, is not.
-    IfTaken { node: NodeId, negate: bool },
-    IfFlag { flag: u8, negate: bool },
-    IfLabel { label: u32, negate: bool },
+    IfTaken {
+        node: NodeId,
+        negate: bool,
+    },
+    IfFlag {
+        flag: u8,
+        negate: bool,
+    },
+    IfLabel {
+        label: u32,
+        negate: bool,
+    },
     Else,
     EndIf,
     /// Opens a loop, which repeats when control reaches its end.
@@ -39,9 +48,15 @@ pub(crate) enum Step {
     Continue,
     Switch(NodeId),
     /// Opens the arm for a successor of the node. They come in order.
-    Case { node: NodeId, successor: u32 },
+    Case {
+        node: NodeId,
+        successor: u32,
+    },
     EndSwitch,
-    SetFlag { flag: u8, value: bool },
+    SetFlag {
+        flag: u8,
+        value: bool,
+    },
     SetLabel(u32),
     Exit,
 }

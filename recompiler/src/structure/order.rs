@@ -47,13 +47,17 @@ impl Order {
                 self.positions[node as usize] = SEEN;
                 self.stack.push((node, true));
                 let first = self.stack.len();
-                self.stack.extend(graph.successors(node).iter().map(|&successor| (successor, false)));
+                self.stack
+                    .extend(graph.successors(node).iter().map(|&successor| (successor, false)));
                 // The one entered first is left first, and so comes last.
-                self.stack[first..].sort_unstable_by_key(|&(node, _)| (graph.node(node).rank, node));
+                self.stack[first..]
+                    .sort_unstable_by_key(|&(node, _)| (graph.node(node).rank, node));
             }
         }
         self.nodes.reverse();
-        if let Some(last) = self.nodes.iter().position(|&node| graph.node(node).kind == Kind::FallOut) {
+        if let Some(last) =
+            self.nodes.iter().position(|&node| graph.node(node).kind == Kind::FallOut)
+        {
             self.nodes[last..].rotate_left(1);
         }
         for (position, &node) in (0..).zip(&self.nodes) {
@@ -96,7 +100,11 @@ impl Order {
         Some(self.positions[node as usize]).filter(|&position| position != UNSEEN)
     }
 
-    pub(super) fn successors<'a>(&'a self, graph: &'a Graph, position: Position) -> impl Iterator<Item = Position> + 'a {
+    pub(super) fn successors<'a>(
+        &'a self,
+        graph: &'a Graph,
+        position: Position,
+    ) -> impl Iterator<Item = Position> + 'a {
         graph.successors(self.node(position)).iter().map(|&node| self.positions[node as usize])
     }
 
@@ -119,7 +127,9 @@ impl Order {
     /// Whether every retreating edge goes to a dominator of its source.
     pub(super) fn is_reducible(&self) -> bool {
         (0..self.len()).all(|header| {
-            self.retreating_predecessors(header).iter().all(|&latch| self.dominators.contains(header, latch))
+            self.retreating_predecessors(header)
+                .iter()
+                .all(|&latch| self.dominators.contains(header, latch))
         })
     }
 }

@@ -72,7 +72,8 @@ impl Placement {
         for position in (1..order.len()).rev() {
             if self.is_join(position) {
                 let owner = self.regions.parent(Self::outermost(position, loops).0);
-                self.facts[position as usize].next_join = std::mem::replace(&mut self.first_joins[owner as usize], position);
+                self.facts[position as usize].next_join =
+                    std::mem::replace(&mut self.first_joins[owner as usize], position);
             }
         }
     }
@@ -80,15 +81,20 @@ impl Placement {
     fn find_joins(&mut self, graph: &Graph, order: &Order, loops: &Loops) {
         for position in (0..order.len()).rev() {
             self.facts[position as usize].is_join |= order.forward_predecessors(position).len() > 1;
-            let declared = graph.node(order.node(position)).rejoins_at.and_then(|node| order.position(node));
-            if let Some(target) = declared.filter(|&target| target > position && loops.contains(loops.around(target), position)) {
+            let declared =
+                graph.node(order.node(position)).rejoins_at.and_then(|node| order.position(node));
+            if let Some(target) = declared.filter(|&target| {
+                target > position && loops.contains(loops.around(target), position)
+            }) {
                 let facts = &mut self.facts[target as usize];
                 (facts.declared_by, facts.is_join) = (position + 1, true);
             }
         }
         for position in 1..order.len() {
             let header = loops.innermost(position);
-            for exit in order.successors(graph, position).filter(|&exit| header != 0 && exit > position) {
+            for exit in
+                order.successors(graph, position).filter(|&exit| header != 0 && exit > position)
+            {
                 if loops.around(exit) == loops.around(header) {
                     let is_join = self.is_join(exit);
                     let facts = &mut self.facts[header as usize];
@@ -105,27 +111,42 @@ impl Placement {
 
     /// All that a position's code takes up.
     pub(super) fn outermost(position: Position, loops: &Loops) -> Region {
-        if loops.is_header(position) { Region::whole_loop(position) } else { Region::code(position) }
+        if loops.is_header(position) {
+            Region::whole_loop(position)
+        } else {
+            Region::code(position)
+        }
     }
 
     fn place(&mut self, position: Position, order: &Order, loops: &Loops, graph: &Graph) {
         let mut facts = self.facts[position as usize];
-        let sources = order.forward_predecessors(position).iter().copied().chain(facts.declared_by.checked_sub(1));
+        let sources = order
+            .forward_predecessors(position)
+            .iter()
+            .copied()
+            .chain(facts.declared_by.checked_sub(1));
         let sources = sources.map(|source| Region::code(source).0);
-        let mut owner = Region(sources.reduce(|a, b| self.regions.common_ancestor(a, b)).unwrap_or(0));
+        let mut owner =
+            Region(sources.reduce(|a, b| self.regions.common_ancestor(a, b)).unwrap_or(0));
         let arms = |owner: Region| self.facts[owner.position() as usize].inlined_arms;
         if arms(owner) >= MOST_INLINED_ARMS && !facts.is_join {
             (owner, facts.is_join) = (Region::code(loops.innermost(owner.position())), true);
         }
-        let owner_loop = if owner.is_whole_loop() { loops.around(owner.position()) } else { loops.innermost(owner.position()) };
+        let owner_loop = if owner.is_whole_loop() {
+            loops.around(owner.position())
+        } else {
+            loops.innermost(owner.position())
+        };
         if facts.is_join && !loops.contains(owner_loop, position) {
             owner = Region::whole_loop(loops.outermost_left(owner_loop, position));
         }
 
         let is_in_own_loop = !owner.is_whole_loop() && loops.is_header(owner.position());
         let is_arm = !facts.is_join && graph.successors(order.node(owner.position())).len() > 1;
-        facts.loop_depth = self.facts[owner.position() as usize].loop_depth + u32::from(is_in_own_loop);
-        facts.inlined_arms = if loops.is_header(position) { 0 } else { arms(owner) + u32::from(is_arm) };
+        facts.loop_depth =
+            self.facts[owner.position() as usize].loop_depth + u32::from(is_in_own_loop);
+        facts.inlined_arms =
+            if loops.is_header(position) { 0 } else { arms(owner) + u32::from(is_arm) };
         self.facts[position as usize] = facts;
         self.regions.attach(Self::outermost(position, loops).0, owner.0);
         if loops.is_header(position) {

@@ -70,7 +70,9 @@ impl Signals {
                     Step::IfFlag { flag, negate }
                 }
                 (Draft::Test { negate, .. }, Carrier::Number) => Step::IfLabel { label, negate },
-                (_, Carrier::Flag(flag)) => Step::SetFlag { flag, value: matches!(draft, Draft::Raise(_)) },
+                (_, Carrier::Flag(flag)) => {
+                    Step::SetFlag { flag, value: matches!(draft, Draft::Raise(_)) }
+                }
                 (Draft::Raise(_), Carrier::Number) => Step::SetLabel(label),
                 (_, Carrier::Number) => Step::SetLabel(0),
             });

@@ -21,7 +21,8 @@ fn graph_of(lists: &[Vec<u32>]) -> Graph {
 
 /// Which successor the `count`th node on a path takes.
 fn choice(seed: u64, count: usize, successors: usize) -> usize {
-    (xxhash_rust::xxh3::xxh3_64_with_seed(&count.to_le_bytes(), seed) % successors.max(1) as u64) as usize
+    (xxhash_rust::xxh3::xxh3_64_with_seed(&count.to_le_bytes(), seed) % successors.max(1) as u64)
+        as usize
 }
 
 fn graph_path(graph: &Graph, seed: u64) -> Vec<NodeId> {
@@ -36,7 +37,11 @@ fn graph_path(graph: &Graph, seed: u64) -> Vec<NodeId> {
 
 fn nesting_change(step: Step) -> i32 {
     match step {
-        Step::IfTaken { .. } | Step::IfFlag { .. } | Step::IfLabel { .. } | Step::Loop | Step::Switch(_) => 1,
+        Step::IfTaken { .. }
+        | Step::IfFlag { .. }
+        | Step::IfLabel { .. }
+        | Step::Loop
+        | Step::Switch(_) => 1,
         Step::EndIf | Step::EndLoop | Step::EndSwitch => -1,
         _ => 0,
     }
@@ -45,11 +50,13 @@ fn nesting_change(step: Step) -> i32 {
 /// The first step after `from`, in the construct that is open there, that `wanted` accepts.
 fn skip_to(steps: &[Step], from: usize, wanted: impl Fn(Step) -> bool) -> usize {
     let mut depth = 0;
-    (from + 1..).find(|&at| {
-        let found = depth == 0 && wanted(steps[at]);
-        depth += nesting_change(steps[at]);
-        found
-    }).unwrap()
+    (from + 1..)
+        .find(|&at| {
+            let found = depth == 0 && wanted(steps[at]);
+            depth += nesting_change(steps[at]);
+            found
+        })
+        .unwrap()
 }
 
 /// Interprets the steps as the lifter's variables do: each iteration starts with the signals that the loop began with.
@@ -70,13 +77,21 @@ fn structured_path(graph: &Graph, original_nodes: usize, steps: &[Step], seed: u
                 }
             },
             Step::IfTaken { negate, .. } => enter = Some((taken == 1) != negate),
-            Step::IfFlag { flag, negate } => enter = Some(signals.0[flag as usize].unwrap() != negate),
-            Step::IfLabel { label, negate } => enter = Some((signals.1.unwrap() == label) != negate),
+            Step::IfFlag { flag, negate } => {
+                enter = Some(signals.0[flag as usize].unwrap() != negate)
+            }
+            Step::IfLabel { label, negate } => {
+                enter = Some((signals.1.unwrap() == label) != negate)
+            }
             Step::Else => at = skip_to(steps, at, |step| step == Step::EndIf),
             Step::Loop => open_loops.push((at, signals)),
             Step::Continue | Step::EndLoop => (at, signals) = *open_loops.last().unwrap(),
-            Step::Break => at = skip_to(steps, open_loops.pop().unwrap().0, |step| step == Step::EndLoop),
-            Step::Switch(node) => at = skip_to(steps, at, |step| step == Step::Case { node, successor: taken as u32 }),
+            Step::Break => {
+                at = skip_to(steps, open_loops.pop().unwrap().0, |step| step == Step::EndLoop)
+            }
+            Step::Switch(node) => {
+                at = skip_to(steps, at, |step| step == Step::Case { node, successor: taken as u32 })
+            }
             Step::Case { .. } => at = skip_to(steps, at, |step| step == Step::EndSwitch),
             Step::SetFlag { flag, value } => signals.0[flag as usize] = Some(value),
             Step::SetLabel(label) => signals.1 = Some(label),
@@ -100,13 +115,18 @@ fn structure(graph: &Graph) -> (Graph, Vec<Step>) {
 fn assert_same_paths(graph: &Graph) {
     let (extended, steps) = structure(graph);
     for seed in 0..8 {
-        assert_eq!(structured_path(&extended, graph.nodes.len(), &steps, seed), graph_path(graph, seed));
+        assert_eq!(
+            structured_path(&extended, graph.nodes.len(), &steps, seed),
+            graph_path(graph, seed)
+        );
     }
     let mut open = Vec::new();
     let mut seen = vec![false; extended.nodes.len()];
     for &step in &steps {
         match step {
-            Step::Code(node) => assert!(!std::mem::replace(&mut seen[node as usize], true), "{node} is copied"),
+            Step::Code(node) => {
+                assert!(!std::mem::replace(&mut seen[node as usize], true), "{node} is copied")
+            }
             Step::Loop | Step::Switch(_) => open.push(step),
             Step::EndLoop | Step::EndSwitch => drop(open.pop()),
             Step::Break => assert_eq!(open.last(), Some(&Step::Loop)),
@@ -119,13 +139,22 @@ fn assert_same_paths(graph: &Graph) {
 fn graphs() -> impl Strategy<Value = Graph> {
     let edge = prop_oneof![6 => 1..4i32, 2 => -4..1i32, 1 => -40..40i32];
     let successors = prop_oneof![1 => Just(0), 6 => Just(1), 12 => Just(2), 2 => 3..20usize];
-    let node = (successors.prop_flat_map(move |count| prop::collection::vec(edge.clone(), count)), prop::option::weighted(0.2, 1..12u32));
+    let node = (
+        successors.prop_flat_map(move |count| prop::collection::vec(edge.clone(), count)),
+        prop::option::weighted(0.2, 1..12u32),
+    );
     prop::collection::vec(node, 1..60).prop_map(|nodes| {
         let last = nodes.len() as i32;
-        let lists: Vec<Vec<u32>> = (1..).zip(&nodes).map(|(node, (edges, _))| edges.iter().map(|edge| (node + edge).clamp(1, last) as u32).collect()).collect();
+        let lists: Vec<Vec<u32>> = (1..)
+            .zip(&nodes)
+            .map(|(node, (edges, _))| {
+                edges.iter().map(|edge| (node + edge).clamp(1, last) as u32).collect()
+            })
+            .collect();
         let mut graph = graph_of(&lists);
         for (node, (_, rejoin)) in (1..).zip(&nodes) {
-            graph.nodes[node as usize].rejoins_at = rejoin.map(|distance| (node + distance).min(last as u32));
+            graph.nodes[node as usize].rejoins_at =
+                rejoin.map(|distance| (node + distance).min(last as u32));
         }
         graph
     })
@@ -157,14 +186,41 @@ proptest! {
 fn a_diamond_is_a_plain_branch() {
     use Step::*;
     let (_, steps) = structure(&graph_of(&[vec![2, 3], vec![4], vec![4], vec![]]));
-    assert_eq!(steps, [Code(0), Code(1), IfTaken { node: 1, negate: true }, Code(2), Else, Code(3), EndIf, Code(4), Exit]);
+    assert_eq!(
+        steps,
+        [
+            Code(0),
+            Code(1),
+            IfTaken { node: 1, negate: true },
+            Code(2),
+            Else,
+            Code(3),
+            EndIf,
+            Code(4),
+            Exit
+        ]
+    );
 }
 
 #[test]
 fn the_code_after_a_loop_is_not_nested_in_it() {
     use Step::*;
     let (_, steps) = structure(&graph_of(&[vec![2, 1], vec![]]));
-    assert_eq!(steps, [Code(0), Loop, Code(1), IfTaken { node: 1, negate: true }, Break, EndIf, Continue, EndLoop, Code(2), Exit]);
+    assert_eq!(
+        steps,
+        [
+            Code(0),
+            Loop,
+            Code(1),
+            IfTaken { node: 1, negate: true },
+            Break,
+            EndIf,
+            Continue,
+            EndLoop,
+            Code(2),
+            Exit
+        ]
+    );
 }
 
 #[test]

@@ -58,10 +58,15 @@ impl Tree {
 
     /// The deepest node that contains both. They must have one root.
     pub(super) fn common_ancestor(&self, a: u32, b: u32) -> u32 {
-        let (mut a, mut b) = (self.ancestor_at(a, self.depth(b)), self.ancestor_at(b, self.depth(a)));
+        let (mut a, mut b) =
+            (self.ancestor_at(a, self.depth(b)), self.ancestor_at(b, self.depth(a)));
         while a != b {
             let (above_a, above_b) = (self.link(a), self.link(b));
-            (a, b) = if above_a.far == above_b.far { (above_a.parent, above_b.parent) } else { (above_a.far, above_b.far) };
+            (a, b) = if above_a.far == above_b.far {
+                (above_a.parent, above_b.parent)
+            } else {
+                (above_a.far, above_b.far)
+            };
         }
         a
     }

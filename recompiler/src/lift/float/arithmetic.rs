@@ -9,7 +9,10 @@ use crate::lift::Lifter;
 impl Lifter<'_> {
     #[inline]
     pub(in crate::lift) fn fadd(&mut self, op: op::Fadd) {
-        let (a, b) = (self.with_sign(self.register(op.a), op.abs_a, false), self.float(op.b, op.abs_b, false));
+        let (a, b) = (
+            self.with_sign(self.register(op.a), op.abs_a, false),
+            self.float(op.b, op.abs_b, false),
+        );
         let sum = match self.sum_with_zero(op, a, b) {
             Some(other) => other,
             None => self.float_sum((a, op.negate_a), (b, op.negate_b), mode(op.flush, op.rounding)),
@@ -26,12 +29,18 @@ impl Lifter<'_> {
             _ => return None,
         };
         let is_needless = (is_minus_zero || op.saturate) && op.rounding == Rounding::Nearest;
-        (is_needless && self.b.optimizes() && !self.profile.exact_floats).then(|| self.with_sign(other, false, negate))
+        (is_needless && self.b.optimizes() && !self.profile.exact_floats)
+            .then(|| self.with_sign(other, false, negate))
     }
 
     /// The sum of two terms of any width, each perhaps negated.
     #[inline]
-    pub(super) fn float_sum(&mut self, a: (Value, bool), b: (Value, bool), mode: FloatMode) -> Value {
+    pub(super) fn float_sum(
+        &mut self,
+        a: (Value, bool),
+        b: (Value, bool),
+        mode: FloatMode,
+    ) -> Value {
         let (op, operands) = match (a, b) {
             ((a, false), (b, false)) => (Op::FAdd, [a, b]),
             ((a, false), (b, true)) | ((b, true), (a, false)) => (Op::FSub, [a, b]),
@@ -59,7 +68,8 @@ impl Lifter<'_> {
     pub(in crate::lift) fn ffma(&mut self, op: op::Ffma) {
         let (a, b) = (self.register(op.a), self.float(op.b, false, op.negate_a != op.negate_b));
         let c = self.float(op.c, false, op.negate_c);
-        let mut result = self.b.float_op(Op::Fma, mode(op.flush != Flush::None, op.rounding), [a, b, c]);
+        let mut result =
+            self.b.float_op(Op::Fma, mode(op.flush != Flush::None, op.rounding), [a, b, c]);
         if op.flush == Flush::Fmz {
             result = self.unless_a_factor_is_zero([a, b], result, c);
         }
@@ -67,10 +77,16 @@ impl Lifter<'_> {
     }
 
     /// `.FMZ`: zero times anything, infinities and NaN included, is +0.
-    pub(super) fn unless_a_factor_is_zero(&mut self, factors: [Value; 2], result: Value, instead: Value) -> Value {
+    pub(super) fn unless_a_factor_is_zero(
+        &mut self,
+        factors: [Value; 2],
+        result: Value,
+        instead: Value,
+    ) -> Value {
         // Beside an ordinary constant, the rule changes only the sign of a zero.
         let is_ordinary = |&factor: &Value| {
-            self.b.ty(factor).is_words() && self.b.as_constant(factor).is_some_and(|bits| f32::from_bits(bits).is_normal())
+            self.b.ty(factor).is_words()
+                && self.b.as_constant(factor).is_some_and(|bits| f32::from_bits(bits).is_normal())
         };
         if self.b.optimizes() && !self.profile.exact_floats && factors.iter().any(is_ordinary) {
             return result;
@@ -92,13 +108,19 @@ impl Lifter<'_> {
 
     /// The lesser operand if the predicate holds, and otherwise the greater.
     #[inline]
-    pub(super) fn float_extreme(&mut self, operands: [Value; 2], predicate: Predicate, flush: bool) -> Value {
+    pub(super) fn float_extreme(
+        &mut self,
+        operands: [Value; 2],
+        predicate: Predicate,
+        flush: bool,
+    ) -> Value {
         let mode = mode(flush, Rounding::Nearest) - FloatMode::PRECISE;
         match self.predicate(predicate) {
             Builder::TRUE => self.b.float_op(Op::FMin, mode, operands),
             Builder::FALSE => self.b.float_op(Op::FMax, mode, operands),
             wants_less => {
-                let [least, greatest] = [Op::FMin, Op::FMax].map(|op| self.b.float_op(op, mode, operands));
+                let [least, greatest] =
+                    [Op::FMin, Op::FMax].map(|op| self.b.float_op(op, mode, operands));
                 self.b.select(wants_less, least, greatest)
             }
         }

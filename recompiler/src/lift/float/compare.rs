@@ -11,23 +11,41 @@ pub(super) fn relations(comparison: FloatComparison) -> Relations {
 }
 
 impl Lifter<'_> {
-    pub(super) fn compare_floats(&mut self, relations: Relations, flush: bool, a: Value, b: Value) -> Value {
+    pub(super) fn compare_floats(
+        &mut self,
+        relations: Relations,
+        flush: bool,
+        a: Value,
+        b: Value,
+    ) -> Value {
         let mode = if flush { FloatMode::FLUSH } else { FloatMode::empty() };
-        self.b.pure(Inst::new(Op::FCompare, Type::Bool, [a, b]).with_aux(relations.bits() | mode.bits()))
+        self.b.pure(
+            Inst::new(Op::FCompare, Type::Bool, [a, b]).with_aux(relations.bits() | mode.bits()),
+        )
     }
 
     pub(in crate::lift) fn fset(&mut self, op: op::Fset) {
         let a = self.with_sign(self.register(op.a), op.abs_a, op.negate_a);
         let b = self.float(op.b, op.abs_b, op.negate_b);
         let test = self.compare_floats(relations(op.comparison), op.flush, a, b);
-        self.set_test_register(op.dest, test, (op.combine, op.predicate), op.boolean_float, op.set_cc);
+        self.set_test_register(
+            op.dest,
+            test,
+            (op.combine, op.predicate),
+            op.boolean_float,
+            op.set_cc,
+        );
     }
 
     pub(in crate::lift) fn fsetp(&mut self, op: op::Fsetp) {
         let a = self.with_sign(self.register(op.a), op.abs_a, op.negate_a);
         let b = self.float(op.b, op.abs_b, op.negate_b);
         let test = self.compare_floats(relations(op.comparison), op.flush, a, b);
-        self.set_test_predicates([op.dest_predicate, op.dest_predicate2], test, (op.combine, op.predicate));
+        self.set_test_predicates(
+            [op.dest_predicate, op.dest_predicate2],
+            test,
+            (op.combine, op.predicate),
+        );
     }
 
     pub(in crate::lift) fn fcmp(&mut self, op: op::Fcmp) {

@@ -1,7 +1,9 @@
 //! Conversions between number types. Hosts leave NaN and overflow undefined, so both are guarded.
 
 use heaviside_ir::{Builder, FloatMode, Inst, Op, Relations, Type, Value};
-use heaviside_isa::{ConversionRounding, FloatType, IntegerType, Part, Register, Rounding, Source, op};
+use heaviside_isa::{
+    ConversionRounding, FloatType, IntegerType, Part, Register, Rounding, Source, op,
+};
 
 use super::mode;
 use crate::lift::Lifter;
@@ -108,21 +110,32 @@ impl Lifter<'_> {
         let (bits, signed) = (to.bits(), to.is_signed());
         let end = 2f64.powi((bits - u32::from(signed)) as i32);
         let [least, end] = [if signed { -end } else { 0.0 }, end].map(|bound| {
-            self.b.constant_of(from, if from == Type::F64 { bound.to_bits() } else { (bound as f32).to_bits().into() })
+            self.b.constant_of(
+                from,
+                if from == Type::F64 { bound.to_bits() } else { (bound as f32).to_bits().into() },
+            )
         });
         let floored = self.b.float_op(Op::FMax, FloatMode::empty(), [value, least]);
         let conversion = if signed { Op::FloatToSigned } else { Op::FloatToUnsigned };
         let greatest = u64::MAX >> (64 - bits + u32::from(signed));
         let not_a_number = u64::from(bits == 64 || from == Type::F64) << (bits - 1);
-        let converted = self.convert(conversion, if bits == 64 { Type::U64 } else { Type::U32 }, FloatMode::empty(), floored);
-        let words = if bits == 64 { self.b.unpack64(converted) } else { [converted, Builder::ZERO] };
+        let converted = self.convert(
+            conversion,
+            if bits == 64 { Type::U64 } else { Type::U32 },
+            FloatMode::empty(),
+            floored,
+        );
+        let words =
+            if bits == 64 { self.b.unpack64(converted) } else { [converted, Builder::ZERO] };
 
         let overflows = self.b.fcompare(Relations::GREATER | Relations::EQUAL, value, end);
         // The maximum has already made NaN the least value, which may be the right one.
-        let is_nan = if signed || not_a_number != 0 { self.b.is_nan(value) } else { Builder::FALSE };
+        let is_nan =
+            if signed || not_a_number != 0 { self.b.is_nan(value) } else { Builder::FALSE };
         let mut result = words;
         for (word, shift) in result.iter_mut().zip([0, 32]).take(bits.div_ceil(32) as usize) {
-            let [greatest, not_a_number] = [greatest, not_a_number].map(|bits| self.b.constant((bits >> shift) as u32));
+            let [greatest, not_a_number] =
+                [greatest, not_a_number].map(|bits| self.b.constant((bits >> shift) as u32));
             let clamped = self.b.select(overflows, greatest, *word);
             *word = self.b.select(is_nan, not_a_number, clamped);
         }
@@ -132,7 +145,11 @@ impl Lifter<'_> {
     /// A narrow operand, extended to a word.
     fn integer_part(&mut self, source: Source, ty: IntegerType, part: Part) -> Value {
         let word = self.source(source);
-        if ty.bits() >= 32 { word } else { self.b.field(word, part.bit_offset(), ty.bits(), ty.is_signed()) }
+        if ty.bits() >= 32 {
+            word
+        } else {
+            self.b.field(word, part.bit_offset(), ty.bits(), ty.is_signed())
+        }
     }
 
     pub(in crate::lift) fn i2f(&mut self, op: op::I2f) {
@@ -150,11 +167,21 @@ impl Lifter<'_> {
             Rounding::Up if op.negate_a => Rounding::Down,
             rounding => rounding,
         };
-        let conversion = if op.type_a.is_signed() && !op.abs_a { Op::SignedToFloat } else { Op::UnsignedToFloat };
-        let mut result = match self.b.as_constant_choice(integer).filter(|_| to == Type::F32 && rounding == Rounding::Nearest) {
+        let conversion = if op.type_a.is_signed() && !op.abs_a {
+            Op::SignedToFloat
+        } else {
+            Op::UnsignedToFloat
+        };
+        let mut result = match self
+            .b
+            .as_constant_choice(integer)
+            .filter(|_| to == Type::F32 && rounding == Rounding::Nearest)
+        {
             // A test's result, on its way to being 1.0 or 0.0.
             Some((condition, then, otherwise)) if self.b.optimizes() => {
-                let float = |bits: u32| if conversion == Op::SignedToFloat { bits as i32 as f32 } else { bits as f32 };
+                let float = |bits: u32| {
+                    if conversion == Op::SignedToFloat { bits as i32 as f32 } else { bits as f32 }
+                };
                 let [then, otherwise] = [then, otherwise].map(|bits| self.b.float(float(bits)));
                 self.b.select(condition, then, otherwise)
             }
@@ -170,14 +197,20 @@ impl Lifter<'_> {
 
     fn long_integer(&mut self, source: Source, takes_magnitude: bool) -> Value {
         let [mut low, mut high] = match source {
-            Source::Immediate(low) => [low, (low as i32 >> 31) as u32].map(|bits| self.b.constant(bits)),
+            Source::Immediate(low) => {
+                [low, (low as i32 >> 31) as u32].map(|bits| self.b.constant(bits))
+            }
             _ => self.word_pair(source),
         };
         if takes_magnitude {
-            let (is_negative, borrows) = (self.b.slt(high, Builder::ZERO), self.b.ine(low, Builder::ZERO));
+            let (is_negative, borrows) =
+                (self.b.slt(high, Builder::ZERO), self.b.ine(low, Builder::ZERO));
             let (negated_low, borrow) = (self.b.ineg(low), self.b.bits_if(borrows, u32::MAX));
             let negated_high = self.b.isub(borrow, high);
-            (low, high) = (self.b.select(is_negative, negated_low, low), self.b.select(is_negative, negated_high, high));
+            (low, high) = (
+                self.b.select(is_negative, negated_low, low),
+                self.b.select(is_negative, negated_high, high),
+            );
         }
         self.b.pack64(Type::U64, [low, high])
     }
@@ -187,7 +220,11 @@ impl Lifter<'_> {
         let is_signed = op.type_a.is_signed();
         let result = if op.saturate {
             let magnitude = if is_signed { self.b.sabs(word) } else { word };
-            let is_negative = if is_signed && !op.abs_a { self.b.slt(word, Builder::ZERO) } else { Builder::FALSE };
+            let is_negative = if is_signed && !op.abs_a {
+                self.b.slt(word, Builder::ZERO)
+            } else {
+                Builder::FALSE
+            };
             let is_negative = self.b.not_if(is_negative, op.negate_a);
             self.clamp_magnitude(magnitude, is_negative, op.dest_type)
         } else {

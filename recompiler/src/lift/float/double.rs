@@ -14,10 +14,11 @@ impl Lifter<'_> {
         match source {
             Source::Register(register) => self.registers(register),
             // An odd word is the high half of a value whose low half is zero.
-            Source::Constant { offset, .. } if offset & 4 != 0 => [Builder::ZERO, self.source(source)],
-            Source::Constant { bank, offset } => {
-                [offset, offset + 4].map(|offset| self.constant_word(ConstantAddress { bank, offset }))
+            Source::Constant { offset, .. } if offset & 4 != 0 => {
+                [Builder::ZERO, self.source(source)]
             }
+            Source::Constant { bank, offset } => [offset, offset + 4]
+                .map(|offset| self.constant_word(ConstantAddress { bank, offset })),
             Source::Immediate(high) => [Builder::ZERO, self.b.constant(high)],
         }
     }
@@ -37,13 +38,19 @@ impl Lifter<'_> {
     }
 
     pub(in crate::lift) fn dadd(&mut self, op: op::Dadd) {
-        let (a, b) = (self.double(Source::Register(op.a), op.abs_a, false), self.double(op.b, op.abs_b, false));
+        let (a, b) = (
+            self.double(Source::Register(op.a), op.abs_a, false),
+            self.double(op.b, op.abs_b, false),
+        );
         let sum = self.float_sum((a, op.negate_a), (b, op.negate_b), mode(false, op.rounding));
         self.set_double(op.dest, sum, op.set_cc);
     }
 
     pub(in crate::lift) fn dmul(&mut self, op: op::Dmul) {
-        let factors = [self.double(Source::Register(op.a), false, false), self.double(op.b, false, op.negate_b)];
+        let factors = [
+            self.double(Source::Register(op.a), false, false),
+            self.double(op.b, false, op.negate_b),
+        ];
         let product = self.b.float_op(Op::FMul, mode(false, op.rounding), factors);
         self.set_double(op.dest, product, op.set_cc);
     }
@@ -56,20 +63,39 @@ impl Lifter<'_> {
     }
 
     pub(in crate::lift) fn dmnmx(&mut self, op: op::Dmnmx) {
-        let operands = [self.double(Source::Register(op.a), op.abs_a, op.negate_a), self.double(op.b, op.abs_b, op.negate_b)];
+        let operands = [
+            self.double(Source::Register(op.a), op.abs_a, op.negate_a),
+            self.double(op.b, op.abs_b, op.negate_b),
+        ];
         let result = self.float_extreme(operands, op.predicate, false);
         self.set_double(op.dest, result, op.set_cc);
     }
 
     pub(in crate::lift) fn dset(&mut self, op: op::Dset) {
-        let (a, b) = (self.double(Source::Register(op.a), op.abs_a, op.negate_a), self.double(op.b, op.abs_b, op.negate_b));
+        let (a, b) = (
+            self.double(Source::Register(op.a), op.abs_a, op.negate_a),
+            self.double(op.b, op.abs_b, op.negate_b),
+        );
         let test = self.b.fcompare(relations(op.comparison), a, b);
-        self.set_test_register(op.dest, test, (op.combine, op.predicate), op.boolean_float, op.set_cc);
+        self.set_test_register(
+            op.dest,
+            test,
+            (op.combine, op.predicate),
+            op.boolean_float,
+            op.set_cc,
+        );
     }
 
     pub(in crate::lift) fn dsetp(&mut self, op: op::Dsetp) {
-        let (a, b) = (self.double(Source::Register(op.a), op.abs_a, op.negate_a), self.double(op.b, op.abs_b, op.negate_b));
+        let (a, b) = (
+            self.double(Source::Register(op.a), op.abs_a, op.negate_a),
+            self.double(op.b, op.abs_b, op.negate_b),
+        );
         let test = self.b.fcompare(relations(op.comparison), a, b);
-        self.set_test_predicates([op.dest_predicate, op.dest_predicate2], test, (op.combine, op.predicate));
+        self.set_test_predicates(
+            [op.dest_predicate, op.dest_predicate2],
+            test,
+            (op.combine, op.predicate),
+        );
     }
 }

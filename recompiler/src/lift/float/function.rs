@@ -23,7 +23,10 @@ impl Lifter<'_> {
             MufuFunction::Reciprocal | MufuFunction::Reciprocal64High => Op::FDiv,
             MufuFunction::ReciprocalSqrt | MufuFunction::ReciprocalSqrt64High => Op::InverseSqrt,
         };
-        let result = if matches!(op.function, MufuFunction::Reciprocal64High | MufuFunction::ReciprocalSqrt64High) {
+        let result = if matches!(
+            op.function,
+            MufuFunction::Reciprocal64High | MufuFunction::ReciprocalSqrt64High
+        ) {
             let double = self.b.pack64(Type::F64, [Builder::ZERO, operand]);
             let result = self.apply_function(function, double, 1f64.to_bits());
             self.b.unpack64(result)[1]

@@ -23,7 +23,11 @@ impl Lifter<'_> {
     pub(in crate::lift) fn iadd(&mut self, op: op::Iadd) {
         let op::Iadd { plus_one, extended, saturate, set_cc, .. } = op;
         let (a, b) = (self.register(op.a), self.source(op.b));
-        let sum = self.add((a, op.negate_a), (b, op.negate_b), Sum { plus_one, extended, saturate, set_cc });
+        let sum = self.add(
+            (a, op.negate_a),
+            (b, op.negate_b),
+            Sum { plus_one, extended, saturate, set_cc },
+        );
         self.set_register(op.dest, sum);
     }
 
@@ -42,7 +46,11 @@ impl Lifter<'_> {
             scaled = self.b.bit_or(scaled, shifted_in);
         }
         let base = self.source(op.b);
-        let sum = self.add((scaled, op.negate_a), (base, false), Sum { extended: op.extended, set_cc: op.set_cc, ..Sum::default() });
+        let sum = self.add(
+            (scaled, op.negate_a),
+            (base, false),
+            Sum { extended: op.extended, set_cc: op.set_cc, ..Sum::default() },
+        );
         if op.dest_predicate != Predicate::TRUE {
             // The shared and local windows lie in the first 4 GiB.
             let is_outside_windows = self.b.ine(sum, Builder::ZERO);
@@ -54,7 +62,9 @@ impl Lifter<'_> {
     pub(super) fn add(&mut self, a: Term, b: Term, modifiers: Sum) -> Value {
         let (result, producer) = match (a, b) {
             _ if modifiers.extended || modifiers.plus_one => self.add_with_carry(a, b, modifiers),
-            ((a, false), (b, true)) | ((b, true), (a, false)) => (self.b.isub(a, b), Producer::Difference { a, b }),
+            ((a, false), (b, true)) | ((b, true), (a, false)) => {
+                (self.b.isub(a, b), Producer::Difference { a, b })
+            }
             ((a, _), (b, _)) => {
                 let sum = self.b.iadd(a, b);
                 (sum, Producer::Sum { a, b, partial: sum })
@@ -99,12 +109,18 @@ impl Lifter<'_> {
 
     pub(in crate::lift) fn iadd3(&mut self, op: op::Iadd3) {
         let words = [self.register(op.a), self.source(op.b), self.register(op.c)];
-        let parts = [(op.select_a, op.negate_a), (op.select_b, op.negate_b), (op.select_c, op.negate_c)];
+        let parts =
+            [(op.select_a, op.negate_a), (op.select_b, op.negate_b), (op.select_c, op.negate_c)];
         let [a, b, c] = std::array::from_fn(|at| {
             let (part, negate) = parts[at];
             let value = match part {
                 AddendPart::Whole => words[at],
-                half => self.b.field(words[at], if half == AddendPart::HighHalf { 16 } else { 0 }, 16, false),
+                half => self.b.field(
+                    words[at],
+                    if half == AddendPart::HighHalf { 16 } else { 0 },
+                    16,
+                    false,
+                ),
             };
             (value, negate)
         });
@@ -113,7 +129,8 @@ impl Lifter<'_> {
         } else {
             let a = if a.1 && b.1 { (self.b.ineg(a.0), false) } else { a };
             let partial = self.add(a, b, Sum::default());
-            let partial = if op.shift == SumShift::Left { self.b.shl_imm(partial, 16) } else { partial };
+            let partial =
+                if op.shift == SumShift::Left { self.b.shl_imm(partial, 16) } else { partial };
             self.add((partial, false), c, Sum::default())
         };
         self.set_register(op.dest, sum);
@@ -122,7 +139,7 @@ impl Lifter<'_> {
     /// Adds in two words, the high one counting carries.
     fn add_three_exactly(&mut self, terms: [Term; 3], op: op::Iadd3) -> Value {
         let mut total = [Builder::ZERO; 2];
-        let mut accumulate = |lifter: &mut Self, total: &mut [Value; 2], (value, negate): Term| {
+        let accumulate = |lifter: &mut Self, total: &mut [Value; 2], (value, negate): Term| {
             let value = lifter.complement_if(value, negate);
             for addend in [value, lifter.b.constant((negate && !op.extended).into())] {
                 let low = lifter.b.iadd(total[0], addend);
@@ -149,7 +166,11 @@ impl Lifter<'_> {
         }
         if op.set_cc {
             let last = self.b.isub(total[0], partial);
-            self.set_flags(total[0], Producer::Sum { a: partial, b: last, partial: total[0] }, op.extended);
+            self.set_flags(
+                total[0],
+                Producer::Sum { a: partial, b: last, partial: total[0] },
+                op.extended,
+            );
             for (flag, carries) in [(Flag::Carry, 0), (Flag::SecondCarry, 1)] {
                 let carries = self.b.constant(carries);
                 let is_set = self.b.ult(carries, total[1]);

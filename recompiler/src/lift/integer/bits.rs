@@ -16,7 +16,11 @@ impl Lifter<'_> {
         let field = match (self.b.as_constant(offset), self.b.as_constant(count)) {
             (_, Some(0)) => Builder::ZERO,
             (Some(offset), Some(count)) => self.b.field(word, offset, count, op.signed),
-            _ => self.b.pure(Inst::new(if op.signed { Op::SField } else { Op::UField }, Type::U32, [word, offset, count])),
+            _ => self.b.pure(Inst::new(
+                if op.signed { Op::SField } else { Op::UField },
+                Type::U32,
+                [word, offset, count],
+            )),
         };
         self.set_integer(op.dest, field, op.set_cc);
     }
@@ -39,12 +43,17 @@ impl Lifter<'_> {
     pub(in crate::lift) fn flo(&mut self, op: op::Flo) {
         let word = self.source(op.a);
         let word = self.complement_if(word, op.invert_a);
-        let reversed = self.b.as_binary(word, Op::BitReverse).filter(|_| op.from_top && !op.signed && self.b.optimizes());
+        let reversed = self
+            .b
+            .as_binary(word, Op::BitReverse)
+            .filter(|_| op.from_top && !op.signed && self.b.optimizes());
         let result = if let Some((word, _)) = reversed {
             self.b.lowest_bit(word)
         } else {
-            let position = if op.signed { self.b.shighest_bit(word) } else { self.b.uhighest_bit(word) };
-            let is_kept = if op.from_top { self.b.ieq(position, Builder::ONES) } else { Builder::TRUE };
+            let position =
+                if op.signed { self.b.shighest_bit(word) } else { self.b.uhighest_bit(word) };
+            let is_kept =
+                if op.from_top { self.b.ieq(position, Builder::ONES) } else { Builder::TRUE };
             let from_top = self.b.bit_xor_imm(position, 31);
             self.b.select(is_kept, position, from_top)
         };
@@ -63,9 +72,11 @@ impl Lifter<'_> {
         let selector = match selectors(op.mode) {
             None => control,
             Some(selectors) => {
-                let [first, second, third, fourth] = selectors.map(|selector| self.b.constant(selector));
+                let [first, second, third, fourth] =
+                    selectors.map(|selector| self.b.constant(selector));
                 let (is_odd, is_upper) = (self.b.has_bits(control, 1), self.b.has_bits(control, 2));
-                let (lower, upper) = (self.b.select(is_odd, second, first), self.b.select(is_odd, fourth, third));
+                let (lower, upper) =
+                    (self.b.select(is_odd, second, first), self.b.select(is_odd, fourth, third));
                 self.b.select(is_upper, upper, lower)
             }
         };
@@ -79,8 +90,12 @@ impl Lifter<'_> {
             return self.permute_fixed_bytes(words, selector);
         }
         (0..4).fold(Builder::ZERO, |result, byte| {
-            let [is_upper, is_sign] = [4, 8].map(|bit| self.b.has_bits(selector, bit << (4 * byte)));
-            let (word, index) = (self.b.select(is_upper, words[1], words[0]), self.b.field(selector, 4 * byte, 2, false));
+            let [is_upper, is_sign] =
+                [4, 8].map(|bit| self.b.has_bits(selector, bit << (4 * byte)));
+            let (word, index) = (
+                self.b.select(is_upper, words[1], words[0]),
+                self.b.field(selector, 4 * byte, 2, false),
+            );
             let (offset, width) = (self.b.shl_imm(index, 3), self.b.constant(8));
             let picked = self.b.pure(Inst::new(Op::SField, Type::U32, [word, offset, width]));
             let sign = self.b.sshr_imm(picked, 7);
@@ -94,10 +109,16 @@ impl Lifter<'_> {
         let picks = [0, 1, 2, 3].map(|byte| selector >> (4 * byte) & 15);
         let (mut result, mut place) = (Builder::ZERO, 0);
         for run in picks.chunk_by(|&a, &b| if a < 8 { b == a + 1 && b % 4 != 0 } else { b == a }) {
-            let (word, offset, width) = (words[run[0] as usize / 4 % 2], 8 * (run[0] % 4), 8 * run.len() as u32);
-            let bits = if run[0] < 8 { self.b.ushr_imm(word, offset) } else { self.b.field(word, offset + 7, 1, true) };
+            let (word, offset, width) =
+                (words[run[0] as usize / 4 % 2], 8 * (run[0] % 4), 8 * run.len() as u32);
+            let bits = if run[0] < 8 {
+                self.b.ushr_imm(word, offset)
+            } else {
+                self.b.field(word, offset + 7, 1, true)
+            };
             let [offset, count] = [place, width].map(|bits| self.b.constant(bits));
-            result = if place == 0 { bits } else { self.b.insert_field(result, bits, offset, count) };
+            result =
+                if place == 0 { bits } else { self.b.insert_field(result, bits, offset, count) };
             place += width;
         }
         result

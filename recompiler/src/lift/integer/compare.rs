@@ -10,13 +10,23 @@ impl Lifter<'_> {
     pub(in crate::lift) fn iset(&mut self, op: op::Iset) {
         let (a, b) = (self.register(op.a), self.source(op.b));
         let test = self.compare_words(op.comparison, op.signed, op.extended, a, b);
-        self.set_test_register(op.dest, test, (op.combine, op.predicate), op.boolean_float, op.set_cc);
+        self.set_test_register(
+            op.dest,
+            test,
+            (op.combine, op.predicate),
+            op.boolean_float,
+            op.set_cc,
+        );
     }
 
     pub(in crate::lift) fn isetp(&mut self, op: op::Isetp) {
         let (a, b) = (self.register(op.a), self.source(op.b));
         let test = self.compare_words(op.comparison, op.signed, op.extended, a, b);
-        self.set_test_predicates([op.dest_predicate, op.dest_predicate2], test, (op.combine, op.predicate));
+        self.set_test_predicates(
+            [op.dest_predicate, op.dest_predicate2],
+            test,
+            (op.combine, op.predicate),
+        );
     }
 
     pub(in crate::lift) fn icmp(&mut self, op: op::Icmp) {
@@ -26,7 +36,13 @@ impl Lifter<'_> {
         self.set_register(op.dest, result);
     }
 
-    pub(in crate::lift) fn compare_integers(&mut self, comparison: IntegerComparison, signed: bool, a: Value, b: Value) -> Value {
+    pub(in crate::lift) fn compare_integers(
+        &mut self,
+        comparison: IntegerComparison,
+        signed: bool,
+        a: Value,
+        b: Value,
+    ) -> Value {
         use IntegerComparison::*;
         let (a, b) = if matches!(comparison, Greater | GreaterEqual) { (b, a) } else { (a, b) };
         match (comparison, signed) {
@@ -41,7 +57,14 @@ impl Lifter<'_> {
     }
 
     /// When extended, equal words leave the decision to the flags of the lower words' difference.
-    fn compare_words(&mut self, comparison: IntegerComparison, signed: bool, extended: bool, a: Value, b: Value) -> Value {
+    fn compare_words(
+        &mut self,
+        comparison: IntegerComparison,
+        signed: bool,
+        extended: bool,
+        a: Value,
+        b: Value,
+    ) -> Value {
         use IntegerComparison::*;
         let upper = self.compare_integers(comparison, signed, a, b);
         if !extended {
@@ -53,12 +76,16 @@ impl Lifter<'_> {
             Less | GreaterEqual => self.flag(Flag::Carry),
             LessEqual | Greater => self.condition(heaviside_isa::ConditionCode::Higher),
         };
-        let (lower, are_equal) = (self.b.not_if(lower, matches!(comparison, NotEqual | Less | LessEqual)), self.b.ieq(a, b));
+        let (lower, are_equal) = (
+            self.b.not_if(lower, matches!(comparison, NotEqual | Less | LessEqual)),
+            self.b.ieq(a, b),
+        );
         self.b.select(are_equal, lower, upper)
     }
 
     pub(in crate::lift) fn imnmx(&mut self, op: op::Imnmx) {
-        let (a, b, wants_less) = (self.register(op.a), self.source(op.b), self.predicate(op.predicate));
+        let (a, b, wants_less) =
+            (self.register(op.a), self.source(op.b), self.predicate(op.predicate));
         if op.extension != Extension::None {
             return self.extended_min_max(op, a, b, wants_less);
         }
@@ -77,7 +104,8 @@ impl Lifter<'_> {
     /// Words go from the highest down; the flags say whether all so far were equal, and else which was less.
     fn extended_min_max(&mut self, op: op::Imnmx, a: Value, b: Value, wants_less: Value) {
         let is_highest = op.extension == Extension::High;
-        let mut is_less = self.compare_integers(IntegerComparison::Less, op.signed && is_highest, a, b);
+        let mut is_less =
+            self.compare_integers(IntegerComparison::Less, op.signed && is_highest, a, b);
         let mut are_equal = self.b.ieq(a, b);
         if !is_highest {
             let (were_equal, was_less) = (self.flag(Flag::Zero), self.flag(Flag::Sign));

@@ -16,7 +16,12 @@ impl Lifter<'_> {
     }
 
     /// The bits of `inserted` where `mask` has ones, and those of `base` elsewhere.
-    pub(in crate::lift) fn merge_bits(&mut self, base: Value, inserted: Value, mask: Value) -> Value {
+    pub(in crate::lift) fn merge_bits(
+        &mut self,
+        base: Value,
+        inserted: Value,
+        mask: Value,
+    ) -> Value {
         let others = self.b.bit_not(mask);
         let (kept, inserted) = (self.b.bit_and(base, others), self.b.bit_and(inserted, mask));
         self.b.bit_or(kept, inserted)
@@ -31,17 +36,36 @@ impl Lifter<'_> {
             LogicOperation::Xor => self.b.bit_xor(a, b),
             LogicOperation::PassB => b,
         };
-        self.set_logic_result(op.dest, result, (op.dest_predicate, op.test), op.set_cc, op.extended);
+        self.set_logic_result(
+            op.dest,
+            result,
+            (op.dest_predicate, op.test),
+            op.set_cc,
+            op.extended,
+        );
     }
 
     pub(in crate::lift) fn lop3(&mut self, op: op::Lop3) {
         let operands = [self.register(op.a), self.source(op.b), self.register(op.c)];
         let result = self.truth_table(op.truth_table, operands);
-        self.set_logic_result(op.dest, result, (op.dest_predicate, op.test), op.set_cc, op.extended);
+        self.set_logic_result(
+            op.dest,
+            result,
+            (op.dest_predicate, op.test),
+            op.set_cc,
+            op.extended,
+        );
     }
 
     #[inline]
-    fn set_logic_result(&mut self, dest: Register, result: Value, (predicate, test): (Predicate, ResultTest), set_cc: bool, extended: bool) {
+    fn set_logic_result(
+        &mut self,
+        dest: Register,
+        result: Value,
+        (predicate, test): (Predicate, ResultTest),
+        set_cc: bool,
+        extended: bool,
+    ) {
         if predicate != Predicate::TRUE {
             let mut is_zero = self.b.ieq(result, Builder::ZERO);
             if extended {
@@ -50,7 +74,9 @@ impl Lifter<'_> {
             }
             let holds = match test {
                 ResultTest::False | ResultTest::True => Builder::boolean(test == ResultTest::True),
-                ResultTest::Zero | ResultTest::NonZero => self.b.not_if(is_zero, test == ResultTest::NonZero),
+                ResultTest::Zero | ResultTest::NonZero => {
+                    self.b.not_if(is_zero, test == ResultTest::NonZero)
+                }
             };
             self.set_predicate(predicate, holds);
         }
@@ -62,24 +88,31 @@ impl Lifter<'_> {
 
     /// Splits the function on the operand that leaves the least to compute. Each level removes one of three.
     fn truth_table(&mut self, table: u8, operands: [Value; 3]) -> Value {
-        let splits = (0..3).map(|operand| (operand, cofactors(table, operand))).filter(|(_, (clear, set))| clear != set);
+        let splits = (0..3)
+            .map(|operand| (operand, cofactors(table, operand)))
+            .filter(|(_, (clear, set))| clear != set);
         let is_trivial = |table: u8| table == 0 || table == 0xff;
-        let Some((operand, (clear, set))) = splits.min_by_key(|&(_, (clear, set))| !(is_trivial(clear) || is_trivial(set) || clear == !set)) else {
+        let Some((operand, (clear, set))) = splits.min_by_key(|&(_, (clear, set))| {
+            !(is_trivial(clear) || is_trivial(set) || clear == !set)
+        }) else {
             return if table == 0 { Builder::ZERO } else { Builder::ONES };
         };
         let selector = operands[operand];
-        let (rest, negate, combine): (_, _, fn(&mut Builder, Value, Value) -> Value) = match (clear, set) {
-            (0, rest) => (rest, false, Builder::bit_and),
-            (rest, 0xff) => (rest, false, Builder::bit_or),
-            (rest, 0) => (rest, true, Builder::bit_and),
-            (0xff, rest) => (rest, true, Builder::bit_or),
-            _ if clear == !set => (clear, false, Builder::bit_xor),
-            _ => {
-                let (clear, set) = (self.truth_table(clear, operands), self.truth_table(set, operands));
-                return self.merge_bits(clear, set, selector);
-            }
-        };
-        let (selector, rest) = (self.complement_if(selector, negate), self.truth_table(rest, operands));
+        let (rest, negate, combine): (_, _, fn(&mut Builder, Value, Value) -> Value) =
+            match (clear, set) {
+                (0, rest) => (rest, false, Builder::bit_and),
+                (rest, 0xff) => (rest, false, Builder::bit_or),
+                (rest, 0) => (rest, true, Builder::bit_and),
+                (0xff, rest) => (rest, true, Builder::bit_or),
+                _ if clear == !set => (clear, false, Builder::bit_xor),
+                _ => {
+                    let (clear, set) =
+                        (self.truth_table(clear, operands), self.truth_table(set, operands));
+                    return self.merge_bits(clear, set, selector);
+                }
+            };
+        let (selector, rest) =
+            (self.complement_if(selector, negate), self.truth_table(rest, operands));
         combine(self.b, selector, rest)
     }
 }

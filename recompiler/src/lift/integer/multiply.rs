@@ -34,13 +34,17 @@ impl PartialProducts {
     }
 
     fn find(&self, result: Value, accepts: impl Fn(&Step) -> bool) -> Option<Step> {
-        let steps = (self.count.saturating_sub(self.steps.len())..self.count).rev().map(|at| self.steps[at % self.steps.len()]);
+        let steps = (self.count.saturating_sub(self.steps.len())..self.count)
+            .rev()
+            .map(|at| self.steps[at % self.steps.len()]);
         steps.into_iter().find(|step| step.result == result && accepts(step))
     }
 
     /// The addend of `value`, if it is the product of the low halves of these two plus one.
     fn addend_of(&self, value: Value, a: Value, b: Value) -> Option<Value> {
-        let is_low_product = |step: &Step| step.addend != Value::NONE && [(a, b), (b, a)].contains(&(step.a, step.b));
+        let is_low_product = |step: &Step| {
+            step.addend != Value::NONE && [(a, b), (b, a)].contains(&(step.a, step.b))
+        };
         self.find(value, is_low_product).map(|step| step.addend)
     }
 }
@@ -48,7 +52,11 @@ impl PartialProducts {
 impl Lifter<'_> {
     pub(in crate::lift) fn imul(&mut self, op: op::Imul) {
         let (a, b) = (self.register(op.a), self.source(op.b));
-        let product = if op.high { self.high_product((a, op.signed_a), (b, op.signed_b)) } else { self.b.imul(a, b) };
+        let product = if op.high {
+            self.high_product((a, op.signed_a), (b, op.signed_b))
+        } else {
+            self.b.imul(a, b)
+        };
         self.set_integer(op.dest, product, op.set_cc);
     }
 
@@ -76,7 +84,8 @@ impl Lifter<'_> {
             ((a, false), (b, false)) => self.b.umul_high(a, b),
             ((a, true), (b, true)) => self.b.smul_high(a, b),
             ((signed, true), (unsigned, false)) | ((unsigned, false), (signed, true)) => {
-                let (high, sign) = (self.b.umul_high(signed, unsigned), self.b.sshr_imm(signed, 31));
+                let (high, sign) =
+                    (self.b.umul_high(signed, unsigned), self.b.sshr_imm(signed, 31));
                 let excess = self.b.bit_and(sign, unsigned);
                 self.b.isub(high, excess)
             }
@@ -84,7 +93,11 @@ impl Lifter<'_> {
     }
 
     pub(in crate::lift) fn imadsp(&mut self, op: op::Imadsp) {
-        let words = [(self.register(op.a), op.type_a), (self.source(op.b), op.type_b), (self.source(op.c), op.type_c)];
+        let words = [
+            (self.register(op.a), op.type_a),
+            (self.source(op.b), op.type_b),
+            (self.source(op.c), op.type_c),
+        ];
         let [a, b, c] = words.map(|(word, part)| {
             let (offset, count, signed) = match part {
                 Extract::U32 | Extract::S32 => (0, 32, false),
@@ -95,7 +108,8 @@ impl Lifter<'_> {
             self.b.field(word, offset, count, signed)
         });
         let product = self.b.imul(a, b);
-        let sum = self.add((product, false), (c, false), Sum { set_cc: op.set_cc, ..Sum::default() });
+        let sum =
+            self.add((product, false), (c, false), Sum { set_cc: op.set_cc, ..Sum::default() });
         self.set_register(op.dest, sum);
     }
 
@@ -117,7 +131,8 @@ impl Lifter<'_> {
 
     pub(in crate::lift) fn xmad(&mut self, op: op::Xmad) {
         let (a, b, c) = (self.register(op.a), self.source(op.b), self.source(op.c));
-        let is_plain = self.b.optimizes() && !(op.signed_a || op.signed_b || op.extended || op.set_cc);
+        let is_plain =
+            self.b.optimizes() && !(op.signed_a || op.signed_b || op.extended || op.set_cc);
         if is_plain && let Some([a, b, addend]) = self.whole_product(op, [a, b, c]) {
             let product = self.b.imul(a, b);
             let sum = self.b.iadd(product, addend);
@@ -127,7 +142,9 @@ impl Lifter<'_> {
         if is_plain && !op.high_a && !op.shift_product && op.mode == XmadMode::Whole {
             match (op.high_b, op.merge_b) {
                 (false, false) => self.partial_products.push(Step { result, a, b, addend: c }),
-                (true, true) if c == Builder::ZERO => self.partial_products.push(Step { result, a, b, addend: Value::NONE }),
+                (true, true) if c == Builder::ZERO => {
+                    self.partial_products.push(Step { result, a, b, addend: Value::NONE })
+                }
                 _ => {}
             }
         }
@@ -141,7 +158,9 @@ impl Lifter<'_> {
         }
         match (op.mode, op.high_a, op.high_b) {
             (XmadMode::ShiftedB, true, true) => {
-                let cross = self.partial_products.find(b, |step| step.addend == Value::NONE && step.a == a)?;
+                let cross = self
+                    .partial_products
+                    .find(b, |step| step.addend == Value::NONE && step.a == a)?;
                 Some([a, cross.b, self.partial_products.addend_of(c, a, cross.b)?])
             }
             (XmadMode::Whole, true, false) | (XmadMode::Whole, false, true) => {
@@ -169,14 +188,21 @@ impl Lifter<'_> {
                 self.b.iadd(c, shifted)
             }
             // One borrow for each cross product that is negative.
-            XmadMode::SignFixup => [(half_a, b), (half_b, a)].into_iter().fold(c, |addend, (half, other)| {
-                let (is_negative, has_low_half) = (self.b.slt(half, Builder::ZERO), self.b.has_bits(other, 0xffff));
-                let borrows = self.b.and(is_negative, has_low_half);
-                let borrow = self.b.bits_if(borrows, 1 << 16);
-                self.b.isub(addend, borrow)
-            }),
+            XmadMode::SignFixup => {
+                [(half_a, b), (half_b, a)].into_iter().fold(c, |addend, (half, other)| {
+                    let (is_negative, has_low_half) =
+                        (self.b.slt(half, Builder::ZERO), self.b.has_bits(other, 0xffff));
+                    let borrows = self.b.and(is_negative, has_low_half);
+                    let borrow = self.b.bits_if(borrows, 1 << 16);
+                    self.b.isub(addend, borrow)
+                })
+            }
         };
-        let sum = self.add((product, false), (addend, false), Sum { extended: op.extended, set_cc: op.set_cc, ..Sum::default() });
+        let sum = self.add(
+            (product, false),
+            (addend, false),
+            Sum { extended: op.extended, set_cc: op.set_cc, ..Sum::default() },
+        );
         if !op.merge_b {
             return sum;
         }

@@ -78,7 +78,7 @@ impl Piece {
 pub(crate) struct Field {
     pieces: [Piece; 3],
     /// The bit above the highest piece, in the value.
-    pub width: u8,
+    width: u8,
     signed: bool,
     table: &'static [u8],
     flip: u8,
@@ -165,6 +165,11 @@ impl Field {
 
     pub const fn written(self, notation: Notation) -> Self {
         Self { notation, ..self }
+    }
+
+    /// The largest value of the field's width.
+    pub const fn ones(&self) -> u32 {
+        ((1u64 << self.width) - 1) as u32
     }
 
     /// The bits of the word that the field reads.

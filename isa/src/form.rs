@@ -17,6 +17,9 @@ pub(crate) enum Rule {
     Ignores(Field),
     /// The instruction has no guard.
     Unguarded,
+    /// The operand that each of the scheduling word's three reuse flags stands for, if not
+    /// `a`, `b` and `c`.
+    Reuses(&'static [&'static str]),
 }
 
 /// Everything about one opcode.
@@ -42,6 +45,8 @@ pub(crate) struct Form {
     pub mask: u64,
     pub value: u64,
     pub guarded: bool,
+    /// See [`Rule::Reuses`].
+    pub reused: &'static [&'static str],
     /// Replaces the opcode's template, or only its mnemonic if it is a single word.
     pub syntax: &'static str,
     /// In the order of [`Description::fields`].
@@ -57,7 +62,14 @@ impl Form {
         fields: &'static [Field],
     ) -> Self {
         let mask = !(u64::MAX >> OPCODE_BITS);
-        let mut form = Self { mask, value: (top as u64) << 48, guarded: true, syntax, fields };
+        let mut form = Self {
+            mask,
+            value: (top as u64) << 48,
+            guarded: true,
+            reused: &["a", "b", "c"],
+            syntax,
+            fields,
+        };
         let mut index = 0;
         while index < fields.len() {
             form.mask &= !fields[index].mask();
@@ -75,6 +87,7 @@ impl Form {
                 }
                 Rule::Ignores(field) => self.mask &= !field.mask(),
                 Rule::Unguarded => self.guarded = false,
+                Rule::Reuses(operands) => self.reused = operands,
             }
             rules = rest;
         }

@@ -50,7 +50,7 @@ pub struct ProgramHeader {
 }
 
 /// A run of bits: its first, and its length.
-type Place = (u32, u32);
+pub(crate) type Place = (u32, u32);
 
 const KIND: Place = (0, 5);
 const VERSION: Place = (5, 5);
@@ -80,8 +80,7 @@ macro_rules! fields {
                 }
             )*
 
-            /// The plain fields, for the assembler's directives.
-            pub(crate) const FIELDS: &[(&str, Place)] = &[$((stringify!($get), $place)),*];
+            const FIELDS: &[(&str, Place)] = &[$((stringify!($get), $place)),*];
         }
     };
     (@from bool $value:expr) => { $value != 0 };
@@ -245,6 +244,15 @@ impl ProgramHeader {
     /// Sets [`color_mask`](Self::color_mask), and tells whether the stage has such a target.
     pub fn set_color_mask(&mut self, target: u32, mask: u8) -> bool {
         self.color_place(target).inspect(|&place| self.set(place, mask.into())).is_some()
+    }
+
+    /// The names and places of the plain fields that this stage has.
+    pub(crate) fn fields(&self) -> impl Iterator<Item = (&'static str, Place)> + use<> {
+        let is_fragment = self.is_fragment();
+        Self::FIELDS
+            .iter()
+            .copied()
+            .filter(move |&(_, (first, _))| is_fragment || first < INPUT_MAP)
     }
 
     #[inline]

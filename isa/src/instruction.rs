@@ -1,8 +1,10 @@
 //! Finding a word's row in the table.
 
+use std::fmt;
+
 use crate::field::Value;
 use crate::form::{Form, GUARD, OPCODE_BITS, next_subset};
-use crate::{Opcode, Operation, Predicate, Writes};
+use crate::{Opcode, Operation, Predicate, Writes, syntax};
 
 /// An instruction word whose opcode is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,6 +41,17 @@ impl Instruction {
         let opcode = operation.opcode();
         (0..opcode.description().forms.len())
             .find_map(|form| Self::encode_form(opcode, form, guard, &operation.to_raw()).ok())
+    }
+
+    /// Encodes `operation` in this instruction's form, if it fits.
+    pub fn reencode(self, guard: Predicate, operation: Operation) -> Option<Self> {
+        let values = (operation.opcode() == self.opcode).then(|| operation.to_raw())?;
+        Self::encode_form(self.opcode, self.form.into(), guard, &values).ok()
+    }
+
+    /// The row of the table that the word matches.
+    pub fn encoding(self) -> Encoding {
+        Encoding::of(self.form())
     }
 
     /// Encodes raw `values` in one form. The error is the index of the field at fault, if one is.
@@ -90,8 +103,43 @@ impl Instruction {
         self.opcode.writes(self.form, self.bits).unwrap_or(Writes::NONE)
     }
 
+    /// The instruction in nvdisasm's spelling, without the closing semicolon. Branch targets are
+    /// written as addresses, so it needs its own.
+    pub fn display(self, address: u32) -> impl fmt::Display {
+        fmt::from_fn(move |out| match syntax::print(self, address, 0, &|_| None) {
+            Some(text) => out.write_str(&text),
+            None => write!(out, ".word {:#018x}", self.bits),
+        })
+    }
+
     pub(crate) fn form(self) -> &'static Form {
         &self.opcode.description().forms[usize::from(self.form)]
+    }
+}
+
+/// The bits of one row of the table. Where rows of an opcode overlap, the first counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Encoding {
+    /// The bits that identify the row.
+    pub mask: u64,
+    /// What those bits hold.
+    pub value: u64,
+    /// The bits of the guard, the operands and the modifiers. All others are ignored.
+    pub fields: u64,
+}
+
+impl Encoding {
+    fn of(form: &Form) -> Self {
+        let guard = if form.guarded { GUARD.mask() } else { 0 };
+        let fields = form.fields.iter().fold(guard, |bits, field| bits | field.mask());
+        Self { mask: form.mask, value: form.value, fields: fields & !form.mask }
+    }
+}
+
+impl Opcode {
+    /// The opcode's rows in the table: one for each form of its operands.
+    pub fn encodings(self) -> impl Iterator<Item = Encoding> {
+        self.description().forms.iter().map(Encoding::of)
     }
 }
 

@@ -13,6 +13,10 @@
 //! assert_eq!(add.b, Source::Immediate(1f32.to_bits()));
 //! ```
 
+mod assembler;
+mod directive;
+mod disassembler;
+mod error;
 mod field;
 mod form;
 mod header;
@@ -21,11 +25,15 @@ mod modifier;
 mod operand;
 mod schedule;
 mod special_register;
+mod syntax;
 mod table;
 mod writes;
 
+pub use assembler::{Assembly, assemble};
+pub use disassembler::{DisassemblyOptions, disassemble};
+pub use error::{AssemblyError, AssemblyErrorKind};
 pub use header::{Interpolation, OutputTopology, ProgramHeader, Stage};
-pub use instruction::Instruction;
+pub use instruction::{Encoding, Instruction};
 pub use modifier::*;
 pub use operand::{Handle, Predicate, Register, Source, Target};
 pub use schedule::{

@@ -1,5 +1,7 @@
 //! What instructions read and write.
 
+use std::fmt;
+
 use crate::field::{Kind, Value, tag};
 
 /// A general register, `R0` to `R254`, or `RZ`.
@@ -186,6 +188,23 @@ impl Value for Handle {
         match self {
             Self::Bound(index) => Source::Immediate(index.into()).to_raw(),
             Self::Bindless(register) => register.to_raw(),
+        }
+    }
+}
+
+impl fmt::Display for Register {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_zero() { out.write_str("RZ") } else { write!(out, "R{}", self.0) }
+    }
+}
+
+impl fmt::Display for Predicate {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let not = if self.negated { "!" } else { "" };
+        if self.index == Self::TRUE.index {
+            write!(out, "{not}PT")
+        } else {
+            write!(out, "{not}P{}", self.index)
         }
     }
 }

@@ -10,6 +10,21 @@ pub const WORD_SIZE: u32 = 8;
 /// The bytes in a scheduling word and its three instructions.
 pub const GROUP_SIZE: u32 = 32;
 
+/// The bits of a scheduling word that belong to each instruction.
+const CONTROL_BITS: u32 = 21;
+
+/// Where an instruction's three reuse flags lie among its bits.
+const REUSE_SHIFT: u32 = 17;
+
+/// A scheduling word with the longest stall and no scoreboard for each instruction.
+pub(crate) const DEFAULT_SCHEDULE: u64 =
+    0x7ef | 0x7ef << CONTROL_BITS | 0x7ef << (2 * CONTROL_BITS);
+
+/// Where the reuse flags of the instruction at `offset` lie in its scheduling word.
+pub(crate) const fn reuse_shift(offset: u32) -> u32 {
+    (offset % GROUP_SIZE / WORD_SIZE - 1) * CONTROL_BITS + REUSE_SHIFT
+}
+
 /// Whether the word at `offset` holds scheduling data, not an instruction.
 #[inline]
 pub const fn is_scheduling_word(offset: u32) -> bool {

@@ -110,7 +110,7 @@ instructions! {
     }
 
     /// Emits a vertex or ends a strip, on the stream `b`. It turns the output handle `a` into the next.
-    Out "OUT{mode} {dest}, {a}, {b}" {
+    Out "OUT{mode} {dest}, {a}, {b}" [NO_REUSE] {
         dest: Register = DEST,
         a: Register = A,
         b: Source = B,

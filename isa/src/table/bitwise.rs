@@ -131,7 +131,7 @@ instructions! {
     }
 
     /// The position of the highest bit that differs from the sign, or -1.
-    Flo "FLO{signed:.U32|(.S32)}{from_top:.SH} {dest}, {a}" {
+    Flo "FLO{signed:.U32|(.S32)}{from_top:.SH} {dest}, {a}" [NO_REUSE] {
         dest: Register = DEST,
         a: Source = B,
         invert_a: bool = INVERT_B,
@@ -146,7 +146,7 @@ instructions! {
     }
 
     /// Counts the set bits.
-    Popc "POPC {dest}, {a}" {
+    Popc "POPC {dest}, {a}" [NO_REUSE] {
         dest: Register = DEST,
         a: Source = B,
         invert_a: bool = INVERT_B,

@@ -1,7 +1,7 @@
 //! What every family needs, and the places that many instructions share.
 
 pub(super) use crate::field::{Field, Notation, RESERVED, Value, bit, bits, fixed, scaled, tag};
-pub(super) use crate::form::Rule::{self, Ignores, Is, Unguarded};
+pub(super) use crate::form::Rule::{self, Ignores, Is, Reuses, Unguarded};
 pub(super) use crate::form::{Description, Form};
 pub(super) use crate::modifier::*;
 pub(super) use crate::writes::Role;
@@ -15,6 +15,12 @@ pub(super) const PT: Field = fixed(Predicate::TRUE.index);
 
 /// Flow instructions have a 12-bit opcode.
 pub(super) const SHORT_OPCODE: Rule = Ignores(bit(51));
+
+/// An adder is a multiply-adder without its second factor.
+pub(super) const ADDER: Rule = Reuses(&["a", "", "b"]);
+/// The source of a unary instruction takes the place of `b`.
+pub(super) const UNARY: Rule = Reuses(&["", "a"]);
+pub(super) const NO_REUSE: Rule = Reuses(&[]);
 
 pub(super) const DEST: Field = bits(0, 8);
 pub(super) const A: Field = bits(8, 8);

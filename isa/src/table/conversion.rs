@@ -37,7 +37,7 @@ const FLOAT_ROUNDINGS: [u8; 128] = {
 
 instructions! {
     /// Converts between floats, or rounds one to an integer value.
-    F2f "F2F{flush:.FTZ}{dest_type}{type_a}{rounding}{saturate:.SAT} {dest}, {a}" {
+    F2f "F2F{flush:.FTZ}{dest_type}{type_a}{rounding}{saturate:.SAT} {dest}, {a}" [NO_REUSE] {
         dest: Register = DEST,
         a: Source = B,
         dest_type: FloatType = DEST_SIZE,
@@ -58,7 +58,7 @@ instructions! {
     } => writes(|op, writes| writes.spanning(op.dest_type.bits().div_ceil(32) as u8))
 
     /// Converts a float to an integer, saturating.
-    F2i "F2I{flush:.FTZ}{dest_type}{type_a}{rounding:(.ROUND)|.FLOOR|.CEIL|.TRUNC} {dest}, {a}" {
+    F2i "F2I{flush:.FTZ}{dest_type}{type_a}{rounding:(.ROUND)|.FLOOR|.CEIL|.TRUNC} {dest}, {a}" [NO_REUSE] {
         dest: Register = DEST,
         a: Source = B,
         dest_type: IntegerType = INTEGER_DEST.through(variants!(IntegerType: _ U16 U32 U64 _ S16 S32 S64)),
@@ -78,7 +78,7 @@ instructions! {
     } => writes(|op, writes| writes.spanning(op.dest_type.bits().div_ceil(32) as u8))
 
     /// Converts an integer to a float.
-    I2f "I2F{dest_type}{type_a}{rounding} {dest}, {a}" {
+    I2f "I2F{dest_type}{type_a}{rounding} {dest}, {a}" [NO_REUSE] {
         dest: Register = DEST,
         a: Source = B,
         dest_type: FloatType = DEST_SIZE,
@@ -95,7 +95,7 @@ instructions! {
     } => writes(|op, writes| writes.spanning(op.dest_type.bits().div_ceil(32) as u8))
 
     /// Converts between integers of up to 32 bits.
-    I2i "I2I{dest_type}{type_a}{saturate:.SAT} {dest}, {a}" {
+    I2i "I2I{dest_type}{type_a}{saturate:.SAT} {dest}, {a}" [NO_REUSE] {
         dest: Register = DEST,
         a: Source = B,
         dest_type: IntegerType = INTEGER_DEST.through(UP_TO_32_BITS),

@@ -4,7 +4,7 @@ use super::common::*;
 
 instructions! {
     /// `a + b`.
-    Dadd "DADD{rounding} {dest}, {a}, {b}" {
+    Dadd "DADD{rounding} {dest}, {a}, {b}" [ADDER] {
         dest: Register = DEST,
         a: Register = A,
         b: Source = B,
@@ -52,7 +52,7 @@ instructions! {
     } => writes(|_, writes| writes.spanning(2))
 
     /// The lesser of `a` and `b` if `predicate` holds, and otherwise the greater.
-    Dmnmx "DMNMX {dest}, {a}, {b}, {predicate}" {
+    Dmnmx "DMNMX {dest}, {a}, {b}, {predicate}" [NO_REUSE] {
         dest: Register = DEST,
         a: Register = A,
         b: Source = B,
@@ -69,7 +69,7 @@ instructions! {
     } => writes(|_, writes| writes.spanning(2))
 
     /// Compares into one register.
-    Dset "DSET{boolean_float:.BF}{comparison}{combine} {dest}, {a}, {b}, {predicate}" {
+    Dset "DSET{boolean_float:.BF}{comparison}{combine} {dest}, {a}, {b}, {predicate}" [NO_REUSE] {
         dest: Register = DEST,
         a: Register = A,
         b: Source = B,
@@ -89,7 +89,7 @@ instructions! {
     }
 
     /// Compares into predicates.
-    Dsetp "DSETP{comparison}{combine} {dest_predicate}, {dest_predicate2}, {a}, {b}, {predicate}" {
+    Dsetp "DSETP{comparison}{combine} {dest_predicate}, {dest_predicate2}, {a}, {b}, {predicate}" [NO_REUSE] {
         dest_predicate: Predicate = TEST_DEST,
         dest_predicate2: Predicate = TEST_DEST_2,
         a: Register = A,

@@ -8,7 +8,7 @@ const NEGATE_A_32: Field = bit(56);
 
 instructions! {
     /// `a + b`.
-    Fadd "FADD{flush:.FTZ}{rounding}{saturate:.SAT} {dest}, {a}, {b}" {
+    Fadd "FADD{flush:.FTZ}{rounding}{saturate:.SAT} {dest}, {a}, {b}" [ADDER] {
         dest: Register = DEST,
         a: Register = A,
         b: Source = B,
@@ -167,7 +167,7 @@ instructions! {
     }
 
     /// Approximates a function of `a`.
-    Mufu "MUFU{function}{saturate:.SAT} {dest}, {a}" {
+    Mufu "MUFU{function}{saturate:.SAT} {dest}, {a}" [NO_REUSE] {
         dest: Register = DEST,
         a: Register = A,
         negate_a: bool = NEGATE_A,
@@ -180,7 +180,7 @@ instructions! {
     }
 
     /// Prepares the operand of `MUFU.SIN`, `.COS` or `.EX2`.
-    Rro "RRO{mode} {dest}, {a}" {
+    Rro "RRO{mode} {dest}, {a}" [UNARY] {
         dest: Register = DEST,
         a: Source = B,
         negate_a: bool = NEGATE_B,
@@ -193,7 +193,7 @@ instructions! {
     }
 
     /// Adds or subtracts, differently in each lane of a quad.
-    Fswzadd "FSWZADD{flush:.FTZ}{rounding}{no_divergence:.NDV} {dest}, {a}, {b}, {operations}" {
+    Fswzadd "FSWZADD{flush:.FTZ}{rounding}{no_divergence:.NDV} {dest}, {a}, {b}, {operations}" [ADDER] {
         dest: Register = DEST,
         a: Register = A,
         b: Register = B,

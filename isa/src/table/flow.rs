@@ -222,7 +222,7 @@ instructions! {
     }
 
     /// Writes the pointer of the call and reconvergence stack.
-    Setcrsptr "SETCRSPTR {a}" [Unguarded, SHORT_OPCODE] {
+    Setcrsptr "SETCRSPTR {a}" [Unguarded, SHORT_OPCODE, NO_REUSE] {
         a: Register = A,
     } forms {
         0xe2e0,
@@ -236,7 +236,7 @@ instructions! {
     } => writes(|_, writes| writes.spanning(2))
 
     /// Writes the 64-bit base of local memory.
-    Setlmembase "SETLMEMBASE {a}" [Unguarded, SHORT_OPCODE] {
+    Setlmembase "SETLMEMBASE {a}" [Unguarded, SHORT_OPCODE, NO_REUSE] {
         a: Register = A,
     } forms {
         0xe2f0,

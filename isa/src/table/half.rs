@@ -35,7 +35,7 @@ const FLUSH_32: Field = bits(55, 2);
 
 instructions! {
     /// `a + b` in each lane.
-    Hadd2 "HADD2{output}{flush:.FTZ}{saturate:.SAT} {dest}, {a}, {b}" {
+    Hadd2 "HADD2{output}{flush:.FTZ}{saturate:.SAT} {dest}, {a}, {b}" [ADDER] {
         dest: Register = DEST,
         a: Register = A,
         b: Source = B,

@@ -87,7 +87,7 @@ instructions! {
     }
 
     /// Shifts the 64 bits `c:a` left, and adds their low or high word to `b`.
-    Lea "LEA<{high=1}.HI{extended:.X} ({dest_predicate}, ){dest}, {a}, {b}, {c};{extended:.X} ({dest_predicate}, ){dest}, {a}, {b}>(, {shift})" {
+    Lea "LEA<{high=1}.HI{extended:.X} ({dest_predicate}, ){dest}, {a}, {b}, {c};{high=0}{extended:.X} ({dest_predicate}, ){dest}, {a}, {b}>(, {shift})" {
         dest: Register = DEST,
         /// It tells whether the address lies in the shared window.
         dest_predicate: Predicate = SIDE_DEST,
@@ -108,7 +108,7 @@ instructions! {
     }
 
     /// `a * b`.
-    Imul "IMUL<{signed_a=1}{signed_b=1};{signed_a:.U32|.S32}{signed_b:.U32|.S32}>{high:.HI} {dest}, {a}, {b}" {
+    Imul "IMUL<{signed_a=1}{signed_b=1};{signed_a:.U32|.S32}{signed_b:.U32|.S32}>{high:.HI} {dest}, {a}, {b}" [NO_REUSE] {
         dest: Register = DEST,
         a: Register = A,
         b: Source = B,
@@ -126,7 +126,7 @@ instructions! {
     }
 
     /// `a * b + c`. `negate_a` negates the whole product.
-    Imad "IMAD<{signed_a=1}{signed_b=1};{signed_a:.U32|.S32}{signed_b:.U32|.S32}>{high:.HI}{plus_one:.PO}{saturate:.SAT}{extended:.X} {dest}, {a}, {b}, {c}" {
+    Imad "IMAD<{signed_a=1}{signed_b=1};{signed_a:.U32|.S32}{signed_b:.U32|.S32}>{high:.HI}{plus_one:.PO}{saturate:.SAT}{extended:.X} {dest}, {a}, {b}, {c}" [NO_REUSE] {
         dest: Register = DEST,
         a: Register = A,
         b: Source = B,
@@ -153,7 +153,7 @@ instructions! {
     }
 
     /// `a * b + c`, on parts of the operands.
-    Imadsp "IMADSP{type_a}{type_b}{type_c} {dest}, {a}, {b}, {c}" {
+    Imadsp "IMADSP{type_a}{type_b}{type_c} {dest}, {a}, {b}, {c}" [NO_REUSE] {
         dest: Register = DEST,
         a: Register = A,
         b: Source = B,

@@ -141,7 +141,7 @@ instructions! {
     }
 
     /// Loads from a constant buffer.
-    Ldc "LDC{size}{mode} {dest}, c[{bank}][<{index=255}{offset};{index+offset}>]" {
+    Ldc "LDC{size}{mode} {dest}, c[{bank}][<{index=RZ}{offset};{index+offset}>]" {
         dest: Register = DEST,
         /// The buffer.
         bank: u8 = INDEXED_BANK,
@@ -155,7 +155,7 @@ instructions! {
     } => writes(|op, writes| writes.spanning(op.size.registers()))
 
     /// An atomic operation at a generic address, which gives the old value.
-    Atom "ATOM{wide_address:.E}<{operation=.CAS}.CAS{data_type:(.32)||.64};{operation}{data_type}> <{sparse=1}{dest_predicate}, ;>{dest}, [{address+offset}], {b}<{operation=.CAS}, {c};>" {
+    Atom "ATOM{wide_address:.E}<{operation=.CAS}.CAS{data_type:(.32)||.64};{operation}{data_type}> <{sparse=1}{dest_predicate}, ;{sparse=0}>{dest}, [{address+offset}], {b}<{operation=.CAS}, {c};>" [NO_REUSE] {
         dest: Register = DEST,
         /// It is set if the memory is not mapped.
         dest_predicate: Predicate = PT,
@@ -193,7 +193,7 @@ instructions! {
     } => writes(|op, writes| writes.spanning(op.data_type.registers()))
 
     /// An atomic operation in shared memory.
-    Atoms "ATOMS{operation}<{operation=.CAS,.CAST,.CAST.SPIN}{data_type:(.32)||.64} {dest}, [{address+offset}], {b}, {c};{data_type} {dest}, [{address+offset}], {b}>" {
+    Atoms "ATOMS{operation}<{operation=.CAS,.CAST,.CAST.SPIN}{data_type:(.32)||.64} {dest}, [{address+offset}], {b}, {c};{data_type} {dest}, [{address+offset}], {b}>" [NO_REUSE] {
         dest: Register = DEST,
         address: Register = A,
         offset: i32 = scaled(2, 30, 22).signed(),
@@ -241,7 +241,7 @@ instructions! {
     }
 
     /// Controls a cache, at a generic address.
-    Cctl "CCTL{wide_address:.E}{cache}{operation}<{operation=.IVALL}{address=255}{offset=0}; [{address+offset}]>" {
+    Cctl "CCTL{wide_address:.E}{cache}{operation}<{operation=.IVALL}{address=RZ}{offset=0}; [{address+offset}]>" {
         address: Register = A,
         offset: i32 = scaled(2, 22, 30).signed(),
         wide_address: bool = GENERIC_WIDE,
@@ -252,7 +252,7 @@ instructions! {
     }
 
     /// Controls the cache of local memory.
-    Cctll "CCTLL{operation}<{operation=.IVALL}{address=255}{offset=0}; [{address+offset}]>" {
+    Cctll "CCTLL{operation}<{operation=.IVALL}{address=RZ}{offset=0}; [{address+offset}]>" {
         address: Register = A,
         offset: i32 = scaled(2, 22, 22).signed(),
         operation: CacheOperation = CACHE_OPERATION,
@@ -261,7 +261,7 @@ instructions! {
     }
 
     /// Invalidates the texture cache, or its copy of one texture's header.
-    Cctlt "CCTLT<{all=1}.IVALL;.IVTH {handle}>" {
+    Cctlt "CCTLT<{all=1}.IVALL;{all=0}.IVTH {handle}>" {
         /// Invalidates everything.
         all: bool = ABSENT,
         handle: Handle = BOUND_HANDLE,

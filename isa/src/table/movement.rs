@@ -11,7 +11,7 @@ const OPERATION: Field = bits(24, 2);
 
 instructions! {
     /// Copies `a`.
-    Mov "MOV {dest}, {a}<{lanes=15};, {lanes}>" {
+    Mov "MOV {dest}, {a}<{lanes=15};, {lanes}>" [UNARY] {
         dest: Register = DEST,
         a: Source = B,
         /// A bit for each lane of a quad that takes part; compilers set all four.

@@ -22,7 +22,7 @@ const ATOMIC_OPERATION: Field = bits(29, 4);
 
 instructions! {
     /// Loads the components in `mask` of a formatted texel, or `size` raw bytes.
-    Suld "SULD<{formatted=1}.P{dimension}{cache}<{mask=15};.{mask}>;.D{byte_addressed:.BA}{dimension}{cache}{size}>{clamp} ({dest_predicate}, ){dest}, [{coordinates}], {handle}" {
+    Suld "SULD<{formatted=1}.P{dimension}{cache}<{mask=15};.{mask}>;{formatted=0}.D{byte_addressed:.BA}{dimension}{cache}{size}>{clamp} ({dest_predicate}, ){dest}, [{coordinates}], {handle}" {
         dest: Register = DEST,
         dest_predicate: Predicate = SPARSE_DEST,
         coordinates: Register = A,
@@ -42,7 +42,7 @@ instructions! {
     } => writes(|op, writes| writes.spanning(op.size.registers().max(op.mask.count_ones() as u8)))
 
     /// Stores the components in `mask` of a formatted texel, or `size` raw bytes.
-    Sust "SUST<{formatted=1}.P{dimension}{cache}<{mask=15};.{mask}>;.D{byte_addressed:.BA}{dimension}{cache}{size}>{clamp} [{coordinates}], {data}, {handle}" {
+    Sust "SUST<{formatted=1}.P{dimension}{cache}<{mask=15};.{mask}>;{formatted=0}.D{byte_addressed:.BA}{dimension}{cache}{size}>{clamp} [{coordinates}], {data}, {handle}" {
         data: Register = DEST,
         coordinates: Register = A,
         handle: Handle = C,
@@ -61,7 +61,7 @@ instructions! {
     }
 
     /// An atomic operation on a texel, which gives the old value.
-    Suatom "SUATOM{formatted:.D|.P}{byte_addressed:.BA}{dimension}{operation}{data_type}{clamp} <{sparse=1}{dest_predicate}, ;({dest_predicate}, )>{dest}, [{coordinates}], {data}, {handle}" {
+    Suatom "SUATOM{formatted:.D|.P}{byte_addressed:.BA}{dimension}{operation}{data_type}{clamp} <{sparse=1}{dest_predicate}, ;{sparse=0}({dest_predicate}, )>{dest}, [{coordinates}], {data}, {handle}" {
         dest: Register = DEST,
         dest_predicate: Predicate = PT,
         /// Whether the form exists only to have `dest_predicate`.
@@ -77,11 +77,11 @@ instructions! {
         data_type: AtomicType = ATOMIC_TYPE,
         clamp: SurfaceClamp = CLAMP,
     } forms {
+        0xeb80 { dest_predicate: UPPER_TYPE.inverted(), sparse: ALWAYS },
         0xea00 { handle: BOUND_HANDLE, data_type: UPPER_TYPE },
         0xea70,
         0xea60 { formatted: ALWAYS, byte_addressed: ABSENT, data_type: ABSENT },
         0xea68 { handle: BOUND_HANDLE, formatted: ALWAYS, byte_addressed: ABSENT, data_type: ABSENT },
-        0xeb80 { dest_predicate: UPPER_TYPE.inverted(), sparse: ALWAYS },
         0xea80 { dest_predicate: SPARSE_DEST, handle: BOUND_HANDLE, operation: SWAP, data_type: UPPER_TYPE },
         0xead0 { dest_predicate: SPARSE_DEST, operation: SWAP },
         0xeac0 [Is(ATOMIC_OPERATION, 0)] { formatted: ALWAYS, byte_addressed: ABSENT, operation: SWAP, data_type: ABSENT },

@@ -38,7 +38,7 @@ instructions! {
 
     /// Reads `a` in the lane that `b` and `mode` choose. Bits 0-4 of `c` clamp the lane and bits 8-12
     /// mask its segment; `dest_predicate` tells whether it was in range.
-    Shfl "SHFL{mode} {dest_predicate}, {dest}, {a}, {b}, {c}" {
+    Shfl "SHFL{mode} {dest_predicate}, {dest}, {a}, {b}, {c}" [NO_REUSE] {
         dest: Register = DEST,
         dest_predicate: Predicate = SIDE_DEST,
         a: Register = A,
@@ -53,7 +53,7 @@ instructions! {
     }
 
     /// A barrier among the warps of a workgroup.
-    Bar "BAR{mode} {barrier}<{mode=.SYNC,.RED.POPC,.RED.AND,.RED.OR}(, {thread_count});, {thread_count}><{mode=.SYNC,.ARV}{predicate=7};, {predicate}>" [Is(bit(34), 0)] {
+    Bar "BAR{mode} {barrier}<{mode=.SYNC,.RED.POPC,.RED.AND,.RED.OR}{thread_count=0};, {thread_count}><{mode=.SYNC,.ARV}{predicate=PT};, {predicate}>" [Is(bit(34), 0)] {
         /// Which of the 16 barriers.
         barrier: Source = A,
         /// How many threads take part; zero for all.
@@ -82,7 +82,7 @@ instructions! {
     }
 
     /// Writes barrier state.
-    R2b "R2B{mode} {barrier}, {a}" {
+    R2b "R2B{mode} {barrier}, {a}" [NO_REUSE] {
         a: Register = B,
         /// The barrier.
         barrier: u8 = bits(28, 4),

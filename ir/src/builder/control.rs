@@ -30,6 +30,12 @@ impl Builder {
         self.constructs.len()
     }
 
+    /// What the innermost construct tests, or [`Value::NONE`] if it is no branch.
+    pub fn innermost_condition(&self) -> Value {
+        let marker = self.constructs.last().map_or(Value::NONE, |construct| construct.marker);
+        self.as_binary(marker, Op::If).map_or(Value::NONE, |(condition, _)| condition)
+    }
+
     fn open(&mut self, inst: Inst) -> Value {
         let marker = self.push(inst);
         self.constructs.push(Construct {

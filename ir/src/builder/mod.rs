@@ -240,6 +240,11 @@ impl Builder {
         self.number_in(Inst { op: Op::Const, ty: ty.as_integer(), aux: 0, args }, 0)
     }
 
+    /// Makes a word a constant, also for the instructions that already use it.
+    pub fn replace_with_constant(&mut self, value: Value, bits: u32) {
+        self.function[value] = Inst::new(Op::Const, Type::U32, []).with_immediate(bits);
+    }
+
     /// A `Bool` constant.
     #[inline]
     pub const fn boolean(value: bool) -> Value {

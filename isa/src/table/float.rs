@@ -197,7 +197,7 @@ instructions! {
         dest: Register = DEST,
         a: Register = A,
         b: Register = B,
-        /// Two bits for each lane, from the lowest: `a + b`, `b - a`, `a - b` or `b`.
+        /// Two bits for each lane, the first in the highest: `a + b`, `b - a`, `a - b` or `b`.
         operations: u8 = bits(28, 8).written(Notation::QuadOperations),
         flush: bool = FLUSH,
         rounding: Rounding = ROUNDING,

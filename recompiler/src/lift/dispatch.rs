@@ -90,8 +90,33 @@ impl Lifter<'_> {
             // Attributes and special registers.
 
             // Textures and images.
+            Tex(op) => self.tex(op)?,
+            Texs(op) => self.texs(op)?,
+            Tld(op) => self.tld(op)?,
+            Tlds(op) => self.tlds(op)?,
+            Tld4(op) => self.tld4(op)?,
+            Tld4s(op) => self.tld4s(op)?,
+            Txd(op) => self.txd(op)?,
+            Tmml(op) => self.tmml(op)?,
+            Txq(op) => self.txq(op)?,
+            Suld(op) => self.suld(op)?,
+            Sust(op) => self.sust(op)?,
+            Suatom(op) => self.suatom(op)?,
+            Sured(op) => self.sured(op)?,
+            Txa(op) => self.txa(op),
+            Stp(_) => {}
 
             // Warps and barriers.
+            Vote(op) => self.vote(op),
+            // It sets only the clip flags, whose tests never skip any work here.
+            VoteVtg(_) => {}
+            Shfl(op) => self.shfl(op),
+            Fswzadd(op) => self.fswzadd(op),
+            Sam(_) => self.set_whole_quads(true),
+            Ram(_) => self.set_whole_quads(false),
+            Bar(op) => self.bar(op)?,
+            B2r(op) => self.b2r(op)?,
+            R2b(op) => self.r2b(op)?,
 
             // The rest.
             _ => return Err(ErrorKind::Refused("it is not translated")),

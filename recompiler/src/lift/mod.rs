@@ -32,6 +32,7 @@ pub(crate) struct Scratch {
     memory: memory::State,
     stage: stage::State,
     texture: texture::State,
+    warp: warp::State,
 }
 
 /// The state of lifting one stage.
@@ -87,6 +88,7 @@ impl<'a> Lifter<'a> {
         };
         lifter.begin_memory()?;
         lifter.begin_textures();
+        lifter.begin_warps();
         lifter.begin_stage()?;
         Ok(lifter)
     }

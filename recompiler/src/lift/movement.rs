@@ -1,6 +1,6 @@
 //! Moves, and logic on predicates and condition codes.
 
-use heaviside_ir::{Builder, Inst, Op, Type, Value};
+use heaviside_ir::{Builder, Value};
 use heaviside_isa::{BooleanOperation, Predicate, Register, op};
 
 use super::Lifter;
@@ -11,14 +11,10 @@ pub(super) type Combination = (BooleanOperation, Predicate);
 
 impl Lifter<'_> {
     pub(super) fn mov(&mut self, op: op::Mov) {
-        let mut value = self.source(op.a);
         if op.lanes != 0xf {
-            let lane = self.b.number(Inst::new(Op::WarpLane, Type::U32, []));
-            let (lanes, lane) = (self.b.constant(op.lanes.into()), self.b.bit_and_imm(lane, 3));
-            let own = self.b.ushr(lanes, lane);
-            let takes_part = self.b.has_bits(own, 1);
-            value = self.b.select(takes_part, value, self.register(op.dest));
+            return self.move_in_lanes(op);
         }
+        let value = self.source(op.a);
         self.set_register(op.dest, value);
     }
 

@@ -14,7 +14,7 @@ use super::flags::Producer;
 
 /// The guarantees of guest arithmetic: its compiler has already chosen what to fuse.
 #[inline]
-fn mode(flush: bool, rounding: Rounding) -> FloatMode {
+pub(super) fn mode(flush: bool, rounding: Rounding) -> FloatMode {
     let direction = match rounding {
         Rounding::Nearest => Direction::Nearest,
         Rounding::Down => Direction::Down,

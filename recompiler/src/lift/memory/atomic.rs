@@ -62,7 +62,7 @@ impl Lifter<'_> {
 }
 
 /// What the hardware does for an operation on a type. With some it only gives the old value.
-fn action(operation: AtomicOperation, data_type: AtomicType) -> Lifted<Action> {
+pub(in crate::lift) fn action(operation: AtomicOperation, data_type: AtomicType) -> Lifted<Action> {
     use AtomicOperation::*;
     use AtomicType::*;
     Ok(match (operation, data_type) {

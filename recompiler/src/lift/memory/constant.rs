@@ -43,6 +43,8 @@ impl Lifter<'_> {
         };
         if bytes < 4 {
             words[0] = narrow_part(self.b, words[0], offset, bytes, op.size.is_signed());
+        } else if bank.distance == Builder::ZERO && offset.as_constant().is_none() {
+            self.note_indexed_words(&words[..bytes as usize / 4], bank.first, offset);
         }
         self.last_constant_load = (words[0], index);
         self.set_registers(op.dest, &words[..op.size.registers().into()]);

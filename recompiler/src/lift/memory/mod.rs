@@ -1,6 +1,6 @@
 //! Constant, global, shared, local and generic memory.
 
-mod atomic;
+pub(super) mod atomic;
 mod constant;
 mod spaces;
 

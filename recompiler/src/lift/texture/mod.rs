@@ -1,19 +1,66 @@
 //! Textures and images.
+//!
+//! An instruction's registers become a lookup, its handle becomes one target or a switch over
+//! several, and each target is accessed in a form that the profile has. Fallbacks are chosen here
+//! and not in a later pass, as each depends on what the guest says of the texture.
 
-use heaviside_isa::Instruction;
+mod arguments;
+mod fetch;
+mod idioms;
+mod image;
+mod image_atomic;
+mod instructions;
+mod levels;
+mod query;
+mod resolve;
+mod sample;
+mod size;
+mod trace;
+
+use heaviside_ir::{HandleLocation, Stage, Value};
+use heaviside_isa::{Instruction, LodMode, Opcode, Operation};
 
 use super::Lifter;
+use crate::TextureShape;
 
 #[derive(Debug, Default)]
-pub(super) struct State {}
+pub(super) struct State {
+    handle_bank: Option<u8>,
+    scales_resolution: Option<bool>,
+    /// The guest's answers so far.
+    shapes: Vec<(HandleLocation, Option<TextureShape>)>,
+    /// In the order of their values.
+    indexed_words: Vec<trace::IndexedWord>,
+    trace: trace::Trace,
+    /// The label and the handle of each arm of a switch over textures.
+    candidates: Vec<(Value, HandleLocation)>,
+    /// What each arm gives.
+    results: Vec<Value>,
+}
 
 impl Lifter<'_> {
     /// Runs before the first instruction.
-    pub(super) fn begin_textures(&mut self) {}
+    pub(super) fn begin_textures(&mut self) {
+        let state = &mut self.scratch.texture;
+        (state.handle_bank, state.scales_resolution) = (None, None);
+        state.shapes.clear();
+        state.indexed_words.clear();
+    }
 
     /// Whether a predicated instruction takes derivatives, so that it must run in every lane, with
     /// its results selected afterwards. Its translation must then have no effect.
-    pub(super) fn needs_whole_quads(&self, _instruction: Instruction) -> bool {
-        false
+    #[inline]
+    pub(super) fn needs_whole_quads(&self, instruction: Instruction) -> bool {
+        use Opcode::{Fswzadd, Shfl, Tex, Texs, Tmml};
+        let is_implicit =
+            |lod| matches!(lod, LodMode::Auto | LodMode::Bias | LodMode::BiasAveraged);
+        matches!(instruction.opcode(), Tex | Texs | Tmml | Shfl | Fswzadd)
+            && self.stage == Stage::Fragment
+            && match instruction.operation() {
+                Some(Operation::Tex(op)) => is_implicit(op.lod),
+                Some(Operation::Texs(op)) => is_implicit(op.lod),
+                Some(Operation::Shfl(op)) => super::warp::is_quad_exchange(&op),
+                _ => true,
+            }
     }
 }

@@ -136,7 +136,8 @@ impl Memory<'_> {
     }
 }
 
-fn host_operation(action: Action) -> Option<Atomic> {
+/// The operation that hosts have for an action, if any.
+pub(crate) fn host_operation(action: Action) -> Option<Atomic> {
     Some(match action {
         Action::Add => Atomic::IAdd,
         Action::UnsignedMin => Atomic::UMin,
@@ -153,7 +154,7 @@ fn host_operation(action: Action) -> Option<Atomic> {
 }
 
 /// What an operation that hosts lack leaves in a word.
-fn next_word(b: &mut Builder, action: Action, old: Value, operand: Value) -> Value {
+pub(crate) fn next_word(b: &mut Builder, action: Action, old: Value, operand: Value) -> Value {
     let on_halves = |b: &mut Builder, op| {
         let results = [0, 1].map(|half| {
             let halves = [old, operand]
@@ -179,7 +180,12 @@ fn next_word(b: &mut Builder, action: Action, old: Value, operand: Value) -> Val
 }
 
 /// What an operation leaves in a pair of words.
-fn next_wide(b: &mut Builder, action: Action, old: [Value; 2], data: Words) -> [Value; 2] {
+pub(crate) fn next_wide(
+    b: &mut Builder,
+    action: Action,
+    old: [Value; 2],
+    data: Words,
+) -> [Value; 2] {
     use Action::*;
     let (operand, replacement) = ([data[0], data[1]], [data[2], data[3]]);
     let mut bitwise =

@@ -17,6 +17,7 @@ mod transfer;
 use heaviside_ir::{Buffer, BufferId, Builder, Profile, Program, Source, Space, Value, Var};
 
 pub(crate) use self::access::{Access, Action, Caching, first_words};
+pub(crate) use self::atomic::{host_operation, next_wide, next_word};
 pub(crate) use self::coherence::order_memory;
 pub(crate) use self::global::resolve_global;
 pub(crate) use self::limits::fit_buffers;

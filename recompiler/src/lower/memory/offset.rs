@@ -9,8 +9,8 @@ const LARGEST_DISPLACEMENT: u32 = 1 << 24;
 /// An offset in bytes. The constant stays apart, so that neighbouring accesses share one index.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Offset {
-    base: Value,
-    displacement: i32,
+    pub(crate) base: Value,
+    pub(crate) displacement: i32,
 }
 
 impl Offset {

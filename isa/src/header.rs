@@ -211,6 +211,18 @@ impl ProgramHeader {
             .find(|&known| known as u32 == mode)
     }
 
+    /// A bit for each attribute word that a program reads, unless it is a fragment program.
+    #[inline]
+    pub fn input_map(&self) -> &[u8] {
+        &self.bytes[INPUT_MAP as usize / 8..OUTPUT_MAP as usize / 8]
+    }
+
+    /// A bit for each attribute word that a program writes, unless it is a fragment program.
+    #[inline]
+    pub fn output_map(&self) -> &[u8] {
+        &self.bytes[OUTPUT_MAP as usize / 8..]
+    }
+
     /// The addresses of the attributes that the program reads.
     pub fn inputs(&self) -> impl Iterator<Item = u32> {
         (0..Self::ATTRIBUTE_END).step_by(4).filter(|&address| self.reads_attribute(address))

@@ -2,7 +2,7 @@
 
 use heaviside_ir::{Bindings, Language, Profile, Program, ResourceTable, Stage};
 
-use crate::front::{FrontEnd, LIFT, Request};
+use crate::front::{FrontEnd, LIFT, Request, needs_geometry};
 use crate::key::Recorder;
 use crate::lower::PASSES;
 use crate::{
@@ -56,7 +56,7 @@ impl Compiler {
         let stages = self.build(
             guest,
             Stages::of(guest),
-            Request { profile, is_linked: true, last_pass: None },
+            Request { profile, is_linked: true, generates_geometry: false, last_pass: None },
         )?;
         self.emit(stages, profile, bindings)
     }
@@ -72,7 +72,7 @@ impl Compiler {
         let stages = self.build(
             guest,
             Stages::only(stage),
-            Request { profile, is_linked: false, last_pass: None },
+            Request { profile, is_linked: false, generates_geometry: false, last_pass: None },
         )?;
         self.emit(stages, profile, bindings)
     }
@@ -115,7 +115,7 @@ impl Compiler {
         let stages = self.build(
             guest,
             Stages::of(guest),
-            Request { profile, is_linked: true, last_pass: after },
+            Request { profile, is_linked: true, generates_geometry: false, last_pass: after },
         )?;
         Ok(stages.iter().map(|stage| (stage, self.programs[stage as usize].to_string())).collect())
     }
@@ -135,10 +135,16 @@ impl Compiler {
     fn build(
         &mut self,
         guest: &dyn Guest,
-        stages: Stages,
-        request: Request<'_>,
+        mut stages: Stages,
+        mut request: Request<'_>,
     ) -> Result<Stages, Error> {
         self.facts.clear();
+        if let Some(last) = stages.iter().rfind(|&stage| stage < Stage::Fragment)
+            && needs_geometry(&mut Recorder::new(guest, &mut self.facts), last, request)?
+        {
+            request.generates_geometry = true;
+            stages.0 |= Stages::only(Stage::Geometry).0;
+        }
         let mut rest = stages.iter().rev().peekable();
         match rest.peek() {
             None => return Err(Error::new(ProgramKind::Vertex, ErrorKind::NoProgram)),

@@ -18,6 +18,8 @@ pub(crate) const LIFT: [&str; 2] = ["lift", "cleanup"];
 pub(crate) struct Request<'a> {
     pub(crate) profile: &'a Profile,
     pub(crate) is_linked: bool,
+    /// Whether the geometry stage is not the guest's, but stands in for `vertex_layer_and_viewport`.
+    pub(crate) generates_geometry: bool,
     /// The pass after which to stop.
     pub(crate) last_pass: Option<&'a str>,
 }
@@ -41,6 +43,29 @@ fn locate(flow: &Flow, program: ProgramKind, Fault { address, kind }: Fault) -> 
 
 fn header_of(guest: &Recorder<'_>, program: ProgramKind) -> Result<ProgramHeader, Error> {
     read_header(guest, program).map_err(|kind| Error::new(program, kind))
+}
+
+/// A stage's header, listing the outputs of both halves if it is a vertex stage that has two.
+fn joint_header(guest: &Recorder<'_>, stage: Stage) -> Result<ProgramHeader, Error> {
+    let mut header = header_of(guest, stage.into())?;
+    if stage == Stage::Vertex && guest.has_program(ProgramKind::VertexA) {
+        for address in header_of(guest, ProgramKind::VertexA)?.outputs() {
+            header.add_output(address);
+        }
+    }
+    Ok(header)
+}
+
+/// Whether a geometry stage must be generated to set the layer or the viewport that `stage` writes.
+pub(crate) fn needs_geometry(
+    guest: &mut Recorder<'_>,
+    stage: Stage,
+    request: Request<'_>,
+) -> Result<bool, Error> {
+    Ok(!request.profile.features.vertex_layer_and_viewport
+        && matches!(stage, Stage::Vertex | Stage::TessEval)
+        && lift::routes_primitives(&joint_header(guest, stage)?)
+        && (request.is_linked || guest.feeds_rasterizer(stage)))
 }
 
 impl FrontEnd {
@@ -83,15 +108,20 @@ impl FrontEnd {
     ) -> Result<(), Error> {
         let has_vertex_a =
             program.stage == Stage::Vertex && guest.has_program(ProgramKind::VertexA);
+        let is_generated = |stage| request.generates_geometry && stage == Stage::Geometry;
+        let header = |stage| match is_generated(stage) {
+            true => Ok(lift::generated_geometry_header()),
+            false => joint_header(guest, stage),
+        };
         let neighbours = Neighbours {
             is_linked: request.is_linked,
-            previous: previous
-                .map(|stage| Ok((stage, header_of(guest, stage.into())?)))
-                .transpose()?,
+            is_generated: is_generated(program.stage),
+            previous: previous.map(|stage| Ok((stage, header(stage)?))).transpose()?,
             next,
             vertex_a: has_vertex_a.then(|| header_of(guest, ProgramKind::VertexA)).transpose()?,
         };
-        self.lift(guest, program, neighbours, request.profile)?;
+        let header = header(program.stage)?;
+        self.lift(guest, program, header, neighbours, request.profile)?;
         self.lower(guest, program, request)
     }
 
@@ -99,12 +129,13 @@ impl FrontEnd {
         &mut self,
         guest: &mut Recorder<'_>,
         program: &mut Program,
+        header: ProgramHeader,
         neighbours: Neighbours<'_>,
         profile: &Profile,
     ) -> Result<(), Error> {
         let kind = ProgramKind::from(program.stage);
-        let header = header_of(guest, kind)?;
-        let kinds = [neighbours.vertex_a.map(|_| ProgramKind::VertexA), Some(kind)];
+        let main = (!neighbours.is_generated).then_some(kind);
+        let kinds = [neighbours.vertex_a.map(|_| ProgramKind::VertexA), main];
         for (kind, flow) in kinds.into_iter().zip(&mut self.flows) {
             let Some(kind) = kind else { continue };
             flow.recover(guest, kind).map_err(|fault| locate(flow, kind, fault))?;

@@ -88,6 +88,16 @@ impl Lifter<'_> {
             Cctll(_) => {}
 
             // Attributes and special registers.
+            Ald(op) => self.ald(op)?,
+            Ast(op) => self.ast(op)?,
+            Al2p(op) => self.al2p(op),
+            Isberd(op) => self.isberd(op)?,
+            Ipa(op) => self.ipa(op)?,
+            Pixld(op) => self.pixld(op)?,
+            Out(op) => self.out(op)?,
+            Kil(op) => self.kil(op)?,
+            S2r(op) => self.read_special_register(op.dest, op.register)?,
+            Cs2r(op) => self.read_special_register(op.dest, op.register)?,
 
             // Textures and images.
             Tex(op) => self.tex(op)?,

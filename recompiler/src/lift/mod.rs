@@ -18,7 +18,7 @@ mod warp;
 use heaviside_ir::{Builder, Profile, Program, Stage, Value};
 use heaviside_isa::ProgramHeader;
 
-pub(crate) use self::stage::Neighbours;
+pub(crate) use self::stage::{Neighbours, generated_geometry_header, routes_primitives};
 use crate::ErrorKind;
 use crate::key::Recorder;
 
@@ -100,8 +100,11 @@ impl<'a> Lifter<'a> {
 
     /// Completes the program, once all its code has been lifted.
     pub(crate) fn finish(mut self) -> Lifted {
-        self.finish_stage()?;
+        if self.b.is_reachable() {
+            self.exit()?;
+        }
         self.b.finish(&mut self.program.main);
+        self.finish_stage();
         Ok(())
     }
 

@@ -1,5 +1,7 @@
 //! Lowers a program for a profile. Every fallback is a pass from IR to IR, so back ends only spell.
 
+mod discard;
+mod early_tests;
 pub(crate) mod memory;
 
 use heaviside_ir::{Builder, Inst, Profile, Program, Rewriter, Type, Value};
@@ -24,13 +26,15 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass { name: "resolve-global", run: memory::resolve_global },
     Pass { name: "order-memory", run: memory::order_memory },
     // Stages and textures.
-
+    Pass { name: "early-tests", run: early_tests::run },
     // Warps and barriers.
 
     // Arithmetic comes after everything that may compute.
 
     // Buffer layouts come last: any pass above may read the support block or shared memory.
     Pass { name: "fit-buffers", run: memory::fit_buffers },
+    // Any pass above may write memory, or ask whether the lane is a helper.
+    Pass { name: "discard", run: discard::run },
 ];
 
 /// What a pass works with.

@@ -57,6 +57,9 @@ impl Lifter<'_> {
             let scale = self.b.float([1.0, 0.5, 0.25, 0.125, 8.0, 4.0, 2.0][op.scale as usize]);
             a = self.b.float_op(Op::FMul, mode, [a, scale]);
         }
+        if let Some(attribute) = self.restored_attribute(a, b) {
+            return self.set_float(op.dest, attribute, op.saturate, op.set_cc);
+        }
         let mut product = self.b.float_op(Op::FMul, mode, [a, b]);
         if op.flush == Flush::Fmz {
             product = self.unless_a_factor_is_zero([a, b], product, Builder::ZERO);
@@ -68,8 +71,12 @@ impl Lifter<'_> {
     pub(in crate::lift) fn ffma(&mut self, op: op::Ffma) {
         let (a, b) = (self.register(op.a), self.float(op.b, false, op.negate_a != op.negate_b));
         let c = self.float(op.c, false, op.negate_c);
-        let mut result =
-            self.b.float_op(Op::Fma, mode(op.flush != Flush::None, op.rounding), [a, b, c]);
+        let mode = mode(op.flush != Flush::None, op.rounding);
+        if let Some(attribute) = self.restored_attribute(a, b) {
+            let sum = self.b.float_op(Op::FAdd, mode, [attribute, c]);
+            return self.set_float(op.dest, sum, op.saturate, op.set_cc);
+        }
+        let mut result = self.b.float_op(Op::Fma, mode, [a, b, c]);
         if op.flush == Flush::Fmz {
             result = self.unless_a_factor_is_zero([a, b], result, c);
         }

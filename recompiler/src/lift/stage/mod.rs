@@ -1,15 +1,37 @@
 //! Attributes, special registers and everything else that depends on the stage.
 
-use heaviside_ir::{ConstantAddress, Op, Program, Stage, Value};
+mod attributes;
+mod feedback;
+mod fragment;
+mod geometry;
+mod inputs;
+mod interlock;
+mod interpolation;
+mod outputs;
+mod patch;
+mod ports;
+mod rasterizer;
+mod special;
+mod words;
+
+use heaviside_ir::{Api, BuiltIn, Op, Program, Stage, SupportValue, Value};
 use heaviside_isa::ProgramHeader;
 
+pub(crate) use self::geometry::generated_geometry_header;
+pub(crate) use self::rasterizer::routes_primitives;
 use super::{Lifted, Lifter};
+use crate::ErrorKind;
+
+/// The most threads that the guest's workgroups have.
+const WORKGROUP_THREADS: u64 = 1024;
 
 /// The stages that this one is linked with. Stages are lifted from the last to the first.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Neighbours<'a> {
-    /// Whether the pipeline is translated as a whole. If not, any stage may lie on either side.
+    /// Whether the pipeline is translated as a whole. If not, any stage may lie where none is given.
     pub(crate) is_linked: bool,
+    /// Whether this is the stage of [`generated_geometry_header`], which the guest does not have.
+    pub(crate) is_generated: bool,
     /// The stage before, with its header.
     pub(crate) previous: Option<(Stage, ProgramHeader)>,
     /// The stage after, already translated.
@@ -19,38 +41,122 @@ pub(crate) struct Neighbours<'a> {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct State {}
+pub(super) struct State {
+    inputs: inputs::Inputs,
+    outputs: outputs::Outputs,
+    /// A bit for each location that is taken, among inputs and among outputs.
+    locations: [u32; 2],
+    adjustments: rasterizer::Adjustments,
+    handover: attributes::Handover,
+    /// The words that a passthrough geometry program copies.
+    forwarded: words::WordSet,
+    /// A bit for each stream that transform feedback records.
+    recorded_streams: u8,
+    optional_barriers: Vec<Value>,
+    interpolants: interpolation::Interpolants,
+    interlock: interlock::Interlock,
+}
+
+impl State {
+    fn clear(&mut self) {
+        self.outputs.clear();
+        (self.locations, self.adjustments, self.handover, self.recorded_streams) =
+            Default::default();
+        self.optional_barriers.clear();
+        self.interpolants.clear();
+        self.interlock.clear();
+    }
+}
 
 impl Lifter<'_> {
     /// Runs before the first instruction.
     pub(super) fn begin_stage(&mut self) -> Lifted {
+        self.scratch.stage.clear();
+        if self.stage == Stage::Compute {
+            return self.begin_compute();
+        }
+        self.begin_inputs();
+        if matches!(self.stage, Stage::TessControl | Stage::TessEval) {
+            self.require(self.profile.features.tessellation, "tessellation")?;
+        }
+        match self.stage {
+            Stage::TessControl => self.begin_tess_control()?,
+            Stage::TessEval => self.begin_tess_eval()?,
+            Stage::Geometry => self.begin_geometry()?,
+            Stage::Fragment => {
+                self.note_entry();
+                return self.begin_fragment();
+            }
+            _ => self.begin_handover(),
+        }
+        self.begin_outputs()
+    }
+
+    fn begin_compute(&mut self) -> Lifted {
+        let size = self.guest.workgroup_size();
+        let threads =
+            size.iter().fold(1u64, |threads, &extent| threads.saturating_mul(extent.into()));
+        if !(1..=WORKGROUP_THREADS).contains(&threads) {
+            return Err(ErrorKind::MissingState("workgroup_size"));
+        }
+        self.program.modes.workgroup_size = size;
+        Ok(())
+    }
+
+    fn begin_tess_eval(&mut self) -> Lifted {
+        if self.profile.api == Api::Vulkan
+            && matches!(self.neighbours.previous, Some((Stage::Vertex, _)))
+        {
+            return Err(ErrorKind::Refused("Vulkan has no tessellation without a control stage"));
+        }
+        self.program.modes.tessellation = self.guest.tessellation();
         Ok(())
     }
 
     /// Runs between the two halves of a vertex stage.
-    pub(crate) fn begin_vertex_b(&mut self) {}
+    pub(crate) fn begin_vertex_b(&mut self) {
+        self.scratch.stage.handover.is_second_half = true;
+    }
 
-    /// Runs before every marker and terminator: stores that were held back must be made.
-    pub(super) fn flush_outputs(&mut self) {}
-
-    /// `EXIT`. It must end the arm.
+    /// `EXIT`. It ends the arm.
     pub(super) fn exit(&mut self) -> Lifted {
+        match self.stage {
+            Stage::Vertex | Stage::TessEval => self.finish_vertex()?,
+            Stage::TessControl => {
+                self.hold_defaults();
+                self.flush_outputs();
+            }
+            Stage::Geometry if self.is_passthrough() => self.pass_primitive_through()?,
+            Stage::Geometry => self.scratch.stage.outputs.discard(),
+            Stage::Fragment => {
+                self.note_exit();
+                self.finish_fragment();
+            }
+            Stage::Compute => {}
+        }
         self.b.terminate(Op::Return, Value::NONE);
         Ok(())
     }
 
-    /// Runs after the last instruction.
-    pub(super) fn finish_stage(&mut self) -> Lifted {
-        Ok(())
+    /// Runs once the program has its finished code.
+    pub(super) fn finish_stage(&mut self) {
+        match self.stage {
+            Stage::TessControl => self.remove_needless_barriers(),
+            Stage::Fragment => self.place_interlock(),
+            _ => {}
+        }
     }
 
-    /// Whether some words of the bank are draw parameters.
-    pub(super) fn has_draw_parameters(&mut self, _bank: u8) -> bool {
-        false
+    /// Refuses, by its key, a feature that is needed and has no fallback.
+    fn require(&self, is_met: bool, feature: &'static str) -> Lifted {
+        if is_met { Ok(()) } else { Err(ErrorKind::MissingFeature(feature)) }
     }
 
-    /// The host's value of a word that is a draw parameter.
-    pub(super) fn draw_parameter(&mut self, _address: ConstantAddress) -> Option<Value> {
-        None
+    fn built_in(&mut self, built_in: BuiltIn) -> Value {
+        self.program.load_built_in(self.b, built_in)
+    }
+
+    fn support(&mut self, value: SupportValue) -> Value {
+        self.program.load_support(self.b, value)
     }
 }

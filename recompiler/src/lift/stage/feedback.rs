@@ -1,0 +1,58 @@
+//! Transform feedback. The guest records any words in any order, which the next stage need not
+//! read, so each run of recorded words gets outputs of its own.
+
+use heaviside_ir::{Capture, ComponentType, Direction, OutputTopology, Stage};
+
+use super::words::{NOWHERE, Word};
+use crate::ErrorKind;
+use crate::lift::{Lifted, Lifter};
+
+const BUFFERS: usize = 4;
+pub(super) const STREAMS: u8 = 4;
+
+impl Lifter<'_> {
+    pub(super) fn declare_feedback(&mut self) -> Lifted {
+        let buffers = self.guest.transform_feedback();
+        if buffers.is_empty() || !self.feeds_rasterizer() {
+            return Ok(());
+        }
+        self.require(self.profile.features.transform_feedback, "transform_feedback")?;
+        for (index, buffer) in buffers.iter().enumerate() {
+            let fits =
+                4 * buffer.attributes.len() <= buffer.stride.into() && buffer.stride % 4 == 0;
+            if index >= BUFFERS || buffer.stream >= STREAMS || !fits {
+                return Err(ErrorKind::MissingState("transform_feedback"));
+            }
+            if buffer.stream != 0 {
+                // Only a geometry stage that emits points can reach the other streams.
+                if self.stage != Stage::Geometry
+                    || self.program.modes.output_topology != OutputTopology::Points
+                {
+                    continue;
+                }
+                self.require(self.profile.features.geometry_streams, "geometry_streams")?;
+            }
+            self.scratch.stage.recorded_streams |= 1 << buffer.stream;
+            let mut offset = 0;
+            for run in buffer.attributes.split(|&word| Word::from(word) == NOWHERE) {
+                for vector in run.chunks(4) {
+                    let components = vector.iter().map(|&word| word.into()).collect();
+                    let port = self.varying_port(
+                        Direction::Output,
+                        None,
+                        components,
+                        ComponentType::Uint,
+                    )?;
+                    let variable = &mut self.program[port.variable];
+                    variable.capture =
+                        Some(Capture { buffer: index as u8, stride: buffer.stride, offset });
+                    (variable.stream, variable.required) = (buffer.stream, true);
+                    self.scratch.stage.outputs.add(port);
+                    offset += 4 * vector.len() as u16;
+                }
+                offset = offset.saturating_add(4);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,326 @@
+//! What a stage reads: vertex attributes, varyings and the host's built-ins.
+//!
+//! A linked stage declares a varying when it first reads it, with only the words that it reads and
+//! the stage before writes; that stage is lifted later and follows suit. Whatever passes between
+//! linked stages, but for the position, is a varying, even if the host has a built-in for it.
+
+use heaviside_ir::{
+    Api, Builder, BuiltIn, ComponentType, ConstantAddress, Direction, Interpolation, Op, Stage,
+    SupportValue, Type, Value,
+};
+use heaviside_isa as isa;
+
+use super::ports::{Components, Port};
+use super::words::{self, Word, WordSet};
+use crate::lift::{Lifted, Lifter};
+use crate::{AttributeType, DrawParameters};
+
+#[derive(Debug)]
+pub(super) struct Inputs {
+    ports: Vec<Port>,
+    /// For each word, one more than the position of its port, or 0 before it has one.
+    port_of: [u8; words::END],
+    /// The words that the stage says it reads. A fragment stage's header is asked word by word.
+    pub(super) listed: WordSet,
+    /// The words that the stage before may have written.
+    pub(super) provided: WordSet,
+    /// The vertex attributes that are fetched as integers but read as floats.
+    scaled: u32,
+    draw_parameters: Option<DrawParameters>,
+}
+
+impl Default for Inputs {
+    fn default() -> Self {
+        Self {
+            ports: Vec::new(),
+            port_of: [0; words::END],
+            listed: WordSet::EMPTY,
+            provided: WordSet::EMPTY,
+            scaled: 0,
+            draw_parameters: None,
+        }
+    }
+}
+
+impl Lifter<'_> {
+    pub(super) fn begin_inputs(&mut self) {
+        let mut listed = WordSet::EMPTY;
+        if self.stage != Stage::Fragment {
+            for header in
+                [Some(&self.header), self.neighbours.vertex_a.as_ref()].into_iter().flatten()
+            {
+                listed |= WordSet::from_map(header.input_map());
+            }
+        }
+        let provided = match &self.neighbours.previous {
+            // It writes more than its header lists, and gives the defaults itself.
+            Some((_, header)) if header.passthrough() => WordSet::range(0..words::END),
+            Some((stage, header)) => super::outputs::listed_outputs(*stage, header),
+            None => WordSet::range(0..words::END),
+        };
+        if self.stage == Stage::TessEval {
+            listed |= WordSet::range(words::PATCH..words::END) & provided;
+        }
+        let draw_parameters =
+            if self.stage == Stage::Vertex { self.guest.draw_parameters() } else { None };
+        let inputs = &mut self.scratch.stage.inputs;
+        inputs.ports.clear();
+        inputs.port_of.fill(0);
+        (inputs.listed, inputs.provided) = (listed, provided);
+        (inputs.scaled, inputs.draw_parameters) = (0, draw_parameters);
+    }
+
+    /// The word that the stage before wrote for a vertex, or that the host supplies.
+    pub(super) fn input_word(&mut self, word: Word, vertex: Value) -> Lifted<Value> {
+        if let Some(value) = self.system_value(word) {
+            return Ok(value);
+        }
+        let Some((port, component)) = self.input_port(word)? else {
+            return Ok(self.missing_input(word));
+        };
+        let whole = port.load(self.b, Op::LoadInput, &self.program[port.variable], vertex);
+        let value = self.b.extract(whole, component);
+        if self.stage == Stage::Vertex
+            && self.scratch.stage.inputs.scaled >> location_of(word) & 1 == 1
+        {
+            let is_signed = self.program[port.variable].component_type == ComponentType::Sint;
+            let conversion = if is_signed { Op::SignedToFloat } else { Op::UnsignedToFloat };
+            return Ok(self.b.convert(conversion, Type::F32, value));
+        }
+        Ok(value)
+    }
+
+    /// What a word without a port reads as.
+    pub(super) fn missing_input(&mut self, word: Word) -> Value {
+        if self.stage == Stage::Vertex {
+            Builder::ZERO
+        } else {
+            self.b.constant(words::default_bits(word))
+        }
+    }
+
+    /// The value of a word that no stage wrote, because the hardware supplies it.
+    #[inline]
+    fn system_value(&mut self, word: Word) -> Option<Value> {
+        use words::*;
+        Some(match (word, self.stage) {
+            (GENERICS..COLORS, Stage::Vertex) if self.neighbours.vertex_a.is_some() => {
+                self.handed_over(word)?
+            }
+            (GENERICS..COLORS, _) => return None,
+            (VERTEX_ID, Stage::Vertex) => self.built_in(BuiltIn::VertexIndex),
+            (INSTANCE_ID, Stage::Vertex) => self.instance_id(),
+            (TESS_COORD..INSTANCE_ID, Stage::TessEval) => {
+                let coordinates = self.built_in(BuiltIn::TessCoord);
+                self.b.extract(coordinates, word - TESS_COORD)
+            }
+            (PRIMITIVE_ID, Stage::Fragment)
+                if matches!(self.neighbours.previous, Some((Stage::Geometry, _))) =>
+            {
+                return None;
+            }
+            (PRIMITIVE_ID, stage) if stage != Stage::Vertex => self.built_in(BuiltIn::PrimitiveId),
+            (POSITION..GENERICS, Stage::Fragment) => self.fragment_position(word - POSITION),
+            (POINT_COORD..FOG, Stage::Fragment) => {
+                let coordinates = self.built_in(BuiltIn::PointCoord);
+                self.b.extract(coordinates, word - POINT_COORD)
+            }
+            (FRONT_FACING, Stage::Fragment) => self.front_facing(),
+            _ => return None,
+        })
+    }
+
+    /// The port that carries a word, and the word's component there.
+    #[inline]
+    pub(super) fn input_port(&mut self, word: Word) -> Lifted<Option<(Port, usize)>> {
+        let inputs = &self.scratch.stage.inputs;
+        let port = match inputs.port_of[word] {
+            0 => self.add_input_port(word)?,
+            known => Some(inputs.ports[usize::from(known) - 1]),
+        };
+        Ok(port.and_then(|port| Some((port, port.components.position(word)?))))
+    }
+
+    fn add_input_port(&mut self, word: Word) -> Lifted<Option<Port>> {
+        let port = match word {
+            _ if self.stage == Stage::Vertex => self.vertex_attribute_port(word)?,
+            _ if !self.scratch.stage.inputs.provided.contains(word) => None,
+            words::POSITION..words::GENERICS => {
+                Some(self.built_in_port(Direction::Input, BuiltIn::Position, words::POSITION))
+            }
+            words::PATCH..words::PATCH_STORAGE => Some(self.level_port(Direction::Input, word)),
+            _ if self.neighbours.previous.is_some() => Some(self.linked_input_port(word)?),
+            _ => self.lone_input_port(word)?,
+        };
+        if let Some(port) = port {
+            let inputs = &mut self.scratch.stage.inputs;
+            inputs.ports.push(port);
+            for word in port.components.iter() {
+                inputs.port_of[word] = inputs.ports.len() as u8;
+            }
+        }
+        Ok(port)
+    }
+
+    fn vertex_attribute_port(&mut self, word: Word) -> Lifted<Option<Port>> {
+        let inputs = &self.scratch.stage.inputs;
+        if !(words::GENERICS..words::COLORS).contains(&word) || !inputs.listed.contains(word) {
+            return Ok(None);
+        }
+        let vector = words::vector_of(word);
+        let last = vector.clone().rfind(|&word| inputs.listed.contains(word)).unwrap_or(word);
+        let location = location_of(word);
+        let attribute_type = self.guest.attribute_type(location as u8);
+        let is_scaled =
+            matches!(attribute_type, AttributeType::UnsignedScaled | AttributeType::SignedScaled);
+        let converts = is_scaled && !self.profile.features.scaled_vertex_formats;
+        if converts {
+            self.scratch.stage.inputs.scaled |= 1 << location;
+            self.program.fall_back("scaled_vertex_formats");
+        }
+        let component_type = match attribute_type {
+            AttributeType::Disabled => return Ok(None),
+            _ if is_scaled && !converts => ComponentType::Float,
+            AttributeType::Float => ComponentType::Float,
+            AttributeType::Uint | AttributeType::UnsignedScaled => ComponentType::Uint,
+            AttributeType::Sint | AttributeType::SignedScaled => ComponentType::Sint,
+        };
+        self.varying_port(
+            Direction::Input,
+            Some(location),
+            (vector.start..=last).collect(),
+            component_type,
+        )
+        .map(Some)
+    }
+
+    /// Whether the stage's header says that it reads the word.
+    pub(super) fn lists_input(&self, word: Word) -> bool {
+        match self.stage {
+            Stage::Fragment => self.header.reads_attribute(4 * word as u32),
+            _ => self.scratch.stage.inputs.listed.contains(word),
+        }
+    }
+
+    /// How the header says that a word varies over a primitive, if it says.
+    pub(super) fn listed_interpolation(&self, word: Word) -> Option<Interpolation> {
+        Some(match self.header.interpolation(4 * word as u32)? {
+            isa::Interpolation::Flat => Interpolation::Flat,
+            isa::Interpolation::Perspective => Interpolation::Perspective,
+            isa::Interpolation::Linear => Interpolation::Linear,
+        })
+    }
+
+    fn linked_input_port(&mut self, word: Word) -> Lifted<Port> {
+        let listed = self.listed_interpolation(word);
+        let inputs = &self.scratch.stage.inputs;
+        // Hosts interpolate all of a location alike, so words that differ take one each.
+        let is_companion = |other: Word| {
+            let is_alike = match listed {
+                Some(_) => self.listed_interpolation(other) == listed,
+                None => inputs.listed.contains(other),
+            };
+            is_alike && inputs.provided.contains(other) && inputs.port_of[other] == 0
+        };
+        let components: Components =
+            words::vector_of(word).filter(|&other| other == word || is_companion(other)).collect();
+        let is_identifier = self.stage == Stage::Fragment && word < words::POINT_SIZE;
+        let interpolation =
+            if is_identifier { Interpolation::Flat } else { listed.unwrap_or_default() };
+        // Flat words are often integers, whose bits a float varying need not keep.
+        let is_flat = interpolation == Interpolation::Flat;
+        let component_type = if is_flat { ComponentType::Uint } else { ComponentType::Float };
+        let port = self.varying_port(Direction::Input, None, components, component_type)?;
+        self.program[port.variable].interpolation = interpolation;
+        Ok(port)
+    }
+
+    /// The port of a word whose writer is not known: a built-in, or a whole vector at a fixed location.
+    fn lone_input_port(&mut self, word: Word) -> Lifted<Option<Port>> {
+        use words::*;
+        let is_fragment = self.stage == Stage::Fragment;
+        if let Some(location) = fixed_location(word) {
+            let vector = vector_of(word);
+            let port = self.varying_port(
+                Direction::Input,
+                Some(location),
+                vector.clone().collect(),
+                ComponentType::Float,
+            )?;
+            let listed = self.listed_interpolation(word);
+            self.program[port.variable].interpolation = listed.unwrap_or_default();
+            if vector
+                .filter_map(|other| self.listed_interpolation(other))
+                .any(|other| Some(other) != listed)
+            {
+                self.approximate("the components of an attribute are all interpolated alike, as the stage is not linked");
+            }
+            return Ok(Some(port));
+        }
+        Ok(match word {
+            LAYER if is_fragment => {
+                Some(self.built_in_port(Direction::Input, BuiltIn::Layer, word))
+            }
+            VIEWPORT_INDEX if is_fragment => {
+                Some(self.built_in_port(Direction::Input, BuiltIn::ViewportIndex, word))
+            }
+            POINT_SIZE if !is_fragment => {
+                Some(self.built_in_port(Direction::Input, BuiltIn::PointSize, word))
+            }
+            CLIP_DISTANCES..POINT_COORD if self.lists_input(word) => {
+                self.require(self.profile.features.clip_distances, "clip_distances")?;
+                let listed = (0..8).filter(|element| self.lists_input(CLIP_DISTANCES + element));
+                let declared = listed.fold(0, |mask, element| mask | 1 << element);
+                Some(self.clip_port(Direction::Input, declared, word - CLIP_DISTANCES, word))
+            }
+            _ => {
+                self.approximate("an attribute that only linking can pass on reads as its default");
+                None
+            }
+        })
+    }
+
+    /// The guest's instance id leaves out the first instance.
+    fn instance_id(&mut self) -> Value {
+        if self.profile.api == Api::OpenGl {
+            return self.built_in(BuiltIn::InstanceId);
+        }
+        let index = self.built_in(BuiltIn::InstanceIndex);
+        let first = if self.profile.features.draw_parameters {
+            self.built_in(BuiltIn::BaseInstance)
+        } else {
+            self.program.fall_back("draw_parameters");
+            self.support(SupportValue::BaseInstance)
+        };
+        self.b.isub(index, first)
+    }
+
+    /// Whether some words of the bank are draw parameters.
+    pub(in crate::lift) fn has_draw_parameters(&self, bank: u8) -> bool {
+        let parameters = self.scratch.stage.inputs.draw_parameters;
+        parameters.is_some_and(|at| {
+            [at.base_vertex, at.base_instance, at.draw_index].iter().any(|at| at.bank == bank)
+        })
+    }
+
+    /// The host's value of a word that is a draw parameter.
+    pub(in crate::lift) fn draw_parameter(&mut self, address: ConstantAddress) -> Option<Value> {
+        let places = self.scratch.stage.inputs.draw_parameters?;
+        let parameters = [
+            (places.base_vertex, BuiltIn::BaseVertex),
+            (places.base_instance, BuiltIn::BaseInstance),
+            (places.draw_index, BuiltIn::DrawIndex),
+        ];
+        let (_, built_in) = parameters.into_iter().find(|&(place, _)| place == address)?;
+        if !self.profile.features.draw_parameters {
+            self.program.fall_back("draw_parameters");
+            return None;
+        }
+        Some(self.built_in(built_in))
+    }
+}
+
+/// The location of a generic attribute.
+fn location_of(word: Word) -> usize {
+    (word - words::GENERICS) / 4
+}

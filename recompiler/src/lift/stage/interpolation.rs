@@ -1,0 +1,283 @@
+//! `IPA` and `PIXLD`: what a fragment stage reads.
+//!
+//! The guest interpolates a perspective attribute divided by w, and its code multiplies by the
+//! reciprocal of the interpolated 1/w. Hosts do both, so the pair cancels wherever it is seen.
+
+use heaviside_ir::{
+    Builder, BuiltIn, Direction, FloatMode, Inst, Interpolation, Op, Place, Semantic, Stage,
+    SupportValue, Type, Value,
+};
+use heaviside_isa::{InterpolationMode, PixelQuery, SampleLocation, op};
+
+use super::words::{self, Word, WordSet};
+use crate::ErrorKind;
+use crate::lift::{Lifted, Lifter};
+
+/// An offset is two signed 16-bit counts of this many steps to the pixel.
+const OFFSET_STEPS: f32 = 4096.0;
+
+#[derive(Debug, Default)]
+pub(super) struct Interpolants {
+    /// The values that are 1/w, in ascending order.
+    inverse_ws: Vec<Value>,
+    /// Whether some attribute was left divided by w, for arithmetic to multiply back.
+    has_divided: bool,
+    /// The offset that `PIXLD` last gave, and its sample.
+    sample_offset: Option<(Value, Value)>,
+}
+
+impl Interpolants {
+    pub(super) fn clear(&mut self) {
+        self.inverse_ws.clear();
+        (self.has_divided, self.sample_offset) = (false, None);
+    }
+}
+
+/// Where in the pixel an attribute is taken.
+#[derive(Clone, Copy)]
+enum Site {
+    Center,
+    Centroid,
+    Sample(Value),
+    Offset([Value; 2]),
+}
+
+impl Lifter<'_> {
+    pub(in crate::lift) fn ipa(&mut self, ipa: op::Ipa) -> Lifted {
+        self.require_fragment()?;
+        let site = match ipa.location {
+            SampleLocation::Center => Site::Center,
+            SampleLocation::Centroid => Site::Centroid,
+            SampleLocation::Offset => self.offset_site(self.register(ipa.sample_offset)),
+        };
+        let multiplier = match (ipa.mode, self.predicate(ipa.predicate)) {
+            (InterpolationMode::Pass | InterpolationMode::Constant, _) | (_, Builder::FALSE) => {
+                Value::NONE
+            }
+            (_, Builder::TRUE) => self.register(ipa.multiplier),
+            (_, multiplies) => {
+                let one = self.b.float(1.0);
+                self.b.select(multiplies, self.register(ipa.multiplier), one)
+            }
+        };
+        let read = |lifter: &mut Self, word| lifter.interpolate(word, ipa.mode, site, multiplier);
+        let address = self.attribute_address(ipa.index, ipa.offset, false);
+        let mut value = match address.fixed() {
+            Some(word) => read(self, word)?,
+            None => {
+                let mut listed = WordSet::EMPTY;
+                self.header.inputs().for_each(|address| listed.insert(address as Word / 4));
+                self.select_word(address, listed, read)?
+            }
+        };
+        if ipa.saturate {
+            value = self.b.push(Inst::new(Op::Saturate, Type::F32, [value]));
+        }
+        self.set_register(ipa.dest, value);
+        Ok(())
+    }
+
+    fn offset_site(&mut self, packed: Value) -> Site {
+        if let Some((_, sample)) =
+            self.scratch.stage.interpolants.sample_offset.filter(|&(last, _)| last == packed)
+        {
+            return Site::Sample(sample);
+        }
+        Site::Offset([0, 16].map(|first_bit| {
+            let steps = self.b.field(packed, first_bit, 16, true);
+            if let Some(steps) = self.b.as_constant(steps) {
+                return self.b.float(steps as i32 as f32 / OFFSET_STEPS);
+            }
+            let steps = self.b.convert(Op::SignedToFloat, Type::F32, steps);
+            let step = self.b.float(OFFSET_STEPS.recip());
+            self.b.pure(Inst::new(Op::FMul, Type::F32, [steps, step]))
+        }))
+    }
+
+    fn interpolate(
+        &mut self,
+        word: Word,
+        mode: InterpolationMode,
+        site: Site,
+        multiplier: Value,
+    ) -> Lifted<Value> {
+        let (mut value, interpolation) = match word {
+            words::NOWHERE => (Builder::ZERO, Interpolation::Flat),
+            ..words::POSITION | words::FRONT_FACING => {
+                (self.input_word(word, Value::NONE)?, Interpolation::Flat)
+            }
+            words::POSITION..words::GENERICS | words::POINT_COORD..words::FOG => {
+                (self.screen_value(word, site)?, Interpolation::Linear)
+            }
+            _ => self.varying_at(word, site)?,
+        };
+        // The shade model decides on these, and the host applies it.
+        if matches!(mode, InterpolationMode::Constant | InterpolationMode::StateControlled) {
+            return Ok(value);
+        }
+        if interpolation == Interpolation::Perspective {
+            if self.is_w(multiplier) {
+                return Ok(value);
+            }
+            let inverse_w = self.screen_value(words::POSITION + 3, site)?;
+            value = self.b.push(Inst::new(Op::FMul, Type::F32, [value, inverse_w]));
+            self.scratch.stage.interpolants.has_divided = true;
+        }
+        Ok(match multiplier {
+            Value::NONE => value,
+            _ => self.b.push(Inst::new(Op::FMul, Type::F32, [value, multiplier])),
+        })
+    }
+
+    fn varying_at(&mut self, word: Word, site: Site) -> Lifted<(Value, Interpolation)> {
+        let Some((port, component)) = self.input_port(word)? else {
+            return Ok((
+                self.missing_input(word),
+                self.listed_interpolation(word).unwrap_or_default(),
+            ));
+        };
+        let variable = self.program[port.variable];
+        let at = |op, operand| {
+            Inst::new(op, variable.ty(), [port.element, operand])
+                .with_aux(Place::whole(port.variable).to_aux())
+        };
+        let is_plain = variable.interpolation == Interpolation::Flat
+            || matches!(variable.semantic, Semantic::BuiltIn(_));
+        // These depend on their operands alone, so the other components can share them.
+        let whole = match if is_plain { Site::Center } else { site } {
+            Site::Center => port.load(self.b, Op::LoadInput, &variable, Value::NONE),
+            Site::Centroid => self.b.number(at(Op::InterpolateAtCentroid, Value::NONE)),
+            Site::Sample(sample) => self.b.number(at(Op::InterpolateAtSample, sample)),
+            Site::Offset(offset) => {
+                let offset = self.b.vector(&offset);
+                self.b.number(at(Op::InterpolateAtOffset, offset))
+            }
+        };
+        Ok((self.b.extract(whole, component), variable.interpolation))
+    }
+
+    /// A built-in that is linear on the screen. Hosts give it only at the centre, so an offset follows its slope.
+    fn screen_value(&mut self, word: Word, site: Site) -> Lifted<Value> {
+        let center = self.input_word(word, Value::NONE)?;
+        let mut value = center;
+        if let Site::Offset(offset) = site {
+            for (derivative, distance) in [Op::DerivativeX, Op::DerivativeY].into_iter().zip(offset)
+            {
+                let slope = self.b.push(Inst::new(derivative, Type::F32, [center]));
+                value = self.b.push(Inst::new(Op::Fma, Type::F32, [slope, distance, value]));
+            }
+        }
+        let known = &mut self.scratch.stage.interpolants.inverse_ws;
+        if word == words::POSITION + 3 && known.last().is_none_or(|&last| last < value) {
+            known.push(value);
+        }
+        Ok(value)
+    }
+
+    fn is_inverse_w(&self, value: Value) -> bool {
+        self.scratch.stage.interpolants.inverse_ws.binary_search(&value).is_ok()
+    }
+
+    /// Whether a value is the reciprocal of 1/w.
+    fn is_w(&self, value: Value) -> bool {
+        self.b.as_binary(value, Op::FDiv).is_some_and(|(dividend, divisor)| {
+            self.b.as_constant(dividend) == Some(1f32.to_bits()) && self.is_inverse_w(divisor)
+        })
+    }
+
+    /// The attribute that a product restores, if its factors are w and an attribute divided by w.
+    #[inline]
+    pub(in crate::lift) fn restored_attribute(&self, a: Value, b: Value) -> Option<Value> {
+        if !self.scratch.stage.interpolants.has_divided {
+            return None;
+        }
+        [(a, b), (b, a)].into_iter().find_map(|(divided, w)| {
+            let (attribute, inverse_w) = self.b.as_binary(divided, Op::FMul)?;
+            (self.is_inverse_w(inverse_w) && self.is_w(w)).then_some(attribute)
+        })
+    }
+
+    /// A component of the fragment's position, in the guest's pixels and from the guest's origin.
+    pub(super) fn fragment_position(&mut self, component: usize) -> Value {
+        let position = self.built_in(BuiltIn::FragCoord);
+        let mut value = self.b.extract(position, component);
+        if component < 2 && self.guest.resolution_scaling() {
+            let scale = self.support(SupportValue::RenderScale);
+            value = self.b.float_op(Op::FDiv, FloatMode::empty(), [value, scale]);
+        }
+        if component == 1 && self.guest.y_negate() {
+            let height = self.support(SupportValue::RenderHeight);
+            value = self.b.float_op(Op::FSub, FloatMode::empty(), [height, value]);
+        }
+        value
+    }
+
+    /// All ones for a primitive that faces the front.
+    pub(super) fn front_facing(&mut self) -> Value {
+        let is_front = self.built_in(BuiltIn::FrontFacing);
+        if !self.profile.workarounds.front_facing_as_integer {
+            return self.b.bits_if(is_front, u32::MAX);
+        }
+        let as_float = self.b.bits_if(is_front, (-1f32).to_bits());
+        self.b.push(Inst::new(Op::FloatToSigned, Type::U32, [as_float]))
+    }
+
+    pub(in crate::lift) fn pixld(&mut self, pixld: op::Pixld) -> Lifted {
+        self.require_fragment()?;
+        let sample = self.b.iadd_imm(self.register(pixld.index), pixld.offset as u32);
+        let mut flag = Builder::FALSE;
+        let value = match pixld.query {
+            PixelQuery::SampleCount => self.support(SupportValue::SampleCount),
+            PixelQuery::SampleIndex => self.built_in(BuiltIn::SampleId),
+            PixelQuery::CoverageMask => self.coverage(),
+            PixelQuery::Covered => {
+                let (coverage, sample) =
+                    (self.coverage(), self.b.bit_and_imm(sample, u32::BITS - 1));
+                let shifted = self.b.ushr(coverage, sample);
+                flag = self.b.has_bits(shifted, 1);
+                self.b.bits_if(flag, u32::MAX)
+            }
+            PixelQuery::SampleOffset => self.sample_offset(sample),
+            PixelQuery::CentroidOffset => {
+                self.approximate("the centroid's offset reads as zero");
+                Builder::ZERO
+            }
+        };
+        self.set_register(pixld.dest, value);
+        self.set_predicate(pixld.dest_predicate, flag);
+        Ok(())
+    }
+
+    fn coverage(&mut self) -> Value {
+        let port = self.element_port(Direction::Input, BuiltIn::SampleMask, 0, words::NOWHERE);
+        port.load(self.b, Op::LoadInput, &self.program[port.variable], Value::NONE)
+    }
+
+    /// A sample's offset from the pixel's centre, packed as `IPA` takes it.
+    fn sample_offset(&mut self, sample: Value) -> Value {
+        if sample != self.built_in(BuiltIn::SampleId) {
+            self.approximate("another sample's offset is exact only where IPA takes it");
+        }
+        let position = self.built_in(BuiltIn::SamplePosition);
+        let [x, y] = [0, 1].map(|component| {
+            let operands = [
+                self.b.extract(position, component),
+                self.b.float(OFFSET_STEPS),
+                self.b.float(-OFFSET_STEPS / 2.0),
+            ];
+            let steps = self.b.float_op(Op::Fma, FloatMode::empty(), operands);
+            self.b.convert(Op::FloatToSigned, Type::U32, steps)
+        });
+        let half = self.b.constant(16);
+        let packed = self.b.insert_field(x, y, half, half);
+        self.scratch.stage.interpolants.sample_offset = Some((packed, sample));
+        packed
+    }
+
+    pub(super) fn require_fragment(&self) -> Lifted {
+        match self.stage {
+            Stage::Fragment => Ok(()),
+            _ => Err(ErrorKind::Invalid("only a fragment program has pixels")),
+        }
+    }
+}

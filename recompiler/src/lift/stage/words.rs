@@ -1,0 +1,154 @@
+//! The guest's attribute space, in 32-bit words. The patch's own space follows it.
+
+use std::ops::{BitAnd, BitOr, BitOrAssign, Range, Sub};
+
+/// An attribute's address divided by four.
+pub(super) type Word = usize;
+
+/// No program writes it, so a port that carries it gives zero.
+pub(super) const NOWHERE: Word = 0;
+pub(super) const PRIMITIVE_ID: Word = 0x60 / 4;
+pub(super) const LAYER: Word = 0x64 / 4;
+pub(super) const VIEWPORT_INDEX: Word = 0x68 / 4;
+pub(super) const POINT_SIZE: Word = 0x6c / 4;
+pub(super) const POSITION: Word = 0x70 / 4;
+pub(super) const GENERICS: Word = 0x80 / 4;
+pub(super) const COLORS: Word = 0x280 / 4;
+pub(super) const CLIP_DISTANCES: Word = 0x2c0 / 4;
+pub(super) const POINT_COORD: Word = 0x2e0 / 4;
+pub(super) const FOG: Word = 0x2e8 / 4;
+pub(super) const TESS_COORD: Word = 0x2f0 / 4;
+pub(super) const INSTANCE_ID: Word = 0x2f8 / 4;
+pub(super) const VERTEX_ID: Word = 0x2fc / 4;
+pub(super) const TEXTURE_COORDS: Word = 0x300 / 4;
+pub(super) const VIEWPORT_MASK: Word = 0x3a0 / 4;
+pub(super) const FRONT_FACING: Word = 0x3fc / 4;
+/// The start of the patch's space, which holds the outer tessellation levels first.
+pub(super) const PATCH: Word = 256;
+pub(super) const INNER_LEVELS: Word = PATCH + 4;
+pub(super) const PATCH_STORAGE: Word = PATCH + 6;
+pub(super) const END: Word = PATCH + 128;
+
+/// What a word reads as when no stage has written it: a vector is (0, 0, 0, 1).
+pub(super) fn default_bits(word: Word) -> u32 {
+    let is_one =
+        word % 4 == 3 && matches!(word, POINT_SIZE..CLIP_DISTANCES | TEXTURE_COORDS..VIEWPORT_MASK);
+    if is_one { 1f32.to_bits() } else { 0 }
+}
+
+/// The words that make one vector with this one. A scalar stands alone.
+pub(super) fn vector_of(word: Word) -> Range<Word> {
+    let first = word & !3;
+    match word {
+        POSITION..POINT_COORD | TEXTURE_COORDS..VIEWPORT_MASK => first..first + 4,
+        PATCH_STORAGE.. => first.max(PATCH_STORAGE)..first + 4,
+        _ => word..word + 1,
+    }
+}
+
+/// The location of a word between stages that are translated apart, if it is no built-in.
+/// Patch storage counts down, away from the generic attributes.
+pub(super) fn fixed_location(word: Word) -> Option<usize> {
+    match word {
+        GENERICS..COLORS => Some((word - GENERICS) / 4),
+        COLORS..CLIP_DISTANCES => Some(16 + (word - COLORS) / 4),
+        FOG => Some(20),
+        TEXTURE_COORDS..VIEWPORT_MASK => Some(21 + (word - TEXTURE_COORDS) / 4),
+        PATCH_STORAGE.. => Some(29usize.wrapping_sub((word - INNER_LEVELS) / 4)),
+        _ => None,
+    }
+}
+
+/// A set of words.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct WordSet([u64; END / 64]);
+
+impl WordSet {
+    pub(super) const EMPTY: Self = Self([0; END / 64]);
+
+    /// The set with a bit for each word, as headers and the engine's state hold them.
+    pub(super) fn from_map(map: &[u8]) -> Self {
+        let mut bytes = [[0; 8]; END / 64];
+        bytes.as_flattened_mut()[..map.len()].copy_from_slice(map);
+        Self(bytes.map(u64::from_le_bytes))
+    }
+
+    #[inline]
+    pub(super) fn range(words: Range<Word>) -> Self {
+        let below =
+            |end: Word, limb: usize| !u64::MAX.unbounded_shl(end.saturating_sub(64 * limb) as u32);
+        Self(std::array::from_fn(|limb| below(words.end, limb) & !below(words.start, limb)))
+    }
+
+    #[inline]
+    pub(super) fn contains(&self, word: Word) -> bool {
+        self.0[word / 64] >> (word % 64) & 1 == 1
+    }
+
+    #[inline]
+    pub(super) fn insert(&mut self, word: Word) {
+        self.0[word / 64] |= 1 << (word % 64);
+    }
+
+    #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.iter().fold(0, |any, limb| any | limb) == 0
+    }
+
+    /// A bit for each clip distance in the set.
+    pub(super) fn clip_distances(&self) -> u8 {
+        (self.0[CLIP_DISTANCES / 64] >> (CLIP_DISTANCES % 64)) as u8
+    }
+
+    /// The words, lowest first.
+    pub(super) fn iter(mut self) -> impl Iterator<Item = Word> {
+        let mut limb = 0;
+        std::iter::from_fn(move || {
+            while *self.0.get(limb)? == 0 {
+                limb += 1;
+            }
+            let bits = self.0[limb];
+            self.0[limb] &= bits - 1;
+            Some(64 * limb + bits.trailing_zeros() as usize)
+        })
+    }
+
+    #[inline]
+    fn combine(self, other: Self, combine: impl Fn(u64, u64) -> u64) -> Self {
+        Self(std::array::from_fn(|limb| combine(self.0[limb], other.0[limb])))
+    }
+}
+
+impl BitAnd for WordSet {
+    type Output = Self;
+
+    #[inline]
+    fn bitand(self, other: Self) -> Self {
+        self.combine(other, |a, b| a & b)
+    }
+}
+
+impl BitOr for WordSet {
+    type Output = Self;
+
+    #[inline]
+    fn bitor(self, other: Self) -> Self {
+        self.combine(other, |a, b| a | b)
+    }
+}
+
+impl BitOrAssign for WordSet {
+    #[inline]
+    fn bitor_assign(&mut self, other: Self) {
+        *self = *self | other;
+    }
+}
+
+impl Sub for WordSet {
+    type Output = Self;
+
+    #[inline]
+    fn sub(self, other: Self) -> Self {
+        self.combine(other, |a, b| a & !b)
+    }
+}

@@ -1,0 +1,211 @@
+//! `KIL` demotes: the lane goes on feeding derivatives, but has no further effect.
+//!
+//! Where no derivative can follow, the lane may as well stop, which every host can do. Elsewhere it
+//! is the host's demotion, or a flag that suppresses stores until the lane is discarded at the end.
+
+use heaviside_ir::{
+    Behaviour, Buffer, BufferId, Builder, BuiltIn, Function, Inst, Op, Program, Source, Space,
+    Type, Value,
+};
+
+use super::Context;
+use crate::ErrorKind;
+
+/// The loop iterations that a discarded lane may still run. It can be in a loop that only the
+/// discard was meant to end, so past this it stops, whatever becomes of its neighbours' derivatives.
+const HELPER_ITERATIONS: u32 = 1024;
+
+pub(super) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bool, ErrorKind> {
+    let ops = program.usage.ops;
+    if !ops.contains_any(&[Op::Demote, Op::IsHelper]) {
+        return Ok(false);
+    }
+    let has_demote = context.profile.features.demote;
+    let defers = !has_demote || context.profile.workarounds.defer_demote;
+    if !defers && ops.contains(Op::Demote) && !ops.contains(Op::Loop) {
+        return Ok(false);
+    }
+    let stopped = stop_last_discards(&mut program.main);
+    let demotions = Demotions::find(&program.main);
+    let needs_flag = if defers { demotions.any } else { demotions.in_loop };
+    let host_knows_helpers = has_demote && demotions.any;
+    if !needs_flag && (host_knows_helpers || !ops.contains(Op::IsHelper)) {
+        return Ok(stopped);
+    }
+    if demotions.any && !has_demote {
+        program.fall_back("demote");
+    }
+    let age = program.add_buffer(Buffer::new(Space::Private, Source::Internal, 4));
+    let mut lowering = Lowering { age, defers, has_demote, may_be_set: false };
+    let mut is_first = true;
+    context.rewrite(
+        program,
+        |ty| ty,
+        |builder, program, inst| {
+            if std::mem::take(&mut is_first) && needs_flag {
+                lowering.set_age(builder, Builder::ZERO);
+            }
+            // A loop can bring a lane back to code that stands before its discard.
+            lowering.may_be_set |= needs_flag && (demotions.in_loop || inst.op == Op::Demote);
+            Ok(lowering.replace(builder, program, inst))
+        },
+    )
+}
+
+/// Turns each demotion that ends a plain `if`, and that no derivative can follow, into a kill.
+fn stop_last_discards(main: &mut Function) -> bool {
+    let mut stopped = false;
+    let mut index = main.insts.len();
+    // Code in a loop can be followed by all of that loop, so the search ends at its start.
+    let mut loop_end = 0;
+    let mut loop_depth = 0;
+    let mut first_free = 0;
+    while index > 0 && first_free == 0 {
+        index -= 1;
+        match main.insts[index].op {
+            Op::EndLoop => {
+                loop_end = if loop_depth == 0 { index } else { loop_end };
+                loop_depth += 1;
+            }
+            Op::Loop => loop_depth -= 1,
+            op if needs_neighbours(op) => {
+                first_free = if loop_depth > 0 { loop_end } else { index }
+            }
+            _ => {}
+        }
+    }
+    for index in first_free..main.insts.len() {
+        if main.insts[index].op == Op::Demote && ends_plain_if(main, index) {
+            main.insts[index].op = Op::Kill;
+            stopped = true;
+        }
+    }
+    stopped
+}
+
+/// Whether the operation sees the other lanes of its quad, or is one that no lane may skip.
+fn needs_neighbours(op: Op) -> bool {
+    op.behaviour() == Behaviour::Convergent
+        || matches!(op, Op::InterpolateAtOffset | Op::InterpolateAtSample | Op::EndInterlock)
+}
+
+/// Whether the instruction ends the first arm of a branch that has no second arm and no phis, so
+/// that it can become a terminator where it stands.
+fn ends_plain_if(main: &Function, index: usize) -> bool {
+    let rest = main.insts[index + 1..].iter().map(|inst| inst.op);
+    let mut rest = rest.filter(|op| op.behaviour() != Behaviour::Constant);
+    rest.next() == Some(Op::Else) && rest.next() == Some(Op::EndIf) && rest.next() != Some(Op::Phi)
+}
+
+/// Where a function demotes.
+#[derive(Clone, Copy, Default)]
+struct Demotions {
+    any: bool,
+    in_loop: bool,
+}
+
+impl Demotions {
+    fn find(main: &Function) -> Self {
+        let mut found = Self::default();
+        let mut loop_depth = 0;
+        for inst in &main.insts {
+            match inst.op {
+                Op::Loop => loop_depth += 1,
+                Op::EndLoop => loop_depth -= 1,
+                Op::Demote => found = Self { any: true, in_loop: found.in_loop || loop_depth > 0 },
+                _ => {}
+            }
+        }
+        found
+    }
+}
+
+struct Lowering {
+    /// One private word: 0 in a live lane, else one more than the iterations run since its discard.
+    age: BufferId,
+    /// Whether the host learns of the discard only at the end.
+    defers: bool,
+    has_demote: bool,
+    /// Whether a lane that gets here may have been discarded.
+    may_be_set: bool,
+}
+
+impl Lowering {
+    fn replace(&self, builder: &mut Builder, program: &mut Program, inst: Inst) -> Option<Value> {
+        match inst.op {
+            Op::IsHelper if self.defers || !self.may_be_set => {
+                let from_start = program.load_built_in(builder, BuiltIn::HelperInvocation);
+                if !self.may_be_set {
+                    return Some(from_start);
+                }
+                let is_discarded = self.is_discarded(builder);
+                return Some(builder.or(from_start, is_discarded));
+            }
+            _ if !self.may_be_set => {}
+            Op::Demote => {
+                let age = self.age(builder);
+                let age = builder.umax_imm(age, 1);
+                self.set_age(builder, age);
+                return self.defers.then_some(Value::NONE);
+            }
+            Op::Continue => self.grow_older(builder),
+            _ if !self.defers => {}
+            Op::Return => {
+                let is_discarded = self.is_discarded(builder);
+                builder.if_then(is_discarded, |builder| match self.has_demote {
+                    true => drop(builder.push(Inst::new(Op::Demote, Type::Void, []))),
+                    false => builder.terminate(Op::Kill, Value::NONE),
+                });
+            }
+            _ if writes_memory(program, &inst) => {
+                return Some(self.unless_discarded(builder, inst));
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn age(&self, builder: &mut Builder) -> Value {
+        builder.push(Inst::new(Op::Load, Type::U32, [Builder::ZERO]).with_aux(self.age.0))
+    }
+
+    fn set_age(&self, builder: &mut Builder, age: Value) {
+        builder.push(Inst::new(Op::Store, Type::U32, [Builder::ZERO, age]).with_aux(self.age.0));
+    }
+
+    fn is_discarded(&self, builder: &mut Builder) -> Value {
+        let age = self.age(builder);
+        builder.ine(age, Builder::ZERO)
+    }
+
+    fn grow_older(&self, builder: &mut Builder) {
+        let age = self.age(builder);
+        let step = builder.umin_imm(age, 1);
+        let older = builder.iadd(age, step);
+        self.set_age(builder, older);
+        let limit = builder.constant(HELPER_ITERATIONS);
+        let is_too_old = builder.ult(limit, age);
+        builder.if_then(is_too_old, |builder| builder.terminate(Op::Kill, Value::NONE));
+    }
+
+    fn unless_discarded(&self, builder: &mut Builder, effect: Inst) -> Value {
+        let age = self.age(builder);
+        let is_live = builder.ieq(age, Builder::ZERO);
+        if matches!(effect.op, Op::Store | Op::ImageStore) {
+            builder.if_then(is_live, |builder| drop(builder.push(effect)));
+            return Value::NONE;
+        }
+        let nothing = builder.constant_of(effect.ty, 0);
+        builder.if_else(is_live, |builder| [builder.push(effect)], |_| [nothing])[0]
+    }
+}
+
+/// Whether the instruction writes memory that outlives the invocation.
+fn writes_memory(program: &Program, inst: &Inst) -> bool {
+    match inst.op {
+        Op::Store | Op::Atomic | Op::CompareSwap => {
+            program[BufferId(inst.aux)].space != Space::Private
+        }
+        op => matches!(op, Op::ImageStore | Op::ImageAtomic | Op::ImageCompareSwap),
+    }
+}

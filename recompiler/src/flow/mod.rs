@@ -2,6 +2,7 @@
 
 mod code;
 mod dot;
+mod interlock;
 mod scan;
 mod stack;
 mod tables;
@@ -11,6 +12,7 @@ mod walk;
 use std::ops::Range;
 
 pub(crate) use self::code::{Code, Word, read_header};
+pub(crate) use self::interlock::Interlock;
 use self::scan::{Reader, Scan, mark};
 pub(crate) use self::tables::Tables;
 pub(crate) use self::transfer::{Action, Transfer};
@@ -42,6 +44,8 @@ pub(crate) enum Ending {
     Call(u32),
     /// Pops the number of the successor to take.
     Return,
+    /// It calls a subroutine for which the host's fragment interlock stands.
+    Interlock(Interlock),
     /// Stops the thread, without outputs.
     Trap,
     /// An indirect jump went to none of the targets that were found.

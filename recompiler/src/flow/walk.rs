@@ -7,6 +7,7 @@
 use hashbrown::HashMap;
 
 use super::code::{Word, instruction_word};
+use super::interlock::{self, Interlock};
 use super::scan::{Reader, Scan, mark};
 use super::stack::{Resume, Stack, Stacks, Token};
 use super::transfer::{Action, Transfer};
@@ -34,6 +35,8 @@ pub(super) struct Walk {
     /// Each shared call: the return, the call's number, and where it goes on.
     callers: Vec<(NodeId, u32, NodeId)>,
     targets: Vec<NodeId>,
+    /// Whether the program reads the interlock's ticket, once a subroutine has raised the question.
+    reads_ticket: Option<bool>,
 }
 
 /// One walk of one program.
@@ -51,6 +54,7 @@ impl Walker<'_, '_, '_> {
     const END_OF_VERTEX_A: NodeId = 1;
 
     pub(super) fn run(&mut self) -> Result<(), Fault> {
+        self.walk.reads_ticket = None;
         let (factor, allowance) = INLINING_GROWTH;
         let budget = (factor * self.scan.end as usize + allowance).min(limits::COPIED_WORDS.most);
         if !self.walk_within(budget)? {
@@ -207,7 +211,12 @@ impl Walker<'_, '_, '_> {
             }
             Action::Call(target) => {
                 let subroutine = self.reader.target(word, transfer, target)?;
-                self.call(node, subroutine, subroutine, (next, stack))?;
+                if let Some(part) = self.interlock_part(subroutine) {
+                    self.blocks[node as usize].ending = Ending::Interlock(part);
+                    self.jump(node, (next, stack));
+                } else {
+                    self.call(node, subroutine, subroutine, (next, stack))?;
+                }
             }
             Action::Push(Token::Return, target) => {
                 let resume = self.reader.target(word, transfer, target)?;
@@ -239,6 +248,14 @@ impl Walker<'_, '_, '_> {
             Action::Trap => self.blocks[node as usize].ending = Ending::Trap,
         }
         Ok(())
+    }
+
+    fn interlock_part(&mut self, subroutine: Word) -> Option<Interlock> {
+        let (code, is_fragment) =
+            (&*self.reader.code, self.reader.program == ProgramKind::Fragment);
+        let part = is_fragment.then(|| interlock::shape_of(code, subroutine))??;
+        let search = || interlock::reads_ticket(code, self.scan.end);
+        self.walk.reads_ticket.get_or_insert_with(search).then_some(part)
     }
 
     fn exit(&mut self, node: NodeId) {

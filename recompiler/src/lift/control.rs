@@ -132,6 +132,7 @@ impl Lifter<'_> {
             Ending::Plain | Ending::Table => {}
             Ending::Call(number) => self.push_call(number),
             Ending::Return => self.pop_call(),
+            Ending::Interlock(part) => self.interlock_call(part),
             Ending::Trap => self.stop(),
             Ending::StrayJump => {
                 self.approximate(

@@ -153,7 +153,7 @@ impl Lowering {
             Op::Return => {
                 let is_discarded = self.is_discarded(builder);
                 builder.if_then(is_discarded, |builder| match self.has_demote {
-                    true => drop(builder.push(Inst::new(Op::Demote, Type::Void, []))),
+                    true => _ = builder.push(Inst::new(Op::Demote, Type::Void, [])),
                     false => builder.terminate(Op::Kill, Value::NONE),
                 });
             }
@@ -192,7 +192,9 @@ impl Lowering {
         let age = self.age(builder);
         let is_live = builder.ieq(age, Builder::ZERO);
         if matches!(effect.op, Op::Store | Op::ImageStore) {
-            builder.if_then(is_live, |builder| drop(builder.push(effect)));
+            builder.if_then(is_live, |builder| {
+                builder.push(effect);
+            });
             return Value::NONE;
         }
         let nothing = builder.constant_of(effect.ty, 0);

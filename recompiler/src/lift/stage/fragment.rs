@@ -45,8 +45,9 @@ impl Lifter<'_> {
     }
 
     fn demote_if(&mut self, condition: Value) {
-        let demote =
-            |builder: &mut Builder| drop(builder.push(Inst::new(Op::Demote, Type::Void, [])));
+        let demote = |builder: &mut Builder| {
+            builder.push(Inst::new(Op::Demote, Type::Void, []));
+        };
         match condition {
             Builder::FALSE => {}
             Builder::TRUE => demote(self.b),

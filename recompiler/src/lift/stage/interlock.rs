@@ -5,6 +5,7 @@
 
 use heaviside_ir::{Inst, Language, Op, Type, Value};
 
+use crate::flow;
 use crate::lift::Lifter;
 
 /// Room for one instruction.
@@ -43,7 +44,7 @@ impl Lifter<'_> {
     }
 
     /// A call of the subroutine that enters the critical section, or of the one that leaves it.
-    pub(in crate::lift) fn interlock_call(&mut self, enters: bool) {
+    pub(in crate::lift) fn interlock_call(&mut self, part: flow::Interlock) {
         if !self.profile.features.interlock {
             return self.approximate(
                 "fragments of one pixel are not ordered, as the host has no interlock",
@@ -51,7 +52,8 @@ impl Lifter<'_> {
         }
         let room = self.leave_room();
         let interlock = &mut self.scratch.stage.interlock;
-        if enters { &mut interlock.begins } else { &mut interlock.ends }.push(room);
+        if part == flow::Interlock::Begin { &mut interlock.begins } else { &mut interlock.ends }
+            .push(room);
     }
 
     pub(super) fn place_interlock(&mut self) {

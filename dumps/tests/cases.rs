@@ -11,7 +11,8 @@ fn corpus() -> &'static Path {
 
 #[test]
 fn every_case_of_the_corpus_loads() {
-    let entries = |folder: &Path| folder.read_dir().into_iter().flatten().map(|it| it.unwrap().path());
+    let entries =
+        |folder: &Path| folder.read_dir().into_iter().flatten().map(|it| it.unwrap().path());
     let folders: Vec<_> = entries(corpus()).flat_map(|suite| entries(&suite)).collect();
     assert!(folders.len() >= 802);
     for folder in folders {

@@ -1,15 +1,21 @@
 //! Cases: one draw or dispatch as the guest GPU sees it, with the right result.
 
 mod description;
+mod draw;
+mod expectation;
 mod program;
 mod state;
+mod texture;
 
 use std::fs;
 use std::path::{Component, Path};
 
 pub use description::*;
+pub use draw::*;
+pub use expectation::*;
 use heaviside::{Guest, HandleLocation, PipelineState, ProgramKind, Stage, TextureInfo, copy_code};
 use program::Program;
+pub use texture::*;
 
 use crate::{Error, Result, decode_text};
 
@@ -134,7 +140,8 @@ impl Guest for Case {
 
     fn texture(&self, stage: Stage, handle: &HandleLocation) -> Option<TextureInfo> {
         let handle = handle.resolve(0, |bank, offset| self.word(stage, bank, offset));
-        self.texture_of(handle).map(|texture| TextureInfo::new(texture.dimension, texture.format))
+        let &Texture { dimension, format, unnormalized, samples, .. } = self.texture_of(handle)?;
+        Some(TextureInfo { dimension, format, unnormalized, multisample: samples > 1 })
     }
 
     fn state(&self) -> &PipelineState {

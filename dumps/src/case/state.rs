@@ -2,7 +2,7 @@
 
 use heaviside::{AttributeType, ComponentType, InputTopology, PipelineState, ProgramKind, Stage};
 
-use super::{Case, Draw, Topology};
+use super::{BlendFactor, Case, Draw, Topology};
 use crate::driver::kernel_descriptors;
 use crate::registers::tessellated_topology;
 use crate::{Driver, Error, Result};
@@ -35,6 +35,7 @@ impl Case {
         if let Some(draw) = &description.draw {
             apply_draw(draw, &mut state)?;
         }
+        state.resolution_scaling |= description.textures.iter().any(|it| it.scale != 1.0);
         Ok(state)
     }
 }
@@ -51,6 +52,9 @@ fn apply_draw(draw: &Draw, state: &mut PipelineState) -> Result<()> {
         *target = Some(format.component_type());
     }
     state.clip_distances = Some(((1_u16 << draw.clip_distances) - 1) as u8);
+    state.resolution_scaling = draw.scale != 1.0;
+    state.dual_source_blending = (draw.blend)
+        .is_some_and(|blend| blend.source.max(blend.destination) >= BlendFactor::SecondColor);
 
     state.attribute_types.fill(AttributeType::Disabled);
     for attribute in &draw.attributes {
@@ -58,6 +62,8 @@ fn apply_draw(draw: &Draw, state: &mut PipelineState) -> Result<()> {
         *slot.ok_or_else(|| Error::malformed("attribute locations run from 0 to 31"))? =
             match attribute.format.component_type() {
                 ComponentType::Float => AttributeType::Float,
+                ComponentType::Uint if attribute.scaled => AttributeType::UnsignedScaled,
+                ComponentType::Sint if attribute.scaled => AttributeType::SignedScaled,
                 ComponentType::Uint => AttributeType::Uint,
                 ComponentType::Sint => AttributeType::Sint,
             };

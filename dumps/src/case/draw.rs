@@ -1,0 +1,148 @@
+//! The work of a graphics case.
+
+use heaviside::{Format, Tessellation};
+use serde::{Deserialize, Serialize};
+
+use super::{Blob, description::one};
+
+/// A draw that is not indexed, into cleared targets.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Draw {
+    /// How vertices make primitives.
+    pub topology: Topology,
+    /// The number of vertices.
+    pub vertex_count: u32,
+    /// The number of instances.
+    #[serde(default = "one")]
+    pub instance_count: u32,
+    /// The number of the first vertex.
+    #[serde(default)]
+    pub first_vertex: u32,
+    /// The number of the first instance.
+    #[serde(default)]
+    pub first_instance: u32,
+    /// The control points of a patch.
+    #[serde(default)]
+    pub patch_size: u32,
+    /// The tessellator's mode, with patches.
+    pub tessellation: Option<Tessellation>,
+    /// The vertex attributes.
+    #[serde(default)]
+    pub attributes: Vec<Attribute>,
+    /// Width, height and layers of every target.
+    pub size: [u32; 3],
+    /// The format of each colour target.
+    pub color_targets: Vec<Format>,
+    /// Whether there is a depth target.
+    #[serde(default)]
+    pub depth_target: bool,
+    /// How many clip distances are enabled.
+    #[serde(default)]
+    pub clip_distances: u8,
+    /// The samples of each pixel.
+    #[serde(default = "one")]
+    pub samples: u32,
+    /// The size of the targets, which is the host's, divided by the guest's.
+    #[serde(default = "one")]
+    pub scale: f32,
+    /// The x, y, width and height of the first viewports. The others cover the targets.
+    #[serde(default)]
+    pub viewports: Vec<[f32; 4]>,
+    /// How colours are blended into the targets, if they are.
+    pub blend: Option<Blend>,
+    /// The reference of the alpha test.
+    #[serde(default)]
+    pub alpha_reference: f32,
+    /// The size of points, where the state fixes it.
+    #[serde(default = "one")]
+    pub point_size: f32,
+    /// The bytes of each transform feedback buffer.
+    #[serde(default)]
+    pub feedback_sizes: Vec<u32>,
+}
+
+impl Draw {
+    /// One instance, with no attributes and no targets.
+    pub fn new(topology: Topology, vertex_count: u32, size: [u32; 3]) -> Self {
+        Self {
+            topology,
+            vertex_count,
+            instance_count: 1,
+            first_vertex: 0,
+            first_instance: 0,
+            patch_size: 0,
+            tessellation: None,
+            attributes: Vec::new(),
+            size,
+            color_targets: Vec::new(),
+            depth_target: false,
+            clip_distances: 0,
+            samples: 1,
+            scale: 1.0,
+            viewports: Vec::new(),
+            blend: None,
+            alpha_reference: 0.0,
+            point_size: 1.0,
+            feedback_sizes: Vec::new(),
+        }
+    }
+}
+
+/// The factors of a blend that adds, for colour and alpha alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Blend {
+    /// What the fragment's colour is multiplied by.
+    pub source: BlendFactor,
+    /// What the target's colour is multiplied by.
+    pub destination: BlendFactor,
+}
+
+/// A factor of a blend. The last four use the fragment's second colour.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs, reason = "the names are the documentation")]
+pub enum BlendFactor {
+    Zero,
+    One,
+    SourceAlpha,
+    OneMinusSourceAlpha,
+    SecondColor,
+    OneMinusSecondColor,
+    SecondAlpha,
+    OneMinusSecondAlpha,
+}
+
+/// How vertices make primitives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs, reason = "the names are the documentation")]
+pub enum Topology {
+    Points,
+    Lines,
+    LinesAdjacency,
+    #[default]
+    Triangles,
+    TriangleStrip,
+    TrianglesAdjacency,
+    Patches,
+}
+
+/// A vertex attribute.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Attribute {
+    /// Its location.
+    pub location: u8,
+    /// Its format.
+    pub format: Format,
+    /// Its values, tightly packed.
+    pub data: Blob,
+    /// Whether it advances with the instance and not with the vertex.
+    #[serde(default)]
+    pub per_instance: bool,
+    /// Whether its integers reach the shader converted to floats.
+    #[serde(default)]
+    pub scaled: bool,
+}

@@ -1,0 +1,139 @@
+//! What every way of reaching a graphics driver has in common.
+
+use heaviside::{Api, Limits, Profile};
+use serde::{Deserialize, Serialize};
+
+use crate::{Job, opengl::OpenGl, vulkan::Vulkan};
+
+/// Which device to open, and how.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DriverOptions {
+    /// A part of the device's name, in any case. Without one, a discrete GPU is preferred.
+    pub device: Option<String>,
+    /// Turns on Vulkan's validation layers or OpenGL's debug output. Any message then fails the job.
+    pub validate: bool,
+}
+
+impl DriverOptions {
+    /// The first of the named devices that is wanted.
+    pub(crate) fn choose<T>(
+        &self,
+        devices: impl IntoIterator<Item = (String, T)>,
+    ) -> Result<T, DriverError> {
+        let wanted = self.device.as_deref().unwrap_or_default();
+        let mut others = Vec::new();
+        for (name, device) in devices {
+            if name.to_lowercase().contains(&wanted.to_lowercase()) {
+                return Ok(device);
+            }
+            others.push(name);
+        }
+        Err(DriverError::Unavailable(if others.is_empty() {
+            "no device has Vulkan 1.3 or OpenGL 4.5, whichever the profile needs".into()
+        } else {
+            format!("no device is called `{wanted}`; there are: {}", others.join(", "))
+        }))
+    }
+}
+
+/// Why a driver did not finish a job.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
+pub enum DriverError {
+    /// No device could be opened.
+    #[error("no driver: {0}")]
+    Unavailable(String),
+    /// The job needs something that the device lacks.
+    #[error("the device lacks {0}")]
+    Unsupported(String),
+    /// A call failed, or a shader did not compile.
+    #[error("the driver refused: {0}")]
+    Refused(String),
+    /// The validation layers or the debug output spoke.
+    #[error("validation: {}", .0.join("\n"))]
+    Validation(Vec<String>),
+    /// The driver's process died, or its device was lost.
+    #[error("the driver crashed: {0}")]
+    Crashed(String),
+    /// The driver gave no answer in this time.
+    #[error("the driver hung: no answer in {0:?}")]
+    Hung(std::time::Duration),
+}
+
+/// An open device.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DeviceInfo {
+    /// The device's name.
+    pub name: String,
+    /// The driver's name and version.
+    pub driver: String,
+    /// Everything that it has.
+    pub profile: Profile,
+}
+
+impl DeviceInfo {
+    /// The profile, less what this device lacks.
+    pub fn narrow(&self, wanted: &Profile) -> Profile {
+        let (asked, has) = (&wanted.limits, &self.profile.limits);
+        // A profile that allows subgroups of one lane assumes nothing, which holds on any device.
+        let subgroups = if asked.min_subgroup_size == 1 { asked } else { has };
+        Profile {
+            spirv_minor_version: wanted.spirv_minor_version.min(self.profile.spirv_minor_version),
+            features: wanted.features.intersection(&self.profile.features),
+            limits: Limits {
+                uniform_buffers: asked.uniform_buffers.min(has.uniform_buffers),
+                storage_buffers: asked.storage_buffers.min(has.storage_buffers),
+                textures: asked.textures.min(has.textures),
+                images: asked.images.min(has.images),
+                uniform_buffer_bytes: asked.uniform_buffer_bytes.min(has.uniform_buffer_bytes),
+                push_constant_bytes: asked.push_constant_bytes.min(has.push_constant_bytes),
+                shared_memory_bytes: asked.shared_memory_bytes.min(has.shared_memory_bytes),
+                storage_alignment: asked.storage_alignment.max(has.storage_alignment),
+                min_subgroup_size: subgroups.min_subgroup_size,
+                max_subgroup_size: subgroups.max_subgroup_size,
+            },
+            ..*wanted
+        }
+    }
+}
+
+/// A device that runs jobs, one after another.
+pub trait Driver {
+    /// What the device is and has.
+    fn info(&self) -> &DeviceInfo;
+
+    /// Does the work, and gives the bytes of each of the job's results.
+    fn execute(&mut self, job: &Job) -> Result<Vec<Vec<u8>>, DriverError>;
+}
+
+/// Loads the API's library and opens a device in this process, which a faulty driver can then take
+/// down; a [`Worker`](crate::Worker) cannot.
+pub fn open(api: Api, options: &DriverOptions) -> Result<Box<dyn Driver>, DriverError> {
+    Ok(match api {
+        Api::Vulkan => Box::new(Vulkan::open(options)?),
+        Api::OpenGl => Box::new(OpenGl::open(options)?),
+    })
+}
+
+/// Whether a vendor's devices round a fused multiply-add once. Both APIs allow two roundings and
+/// neither has a query; software rasterisers and some phones take that freedom.
+pub(crate) fn fuses_multiply_add(vendor: &str) -> bool {
+    ["NVIDIA", "AMD", "ATI ", "Intel"].iter().any(|name| vendor.starts_with(name))
+}
+
+/// The messages of a driver's debug callback, which may come from any thread.
+#[derive(Debug, Default)]
+pub(crate) struct Messages(std::sync::Mutex<Vec<String>>);
+
+impl Messages {
+    pub fn push(&self, message: String) {
+        if let Ok(mut messages) = self.0.lock() {
+            messages.push(message);
+        }
+    }
+
+    /// Fails with the messages since the last check, if there are any.
+    pub fn check(&self) -> Result<(), DriverError> {
+        let messages = self.0.lock().map(|mut held| std::mem::take(&mut *held)).unwrap_or_default();
+        if messages.is_empty() { Ok(()) } else { Err(DriverError::Validation(messages)) }
+    }
+}

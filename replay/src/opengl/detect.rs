@@ -1,0 +1,81 @@
+//! What an OpenGL context has, as a profile.
+
+use gl::types::GLenum;
+use heaviside::{Features, Limits, Profile};
+
+use super::Context;
+use crate::{DeviceInfo, driver::fuses_multiply_add};
+
+// From `GL_KHR_shader_subgroup`.
+const SUBGROUP_SIZE: GLenum = 0x9532;
+const SUBGROUP_STAGES: GLenum = 0x9533;
+const SUBGROUP_FEATURES: GLenum = 0x9534;
+const SUBGROUP_VOTE_AND_BALLOT: u32 = 0x0a;
+const SUBGROUP_SHUFFLE: u32 = 0x10;
+const SUBGROUP_QUAD: u32 = 0x80;
+
+pub(super) fn describe(context: &Context) -> DeviceInfo {
+    let extensions = context.extensions();
+    let has = |name: &str| extensions.iter().any(|extension| extension == name);
+    let subgroup = |name| has("GL_KHR_shader_subgroup").then(|| context.integer(name));
+    let subgroups = |name, bits| subgroup(name).is_some_and(|value| value & bits == bits);
+    let core = Profile::opengl();
+    let features = Features {
+        int64: has("GL_ARB_gpu_shader_int64"),
+        fused_multiply_add: fuses_multiply_add(&context.string(gl::VENDOR)),
+        demote: has("GL_EXT_demote_to_helper_invocation"),
+        interlock: has("GL_ARB_fragment_shader_interlock"),
+        typeless_image_loads: has("GL_EXT_shader_image_load_formatted"),
+        vertex_layer_and_viewport: has("GL_ARB_shader_viewport_layer_array"),
+        viewport_mask: has("GL_NV_viewport_array2"),
+        draw_parameters: has("GL_ARB_shader_draw_parameters"),
+        subgroup_ballot: subgroups(SUBGROUP_FEATURES, SUBGROUP_VOTE_AND_BALLOT),
+        subgroup_shuffle: subgroups(SUBGROUP_FEATURES, SUBGROUP_SHUFFLE),
+        subgroup_quad: subgroups(SUBGROUP_FEATURES, SUBGROUP_QUAD),
+        subgroups_in_fragment: subgroups(SUBGROUP_STAGES, gl::FRAGMENT_SHADER_BIT),
+        subgroups_in_vertex_stages: subgroups(
+            SUBGROUP_STAGES,
+            gl::VERTEX_SHADER_BIT
+                | gl::TESS_CONTROL_SHADER_BIT
+                | gl::TESS_EVALUATION_SHADER_BIT
+                | gl::GEOMETRY_SHADER_BIT,
+        ),
+        clock: has("GL_ARB_shader_clock"),
+        ..core.features
+    };
+    let least =
+        |names: [GLenum; 3]| names.map(|name| context.integer(name)).into_iter().min().unwrap_or(0);
+    let limits = Limits {
+        uniform_buffers: least([
+            gl::MAX_VERTEX_UNIFORM_BLOCKS,
+            gl::MAX_FRAGMENT_UNIFORM_BLOCKS,
+            gl::MAX_COMPUTE_UNIFORM_BLOCKS,
+        ]),
+        storage_buffers: least([
+            gl::MAX_VERTEX_SHADER_STORAGE_BLOCKS,
+            gl::MAX_FRAGMENT_SHADER_STORAGE_BLOCKS,
+            gl::MAX_COMPUTE_SHADER_STORAGE_BLOCKS,
+        ]),
+        textures: least([
+            gl::MAX_VERTEX_TEXTURE_IMAGE_UNITS,
+            gl::MAX_TEXTURE_IMAGE_UNITS,
+            gl::MAX_COMPUTE_TEXTURE_IMAGE_UNITS,
+        ]),
+        images: least([
+            gl::MAX_VERTEX_IMAGE_UNIFORMS,
+            gl::MAX_FRAGMENT_IMAGE_UNIFORMS,
+            gl::MAX_COMPUTE_IMAGE_UNIFORMS,
+        ]),
+        uniform_buffer_bytes: context.integer(gl::MAX_UNIFORM_BLOCK_SIZE),
+        shared_memory_bytes: context.integer(gl::MAX_COMPUTE_SHARED_MEMORY_SIZE),
+        storage_alignment: context.integer(gl::SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT),
+        min_subgroup_size: subgroup(SUBGROUP_SIZE).unwrap_or(core.limits.min_subgroup_size),
+        max_subgroup_size: subgroup(SUBGROUP_SIZE).unwrap_or(core.limits.max_subgroup_size),
+        ..core.limits
+    };
+    DeviceInfo {
+        name: context.string(gl::RENDERER),
+        driver: context.string(gl::VERSION),
+        profile: Profile { features, limits, ..core },
+    }
+}

@@ -1,0 +1,49 @@
+//! Runs jobs on OpenGL 4.5, in a headless EGL context.
+//!
+//! Every `gl` call here needs a current context with its functions loaded. [`Context`] sees to
+//! that, cannot leave its thread, and is borrowed by whatever makes such calls.
+
+mod context;
+mod detect;
+mod formats;
+mod objects;
+mod pass;
+mod program;
+
+use self::{context::Context, objects::Objects};
+use crate::{DeviceInfo, Driver, DriverError, DriverOptions, Job};
+
+type Result<T> = std::result::Result<T, DriverError>;
+
+pub(crate) struct OpenGl {
+    info: DeviceInfo,
+    context: Context,
+}
+
+impl OpenGl {
+    pub fn open(options: &DriverOptions) -> Result<Self> {
+        let context = Context::open(options)?;
+        Ok(Self { info: detect::describe(&context), context })
+    }
+
+    fn run(&self, job: &Job) -> Result<Vec<Vec<u8>>> {
+        let mut objects = Objects::create(&self.context, job)?;
+        for pass in &job.passes {
+            pass::run(&mut objects, pass)?;
+        }
+        Ok(job.results.iter().map(|&result| objects.read(result)).collect())
+    }
+}
+
+impl Driver for OpenGl {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn execute(&mut self, job: &Job) -> Result<Vec<Vec<u8>>> {
+        self.context.make_current()?;
+        let results = self.run(job);
+        let errors = self.context.check();
+        results.and_then(|results| errors.map(|()| results))
+    }
+}

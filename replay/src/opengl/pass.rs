@@ -1,0 +1,211 @@
+//! The bindings, the state and the call of a dispatch or a draw.
+
+use gl::types::{GLenum, GLint, GLsizei, GLuint};
+use heaviside::{BindingKind, ComponentType, Encoding};
+use heaviside_dumps::case::Topology;
+
+use super::{Objects, Result, formats, program};
+use crate::DriverError;
+use crate::job::{Attribute, Draw, Element, Pass, Range, Work};
+
+pub(super) fn run(objects: &mut Objects, pass: &Pass) -> Result<()> {
+    program::install(objects, pass)?;
+    for descriptor in pass.modules.iter().flat_map(|module| &module.descriptors) {
+        for (&element, unit) in descriptor.elements.iter().zip(descriptor.slot.binding..) {
+            bind(objects, descriptor.kind, unit, element)?;
+        }
+    }
+    match &pass.work {
+        // SAFETY: the context is current.
+        &Work::Dispatch([x, y, z]) => unsafe { gl::DispatchCompute(x, y, z) },
+        Work::Draw(draw) => {
+            bind_attributes(objects, &draw.attributes);
+            bind_targets(objects, draw)?;
+            set_state(draw);
+            submit(objects, draw);
+            resolve(objects, draw);
+        }
+    }
+    // SAFETY: the context is current.
+    unsafe { gl::MemoryBarrier(gl::ALL_BARRIER_BITS) };
+    Ok(())
+}
+
+fn bind_range(objects: &Objects, target: GLenum, unit: GLuint, range: Range) {
+    let buffer = objects.buffers[range.buffer];
+    // SAFETY: the context is current.
+    unsafe {
+        gl::BindBufferRange(target, unit, buffer, range.offset as isize, range.size as isize)
+    };
+}
+
+fn bind(objects: &mut Objects, kind: BindingKind, unit: GLuint, element: Element) -> Result<()> {
+    let (texture, format, sampler) = match (kind, element) {
+        (_, Element::Buffer(range)) => {
+            let is_uniform = kind == BindingKind::UniformBuffer;
+            let target = if is_uniform { gl::UNIFORM_BUFFER } else { gl::SHADER_STORAGE_BUFFER };
+            bind_range(objects, target, unit, range);
+            return Ok(());
+        }
+        (_, Element::Texels(range, format)) => (objects.texels(range, format), format, 0),
+        (_, Element::Combined(view, sampler)) => {
+            (objects.view(view), view.format, objects.sampler(sampler))
+        }
+        (BindingKind::Image, Element::View(view)) => (objects.view(view), view.format, 0),
+        _ => return Err(DriverError::Unsupported("separate samplers".into())),
+    };
+    // SAFETY: the context is current.
+    unsafe {
+        if matches!(kind, BindingKind::Image | BindingKind::ImageBuffer) {
+            let format = formats::internal_format(format);
+            gl::BindImageTexture(unit, texture, 0, gl::TRUE, 0, gl::READ_WRITE, format);
+        } else {
+            gl::BindTextureUnit(unit, texture);
+            gl::BindSampler(unit, sampler);
+        }
+    }
+    Ok(())
+}
+
+fn bind_attributes(objects: &mut Objects, attributes: &[Attribute]) {
+    let array = objects.object(gl::CreateVertexArrays, gl::DeleteVertexArrays);
+    // SAFETY: the context is current.
+    unsafe { gl::BindVertexArray(array) };
+    for (attribute, binding) in attributes.iter().zip(0..) {
+        let &Attribute { location, buffer, stride, format, scaled, per_instance } = attribute;
+        let (components, kind) = (format.components() as GLint, formats::data_type(format));
+        let normalized = matches!(format.encoding(), Encoding::Unorm | Encoding::Snorm);
+        // SAFETY: the context is current.
+        unsafe {
+            gl::EnableVertexAttribArray(location);
+            if scaled || format.component_type() == ComponentType::Float {
+                gl::VertexAttribFormat(location, components, kind, normalized.into(), 0);
+            } else {
+                gl::VertexAttribIFormat(location, components, kind, 0);
+            }
+            gl::VertexAttribBinding(location, binding);
+            gl::BindVertexBuffer(binding, objects.buffers[buffer], 0, stride as GLsizei);
+            gl::VertexBindingDivisor(binding, per_instance.into());
+        }
+    }
+}
+
+fn bind_targets(objects: &mut Objects, draw: &Draw) -> Result<()> {
+    let framebuffer = objects.object(gl::CreateFramebuffers, gl::DeleteFramebuffers);
+    let attachments: Vec<_> = (gl::COLOR_ATTACHMENT0..).take(draw.colors.len()).collect();
+    let [width, height, layers] = draw.size;
+    let without_targets = [
+        (gl::FRAMEBUFFER_DEFAULT_WIDTH, width),
+        (gl::FRAMEBUFFER_DEFAULT_HEIGHT, height),
+        (gl::FRAMEBUFFER_DEFAULT_LAYERS, layers),
+        (gl::FRAMEBUFFER_DEFAULT_SAMPLES, if draw.samples > 1 { draw.samples } else { 0 }),
+    ];
+    // SAFETY: the context is current, and the count is the array's.
+    let status = unsafe {
+        gl::BindFramebuffer(gl::FRAMEBUFFER, framebuffer);
+        for (parameter, value) in without_targets {
+            gl::FramebufferParameteri(gl::FRAMEBUFFER, parameter, value as GLint);
+        }
+        for ((color, &attachment), index) in draw.colors.iter().zip(&attachments).zip(0..) {
+            gl::FramebufferTexture(gl::FRAMEBUFFER, attachment, objects.images[color.image], 0);
+            let [red, green, blue, alpha] = [0, 1, 2, 3].map(|bit| (color.mask >> bit & 1) as u8);
+            gl::ColorMaski(index, red, green, blue, alpha);
+        }
+        if let Some(depth) = draw.depth {
+            gl::FramebufferTexture(gl::FRAMEBUFFER, gl::DEPTH_ATTACHMENT, objects.images[depth], 0);
+        }
+        gl::DrawBuffers(attachments.len() as GLsizei, attachments.as_ptr());
+        gl::CheckFramebufferStatus(gl::FRAMEBUFFER)
+    };
+    if status != gl::FRAMEBUFFER_COMPLETE {
+        return Err(DriverError::Unsupported(format!("these targets (status {status:#06x})")));
+    }
+    Ok(())
+}
+
+/// Sets all state that any draw changes, since the context outlives the job.
+fn set_state(draw: &Draw) {
+    let clip_distances =
+        (0..8).map(|bit| (gl::CLIP_DISTANCE0 + bit, draw.clip_distances >> bit & 1 != 0));
+    let switches = [
+        (gl::DITHER, false),
+        (gl::PROGRAM_POINT_SIZE, true),
+        (gl::SAMPLE_MASK, true),
+        (gl::DEPTH_TEST, draw.depth.is_some()),
+        (gl::BLEND, draw.blend.is_some()),
+    ];
+    let depths = if draw.depth_from_minus_one { gl::NEGATIVE_ONE_TO_ONE } else { gl::ZERO_TO_ONE };
+    let [source, destination] = draw.blend.map_or([gl::ONE, gl::ZERO], |blend| {
+        [blend.source, blend.destination].map(formats::blend_factor)
+    });
+    // SAFETY: the context is current, and the count is the array's.
+    unsafe {
+        for (switch, on) in clip_distances.chain(switches) {
+            if on { gl::Enable(switch) } else { gl::Disable(switch) }
+        }
+        gl::ClipControl(gl::LOWER_LEFT, depths);
+        gl::ViewportArrayv(0, draw.viewports.len() as GLsizei, draw.viewports.as_ptr().cast());
+        gl::ProvokingVertex(gl::FIRST_VERTEX_CONVENTION);
+        gl::PointParameteri(gl::POINT_SPRITE_COORD_ORIGIN, gl::LOWER_LEFT as GLint);
+        gl::SampleMaski(0, draw.sample_mask);
+        gl::BlendFunc(source, destination);
+        if draw.topology == Topology::Patches {
+            gl::PatchParameteri(gl::PATCH_VERTICES, draw.patch_size as GLint);
+        }
+    }
+}
+
+fn submit(objects: &Objects, draw: &Draw) {
+    for (&range, unit) in draw.feedback.iter().zip(0..) {
+        bind_range(objects, gl::TRANSFORM_FEEDBACK_BUFFER, unit, range);
+    }
+    let Draw { vertices, instances, .. } = draw;
+    // SAFETY: the context is current, and a job's vertex buffers hold every element that it draws.
+    unsafe {
+        if !draw.feedback.is_empty() {
+            gl::BeginTransformFeedback(formats::feedback_mode(draw.rasterized));
+        }
+        gl::DrawArraysInstancedBaseInstance(
+            formats::topology(draw.topology),
+            vertices.start as GLint,
+            vertices.len() as GLsizei,
+            instances.len() as GLsizei,
+            instances.start,
+        );
+        if !draw.feedback.is_empty() {
+            gl::EndTransformFeedback();
+        }
+    }
+}
+
+fn resolve(objects: &mut Objects, draw: &Draw) {
+    let [width, height, layers] = draw.size.map(|length| length as GLint);
+    for color in &draw.colors {
+        let Some(resolved) = color.resolve else { continue };
+        let [source, target] =
+            [(); 2].map(|()| objects.object(gl::CreateFramebuffers, gl::DeleteFramebuffers));
+        for layer in 0..layers {
+            // SAFETY: the context is current.
+            unsafe {
+                for (framebuffer, image) in [(source, color.image), (target, resolved)] {
+                    let (attachment, texture) = (gl::COLOR_ATTACHMENT0, objects.images[image]);
+                    if layers == 1 {
+                        gl::NamedFramebufferTexture(framebuffer, attachment, texture, 0);
+                    } else {
+                        gl::NamedFramebufferTextureLayer(
+                            framebuffer,
+                            attachment,
+                            texture,
+                            0,
+                            layer,
+                        );
+                    }
+                }
+                let (mask, filter) = (gl::COLOR_BUFFER_BIT, gl::NEAREST);
+                gl::BlitNamedFramebuffer(
+                    source, target, 0, 0, width, height, 0, 0, width, height, mask, filter,
+                );
+            }
+        }
+    }
+}

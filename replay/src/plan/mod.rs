@@ -1,0 +1,147 @@
+//! Turns a case and its resource tables into a [`Job`]. This is the part that an emulator's
+//! renderer plays: it follows each binding's [`Source`] into the guest's state.
+
+mod buffers;
+mod draw;
+mod support;
+mod textures;
+
+use std::collections::HashMap;
+
+use heaviside::{Binding, BindingKind, Profile, Shader, Slot, Source, Stage};
+use heaviside_dumps::{Case, case::Output};
+
+use self::{buffers::Region, textures::Texture};
+use crate::job::{Descriptor, Element, Module, Pass, Readback, Work};
+use crate::{Error, Job, Layout, Linking, Setup};
+
+type Result<T> = std::result::Result<T, Error>;
+
+/// The most bytes that the buffers and images of a job may have together.
+const MAX_BYTES: u64 = 1 << 30;
+/// The most workgroups along one axis that every driver takes.
+const MAX_GROUPS: u32 = 65535;
+
+/// What a job's results are, in order.
+type Labels = Vec<(Output, Option<Layout>)>;
+
+fn require(holds: bool, complaint: impl FnOnce() -> String) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::Invalid(complaint())) }
+}
+
+struct Planner<'a> {
+    case: &'a Case,
+    profile: &'a Profile,
+    job: Job,
+    labels: Labels,
+    bytes: u64,
+    regions: Vec<Region>,
+    /// The entries of the texture pool, by index.
+    textures: HashMap<u32, Texture>,
+    dummies: HashMap<textures::Need, Element>,
+}
+
+pub(crate) fn plan(setup: &Setup, shaders: &[Shader]) -> Result<(Job, Labels)> {
+    let Setup { case, profile, linking } = setup;
+    let (job, labels, bytes, regions, textures, dummies) = Default::default();
+    let mut planner = Planner { case, profile, job, labels, bytes, regions, textures, dummies };
+    planner.add_memory()?;
+    planner.add_textures()?;
+    let stages: Vec<_> = shaders.iter().map(|shader| shader.resources.stage).collect();
+    let work = match (&case.description().draw, case.description().dispatch, &stages[..]) {
+        (None, Some(dispatch), [Stage::Compute]) => {
+            let fits = dispatch.groups.iter().all(|&groups| groups <= MAX_GROUPS);
+            require(fits, || format!("a dispatch has at most {MAX_GROUPS} groups each way"))?;
+            Work::Dispatch(dispatch.groups)
+        }
+        (Some(draw), None, [Stage::Vertex, ..]) if !stages.contains(&Stage::Compute) => {
+            Work::Draw(Box::new(planner.draw(draw, shaders)?))
+        }
+        _ => {
+            let choices =
+                "it needs either `draw` and a vertex stage, or `dispatch` and a compute stage";
+            return Err(Error::Invalid(choices.into()));
+        }
+    };
+    let modules = shaders.iter().map(|shader| planner.module(shader)).collect::<Result<_>>()?;
+    planner.job.passes.push(Pass { modules, separable: *linking == Linking::Separate, work });
+    Ok((planner.job, planner.labels))
+}
+
+impl Planner<'_> {
+    /// Counts memory against the limit, before it is allocated.
+    fn reserve(&mut self, bytes: u64) -> Result<()> {
+        self.bytes = self.bytes.saturating_add(bytes);
+        require(self.bytes <= MAX_BYTES, || format!("it needs more than {} MiB", MAX_BYTES >> 20))
+    }
+
+    fn read_back(&mut self, what: Output, layout: Option<Layout>, source: Readback) {
+        self.labels.push((what, layout));
+        self.job.results.push(source);
+    }
+
+    fn module(&mut self, shader: &Shader) -> Result<Module> {
+        let table = &shader.resources;
+        let support = self.support_words(table);
+        let mut descriptors = Vec::new();
+        for binding in &table.bindings {
+            let elements =
+                (0..binding.count).map(|index| self.element(table.stage, binding, index, &support));
+            descriptors.push(Descriptor {
+                kind: binding.kind,
+                slot: Slot { set: binding.set, binding: binding.binding },
+                elements: elements.collect::<Result<_>>()?,
+            });
+        }
+        let offset = table.support.as_ref().and_then(|block| block.push_constant_offset);
+        Ok(Module {
+            stage: table.stage,
+            language: self.profile.language,
+            code: shader.code.as_bytes().to_vec(),
+            subgroup_size: table.modes.subgroup_size,
+            descriptors,
+            push_constants: offset.map(|offset| (offset, support)),
+        })
+    }
+
+    fn element(
+        &mut self,
+        stage: Stage,
+        binding: &Binding,
+        index: u32,
+        support: &[u32],
+    ) -> Result<Element> {
+        let is_buffer =
+            matches!(binding.kind, BindingKind::UniformBuffer | BindingKind::StorageBuffer);
+        let read = |bank, offset| self.case.word(stage, bank, offset);
+        let range = match (binding.source, is_buffer) {
+            (Source::Handle { location, stride }, false) => {
+                return self
+                    .texture_element(binding, location.resolve(index * u32::from(stride), read));
+            }
+            (Source::TexturePool, false) => return self.texture_element(binding, index),
+            (Source::SamplerPool, false) => return self.texture_element(binding, index << 20),
+            (Source::Bank(bank), true) => self.bank(stage, bank, binding)?,
+            (Source::Descriptor(place), true) => self.storage(stage, place, true)?,
+            (Source::Pointer(place), true) => self.storage(stage, place, false)?,
+            (Source::Support, true) => self.add_padded(bytemuck::cast_slice(support))?,
+            (Source::MemoryMap, true) => self.memory_map()?,
+            (Source::Lock, true) => self.add_buffer(4, Vec::new())?,
+            (Source::WorkgroupScratch(bytes), true) => {
+                let groups =
+                    self.case.description().dispatch.map_or([1; 3], |dispatch| dispatch.groups);
+                let bytes = groups
+                    .iter()
+                    .fold(u64::from(bytes), |all, &n| all.saturating_mul(n.max(1).into()));
+                self.add_buffer(bytes, Vec::new())?
+            }
+            (source, _) => {
+                return Err(Error::Invalid(format!(
+                    "{} cannot be bound from {source:?}",
+                    binding.name
+                )));
+            }
+        };
+        Ok(Element::Buffer(range))
+    }
+}

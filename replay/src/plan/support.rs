@@ -1,0 +1,57 @@
+//! The values of a stage's support block.
+
+use heaviside::{ConstantAddress, DrawValues, HandleLocation, ResourceTable, Stage};
+use heaviside_dumps::case::{Draw, Topology};
+
+use super::Planner;
+
+struct Values<'a> {
+    planner: &'a Planner<'a>,
+    stage: Stage,
+    draw: &'a Draw,
+}
+
+impl Planner<'_> {
+    pub fn support_words(&self, table: &ResourceTable) -> Vec<u32> {
+        let no_draw = Draw::new(Topology::Points, 0, [1; 3]);
+        let draw = self.case.description().draw.as_ref().unwrap_or(&no_draw);
+        let values = Values { planner: self, stage: table.stage, draw };
+        table.support.iter().flat_map(|block| block.fill(&values)).collect()
+    }
+}
+
+impl DrawValues for Values<'_> {
+    fn storage_remainder(&self, descriptor: ConstantAddress) -> u32 {
+        self.planner.remainder(self.stage, descriptor) as u32
+    }
+
+    fn render_area(&self) -> [f32; 2] {
+        [0, 1].map(|axis| self.draw.size[axis] as f32 / self.draw.scale)
+    }
+
+    fn alpha_reference(&self) -> f32 {
+        self.draw.alpha_reference
+    }
+
+    fn point_size(&self) -> f32 {
+        self.draw.point_size
+    }
+
+    fn texture_scale(&self, texture: &HandleLocation) -> f32 {
+        let case = self.planner.case;
+        let handle = texture.resolve(0, |bank, offset| case.word(self.stage, bank, offset));
+        case.texture_of(handle).map_or(1.0, |texture| texture.scale)
+    }
+
+    fn render_scale(&self) -> f32 {
+        self.draw.scale
+    }
+
+    fn base_instance(&self) -> u32 {
+        self.draw.first_instance
+    }
+
+    fn sample_count(&self) -> u32 {
+        self.draw.samples
+    }
+}

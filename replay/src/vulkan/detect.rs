@@ -1,0 +1,244 @@
+//! What a Vulkan device has: as features to turn on, and as a profile.
+
+use std::ffi::CStr;
+
+use ash::{ext, khr, vk};
+use heaviside::{Features, Limits, Profile};
+
+use super::Result;
+use crate::{DeviceInfo, driver::fuses_multiply_add};
+
+/// Declares each feature structure once, with the extension that it needs, if any.
+macro_rules! capabilities {
+    ($($field:ident: $kind:ident = $extension:expr,)*) => {
+        /// The features of a device. Those of an extension that it lacks are all false.
+        #[derive(Clone, Default)]
+        pub(super) struct Capabilities {
+            pub core: vk::PhysicalDeviceFeatures,
+            $(pub $field: vk::$kind<'static>,)*
+            extensions: Vec<&'static CStr>,
+        }
+
+        impl Capabilities {
+            const EXTENSIONS: &[Option<&CStr>] = &[Some(VIEWPORT_MASK), $($extension,)*];
+
+            /// Links the structures that the device knows, for the time of one call.
+            fn chained<T>(&mut self, call: impl FnOnce(&mut vk::PhysicalDeviceFeatures2) -> T) -> T {
+                let mut chain = vk::PhysicalDeviceFeatures2::default().features(self.core);
+                $(if $extension.is_none_or(|name: &CStr| self.extensions.contains(&name)) {
+                    chain = chain.push_next(&mut self.$field);
+                })*
+                let result = call(&mut chain);
+                self.core = chain.features;
+                $(self.$field.p_next = std::ptr::null_mut();)*
+                result
+            }
+        }
+    };
+}
+
+const VIEWPORT_MASK: &CStr = ash::nv::viewport_array2::NAME;
+
+capabilities! {
+    v11: PhysicalDeviceVulkan11Features = None,
+    v12: PhysicalDeviceVulkan12Features = None,
+    v13: PhysicalDeviceVulkan13Features = None,
+    clock: PhysicalDeviceShaderClockFeaturesKHR = Some(khr::shader_clock::NAME),
+    depth_clip: PhysicalDeviceDepthClipControlFeaturesEXT = Some(ext::depth_clip_control::NAME),
+    feedback: PhysicalDeviceTransformFeedbackFeaturesEXT = Some(ext::transform_feedback::NAME),
+    float_atomics: PhysicalDeviceShaderAtomicFloatFeaturesEXT = Some(ext::shader_atomic_float::NAME),
+    interlock: PhysicalDeviceFragmentShaderInterlockFeaturesEXT = Some(ext::fragment_shader_interlock::NAME),
+    robustness: PhysicalDeviceRobustness2FeaturesEXT = Some(ext::robustness2::NAME),
+    lines: PhysicalDeviceLineRasterizationFeaturesEXT = Some(ext::line_rasterization::NAME),
+}
+
+impl Capabilities {
+    pub fn query(instance: &ash::Instance, device: vk::PhysicalDevice) -> Result<Self> {
+        // SAFETY: the device is one of this instance's.
+        let present = unsafe { instance.enumerate_device_extension_properties(device) }?;
+        // Modules older than SPIR-V 1.5 or 1.6 name the extensions that later became core.
+        let promoted =
+            [ext::shader_viewport_index_layer::NAME, ext::shader_demote_to_helper_invocation::NAME];
+        let extensions = (Self::EXTENSIONS.iter().flatten().copied().chain(promoted))
+            .filter(|&name| present.iter().any(|it| it.extension_name_as_c_str() == Ok(name)))
+            .collect();
+        let mut capabilities = Self { extensions, ..Self::default() };
+        // SAFETY: the chain holds only structures that the device knows.
+        capabilities
+            .chained(|chain| unsafe { instance.get_physical_device_features2(device, chain) });
+        Ok(capabilities)
+    }
+
+    pub fn create_device(
+        &self,
+        instance: &ash::Instance,
+        device: vk::PhysicalDevice,
+        queue_family: u32,
+    ) -> Result<ash::Device> {
+        let extensions: Vec<_> = self.extensions.iter().map(|name| name.as_ptr()).collect();
+        let queues = [vk::DeviceQueueCreateInfo::default()
+            .queue_family_index(queue_family)
+            .queue_priorities(&[1.0])];
+        Ok(self.clone().chained(|chain| {
+            let create = vk::DeviceCreateInfo::default()
+                .queue_create_infos(&queues)
+                .enabled_extension_names(&extensions)
+                .push_next(chain);
+            // SAFETY: the features and extensions are those that the device reported.
+            unsafe { instance.create_device(device, &create, None) }
+        })?)
+    }
+
+    pub fn describe(&self, instance: &ash::Instance, device: vk::PhysicalDevice) -> DeviceInfo {
+        let properties = Properties::query(instance, device);
+        let formats = |format| {
+            // SAFETY: the device is one of this instance's.
+            unsafe { instance.get_physical_device_format_properties(device, format) }
+        };
+        let buffers = |format, feature| formats(format).buffer_features.contains(feature);
+        type Use = vk::FormatFeatureFlags;
+        let features = Features {
+            snorm_texel_buffers: buffers(vk::Format::R16_SNORM, Use::UNIFORM_TEXEL_BUFFER),
+            scaled_vertex_formats: buffers(vk::Format::R8G8B8A8_USCALED, Use::VERTEX_BUFFER),
+            ..self.features(&properties)
+        };
+        let text = |text: Option<&CStr>| text.unwrap_or_default().to_string_lossy().into_owned();
+        DeviceInfo {
+            name: text(properties.core.device_name_as_c_str().ok()),
+            driver: text(properties.v12.driver_info_as_c_str().ok()),
+            profile: Profile { features, limits: properties.limits(), ..Profile::vulkan() },
+        }
+    }
+
+    fn features(&self, properties: &Properties) -> Features {
+        type Operations = vk::SubgroupFeatureFlags;
+        type Stages = vk::ShaderStageFlags;
+        let all = |flags: &[vk::Bool32]| flags.iter().all(|&flag| flag == vk::TRUE);
+        let Self { core, v11, v12, v13, .. } = self;
+        let floats = &properties.v12;
+        let every_width = |half: vk::Bool32, single: vk::Bool32, double: vk::Bool32| {
+            single != 0 && half >= v12.shader_float16 && double >= core.shader_float64
+        };
+        let independent =
+            floats.denorm_behavior_independence != vk::ShaderFloatControlsIndependence::NONE;
+        let subgroups = |wanted| properties.v11.subgroup_supported_operations.contains(wanted);
+        let subgroups_in = |wanted| properties.v11.subgroup_supported_stages.contains(wanted);
+        let driver = floats.driver_id;
+        Features {
+            descriptor_aliasing: driver != vk::DriverId::QUALCOMM_PROPRIETARY,
+            descriptor_indexing: all(&[
+                v12.shader_sampled_image_array_non_uniform_indexing,
+                v12.shader_storage_image_array_non_uniform_indexing,
+                v12.shader_uniform_texel_buffer_array_non_uniform_indexing,
+                v12.shader_storage_texel_buffer_array_non_uniform_indexing,
+            ]),
+            device_addresses: all(&[v12.buffer_device_address]),
+            robust_uniform_buffers: all(&[self.robustness.robust_buffer_access2]),
+            push_constants: true,
+            int8: all(&[v12.shader_int8, v12.storage_buffer8_bit_access]),
+            int16: all(&[core.shader_int16, v11.storage_buffer16_bit_access]),
+            int64: all(&[core.shader_int64]),
+            float16: all(&[v12.shader_float16]),
+            float64: all(&[core.shader_float64]),
+            int64_atomics: all(&[v12.shader_buffer_int64_atomics]),
+            float_atomics: all(&[self.float_atomics.shader_buffer_float32_atomic_add]),
+            fused_multiply_add: fuses_multiply_add(properties.vendor()),
+            flush_float32_denormals: independent
+                && all(&[floats.shader_denorm_flush_to_zero_float32]),
+            preserve_float32_denormals: all(&[floats.shader_denorm_preserve_float32]),
+            preserve_float16_denormals: all(&[floats.shader_denorm_preserve_float16]),
+            preserve_float64_denormals: all(&[floats.shader_denorm_preserve_float64]),
+            preserve_float_specials: every_width(
+                floats.shader_signed_zero_inf_nan_preserve_float16,
+                floats.shader_signed_zero_inf_nan_preserve_float32,
+                floats.shader_signed_zero_inf_nan_preserve_float64,
+            ),
+            round_to_nearest: every_width(
+                floats.shader_rounding_mode_rte_float16,
+                floats.shader_rounding_mode_rte_float32,
+                floats.shader_rounding_mode_rte_float64,
+            ),
+            demote: all(&[v13.shader_demote_to_helper_invocation]),
+            interlock: all(&[self.interlock.fragment_shader_pixel_interlock]),
+            typeless_image_loads: all(&[core.shader_storage_image_read_without_format]),
+            typeless_image_stores: all(&[core.shader_storage_image_write_without_format]),
+            dynamic_gather_offsets: all(&[core.shader_image_gather_extended]),
+            bgra_targets: true,
+            vertex_layer_and_viewport: all(&[
+                v12.shader_output_layer,
+                v12.shader_output_viewport_index,
+            ]),
+            viewport_mask: self.extensions.contains(&VIEWPORT_MASK),
+            draw_parameters: all(&[v11.shader_draw_parameters]),
+            depth_clip_control: all(&[self.depth_clip.depth_clip_control]),
+            clip_distances: all(&[core.shader_clip_distance]),
+            geometry: all(&[core.geometry_shader]),
+            geometry_streams: all(&[self.feedback.geometry_streams]),
+            tessellation: all(&[core.tessellation_shader]),
+            transform_feedback: all(&[self.feedback.transform_feedback]),
+            subgroup_ballot: subgroups(Operations::BALLOT | Operations::VOTE),
+            subgroup_shuffle: subgroups(Operations::SHUFFLE),
+            subgroup_quad: subgroups(Operations::QUAD),
+            subgroups_in_fragment: subgroups_in(Stages::FRAGMENT),
+            subgroups_in_vertex_stages: subgroups_in(
+                Stages::VERTEX
+                    | Stages::TESSELLATION_CONTROL
+                    | Stages::TESSELLATION_EVALUATION
+                    | Stages::GEOMETRY,
+            ),
+            subgroup_size_control: all(&[v13.subgroup_size_control, v13.compute_full_subgroups])
+                && properties.v13.required_subgroup_size_stages.contains(Stages::COMPUTE),
+            clock: all(&[self.clock.shader_subgroup_clock]),
+            ..Features::default()
+        }
+    }
+}
+
+#[derive(Default)]
+struct Properties {
+    core: vk::PhysicalDeviceProperties,
+    v11: vk::PhysicalDeviceVulkan11Properties<'static>,
+    v12: vk::PhysicalDeviceVulkan12Properties<'static>,
+    v13: vk::PhysicalDeviceVulkan13Properties<'static>,
+}
+
+impl Properties {
+    fn query(instance: &ash::Instance, device: vk::PhysicalDevice) -> Self {
+        let mut all = Self::default();
+        let mut chain = vk::PhysicalDeviceProperties2::default()
+            .push_next(&mut all.v11)
+            .push_next(&mut all.v12)
+            .push_next(&mut all.v13);
+        // SAFETY: the device has Vulkan 1.3, and so knows each structure.
+        unsafe { instance.get_physical_device_properties2(device, &mut chain) };
+        all.core = chain.properties;
+        all
+    }
+
+    /// The vendor with this device's PCI id.
+    fn vendor(&self) -> &'static str {
+        match self.core.vendor_id {
+            0x1002 => "AMD",
+            0x10de => "NVIDIA",
+            0x8086 => "Intel",
+            _ => "",
+        }
+    }
+
+    fn limits(&self) -> Limits {
+        let limits = &self.core.limits;
+        Limits {
+            uniform_buffers: limits.max_per_stage_descriptor_uniform_buffers,
+            storage_buffers: limits.max_per_stage_descriptor_storage_buffers,
+            textures: (limits.max_per_stage_descriptor_sampled_images)
+                .min(limits.max_per_stage_descriptor_samplers),
+            images: limits.max_per_stage_descriptor_storage_images,
+            uniform_buffer_bytes: limits.max_uniform_buffer_range,
+            push_constant_bytes: limits.max_push_constants_size,
+            shared_memory_bytes: limits.max_compute_shared_memory_size,
+            storage_alignment: limits.min_storage_buffer_offset_alignment as u32,
+            min_subgroup_size: self.v13.min_subgroup_size,
+            max_subgroup_size: self.v13.max_subgroup_size,
+        }
+    }
+}

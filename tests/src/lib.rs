@@ -1,1 +1,51 @@
-//! The corpus and the tests that cross crates.
+//! Runs shaders on real drivers, for the tests that cross crates.
+//!
+//! [`Dispatch`] and [`Draw`] make a case of a few lines of assembly. Running one translates it,
+//! validates the output with `spirv-val` or `glslangValidator`, and runs it under the validation
+//! layers. Any failure is a panic that shows the cause.
+//!
+//! ```no_run
+//! use heaviside_tests::{Dispatch, for_each_profile};
+//!
+//! for_each_profile(|profile| {
+//!     let sums = Dispatch::lanes("IADD R0, R0, R1;", &[[1, 2], [u32::MAX, 5]], 1);
+//!     assert_eq!(sums.run(profile), [3, 4]);
+//! });
+//! ```
+
+mod corpus;
+mod dispatch;
+mod draw;
+mod host;
+mod run;
+mod scene;
+mod validate;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+pub use corpus::{Verdict, corpus, corpus_case, corpus_folder, judge};
+pub use dispatch::{Compute, Dispatch};
+pub use draw::{Draw, Graphics};
+use heaviside::{Preset, Profile};
+pub use host::Host;
+pub use run::Run;
+pub use scene::{Scene, Work};
+pub use validate::validate;
+
+/// The four profiles on which everything must work.
+pub fn reference_profiles() -> impl Iterator<Item = (&'static str, Profile)> {
+    Preset::ALL[..4].iter().map(|preset| (preset.name, (preset.profile)()))
+}
+
+/// Calls a test with each reference profile, and panics with the names of those on which it did.
+#[track_caller]
+pub fn for_each_profile(mut test: impl FnMut(&Profile)) {
+    let mut fails = |profile| catch_unwind(AssertUnwindSafe(|| test(&profile))).is_err();
+    let failed: Vec<_> = reference_profiles().filter(|it| fails(it.1)).map(|it| it.0).collect();
+    assert!(failed.is_empty(), "failed on {}", failed.join(", "));
+}
+
+/// The bits of each float.
+pub fn bits<const N: usize>(floats: [f32; N]) -> [u32; N] {
+    floats.map(f32::to_bits)
+}

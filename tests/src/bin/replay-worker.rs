@@ -1,0 +1,5 @@
+//! The process in which tests reach a driver.
+
+fn main() -> std::io::Result<()> {
+    heaviside_replay::serve()
+}

@@ -1,0 +1,119 @@
+//! Finding the corpus's cases, and judging one on a profile.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use heaviside::{Code, Profile, ProgramKind, Shader};
+use heaviside_dumps::Case;
+use heaviside_replay::{DeviceInfo, Linking, Setup, check};
+
+use crate::{Host, Run, run::translate, validate};
+
+/// Programs of more bytes take a software driver minutes to compile.
+const SLOW_PROGRAM_BYTES: usize = 80 << 10;
+
+/// The folder of a case, whose name is such as `game/showcase`.
+pub fn corpus_folder(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus").join(name)
+}
+
+/// Loads a case by its name.
+pub fn corpus_case(name: &str) -> Case {
+    Case::load(&corpus_folder(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
+}
+
+/// The name of every case, in order.
+pub fn corpus() -> Vec<String> {
+    let folders = |name: &str| {
+        let entries = fs::read_dir(corpus_folder(name)).unwrap().map(Result::unwrap);
+        let folders = entries.filter(|entry| entry.path().is_dir());
+        folders.map(|entry| entry.file_name().into_string().unwrap()).collect::<Vec<_>>()
+    };
+    let cases =
+        |suite: String| folders(&suite).into_iter().map(move |case| format!("{suite}/{case}"));
+    let mut names: Vec<_> = folders("").into_iter().flat_map(cases).collect();
+    names.sort();
+    names
+}
+
+/// How far a case that did not fail was checked.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// It gave its expected result.
+    Right,
+    /// Its translation is valid, but was not run, for this reason.
+    OnlyValid(String),
+}
+
+/// Translates, validates and runs a case, on each host that can show something new.
+pub fn judge(case: &Case, profile: &Profile) -> Result<Verdict, String> {
+    let narrowed = |host: Host| {
+        let device = host.device(profile.api);
+        let setup = Setup::new(case, profile, &device, Linking::Together);
+        translate(&setup).map(|shaders| (device, setup, shaders)).map_err(|error| error.to_string())
+    };
+    let right_on = |host| {
+        let run = Run::new(case, profile, host, Linking::Together)?;
+        let mismatches: Vec<_> =
+            check(case, &run.outputs).iter().map(ToString::to_string).collect();
+        if mismatches.is_empty() { Ok(Verdict::Right) } else { Err(mismatches.join("\n")) }
+    };
+    let on_recent =
+        || right_on(Host::Recent).map_err(|error| format!("on the recent Mesa: {error}"));
+
+    let (device, setup, shaders) = narrowed(Host::System)?;
+    let only_valid =
+        |why: &str| validate(&shaders, &setup.profile).map(|()| Verdict::OnlyValid(why.into()));
+    if is_software(&device) && is_huge(case) && std::env::var_os("HEAVISIDE_RUN_HUGE").is_none() {
+        return only_valid("too large for a software driver");
+    }
+    let verdict = right_on(Host::System);
+    if verdict.is_err()
+        && let Some(fault) = known_fault(&device, &shaders)
+    {
+        return if Host::Recent.is_installed() { on_recent() } else { only_valid(fault) };
+    }
+    if verdict.is_ok() && Host::Recent.is_installed() && needs_more_than(&setup, profile) {
+        return on_recent();
+    }
+    verdict
+}
+
+fn is_software(device: &DeviceInfo) -> bool {
+    device.name.starts_with("llvmpipe")
+}
+
+fn is_huge(case: &Case) -> bool {
+    let programs = ProgramKind::ALL.into_iter().filter_map(|program| case.code(program));
+    programs.map(<[u8]>::len).sum::<usize>() > SLOW_PROGRAM_BYTES
+}
+
+/// Whether the profile's own translation takes a path that only the recent Mesa can run.
+fn needs_more_than(narrowed: &Setup, wanted: &Profile) -> bool {
+    let (has, asked) = (narrowed.profile.features, wanted.features);
+    if (has.descriptor_indexing, has.interlock) == (asked.descriptor_indexing, asked.interlock) {
+        return false;
+    }
+    let shaders = translate(&Setup { profile: *wanted, ..*narrowed }).unwrap_or_default();
+    let mut used = shaders.iter().map(|shader| shader.resources.features);
+    used.any(|used| {
+        used.descriptor_indexing > has.descriptor_indexing || used.interlock > has.interlock
+    })
+}
+
+/// What the device gets wrong that the shaders use.
+fn known_fault(device: &DeviceInfo, shaders: &[Shader]) -> Option<&'static str> {
+    let version = device.driver.split_once("Mesa ")?.1.split('.').next()?.parse::<u32>().ok()?;
+    let is_old = is_software(device) && version < 26;
+    (is_old && shaders.iter().any(|shader| interpolates_at_offset(&shader.code)))
+        .then_some("this llvmpipe interpolates at an offset with the centre's w")
+}
+
+fn interpolates_at_offset(code: &Code) -> bool {
+    /// `OpExtInst` with two operands, and the number of `InterpolateAtOffset` in GLSL.std.450.
+    const INSTRUCTION: (u32, u32) = (7 << 16 | 12, 78);
+    match code {
+        Code::Glsl(text) => text.contains("interpolateAtOffset"),
+        Code::Spirv(words) => words.windows(5).any(|words| (words[0], words[4]) == INSTRUCTION),
+    }
+}

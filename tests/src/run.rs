@@ -1,0 +1,82 @@
+//! One validated translation of a case, and what it gave on a driver.
+
+use std::cell::RefCell;
+
+use bytemuck::Pod;
+use heaviside::{Compiler, Profile, ResourceTable, Shader, Stage};
+use heaviside_dumps::{Case, case::Output};
+use heaviside_replay::{Linking, Outputs, Setup};
+
+use crate::{Host, validate};
+
+thread_local! {
+    /// Shared by a thread's tests, so that state left over from one translation would show.
+    static COMPILER: RefCell<Compiler> = RefCell::default();
+}
+
+/// Translates with this thread's compiler. One that panics is not used again.
+pub(crate) fn translate(setup: &Setup) -> Result<Vec<Shader>, heaviside::Error> {
+    let mut compiler = COMPILER.take();
+    let shaders = setup.translate(&mut compiler);
+    COMPILER.set(compiler);
+    shaders
+}
+
+/// A case that has run.
+#[derive(Debug)]
+pub struct Run {
+    /// The profile, narrowed to the device.
+    pub profile: Profile,
+    /// The translation.
+    pub shaders: Vec<Shader>,
+    /// What it left behind.
+    pub outputs: Outputs,
+}
+
+impl Run {
+    /// Translates, validates and runs a case. The error is the first step's that failed.
+    pub fn new(
+        case: &Case,
+        profile: &Profile,
+        host: Host,
+        linking: Linking,
+    ) -> Result<Self, String> {
+        let setup = Setup::new(case, profile, &host.device(profile.api), linking);
+        let shaders = translate(&setup).map_err(|error| error.to_string())?;
+        validate(&shaders, &setup.profile)?;
+        let outputs = host.with(profile.api, |worker| setup.run(&shaders, worker));
+        Ok(Self {
+            profile: setup.profile,
+            shaders,
+            outputs: outputs.map_err(|error| error.to_string())?,
+        })
+    }
+
+    /// An output, as values of any plain type, such as `u32` or `[f32; 4]`.
+    #[track_caller]
+    pub fn read<T: Pod>(&self, what: Output) -> Vec<T> {
+        let contents = self.outputs.get(&what).unwrap_or_else(|| panic!("the case has no {what}"));
+        bytemuck::pod_collect_to_vec(&contents.bytes)
+    }
+
+    /// The pixels of an `rgba32_float` colour target, row after row.
+    #[track_caller]
+    pub fn color(&self, target: u32) -> Vec<[f32; 4]> {
+        self.read(Output::Color(target))
+    }
+
+    /// The words of a buffer.
+    #[track_caller]
+    pub fn memory(&self, buffer: u32) -> Vec<u32> {
+        self.read(Output::Memory(buffer))
+    }
+
+    /// The resource table of a stage.
+    #[track_caller]
+    pub fn table(&self, stage: Stage) -> &ResourceTable {
+        let mut tables = self.shaders.iter().map(|shader| &shader.resources);
+        tables
+            .find(|table| table.stage == stage)
+            .unwrap_or_else(|| panic!("there is no {stage} stage"))
+    }
+}

@@ -1,6 +1,8 @@
 //! The frame of every lowering: a function is copied through the builder, and some instructions
 //! are replaced on the way. Replacements may hold control flow; SSA form needs no repair.
 
+use std::convert::Infallible;
+
 use crate::{Behaviour, Builder, Function, Inst, Op, Type, Value, Var};
 
 /// A reusable copier of functions.
@@ -28,10 +30,7 @@ impl Rewriter {
         retype: impl Fn(Type) -> Type,
         mut replace: impl FnMut(&mut Builder, Inst) -> Result<Option<Value>, E>,
     ) -> Result<(), E> {
-        builder.start(optimize);
-        self.carried.reverse();
-        self.map.clear();
-        self.map.resize(function.insts.len(), Value::NONE);
+        self.start(builder, function, optimize);
         let mut origins = function.origins.iter().peekable();
         for (value, &old) in function.iter() {
             if old.op == Op::Nop {
@@ -42,18 +41,60 @@ impl Rewriter {
             {
                 builder.set_address(origin.address);
             }
-            let new = if old.op.behaviour() == Behaviour::Structure {
-                self.copy_structure(builder, function, old, &retype)
-            } else {
-                let inst = self.mapped(builder, function, old);
-                match replace(builder, inst)? {
-                    Some(replacement) => replacement,
-                    None => keep(builder, inst, &retype),
-                }
-            };
-            self.map[value.index()] = new;
+            self.copy_with(builder, function, value, &retype, &mut replace)?;
         }
         builder.finish(function);
+        Ok(())
+    }
+
+    /// Starts a copy of `function` that the caller drives with [`Rewriter::copy`], in an order of its own.
+    pub fn start(&mut self, builder: &mut Builder, function: &Function, optimize: bool) {
+        builder.start(optimize);
+        self.carried.reverse();
+        self.map.clear();
+        self.map.resize(function.insts.len(), Value::NONE);
+    }
+
+    /// Copies one instruction as it is.
+    pub fn copy(&mut self, builder: &mut Builder, function: &Function, value: Value) {
+        if function[value].op == Op::Nop {
+            return;
+        }
+        if let Some(address) =
+            function.address(value).filter(|&address| address != builder.address())
+        {
+            builder.set_address(address);
+        }
+        let Ok(()) =
+            self.copy_with::<Infallible>(builder, function, value, |ty| ty, |_, _| Ok(None));
+    }
+
+    /// The new value of an old one.
+    pub fn get(&self, old: Value) -> Value {
+        self.map[old.index()]
+    }
+
+    /// Says what stands for an old value from now on.
+    pub fn set(&mut self, old: Value, new: Value) {
+        self.map[old.index()] = new;
+    }
+
+    #[inline]
+    fn copy_with<E>(
+        &mut self,
+        builder: &mut Builder,
+        function: &Function,
+        value: Value,
+        retype: impl Fn(Type) -> Type,
+        mut replace: impl FnMut(&mut Builder, Inst) -> Result<Option<Value>, E>,
+    ) -> Result<(), E> {
+        let old = function[value];
+        self.map[value.index()] = if old.op.behaviour() == Behaviour::Structure {
+            self.copy_structure(builder, function, old, &retype)
+        } else {
+            let inst = self.mapped(builder, function, old);
+            replace(builder, inst)?.unwrap_or_else(|| keep(builder, inst, &retype))
+        };
         Ok(())
     }
 
@@ -65,7 +106,8 @@ impl Rewriter {
         function.list(inst).iter().map(|operand| self.map[operand.index()])
     }
 
-    fn mapped(&self, builder: &mut Builder, function: &Function, mut inst: Inst) -> Inst {
+    /// An old instruction with the new values of its operands.
+    pub fn mapped(&self, builder: &mut Builder, function: &Function, mut inst: Inst) -> Inst {
         if inst.op.has_list() {
             let list = builder.with_list(inst.op, inst.ty, self.mapped_list(function, &inst));
             inst.args = [list.args[0], list.args[1], inst.args[2]];

@@ -33,7 +33,7 @@ impl Op {
 
 impl Inst {
     /// Whether other instructions can use it as an operand.
-    pub(crate) fn has_result(&self) -> bool {
+    pub fn has_result(&self) -> bool {
         self.ty != Type::Void
             && !matches!(self.op, Op::Store | Op::StoreOutput | Op::ImageStore | Op::Return)
     }

@@ -35,6 +35,7 @@ pub(crate) struct FrontEnd {
     rewriter: Rewriter,
     cleanup: Cleanup,
     memory: lower::memory::Scratch,
+    warp: lower::warp::Scratch,
 }
 
 fn locate(flow: &Flow, program: ProgramKind, Fault { address, kind }: Fault) -> Error {
@@ -182,6 +183,7 @@ impl FrontEnd {
             builder,
             rewriter,
             memory: &mut self.memory,
+            warp: &mut self.warp,
             profile,
             guest: guest.reborrow(),
             failed_at: None,

@@ -65,7 +65,9 @@ impl Builder {
 
     /// How many values of variables are saved for the edges of open constructs.
     pub fn saved_variables(&self) -> usize {
-        self.arm_states.values.len() + self.break_states.values.len() + self.continue_states.values.len()
+        self.arm_states.values.len()
+            + self.break_states.values.len()
+            + self.continue_states.values.len()
     }
 
     #[cold]

@@ -3,6 +3,7 @@
 mod discard;
 mod early_tests;
 pub(crate) mod memory;
+pub(crate) mod warp;
 
 use heaviside_ir::{Builder, Inst, Profile, Program, Rewriter, Type, Value};
 
@@ -28,7 +29,8 @@ pub(crate) const PASSES: &[Pass] = &[
     // Stages and textures.
     Pass { name: "early-tests", run: early_tests::run },
     // Warps and barriers.
-
+    Pass { name: "lockstep", run: warp::run_in_lockstep },
+    Pass { name: "subgroups", run: warp::map_to_subgroups },
     // Arithmetic comes after everything that may compute.
 
     // Buffer layouts come last: any pass above may read the support block or shared memory.
@@ -42,6 +44,7 @@ pub(crate) struct Context<'a> {
     pub(crate) builder: &'a mut Builder,
     pub(crate) rewriter: &'a mut Rewriter,
     pub(crate) memory: &'a mut memory::Scratch,
+    pub(crate) warp: &'a mut warp::Scratch,
     pub(crate) profile: &'a Profile,
     pub(crate) guest: Recorder<'a>,
     /// The guest address at which a pass failed, if it knows one.

@@ -1,0 +1,119 @@
+//! Ballots and shuffles through shared memory. Every lane of the workgroup must run them, active or not.
+
+use heaviside_ir::{
+    Atomic, Buffer, BufferId, Builder, BuiltIn, Inst, Op, Program, Source, Space, Type, Value,
+};
+
+use super::LANES;
+
+pub(super) struct Exchange {
+    lanes: u32,
+    /// A word for each warp, and one for each lane. They are declared when first used.
+    ballots: Option<BufferId>,
+    values: Option<BufferId>,
+}
+
+fn declare(buffer: &mut Option<BufferId>, program: &mut Program, words: u32) -> u16 {
+    buffer
+        .get_or_insert_with(|| {
+            program.add_buffer(Buffer::new(Space::Shared, Source::Internal, 4 * words))
+        })
+        .0
+}
+
+fn barrier(b: &mut Builder) {
+    b.push(Inst::new(Op::Barrier, Type::Void, []));
+}
+
+impl Exchange {
+    pub(super) fn new(workgroup_size: [u32; 3]) -> Self {
+        Self {
+            lanes: workgroup_size.into_iter().fold(1, u32::saturating_mul),
+            ballots: None,
+            values: None,
+        }
+    }
+
+    fn warps(&self) -> u32 {
+        self.lanes.div_ceil(LANES)
+    }
+
+    /// The result of a warp operation whose operands are already in the new function.
+    pub(super) fn perform(
+        &mut self,
+        b: &mut Builder,
+        program: &mut Program,
+        inst: Inst,
+        active: Value,
+    ) -> Value {
+        let own = program.load_built_in(b, BuiltIn::LocalInvocationIndex);
+        if inst.op == Op::WarpBallot {
+            let vote = b.and(active, inst.operand(0));
+            let (ballots, warp) =
+                (self.post_votes(b, program, vote), b.ushr_imm(own, LANES.ilog2()));
+            let ballot = self.read_votes(b, ballots, warp);
+            barrier(b);
+            return ballot;
+        }
+        let words = self.warps() * LANES;
+        let values = declare(&mut self.values, program, words);
+        b.push(Inst::new(Op::Store, Type::U32, [own, inst.operand(0)]).with_aux(values));
+        barrier(b);
+        let within = if inst.op == Op::QuadShuffle { 3 } else { LANES - 1 };
+        let (first, lane) = (b.bit_and_imm(own, !within), b.bit_and_imm(inst.operand(1), within));
+        let source = b.bit_or(first, lane);
+        let value = b.push(Inst::new(Op::Load, Type::U32, [source]).with_aux(values));
+        barrier(b);
+        value
+    }
+
+    /// Whether a condition holds in any lane of the workgroup.
+    pub(super) fn any_in_workgroup(
+        &mut self,
+        b: &mut Builder,
+        program: &mut Program,
+        condition: Value,
+    ) -> Value {
+        let ballots = self.post_votes(b, program, condition);
+        let votes = (0..self.warps()).fold(Builder::ZERO, |votes, warp| {
+            let warp = b.constant(warp);
+            let ballot = self.read_votes(b, ballots, warp);
+            b.bit_or(votes, ballot)
+        });
+        barrier(b);
+        b.ine(votes, Builder::ZERO)
+    }
+
+    /// Each lane rewrites its own bit, so the words never need clearing.
+    fn post_votes(&mut self, b: &mut Builder, program: &mut Program, vote: Value) -> u16 {
+        let warps = self.warps();
+        let ballots = declare(&mut self.ballots, program, warps);
+        let own = program.load_built_in(b, BuiltIn::LocalInvocationIndex);
+        let (warp, lane, one) =
+            (b.ushr_imm(own, LANES.ilog2()), b.bit_and_imm(own, LANES - 1), b.constant(1));
+        let bit = b.shl(one, lane);
+        for (atomic, operand) in
+            [(Atomic::BitAnd, b.bit_not(bit)), (Atomic::BitOr, b.select(vote, bit, Builder::ZERO))]
+        {
+            b.push(
+                Inst::new(Op::Atomic, Type::U32, [warp, operand])
+                    .with_aux(ballots)
+                    .with_immediate(atomic as u32),
+            );
+        }
+        barrier(b);
+        ballots
+    }
+
+    /// Nothing writes the bits of the lanes that a partial warp lacks.
+    fn read_votes(&self, b: &mut Builder, ballots: u16, warp: Value) -> Value {
+        let word = b.push(Inst::new(Op::Load, Type::U32, [warp]).with_aux(ballots));
+        if self.lanes.is_multiple_of(LANES) {
+            return word;
+        }
+        let (is_partial, present) =
+            (b.ieq_imm(warp, self.lanes / LANES), b.constant((1 << (self.lanes % LANES)) - 1));
+        let mask = b.select(is_partial, present, Builder::ONES);
+        b.bit_and(word, mask)
+    }
+}

@@ -1,0 +1,240 @@
+//! Rebuilds a function so that the whole workgroup does its shared work together.
+//!
+//! Every lane runs every arm of a shared branch, and every iteration of a shared loop while any lane
+//! needs one; a boolean says whether it is active there. Phis become selects on those booleans.
+
+use std::ops::Range;
+
+use heaviside_ir::{Behaviour, Builder, Function, Inst, Op, Program, Rewriter, Type, Value};
+
+use super::exchange::Exchange;
+use super::schedule::{Item, Schedule, Work, end_of};
+use super::uniformity::Uniformity;
+
+#[derive(Debug, Default)]
+pub(super) struct State {
+    /// The lanes that are active after each item.
+    active: Vec<Value>,
+    /// By old value. Of a phi: what the lanes that have arrived bring. Of a marker that edges reach:
+    /// those lanes. Of a switch: the lanes that some case has taken.
+    arrived: Vec<Value>,
+    /// For each open loop: its new marker, and the phis of its active lanes and of those that left.
+    loops: Vec<[Value; 3]>,
+    exported: Vec<(Value, Value)>,
+}
+
+struct Lockstep<'a> {
+    state: &'a mut State,
+    b: &'a mut Builder,
+    rewriter: &'a mut Rewriter,
+    function: &'a Function,
+    program: &'a mut Program,
+    exchange: Exchange,
+}
+
+impl State {
+    pub(super) fn rewrite(
+        &mut self,
+        builder: &mut Builder,
+        rewriter: &mut Rewriter,
+        program: &mut Program,
+        schedule: &Schedule,
+        uniformity: &Uniformity,
+        optimize: bool,
+    ) {
+        let mut function = program.main.take_body();
+        rewriter.start(builder, &function, optimize);
+        for (table, length) in
+            [(&mut self.active, schedule.items.len()), (&mut self.arrived, function.insts.len())]
+        {
+            table.clear();
+            table.resize(length, Value::NONE);
+        }
+        // Work changes order, so constants cannot wait for their turn.
+        for (value, _) in
+            function.iter().filter(|(_, inst)| inst.op.behaviour() == Behaviour::Constant)
+        {
+            rewriter.copy(builder, &function, value);
+        }
+        let exchange = Exchange::new(program.modes.workgroup_size);
+        let mut lockstep =
+            Lockstep { state: self, b: builder, rewriter, function: &function, program, exchange };
+        let mut barrier_phase = None;
+        for item in &schedule.items {
+            if matches!(item.work, Work::Barrier)
+                && barrier_phase.replace(item.phase) != Some(item.phase)
+            {
+                lockstep.b.push(Inst::new(Op::Barrier, Type::Void, []));
+            }
+            lockstep.state.active[item.id as usize] = lockstep.item(item, uniformity);
+        }
+        builder.finish(&mut function);
+        program.main.swap_body(&mut function);
+    }
+}
+
+impl Lockstep<'_> {
+    /// Does one item's work, and gives the lanes that are active after it.
+    fn item(&mut self, item: &Item, uniformity: &Uniformity) -> Value {
+        let active = self.state.active[item.after as usize];
+        match item.work {
+            Work::Start => return Builder::TRUE,
+            Work::Barrier => {}
+            Work::Run(ref range) => self.run(range.clone(), active),
+            Work::Exchange(value) => {
+                let inst = self.rewriter.mapped(self.b, self.function, self.function[value]);
+                let result = self.exchange.perform(self.b, self.program, inst, active);
+                self.rewriter.set(value, result);
+            }
+            Work::Arm { construct, marker } => {
+                let is_taken = self.is_taken(construct, marker);
+                return self.b.and(active, is_taken);
+            }
+            Work::Edge { marker, operand } => self.edge(marker, operand, active),
+            Work::Join(marker) => {
+                for (phi, _) in self.function.phis(marker) {
+                    self.rewriter.set(phi, self.state.arrived[phi.index()]);
+                }
+                return self.lanes_at(marker);
+            }
+            Work::Loop(marker) => return self.begin_loop(marker, active),
+            Work::EndLoop(marker) => return self.end_loop(marker, uniformity),
+        }
+        active
+    }
+
+    fn lanes_at(&self, marker: Value) -> Value {
+        self.state.arrived[marker.index()].present().unwrap_or(Builder::FALSE)
+    }
+
+    /// What an inactive lane holds instead of a value.
+    fn filler(&mut self, ty: Type) -> Value {
+        if ty.components() == 1 { self.b.constant_of(ty, 0) } else { self.b.undefined(ty) }
+    }
+
+    /// Copies instructions under a branch for the active lanes, and carries their values out of it.
+    fn run(&mut self, range: Range<u32>, active: Value) {
+        let function = self.function;
+        let values = || {
+            range
+                .clone()
+                .map(Value)
+                .filter(|&value| function[value].op.behaviour() != Behaviour::Constant)
+        };
+        let is_guarded = active != Builder::TRUE
+            || values()
+                .next_back()
+                .is_some_and(|last| function[last].op.behaviour() == Behaviour::Terminator);
+        if !is_guarded || values().all(|value| function[value].op.behaviour() == Behaviour::Pure) {
+            return values().for_each(|value| self.rewriter.copy(self.b, function, value));
+        }
+        // A construct that no edge leaves was shared, and is gone.
+        if values().all(|value| function[value].op == Op::Unreachable) {
+            return;
+        }
+        let marker = self.b.begin_if(active);
+        values().for_each(|value| self.rewriter.copy(self.b, function, value));
+        self.state.exported.clear();
+        let mut inner_end = Value::NONE;
+        let is_reachable = self.b.is_reachable();
+        for value in values().filter(|_| is_reachable) {
+            let inside = self.rewriter.get(value);
+            if value <= inner_end {
+                continue;
+            } else if let Some(end) = end_of(function, value) {
+                inner_end = end;
+            } else if inside > marker
+                && self.b.inst(inside).has_result()
+                && self.b.inst(inside).op.behaviour() != Behaviour::Constant
+            {
+                let filler = self.filler(self.b.ty(inside));
+                self.state.exported.push((value, filler));
+            }
+        }
+        self.b.end_if();
+        for &(value, filler) in &self.state.exported {
+            let inside = self.rewriter.get(value);
+            self.rewriter.set(value, self.b.phi(marker, self.b.ty(inside), [inside, filler]));
+        }
+    }
+
+    fn is_taken(&mut self, construct: Value, marker: Value) -> Value {
+        let selector = self.rewriter.get(self.function[construct].operand(0));
+        let inst = &self.function[marker];
+        if inst.op != Op::Case {
+            return self.b.not_if(selector, inst.op == Op::Else);
+        }
+        let (constants, taken_earlier) = (self.function.list(inst), self.lanes_at(construct));
+        if constants.is_empty() {
+            return self.b.not(taken_earlier);
+        }
+        let is_taken = constants.iter().fold(Builder::FALSE, |is_taken, &constant| {
+            let matches = self.b.ieq(selector, self.rewriter.get(constant));
+            self.b.or(is_taken, matches)
+        });
+        self.state.arrived[construct.index()] = self.b.or(taken_earlier, is_taken);
+        is_taken
+    }
+
+    fn edge(&mut self, marker: Value, operand: u32, active: Value) {
+        for (phi, inst) in self.function.phis(marker) {
+            let brought = self.rewriter.get(self.function.list(inst)[operand as usize]);
+            let arrived = &mut self.state.arrived[phi.index()];
+            *arrived = arrived
+                .present()
+                .map_or(brought, |earlier| self.b.select(active, brought, earlier));
+        }
+        self.state.arrived[marker.index()] = self.b.or(self.lanes_at(marker), active);
+    }
+
+    /// Lanes that leave wait out the other iterations, so the loop also carries what they left with.
+    fn begin_loop(&mut self, marker: Value, active: Value) -> Value {
+        let (function, end) = (self.function, Value(self.function[marker].immediate()));
+        for (phi, inst) in function.phis(end) {
+            self.state.arrived[phi.index()] = self.filler(inst.ty);
+        }
+        let new = self.b.begin_loop([]);
+        let [active, left] =
+            [active, Builder::FALSE].map(|entry| self.b.phi(new, Type::Bool, [entry]));
+        for (phi, inst) in function.phis(marker) {
+            let entry = self.rewriter.get(function.list(inst)[0]);
+            self.rewriter.set(phi, self.b.phi(new, inst.ty, [entry]));
+        }
+        for (phi, inst) in function.phis(end) {
+            let carried = self.b.phi(new, inst.ty, [self.state.arrived[phi.index()]]);
+            self.state.arrived[phi.index()] = carried;
+            self.rewriter.set(phi, carried);
+        }
+        self.state.arrived[end.index()] = left;
+        self.state.loops.push([new, active, left]);
+        active
+    }
+
+    fn end_loop(&mut self, end: Value, uniformity: &Uniformity) -> Value {
+        let (function, marker) = (self.function, Value(self.function[end].immediate()));
+        let [new, active, left] = self.state.loops.pop().unwrap_or_default();
+        let going_on = self.lanes_at(marker);
+        let repeats = if uniformity.is_converged(marker) {
+            going_on
+        } else {
+            self.exchange.any_in_workgroup(self.b, self.program, going_on)
+        };
+        let is_done = self.b.not(repeats);
+        self.b.break_if(is_done);
+        self.b.end_loop();
+
+        let phis = function.phis(marker).chain(function.phis(end));
+        let carried =
+            phis.map(|(phi, _)| (self.rewriter.get(phi), self.state.arrived[phi.index()]));
+        for (phi, next) in
+            carried.chain([(active, going_on), (left, self.state.arrived[end.index()])])
+        {
+            let entry = self.b.function().list(&self.b.inst(phi))[0];
+            self.b.set_phi_operands(phi, [entry, next.present().unwrap_or(entry)]);
+        }
+        for (phi, inst) in function.phis(end) {
+            self.rewriter.set(phi, self.b.phi(new, inst.ty, [self.state.arrived[phi.index()]]));
+        }
+        self.b.phi(new, Type::Bool, [self.lanes_at(end)])
+    }
+}

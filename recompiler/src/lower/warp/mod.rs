@@ -1,0 +1,91 @@
+//! Gives the guest's 32-lane warps and its barriers their meaning on any host.
+//!
+//! Wider subgroups are cut into warps. In a compute program, narrower ones are replaced by shared
+//! memory. In other stages the guest cannot choose which lanes share a warp, so a narrow subgroup
+//! is simply a warp with few lanes active.
+
+mod exchange;
+mod lockstep;
+mod quad;
+mod schedule;
+mod subgroup;
+mod uniformity;
+
+use heaviside_ir::{Op, Profile, Program, Stage};
+
+pub(super) use self::subgroup::map_to_subgroups;
+use super::Context;
+use crate::ErrorKind;
+
+const LANES: u32 = 32;
+/// The operations through which lanes see each other.
+const EXCHANGES: [Op; 3] = [Op::WarpBallot, Op::WarpShuffle, Op::QuadShuffle];
+
+/// The buffers that these passes reuse.
+#[derive(Debug, Default)]
+pub(crate) struct Scratch {
+    uniformity: uniformity::Uniformity,
+    schedule: schedule::Schedule,
+    lockstep: lockstep::State,
+}
+
+/// The feature for want of which a compute program's warps must be emulated, if there is one.
+fn missing_for_warps(program: &Program, profile: &Profile) -> Option<&'static str> {
+    let (features, ops) = (&profile.features, &program.usage.ops);
+    if !ops.contains_any(&EXCHANGES) {
+        None
+    } else if ops.contains(Op::WarpBallot) && !features.subgroup_ballot {
+        Some("subgroup_ballot")
+    } else if ops.contains_any(&[Op::WarpShuffle, Op::QuadShuffle]) && !features.subgroup_shuffle {
+        Some("subgroup_shuffle")
+    } else if profile.limits.min_subgroup_size < LANES && !can_require_warps(program, profile) {
+        Some("subgroup_size_control")
+    } else {
+        None
+    }
+}
+
+/// Full subgroups can be required only if they divide the workgroup's width.
+fn can_require_warps(program: &Program, profile: &Profile) -> bool {
+    let sizes = profile.limits.min_subgroup_size..=profile.limits.max_subgroup_size;
+    profile.features.subgroup_size_control
+        && sizes.contains(&LANES)
+        && program.modes.workgroup_size[0].is_multiple_of(LANES)
+}
+
+/// Makes every lane of a workgroup reach each barrier together, as hosts demand and guests do not,
+/// and emulates warps with such barriers where the host's subgroups cannot stand in.
+pub(super) fn run_in_lockstep(
+    context: &mut Context<'_>,
+    program: &mut Program,
+) -> Result<bool, ErrorKind> {
+    if program.stage != Stage::Compute {
+        return Ok(false);
+    }
+    let missing = missing_for_warps(program, context.profile);
+    if missing.is_none() && !program.usage.ops.contains(Op::Barrier) {
+        return Ok(false);
+    }
+    let Scratch { uniformity, schedule, lockstep } = context.warp;
+    uniformity.compute(program);
+    match missing {
+        Some(feature) => program.fall_back(feature),
+        None if uniformity.are_barriers_converged() => return Ok(false),
+        None => {}
+    }
+    schedule.compute(&program.main, missing.is_some());
+    if let Some(address) =
+        schedule.unmatched_barrier.and_then(|barrier| program.main.address(barrier))
+    {
+        program.approximate(address, "barriers in different arms of a branch run one arm after the other when a loop holds one");
+    }
+    lockstep.rewrite(
+        context.builder,
+        context.rewriter,
+        program,
+        schedule,
+        uniformity,
+        context.profile.optimize,
+    );
+    Ok(true)
+}

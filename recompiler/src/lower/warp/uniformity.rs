@@ -1,0 +1,121 @@
+//! Which values are the same in a whole workgroup, and where all its lanes are together.
+
+use bitvec::vec::BitVec;
+use heaviside_ir::{
+    Behaviour, BufferId, BuiltIn, Inst, Op, Place, Program, Semantic, Space, Value,
+};
+
+/// Each round carries divergence along one more back edge. After these, everything is taken to diverge.
+const ROUNDS: usize = 8;
+
+#[derive(Debug, Default)]
+pub(super) struct Uniformity {
+    /// Of a value: whether lanes may disagree. Of an opening marker: whether they may part in its construct.
+    diverges: BitVec,
+    /// Of a loop or a barrier: whether some lanes may be elsewhere, or gone.
+    is_apart: BitVec,
+    has_divergent_barrier: bool,
+    open: Vec<Open>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Open {
+    /// The innermost loop, or `NONE`.
+    innermost_loop: Value,
+    outermost_loop: Value,
+    /// Whether lanes may have parted since the innermost loop's iteration began, and at all.
+    parted_in_loop: bool,
+    parted: bool,
+}
+
+impl Open {
+    const TOP: Self = Self {
+        innermost_loop: Value::NONE,
+        outermost_loop: Value::NONE,
+        parted_in_loop: false,
+        parted: false,
+    };
+}
+
+impl Uniformity {
+    pub(super) fn compute(&mut self, program: &Program) {
+        for set in [&mut self.diverges, &mut self.is_apart] {
+            set.clear();
+            set.resize(program.main.insts.len(), false);
+        }
+        if (0..ROUNDS).all(|_| self.sweep(program)) {
+            self.is_apart.fill(true);
+            self.has_divergent_barrier = true;
+        }
+    }
+
+    pub(super) fn are_barriers_converged(&self) -> bool {
+        !self.has_divergent_barrier
+    }
+
+    /// Whether every lane of the workgroup runs the same iterations of a loop.
+    pub(super) fn is_converged(&self, marker: Value) -> bool {
+        !self.is_apart[marker.index()]
+    }
+
+    /// Says whether another sweep is needed.
+    fn sweep(&mut self, program: &Program) -> bool {
+        let function = &program.main;
+        let (mut here, mut some_have_left, mut has_grown) = (Open::TOP, false, false);
+        for (value, inst) in
+            function.iter().filter(|(_, inst)| inst.op.behaviour() != Behaviour::Constant)
+        {
+            let diverges = self.diverges[value.index()]
+                || is_divergent_source(program, inst)
+                || function.operands(inst).any(|operand| self.diverges[operand.index()])
+                || (inst.op == Op::Phi && self.diverges[inst.immediate() as usize]);
+            has_grown |= self.diverges.replace(value.index(), diverges) != diverges
+                && here.innermost_loop != Value::NONE;
+            match inst.op {
+                Op::If | Op::Switch | Op::Loop => {
+                    self.open.push(here);
+                    here.parted |= diverges;
+                    here.parted_in_loop |= diverges;
+                    if inst.op == Op::Loop {
+                        (here.innermost_loop, here.parted_in_loop) = (value, false);
+                        here.outermost_loop = here.outermost_loop.present().unwrap_or(value);
+                        self.is_apart.set(value.index(), here.parted || some_have_left);
+                    }
+                }
+                Op::EndIf | Op::EndSwitch | Op::EndLoop => {
+                    here = self.open.pop().unwrap_or(Open::TOP)
+                }
+                Op::Break | Op::Continue if here.parted_in_loop => {
+                    has_grown |= !self.diverges.replace(here.innermost_loop.index(), true);
+                }
+                Op::Return if here.parted => {
+                    some_have_left = true;
+                    if let Some(outermost) = here.outermost_loop.present() {
+                        has_grown |= !self.diverges.replace(outermost.index(), true);
+                    }
+                }
+                Op::Barrier => self.is_apart.set(value.index(), here.parted || some_have_left),
+                _ => {}
+            }
+        }
+        self.has_divergent_barrier =
+            self.is_apart.iter_ones().any(|index| function.insts[index].op == Op::Barrier);
+        has_grown
+    }
+}
+
+fn is_divergent_source(program: &Program, inst: &Inst) -> bool {
+    match inst.op {
+        Op::LoadInput => !matches!(
+            program[Place::from_aux(inst.aux).variable].semantic,
+            Semantic::BuiltIn(BuiltIn::WorkgroupId | BuiltIn::NumWorkgroups)
+        ),
+        Op::Load => match program[BufferId(inst.aux)].space {
+            Space::Uniform => false,
+            Space::Storage => program.usage.buffers.iter().any(|buffer| buffer.access.written),
+            _ => true,
+        },
+        Op::WarpLane | Op::Clock | Op::ImageLoad => true,
+        op => matches!(op.behaviour(), Behaviour::Convergent | Behaviour::Effect),
+    }
+}

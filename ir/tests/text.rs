@@ -144,3 +144,9 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn the_example_in_the_manual_is_a_program() {
+    let example = include_str!("../../docs/ir.md").split("```").nth(1).unwrap();
+    verify(&example.parse().unwrap()).unwrap();
+}

@@ -1,0 +1,232 @@
+//! The declarations of buffers, textures and images.
+
+use heaviside_ir::{
+    Access, Api, BufferId, ComponentType, Dimension, Encoding, Format, Op, Resource, Slot, Space,
+    Texture, TextureId, TextureKind, Type,
+};
+
+use super::Declarer;
+use crate::EmitError;
+use crate::extensions::Extension;
+use crate::symbols::element_type;
+use crate::text::Text;
+use crate::types::Ty;
+
+impl Declarer<'_> {
+    /// Declares what takes a descriptor, in binding order, and then the rest.
+    pub(super) fn resources(&mut self) -> Result<(), EmitError> {
+        for bound in &self.program.bound {
+            match bound.resource() {
+                Resource::Buffer(id) => self.buffer(id)?,
+                Resource::Texture(id) => self.texture(id)?,
+            }
+        }
+        for (id, buffer) in self.program.used_buffers() {
+            if !matches!(buffer.space, Space::Uniform | Space::Storage) {
+                self.buffer(id)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn binding(&mut self, slot: Slot) {
+        if self.profile.api == Api::Vulkan {
+            self.text.push("set = ").decimal(slot.set).push(", ");
+        }
+        self.text.push("binding = ").decimal(slot.binding).push(") ");
+    }
+
+    fn qualifiers(&mut self, coherent: bool, volatile: bool, access: Access) {
+        let qualifiers = [
+            (coherent, "coherent "),
+            (volatile, "volatile "),
+            (access.read && !access.written, "readonly "),
+            (!access.read, "writeonly "),
+        ];
+        for (_, qualifier) in qualifiers.into_iter().filter(|&(applies, _)| applies) {
+            self.text.push(qualifier);
+        }
+    }
+
+    /// The types as which the code indexes a buffer.
+    fn views(&self, id: BufferId) -> impl Iterator<Item = Ty> + use<> {
+        let views = self.program.usage.buffers[usize::from(id.0)].views;
+        let (space, profile) = (self.program[id].space, *self.profile);
+        let element = move |ty: Type| element_type(space, ty, &profile);
+        let is_repeat = move |ty: Type| {
+            ty != ty.as_integer() && views.contains(ty.as_integer()) && element(ty) == element(ty.as_integer())
+        };
+        views.iter().filter(move |&ty| !is_repeat(ty)).map(element)
+    }
+
+    fn buffer(&mut self, id: BufferId) -> Result<(), EmitError> {
+        let buffer = &self.program[id];
+        let symbol = self.symbols.buffers[usize::from(id.0)];
+        let bytes = self.program.reachable_bytes(id).unwrap_or(0).max(1);
+        let mut member = ".u";
+        match buffer.space {
+            Space::Uniform => self.uniform_buffer(id, bytes)?,
+            Space::Storage => self.storage_buffer(id)?,
+            Space::Device => self.device_pointers(id)?,
+            Space::PushConstants(offset) => {
+                let name = self.program.buffer_name(id);
+                self.text.push("layout(push_constant) uniform ").bytes(name.as_bytes());
+                self.text.push(" { layout(offset = ").decimal(offset).push(") uint u[");
+                self.text.decimal(bytes.div_ceil(4)).push("]; } ").word(&symbol.name).push(";\n");
+            }
+            Space::Shared | Space::Private => {
+                if self.views(id).any(|view| view != Ty::UINT) {
+                    return Err(EmitError::Inexpressible("shared or local memory that is not words"));
+                }
+                self.text.push(if buffer.space == Space::Shared { "shared uint " } else { "uint " });
+                self.text.word(&symbol.name).byte(b'[').decimal(bytes.div_ceil(4)).push("];\n");
+                member = "";
+            }
+        }
+        if symbol.read_as_floats {
+            self.text.push("#define ").word(&symbol.name).push("_f(i) uintBitsToFloat(");
+            self.text.word(&symbol.name).push(member).push("[i])\n");
+        }
+        Ok(())
+    }
+
+    /// `std140` pads every element of an array to 16 bytes, so narrower views are functions.
+    fn uniform_buffer(&mut self, id: BufferId, bytes: u32) -> Result<(), EmitError> {
+        let name = self.symbols.buffers[usize::from(id.0)].name;
+        self.text.push("layout(std140, ");
+        self.binding(self.program[id].slot);
+        self.text.push("uniform ").bytes(self.program.buffer_name(id).as_bytes());
+        self.text.push(" { uvec4 u[").decimal(bytes.div_ceil(16)).push("]; } ").word(&name).push(";\n");
+        if !self.program.usage.buffers[usize::from(id.0)].is_indexed() {
+            return Ok(());
+        }
+        for view in self.views(id) {
+            let is = |ty: Type| view == Ty::of(ty);
+            let (per_vector, element) = match view {
+                _ if is(Type::U32x4) => continue,
+                _ if is(Type::U32) => (4u32, "v[i % 4u]"),
+                _ if is(Type::U32x2) => (2, "i % 2u == 0u ? v.xy : v.zw"),
+                _ if is(Type::U64) => (2, "packUint2x32(i % 2u == 0u ? v.xy : v.zw)"),
+                _ if is(Type::F64) => (2, "packDouble2x32(i % 2u == 0u ? v.xy : v.zw)"),
+                _ if is(Type::U16) => (8, "uint16_t(v[i / 2u % 4u] >> i % 2u * 16u)"),
+                _ if is(Type::U8) => (16, "uint8_t(v[i / 4u % 4u] >> i % 4u * 8u)"),
+                _ => return Err(EmitError::Inexpressible("such a view of a uniform buffer")),
+            };
+            self.text.word(view.name()).byte(b' ').word(&name).byte(b'_').word(view.name());
+            self.text.push("(uint i) { uvec4 v = ").word(&name).push(".u[i / ").decimal(per_vector);
+            self.text.push("u]; return ").push(element).push("; }\n");
+        }
+        Ok(())
+    }
+
+    fn storage_buffer(&mut self, id: BufferId) -> Result<(), EmitError> {
+        let (buffer, usage) = (&self.program[id], self.program.usage.buffers[usize::from(id.0)]);
+        let name = self.symbols.buffers[usize::from(id.0)].name;
+        let needs_words = usage.fixed_bytes != 0
+            || self.program.usage.ops.contains(Op::BufferWords)
+            || self.views(id).any(|view| view == Ty::UINT);
+        let others = self.views(id).filter(|&view| view != Ty::UINT);
+        for view in needs_words.then_some(Ty::UINT).into_iter().chain(others) {
+            if view.components == 3 {
+                return Err(EmitError::Inexpressible("a packed array of three-word vectors"));
+            }
+            self.text.push("layout(std430, ");
+            self.binding(buffer.slot);
+            // Not every compiler lets the length of a write-only array be read.
+            self.qualifiers(buffer.coherent, buffer.volatile, Access { read: true, ..usage.access });
+            self.text.push("buffer ").bytes(self.program.buffer_name(id).as_bytes()).view_suffix(view);
+            self.text.push(" { ").word(view.name()).push(" u[]; } ");
+            self.text.word(&name).view_suffix(view).push(";\n");
+        }
+        Ok(())
+    }
+
+    fn device_pointers(&mut self, id: BufferId) -> Result<(), EmitError> {
+        if self.profile.api != Api::Vulkan {
+            return Err(EmitError::Inexpressible("device addresses on OpenGL"));
+        }
+        self.symbols.extensions.require(Extension::BufferReference);
+        let buffer = &self.program[id];
+        for ty in self.program.usage.buffers[usize::from(id.0)].views.iter() {
+            self.text.push("layout(buffer_reference, buffer_reference_align = ");
+            self.text.decimal(ty.component().bytes()).push(") ");
+            let access = Access { used: true, read: true, written: true };
+            self.qualifiers(buffer.coherent, buffer.volatile, access);
+            self.text.push("buffer ").word(&self.symbols.buffers[usize::from(id.0)].name);
+            self.text.view_suffix(Ty::of(ty)).push(" { ").word(Ty::of(ty).name()).push(" value; };\n");
+        }
+        Ok(())
+    }
+
+    fn texture(&mut self, id: TextureId) -> Result<(), EmitError> {
+        let texture = &self.program[id];
+        let access = self.program.usage.textures[usize::from(id.0)].access;
+        self.text.push("layout(");
+        if let (TextureKind::Image, Some(format)) = (texture.kind, texture.format) {
+            self.text.image_format(format)?.push(", ");
+        }
+        self.binding(texture.slot);
+        match texture.kind {
+            TextureKind::Combined => self.text.push("uniform ").opaque_type("sampler", texture),
+            TextureKind::Image => {
+                self.require_if(texture.format.is_none() && access.read, Extension::TypelessLoads);
+                self.qualifiers(texture.coherent, texture.volatile, access);
+                self.text.push("uniform ").opaque_type("image", texture)
+            }
+            _ if self.profile.api != Api::Vulkan => {
+                return Err(EmitError::Inexpressible("separate samplers on OpenGL"));
+            }
+            TextureKind::Sampler => self.text.push("uniform sampler"),
+            TextureKind::Separate(_) => {
+                let family = if texture.dimension == Dimension::Buffer { "sampler" } else { "texture" };
+                self.text.push("uniform ").opaque_type(family, texture)
+            }
+        };
+        self.text.byte(b' ').word(&self.symbols.textures[usize::from(id.0)]);
+        if texture.count > 1 {
+            self.text.byte(b'[').decimal(texture.count).byte(b']');
+        }
+        self.text.push(";\n");
+        Ok(())
+    }
+}
+
+impl Text {
+    /// Appends a type such as `usampler2DArray`; `family` is `sampler`, `texture` or `image`.
+    pub fn opaque_type(&mut self, family: &str, texture: &Texture) -> &mut Self {
+        self.push(match texture.component_type {
+            ComponentType::Float => "",
+            ComponentType::Uint => "u",
+            ComponentType::Sint => "i",
+        });
+        self.push(family).push(match texture.dimension {
+            Dimension::D1 | Dimension::D1Array => "1D",
+            Dimension::D2 | Dimension::D2Array if texture.multisample => "2DMS",
+            Dimension::D2 | Dimension::D2Array => "2D",
+            Dimension::D3 => "3D",
+            Dimension::Cube | Dimension::CubeArray => "Cube",
+            Dimension::Buffer => "Buffer",
+        });
+        if texture.dimension.is_array() {
+            self.push("Array");
+        }
+        if texture.shadow && family == "sampler" { self.push("Shadow") } else { self }
+    }
+
+    fn image_format(&mut self, format: Format) -> Result<&mut Self, EmitError> {
+        let bits = format.bits();
+        match bits {
+            [11, 11, 10, 0] => return Ok(self.push("r11f_g11f_b10f")),
+            [10, 10, 10, 2] => self.push("rgb10_a2"),
+            [32, 32, 32, 0] => return Err(EmitError::Inexpressible("an image with three components")),
+            _ => self.push(&"rgba"[..format.components()]).decimal(bits[0]),
+        };
+        Ok(self.push(match format.encoding() {
+            Encoding::Unorm => "",
+            Encoding::Snorm => "_snorm",
+            Encoding::Uint => "ui",
+            Encoding::Sint => "i",
+            Encoding::Float => "f",
+        }))
+    }
+}

@@ -1,0 +1,223 @@
+//! The plan of a function: which values nest in expressions, and which variable holds each other.
+
+mod liveness;
+mod nesting;
+mod typing;
+mod variables;
+
+use std::ops::{Index, IndexMut};
+
+use heaviside_ir::{Function, Op, Profile, Program, Value};
+
+use self::liveness::Liveness;
+use self::nesting::Join;
+pub use self::nesting::needs_nan_tests;
+use crate::symbols::{Symbols, refill};
+use crate::text::Word;
+use crate::types::Ty;
+
+/// A set of the ways in which the readers of a value take its bits.
+type Demand = u8;
+const AS_FLOAT: Demand = 1;
+const AS_INTEGER: Demand = 2;
+const AS_SIGNED: Demand = AS_INTEGER | 4;
+const AS_UNSIGNED: Demand = AS_INTEGER | 8;
+
+/// What becomes of an instruction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    /// It is written inside each expression that reads it.
+    #[default]
+    Nested,
+    /// A variable holds it, which the edges to its marker set.
+    Phi,
+    /// It is a statement that sets a variable.
+    Assigned,
+    /// It is a statement with no result, or one that nothing reads.
+    Statement,
+}
+
+/// One reading of a value.
+#[derive(Clone, Copy, Debug, Default)]
+struct Reading {
+    /// The statement or the edge at which it happens.
+    position: Value,
+    /// The statement or the phi whose expression it is part of.
+    root: Value,
+    /// The value or the store whose being `precise` would reach the value that is read, if any.
+    anchor: Value,
+}
+
+/// What is known of one instruction.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(align(16))]
+pub struct Entry {
+    pub role: Role,
+    /// The type that its readers see.
+    pub ty: Ty,
+    /// The type of its expression, which its variable need not have.
+    pub natural: Ty,
+    /// Its variable; for a marker or a jump, its [`Mark`].
+    slot: u32,
+    reading: Reading,
+    readers: u8,
+    demand: Demand,
+    /// How much is nested in its expression.
+    size: u8,
+    /// Whether a reader might skip evaluating it, as `?:` and `&&` do.
+    is_optional: bool,
+    is_precise: bool,
+}
+
+impl Entry {
+    #[inline]
+    pub fn has_variable(&self) -> bool {
+        matches!(self.role, Role::Phi | Role::Assigned)
+    }
+
+    #[inline]
+    pub fn is_statement(&self) -> bool {
+        matches!(self.role, Role::Assigned | Role::Statement)
+    }
+}
+
+/// An edge into a marker that has phis.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Edge {
+    /// Where those phis start and end in [`Plan::phis`].
+    phis: (u32, u32),
+    /// How many edges into that marker come later.
+    later: u32,
+}
+
+/// What is known of a marker or a jump.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Mark {
+    /// The edge that leaves from here: out of the arm that this closes, or into the loop that it opens.
+    edge: Edge,
+    /// The marker that closes the arm that this opens.
+    pub arm_end: Value,
+    /// Whether a terminator ends that arm.
+    pub arm_is_terminated: bool,
+    /// The first of the variables that are declared before this construct.
+    pub declarations: Option<u32>,
+    /// How many `continue`s this loop has.
+    pub continues: u32,
+    /// The last of them.
+    pub last_continue: Value,
+    /// The marker that opens the construct in which this opens an arm.
+    pub construct: Value,
+    /// Whether control can fall out of the arm that this closes.
+    pub is_reached_from_above: bool,
+}
+
+/// A local variable.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Variable {
+    pub name: Word<12>,
+    pub ty: Ty,
+    pub is_precise: bool,
+    /// Whether the text has declared it yet.
+    pub is_declared: bool,
+    /// The statement or the construct before which it is declared.
+    pub declared_at: Value,
+    /// The last value that it holds.
+    pub last_value: Value,
+    /// The next variable that is declared before the same construct.
+    pub next_declaration: Option<u32>,
+    /// The arm in which it is declared.
+    arm: u32,
+    /// The last of its [`variables::Holding`]s that may be in scope.
+    holding: Option<u32>,
+}
+
+/// The plan, and the buffers that making it needs.
+#[derive(Debug, Default)]
+pub struct Plan {
+    pub variables: Vec<Variable>,
+    entries: Vec<Entry>,
+    marks: Vec<Mark>,
+    phis: Vec<Value>,
+    joins: Vec<Join>,
+    loops: Vec<[Join; 2]>,
+    holdings: Vec<variables::Holding>,
+    liveness: Liveness,
+}
+
+/// What planning reads.
+#[derive(Clone, Copy)]
+pub struct Input<'a> {
+    pub program: &'a Program,
+    pub profile: &'a Profile,
+    pub function: &'a Function,
+}
+
+impl Plan {
+    /// Plans a function, and notes the outputs that must be `precise`.
+    pub fn make(&mut self, input: Input<'_>, symbols: &mut Symbols) {
+        let length = input.function.insts.len();
+        refill(&mut self.entries, length);
+        self.variables.clear();
+        self.marks.clear();
+        self.phis.clear();
+        self.holdings.clear();
+        self.liveness.reset(length, input.program.usage.ops.contains(Op::Phi));
+        self.find_nesting(input);
+        self.find_variables(input, symbols);
+    }
+
+    /// The index of the variable that holds a value, if one does.
+    #[inline]
+    pub fn variable_of(&self, value: Value) -> Option<usize> {
+        self[value].has_variable().then_some(self[value].slot as usize)
+    }
+
+    /// The variable of a value that has one.
+    #[inline]
+    pub fn variable(&self, value: Value) -> &Variable {
+        &self.variables[self[value].slot as usize]
+    }
+
+    #[inline]
+    pub fn mark(&self, marker: Value) -> &Mark {
+        &self.marks[self[marker].slot as usize]
+    }
+
+    /// How many phis the edge from a marker or a jump sets.
+    #[inline]
+    pub fn edge_length(&self, from: Value) -> u32 {
+ let (start, end) = self.mark(from).edge.phis;
+ end - start
+ }
+
+    /// One of those phis, with the value that it gets.
+    #[inline]
+ pub fn copy(&self, function: &Function, from: Value, index: u32) -> (Value, Value) {
+ let edge = self.mark(from).edge;
+ let phi = self.phis[(edge.phis.0 + index) as usize];
+ (phi, edge.source(function, phi))
+ }
+}
+
+impl Edge {
+    #[inline]
+    fn source(&self, function: &Function, phi: Value) -> Value {
+        function.lists[function[phi].list().end - 1 - self.later as usize]
+    }
+}
+
+impl Index<Value> for Plan {
+    type Output = Entry;
+
+    #[inline(always)]
+    fn index(&self, value: Value) -> &Entry {
+        &self.entries[value.index()]
+    }
+}
+
+impl IndexMut<Value> for Plan {
+    #[inline(always)]
+    fn index_mut(&mut self, value: Value) -> &mut Entry {
+        &mut self.entries[value.index()]
+    }
+}

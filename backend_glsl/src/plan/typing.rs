@@ -1,0 +1,102 @@
+//! The choice between `int`, `uint` and `float` for each word, made so as to need few casts.
+
+use heaviside_ir::{BufferId, Function, Inst, Op, Place, Space, TextureId, Type, Value};
+
+use super::{AS_FLOAT, AS_SIGNED, AS_UNSIGNED, Demand, Input, Plan};
+use crate::forms::{Form, Kind, list_kind};
+use crate::symbols::{Symbols, element_type};
+use crate::types::{Scalar, Ty};
+
+impl Plan {
+    /// The type of an instruction's expression.
+    #[inline(always)]
+    pub(super) fn natural_type(
+        &self,
+        input: Input<'_>,
+        symbols: &Symbols,
+        value: Value,
+        inst: &Inst,
+    ) -> Ty {
+        let own = Ty::of(inst.ty);
+        match Form::of(inst.op).gives {
+            Kind::Float => own.float(),
+            Kind::Signed => own.signed(),
+            Kind::Unsigned | Kind::Integer => own.unsigned(),
+            Kind::Shared if inst.ty.is_float() => own,
+            Kind::Shared => self.shared_type(input.function, value, inst),
+            Kind::Any => match inst.op {
+                // A constant takes any type; this one spells an index or a count without a suffix.
+                Op::Const | Op::Undef if inst.ty.is_words() => own.signed(),
+                Op::Uniform => Ty::UINT,
+                Op::Extract | Op::ExtractDynamic => self[inst.operand(0)].ty.component(),
+                Op::LoadInput
+                | Op::LoadOutput
+                | Op::InterpolateAtCentroid
+                | Op::InterpolateAtSample
+                | Op::InterpolateAtOffset => {
+                    let variable = Place::from_aux(inst.aux).variable;
+                    own.with(symbols.variables[usize::from(variable.0)].ty.scalar)
+                }
+                _ => resource_type(input, inst, self[value].demand),
+            },
+        }
+    }
+
+    /// Whether an operation that works alike on both kinds of integer is done on signed ones.
+    fn shared_type(&self, function: &Function, value: Value, inst: &Inst) -> Ty {
+        let (mut signed, mut unsigned) = (false, false);
+        for (position, operand) in function.operands(inst).enumerate() {
+            let kind = match inst.op {
+                Op::Phi | Op::Vector => Kind::Shared,
+                Op::InsertField => list_kind(inst.op, position),
+                op => Form::of(op).takes[position],
+            };
+            if kind == Kind::Shared && operand < value {
+                let sign = self.sign(function, operand);
+                signed |= sign == Some(true);
+                unsigned |= sign == Some(false);
+            }
+        }
+        let is_signed =
+            if signed == unsigned { self[value].demand & !AS_FLOAT == AS_SIGNED } else { signed };
+        if is_signed { Ty::of(inst.ty).signed() } else { Ty::of(inst.ty) }
+    }
+
+    /// Whether a value is a signed integer; `None` if it becomes either kind equally well.
+    #[inline]
+    pub fn sign(&self, function: &Function, value: Value) -> Option<bool> {
+        let ty = self[value].ty;
+        let is_neutral =
+            matches!(function[value].op, Op::Const | Op::Undef) || ty.scalar == Scalar::Float;
+        (!is_neutral).then_some(ty.is_signed())
+    }
+}
+
+/// The type of a value's variable: where its readers agree, one cast there serves them all.
+#[inline]
+pub(super) fn variable_type(natural: Ty, demand: Demand, is_phi: bool) -> Ty {
+    match demand {
+        _ if natural.scalar == Scalar::Float => natural,
+        AS_FLOAT if !is_phi => natural.float(),
+        AS_SIGNED => natural.signed(),
+        AS_UNSIGNED => natural.unsigned(),
+        _ => natural,
+    }
+}
+
+/// The type of what comes out of a buffer or a texture; for other operations, their own.
+fn resource_type(input: Input<'_>, inst: &Inst, demand: Demand) -> Ty {
+    match inst.op {
+        Op::Load | Op::Atomic | Op::CompareSwap => {
+            let space = input.program[BufferId(inst.aux)].space;
+            let element = element_type(space, inst.ty, input.profile);
+            let plain = if space == Space::Uniform { Type::U32x4 } else { Type::U32 };
+            let has_macro = inst.op == Op::Load && element == Ty::of(plain) && space != Space::Device;
+            if has_macro && demand == AS_FLOAT { element.float() } else { element }
+        }
+        op if op.is_texture_access() => {
+            Ty::of(inst.ty).with(input.program[TextureId(inst.aux)].component_type.into())
+        }
+        _ => Ty::of(inst.ty),
+    }
+}

@@ -1,0 +1,118 @@
+//! The output buffer. Nothing here goes through `core::fmt`, which would cost more than all the rest.
+
+use std::ops::Range;
+
+/// At most `N` bytes of text, padded so that appending them is a copy of fixed size.
+#[derive(Clone, Copy, Debug)]
+pub struct Word<const N: usize> {
+    bytes: [u8; N],
+    length: u8,
+}
+
+impl<const N: usize> Default for Word<N> {
+    fn default() -> Self {
+        Self { bytes: [0; N], length: 0 }
+    }
+}
+
+impl<const N: usize> Word<N> {
+    #[inline]
+    pub const fn new(text: &[u8]) -> Self {
+        let mut bytes = [0; N];
+        bytes.split_at_mut(text.len()).0.copy_from_slice(text);
+        Self { bytes, length: text.len() as u8 }
+    }
+
+    /// A letter and a number, such as `f12`.
+    #[inline]
+    pub fn numbered(letter: u8, mut number: u32) -> Self {
+        let mut word = Self { bytes: [letter; N], length: 2 };
+        word.length += number.checked_ilog10().unwrap_or(0) as u8;
+        for digit in word.bytes[1..usize::from(word.length)].iter_mut().rev() {
+            *digit = b'0' + (number % 10) as u8;
+            number /= 10;
+        }
+        word
+    }
+}
+
+/// Growing ASCII text.
+#[derive(Debug, Default)]
+pub struct Text(Vec<u8>);
+
+impl Text {
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    #[inline]
+    pub fn truncate(&mut self, length: usize) {
+        self.0.truncate(length);
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, text: &str) -> &mut Self {
+        self.bytes(text.as_bytes())
+    }
+
+    #[inline(always)]
+    pub fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
+        self.0.extend_from_slice(bytes);
+        self
+    }
+
+    #[inline(always)]
+    pub fn byte(&mut self, byte: u8) -> &mut Self {
+        self.0.push(byte);
+        self
+    }
+
+    /// Appends the first `length` of `bytes`.
+    #[inline(always)]
+    pub fn prefix<const N: usize>(&mut self, bytes: &[u8; N], length: usize) -> &mut Self {
+        let end = self.0.len() + length;
+        self.0.extend_from_slice(bytes);
+        self.0.truncate(end);
+        self
+    }
+
+    #[inline(always)]
+    pub fn word<const N: usize>(&mut self, word: &Word<N>) -> &mut Self {
+        self.prefix(&word.bytes, word.length.into())
+    }
+
+    #[inline]
+    pub fn decimal(&mut self, number: impl Into<u64>) -> &mut Self {
+        match number.into() {
+            digit @ ..10 => self.byte(b'0' + digit as u8),
+            pair @ ..100 => self.bytes(&[b'0' + pair as u8 / 10, b'0' + pair as u8 % 10]),
+            number => self.long_decimal(number),
+        }
+    }
+
+    #[inline(never)]
+    fn long_decimal(&mut self, number: u64) -> &mut Self {
+        self.push(itoa::Buffer::new().format(number))
+    }
+
+    /// `0x` and at least `digits` digits.
+    pub fn hexadecimal(&mut self, number: u64, digits: u32) -> &mut Self {
+        self.push("0x");
+        for digit in (0..(u64::BITS - number.leading_zeros()).div_ceil(4).max(digits)).rev() {
+            self.byte(b"0123456789abcdef"[(number >> (4 * digit)) as usize & 15]);
+        }
+        self
+    }
+
+    /// The letter that selects a component of a vector.
+    #[inline]
+    pub fn component(&mut self, component: impl Into<u32>) -> &mut Self {
+        self.byte(b"xyzw"[component.into() as usize & 3])
+    }
+
+    /// The parts of the text, in the order given.
+    pub fn assemble<const N: usize>(&self, parts: [Range<usize>; N]) -> String {
+        String::from_utf8(parts.map(|part| &self.0[part]).concat()).expect("the text is ASCII")
+    }
+}

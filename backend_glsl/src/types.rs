@@ -1,0 +1,165 @@
+//! GLSL's types. Unlike the IR's, they tell signed integers from unsigned ones.
+
+use heaviside_ir::{ComponentType, Type};
+
+use crate::text::Word;
+
+/// The type of a component. The first three are the words, the only ones that form vectors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scalar {
+    Uint,
+    Int,
+    Float,
+    Void,
+    Bool,
+    Uint8,
+    Uint16,
+    Uint64,
+    Int64,
+    Half,
+    Double,
+}
+
+impl From<ComponentType> for Scalar {
+    fn from(component_type: ComponentType) -> Self {
+        match component_type {
+            ComponentType::Float => Self::Float,
+            ComponentType::Uint => Self::Uint,
+            ComponentType::Sint => Self::Int,
+        }
+    }
+}
+
+/// A scalar or a vector.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(align(2))]
+pub struct Ty {
+    pub scalar: Scalar,
+    pub components: u8,
+}
+
+impl Default for Ty {
+    fn default() -> Self {
+        Self { scalar: Scalar::Uint, components: 0 }
+    }
+}
+
+impl Ty {
+    pub const UINT: Self = Self::new(Scalar::Uint, 1);
+    pub const INT: Self = Self::new(Scalar::Int, 1);
+    pub const FLOAT: Self = Self::new(Scalar::Float, 1);
+    pub const BOOL: Self = Self::new(Scalar::Bool, 1);
+
+    #[inline]
+    pub const fn new(scalar: Scalar, components: usize) -> Self {
+        Self { scalar, components: components as u8 }
+    }
+
+    /// The IR's type, with integers taken as unsigned.
+    #[inline]
+    pub fn of(ty: Type) -> Self {
+        const TYPES: [Ty; Type::ALL.len()] = {
+            let mut types = [Ty::UINT; Type::ALL.len()];
+            let mut index = 0;
+            while index < types.len() {
+                let scalar = match Type::ALL[index].component() {
+                    Type::F32 => Scalar::Float,
+                    Type::Void => Scalar::Void,
+                    Type::Bool => Scalar::Bool,
+                    Type::U8 => Scalar::Uint8,
+                    Type::U16 => Scalar::Uint16,
+                    Type::U64 => Scalar::Uint64,
+                    Type::F16 => Scalar::Half,
+                    Type::F64 => Scalar::Double,
+                    _ => Scalar::Uint,
+                };
+                types[index] = Ty::new(scalar, Type::ALL[index].components());
+                index += 1;
+            }
+            types
+        };
+        TYPES[ty as usize]
+    }
+
+    /// As many components of another type.
+    #[inline]
+    pub const fn with(self, scalar: Scalar) -> Self {
+        Self { scalar, ..self }
+    }
+
+    #[inline]
+    pub const fn component(self) -> Self {
+        Self::new(self.scalar, 1)
+    }
+
+    #[inline]
+    pub const fn is_words(self) -> bool {
+        matches!(self.scalar, Scalar::Uint | Scalar::Int | Scalar::Float)
+    }
+
+    #[inline]
+    pub const fn is_signed(self) -> bool {
+        matches!(self.scalar, Scalar::Int | Scalar::Int64)
+    }
+
+    /// The same bits as floats, if they are words.
+    #[inline]
+    pub const fn float(self) -> Self {
+        if self.is_words() { self.with(Scalar::Float) } else { self }
+    }
+
+    /// The same bits as signed integers, where there are such.
+    #[inline]
+    pub const fn signed(self) -> Self {
+        match self.scalar {
+            Scalar::Uint | Scalar::Float => self.with(Scalar::Int),
+            Scalar::Uint64 => self.with(Scalar::Int64),
+            _ => self,
+        }
+    }
+
+    /// The same bits as unsigned integers, where there are such.
+    #[inline]
+    pub const fn unsigned(self) -> Self {
+        match self.scalar {
+            Scalar::Int | Scalar::Float => self.with(Scalar::Uint),
+            Scalar::Int64 => self.with(Scalar::Uint64),
+            _ => self,
+        }
+    }
+
+    #[inline]
+    pub fn name(self) -> &'static Word<16> {
+        const fn word(name: &str) -> Word<16> {
+            Word::new(name.as_bytes())
+        }
+        static SCALARS: [Word<16>; 11] = [
+            word("uint"),
+            word("int"),
+            word("float"),
+            word("void"),
+            word("bool"),
+            word("uint8_t"),
+            word("uint16_t"),
+            word("uint64_t"),
+            word("int64_t"),
+            word("float16_t"),
+            word("double"),
+        ];
+        static VECTORS: [[Word<16>; 3]; 3] = [
+            [word("uvec2"), word("uvec3"), word("uvec4")],
+            [word("ivec2"), word("ivec3"), word("ivec4")],
+            [word("vec2"), word("vec3"), word("vec4")],
+        ];
+        match self.components {
+            ..2 => &SCALARS[self.scalar as usize],
+            components => &VECTORS[self.scalar as usize][usize::from(components) - 2],
+        }
+    }
+
+    /// The letter that starts the names of variables of this type.
+    #[inline]
+    pub fn initial(self) -> u8 {
+        if self.components > 1 { b'v' } else { b"uifvbuuuihd"[self.scalar as usize] }
+    }
+}

@@ -1,0 +1,119 @@
+//! Comparisons and their negations.
+//!
+//! Drivers turn `!(a < b)` into `a >= b`, which is wrong for NaN. So a comparison that NaN makes true
+//! is never spelled as a negation: it says `isnan`.
+
+use heaviside_ir::{Inst, Op, Relations, Type, Value};
+
+use super::Writer;
+use crate::forms::{Form, Kind, Precedence};
+use crate::plan::needs_nan_tests;
+use crate::types::Ty;
+
+const ORDERED: Relations = Relations::LESS.union(Relations::EQUAL).union(Relations::GREATER);
+
+impl Writer<'_> {
+    /// Writes a boolean value, or its negation.
+    pub(super) fn condition(&mut self, value: Value, negate: bool, context: Precedence) {
+        if !negate {
+            self.value(value, Ty::BOOL, context);
+        } else if self.plan[value].has_variable() {
+            self.text.byte(b'!').word(&self.plan.variable(value).name);
+        } else {
+            self.test(value, true, context);
+        }
+    }
+
+    /// Writes the operation that defines a boolean value, or its negation.
+    pub(super) fn test(&mut self, value: Value, negate: bool, context: Precedence) {
+        let inst = &self.function[value];
+        let (less, equal, greater) = (Relations::LESS, Relations::EQUAL, Relations::GREATER);
+        let relations = match inst.op {
+            Op::Not => return self.condition(inst.operand(0), !negate, context),
+            Op::FCompare => return self.float_comparison(inst, negate, context),
+            Op::IEq => equal,
+            Op::INe | Op::Xor => less | greater,
+            Op::ULt | Op::SLt => less,
+            Op::ULe | Op::SLe => less | equal,
+            _ => {
+                self.text.byte(b'!');
+                return self.value(value, Ty::BOOL, Precedence::Unary);
+            }
+        };
+        let operands = [inst.operand(0), inst.operand(1)];
+        let kind = match Form::of(inst.op).takes[0] {
+            Kind::Integer => {
+                let signs = operands.map(|operand| self.plan.sign(self.function, operand));
+                if signs[0].or(signs[1]) == Some(true) { Kind::Signed } else { Kind::Unsigned }
+            }
+            kind => kind,
+        };
+        let ty = self.plan[operands[0]].ty;
+        let relations = if negate { ORDERED - relations } else { relations };
+        self.comparison(operands, relations, kind.resolve(ty, ty), context);
+    }
+
+    /// Writes one operator, with a constant on its right.
+    fn comparison(&mut self, operands: [Value; 2], relations: Relations, ty: Ty, context: Precedence) {
+        const OPERATORS: [&str; 8] = ["", " < ", " == ", " <= ", " > ", " != ", " >= ", ""];
+        let [mut left, mut right] = operands;
+        let mut outcomes = usize::from((relations & ORDERED).bits() / Relations::LESS.bits());
+        if self.function[left].op == Op::Const {
+            (left, right) = (right, left);
+            outcomes = outcomes & 2 | outcomes >> 2 | (outcomes & 1) << 2;
+        }
+        let is_equality = matches!(OPERATORS[outcomes], " == " | " != ");
+        let precedence = if is_equality { Precedence::Equality } else { Precedence::Relational };
+        self.enclosed(precedence < context, |writer| {
+            writer.value(left, ty, precedence.tighter());
+            writer.text.push(OPERATORS[outcomes]);
+            writer.value(right, ty, precedence.tighter());
+        });
+    }
+
+    fn float_comparison(&mut self, inst: &Inst, negate: bool, context: Precedence) {
+        let relations = if negate { inst.relations().complement() } else { inst.relations() };
+        let operands = [inst.operand(0), inst.operand(1)];
+        let ty = self.plan[operands[0]].ty.float();
+        if !needs_nan_tests(relations) {
+            return self.comparison(operands, relations, ty, context);
+        }
+        self.enclosed(Precedence::Or < context, |writer| {
+            if !relations.contains(Relations::UNORDERED) {
+                writer.comparison(operands, Relations::LESS, ty, Precedence::Or);
+                writer.text.push(" || ");
+                return writer.comparison(operands, Relations::GREATER, ty, Precedence::Or);
+            }
+            writer.comparison(operands, relations, ty, Precedence::Or);
+            for operand in operands {
+                if writer.may_be_nan(operand) {
+                    writer.call(" || isnan(", [(operand, ty)]);
+                }
+            }
+        });
+    }
+
+    fn may_be_nan(&self, value: Value) -> bool {
+        let inst = &self.function[value];
+        match inst.op {
+            Op::Const if inst.ty.is_words() => f32::from_bits(inst.args[0]).is_nan(),
+            Op::Const if inst.ty == Type::F64 => f64::from_bits(super::expression::constant_bits(inst)).is_nan(),
+            op => !matches!(op, Op::Saturate | Op::UnsignedToFloat | Op::SignedToFloat),
+        }
+    }
+
+    /// Writes `?:`, with the arms exchanged where that makes the test simpler.
+    pub(super) fn select(&mut self, inst: &Inst, ty: Ty) {
+        let (condition, test) = (inst.operand(0), &self.function[inst.operand(0)]);
+        let negate = !self.plan[condition].has_variable()
+            && (test.op == Op::Not
+                || test.op == Op::FCompare
+                    && test.relations().contains(Relations::UNORDERED)
+                    && needs_nan_tests(test.relations()));
+        self.condition(condition, negate, Precedence::Or);
+        self.text.push(" ? ");
+        self.value(inst.operand(1 + usize::from(negate)), ty, Precedence::Or);
+        self.text.push(" : ");
+        self.argument(inst.operand(2 - usize::from(negate)), ty);
+    }
+}

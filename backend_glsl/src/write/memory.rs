@@ -1,0 +1,267 @@
+//! Accesses to buffers and to the stage's inputs and outputs, and atomic operations.
+
+use heaviside_ir::{
+    Atomic, BufferId, Direction, Inst, Op, Place, Rate, Semantic, Space, TextureId,
+    TextureOperands, Type, Value,
+};
+
+use super::Writer;
+use crate::extensions::Extension;
+use crate::forms::{Form, Kind, Precedence};
+use crate::symbols::element_type;
+use crate::types::{Scalar, Ty};
+
+/// The length to assume of an array that has none.
+const UNSIZED: u32 = 1 << 31;
+
+/// The operands of an atomic operation on a buffer or an image.
+struct AtomicOperands {
+    /// The type of the memory.
+    ty: Ty,
+    value: Value,
+    comparator: Value,
+}
+
+impl Writer<'_> {
+    /// Writes an index in brackets.
+    pub(super) fn index(&mut self, index: Value, length: u32) {
+        self.text.byte(b'[');
+        self.bare_index(index, length);
+        self.text.byte(b']');
+    }
+
+    fn bare_index(&mut self, index: Value, length: u32) {
+        match self.function.constant(index) {
+            // Out of range, it would be an error even in code that never runs.
+            Some(index) => _ = self.text.decimal(index.min(length.saturating_sub(1))),
+            None => self.argument_as(index, Kind::Integer),
+        }
+    }
+
+    /// Writes the input or output that an instruction names with its first two operands.
+    pub(super) fn place(&mut self, inst: &Inst) {
+        let place = Place::from_aux(inst.aux);
+        if inst.args[..2] == [0, 0] {
+            self.text.word(&self.symbols.variables[usize::from(place.variable.0)].name);
+        } else {
+            self.indexed_variable(place, inst.operand(0), inst.operand(1));
+        }
+        self.component_of(place);
+    }
+
+    fn indexed_variable(&mut self, place: Place, vertex: Value, element: Value) {
+        let variable = &self.program[place.variable];
+        let name = self.symbols.variables[usize::from(place.variable.0)].name;
+        let is_member = variable.rate == Rate::Vertex && matches!(variable.semantic, Semantic::BuiltIn(_));
+        match variable.direction {
+            Direction::Input if is_member => self.text.push("gl_in"),
+            Direction::Output if is_member => self.text.push("gl_out"),
+            _ => self.text.word(&name),
+        };
+        if vertex != Value::NONE {
+            self.index(vertex, crate::declare::vertices(self.program, variable.direction));
+        }
+        if is_member {
+            self.text.byte(b'.').word(&name);
+        }
+        if element != Value::NONE {
+            self.index(element, variable.elements.unwrap_or(1).into());
+        }
+    }
+
+    #[inline]
+    fn component_of(&mut self, place: Place) {
+        if let Some(component) = place.component
+            && self.symbols.variables[usize::from(place.variable.0)].ty.components > 1
+        {
+            self.text.byte(b'.').component(component);
+        }
+    }
+
+    pub(super) fn interpolation(&mut self, inst: &Inst) {
+        let place = Place::from_aux(inst.aux);
+        self.text.push(match inst.op {
+            Op::InterpolateAtCentroid => "interpolateAtCentroid(",
+            Op::InterpolateAtSample => "interpolateAtSample(",
+            _ => "interpolateAtOffset(",
+        });
+        self.indexed_variable(place, Value::NONE, inst.operand(0));
+        if inst.op != Op::InterpolateAtCentroid {
+            self.text.push(", ");
+            self.argument_as(inst.operand(1), Form::of(inst.op).takes[1]);
+        }
+        self.text.byte(b')');
+        self.component_of(place);
+    }
+
+    /// Writes a word at a fixed place, such as `c3.u[2].x`, or `c3_f(2).x` for a float.
+    #[inline]
+    pub(super) fn uniform(&mut self, inst: &Inst, as_float: bool) {
+        let has_vectors = self.program[BufferId(inst.aux)].space == Space::Uniform;
+        let symbol = &mut self.symbols.buffers[usize::from(inst.aux)];
+        symbol.read_as_floats |= as_float;
+        let word = inst.immediate() / 4;
+        let (opening, closing) = if as_float { (b"_f(", b')') } else { (b".u[", b']') };
+        self.text.word(&symbol.name).bytes(opening);
+        if has_vectors {
+            self.text.decimal(word / 4).bytes(&[closing, b'.', b"xyzw"[word as usize % 4]]);
+        } else {
+            self.text.decimal(word).byte(closing);
+        }
+    }
+
+    pub(super) fn load(&mut self, inst: &Inst, ty: Ty) {
+        if ty == self.element_type(inst) {
+            return self.element(inst, ty);
+        }
+        let symbol = &mut self.symbols.buffers[usize::from(inst.aux)];
+        symbol.read_as_floats = true;
+        self.text.word(&symbol.name).push("_f(");
+        self.bare_index(inst.operand(0), self.length(inst));
+        self.text.byte(b')');
+    }
+
+    pub(super) fn store(&mut self, inst: &Inst) {
+        let ty = self.element_type(inst);
+        self.element(inst, ty);
+        self.text.push(" = ");
+        self.argument(inst.operand(1), ty);
+    }
+
+    pub(super) fn buffer_length(&mut self, inst: &Inst) {
+        self.text.word(&self.symbols.buffers[usize::from(inst.aux)].name).push(".u.length()");
+    }
+
+    fn element_type(&self, inst: &Inst) -> Ty {
+        element_type(self.program[BufferId(inst.aux)].space, inst.ty, self.profile)
+    }
+
+    /// How many elements the buffer that an instruction accesses is declared with.
+    fn length(&self, inst: &Inst) -> u32 {
+        let buffer = BufferId(inst.aux);
+        let bytes = self.program.reachable_bytes(buffer).filter(|_| self.program[buffer].space != Space::Storage);
+        bytes.map_or(UNSIZED, |bytes| bytes.div_ceil(inst.ty.bytes()))
+    }
+
+    /// Writes the element of a buffer that an instruction names.
+    fn element(&mut self, inst: &Inst, ty: Ty) {
+        let index = inst.operand(0);
+        self.text.word(&self.symbols.buffers[usize::from(inst.aux)].name);
+        match self.program[BufferId(inst.aux)].space {
+            Space::Shared | Space::Private => {}
+            Space::Storage | Space::PushConstants(_) => _ = self.text.view_suffix(ty).push(".u"),
+            Space::Uniform if ty == Ty::of(Type::U32x4) => _ = self.text.push(".u"),
+            Space::Uniform => {
+                self.text.byte(b'_').word(ty.name());
+                return self.call("(", [(index, Ty::UINT)]);
+            }
+            Space::Device => {
+                self.text.view_suffix(ty);
+                self.call("(", [(index, Ty::of(Type::U64))]);
+                self.text.push(".value");
+ return;
+            }
+        }
+        self.index(index, self.length(inst));
+    }
+
+    fn atomic_operands(&self, inst: &Inst) -> AtomicOperands {
+        if !inst.op.has_list() {
+            let (value, comparator) = (inst.operand(1), inst.operand(2));
+            return AtomicOperands { ty: self.element_type(inst), value, comparator };
+        }
+        let operands = TextureOperands::from_list(self.function.list(inst));
+        AtomicOperands {
+            ty: Ty::new(self.program[TextureId(inst.aux)].component_type.into(), 1),
+            value: operands.reference_or_value,
+            comparator: operands.dx_or_comparator,
+        }
+    }
+
+    /// Whether GLSL has a function for it. It takes signedness from the type of the memory.
+    pub(super) fn has_native_atomic(&self, inst: &Inst) -> bool {
+        let ty = self.atomic_operands(inst).ty;
+        match Atomic::ALL[inst.immediate() as usize] {
+            Atomic::UMin | Atomic::UMax => !ty.is_signed(),
+            Atomic::SMin | Atomic::SMax => ty.is_signed(),
+            Atomic::FAdd => ty.scalar == Scalar::Float,
+            _ => true,
+        }
+    }
+
+    pub(super) fn atomic(&mut self, inst: &Inst) {
+        let operands = self.atomic_operands(inst);
+        let is_swap = matches!(inst.op, Op::CompareSwap | Op::ImageCompareSwap);
+        let name = match Atomic::ALL[if is_swap { 0 } else { inst.immediate() as usize }] {
+            _ if is_swap => "CompSwap(",
+            Atomic::IAdd | Atomic::FAdd => "Add(",
+            Atomic::UMin | Atomic::SMin => "Min(",
+            Atomic::UMax | Atomic::SMax => "Max(",
+            Atomic::BitAnd => "And(",
+            Atomic::BitOr => "Or(",
+            Atomic::BitXor => "Xor(",
+            Atomic::Exchange => "Exchange(",
+        };
+        self.open_atomic(inst, name, operands.ty);
+        if is_swap {
+            self.argument(operands.comparator, operands.ty);
+            self.text.push(", ");
+        }
+        self.call("", [(operands.value, operands.ty)]);
+    }
+
+    /// Writes an atomic function's name and the arguments that say where it works.
+    fn open_atomic(&mut self, inst: &Inst, name: &str, ty: Ty) {
+        match ty.scalar {
+            Scalar::Uint64 => self.require(Extension::Int64Atomics),
+            Scalar::Float if name == "Add(" || !inst.op.has_list() => self.require(Extension::FloatAtomics),
+            _ => {}
+        }
+        if inst.op.has_list() {
+            self.text.push("imageAtomic").push(name);
+            self.texel(inst);
+        } else {
+            self.text.push("atomic").push(name);
+            self.element(inst, ty);
+        }
+        self.text.push(", ");
+    }
+
+    /// Spells an atomic that needs another type than the memory's as a compare-and-swap, repeated
+    /// until its guess at the old value is right.
+    pub(super) fn atomic_loop(&mut self, position: Value) {
+        let inst = &self.function[position];
+        let AtomicOperands { ty, value, .. } = self.atomic_operands(inst);
+        let (opening, between, as_type) = match Atomic::ALL[inst.immediate() as usize] {
+            Atomic::SMin => ("min(", ", ", ty.signed()),
+            Atomic::SMax => ("max(", ", ", ty.signed()),
+            Atomic::UMin => ("min(", ", ", ty.unsigned()),
+            Atomic::UMax => ("max(", ", ", ty.unsigned()),
+            _ => ("", " + ", ty.float()),
+        };
+        let old = self.temporary();
+        self.indent().word(ty.name()).byte(b' ').word(&old).push(" = ").literal(0, ty).push(";\n");
+        self.indent().push("for (").word(ty.name()).push(" seen; (seen = ");
+        self.open_atomic(inst, "CompSwap(", ty);
+        self.text.word(&old).push(", ");
+        self.open_cast(as_type, ty);
+        self.text.push(opening);
+        self.open_cast(ty, as_type);
+        self.text.word(&old).byte(b')').push(between);
+        self.value(value, as_type, Precedence::Multiplicative);
+        self.text.push(if opening.is_empty() { ")))" } else { "))))" });
+        self.text.push(" != ").word(&old).push(";) ").word(&old);
+        self.end_line(" = seen;", position);
+
+        if let Some(variable) = self.plan.variable_of(position) {
+            self.indent();
+            self.name_or_declare(variable);
+            self.text.push(" = ");
+            let wanted = self.plan[position].ty;
+            if wanted != ty {
+                self.open_cast(ty, wanted);
+            }
+            self.text.word(&old).push(if wanted == ty { ";\n" } else { ");\n" });
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! Writes the text of one planned function.
+
+mod condition;
+mod copies;
+mod expression;
+mod flow;
+mod loops;
+mod memory;
+mod statement;
+mod texture;
+
+use std::mem::take;
+
+use heaviside_ir::{Function, Op, Profile, Program, Value};
+
+use self::copies::Copies;
+use self::flow::Frame;
+use crate::EmitError;
+use crate::extensions::Extension;
+use crate::plan::{Input, Plan};
+use crate::symbols::Symbols;
+use crate::text::Text;
+use crate::types::Ty;
+
+/// Deeper code is indented no further, so that the text stays linear in the program.
+const INDENTATION: &[u8; 16] = &[b'\t'; 16];
+
+/// The buffers that writing reuses.
+#[derive(Debug, Default)]
+pub struct Scratch {
+    plan: Plan,
+    copies: Copies,
+    frames: Vec<Frame>,
+}
+
+/// The state of writing one function. It owns the buffers meanwhile, which saves a load each use.
+pub struct Writer<'a> {
+    program: &'a Program,
+    profile: &'a Profile,
+    function: &'a Function,
+    symbols: &'a mut Symbols,
+    text: Text,
+    plan: Plan,
+    copies: &'a mut Copies,
+    frames: &'a mut Vec<Frame>,
+    depth: usize,
+    /// The last `continue` or plain `return`, which its place may turn out to make needless.
+    last_jump: Option<WrittenJump>,
+    error: Option<EmitError>,
+}
+
+#[derive(Clone, Copy)]
+struct WrittenJump {
+    op: Op,
+    depth: usize,
+    start: usize,
+    end: usize,
+}
+
+impl<'a> Writer<'a> {
+    /// Appends the helper with this index, or else the entry point.
+    pub fn write(
+        program: &'a Program,
+        profile: &'a Profile,
+        function: &'a Function,
+        helper: Option<usize>,
+        text: &mut Text,
+        symbols: &'a mut Symbols,
+        scratch: &'a mut Scratch,
+    ) -> Result<(), EmitError> {
+        scratch.plan.make(Input { program, profile, function }, symbols);
+        scratch.copies.reset();
+        let mut writer = Self {
+            program,
+            profile,
+            function,
+            symbols,
+            text: take(text),
+            plan: take(&mut scratch.plan),
+            copies: &mut scratch.copies,
+            frames: &mut scratch.frames,
+            depth: 1,
+            last_jump: None,
+            error: None,
+        };
+        writer.signature(helper);
+        writer.body();
+        (*text, scratch.plan) = (writer.text, writer.plan);
+        writer.error.map_or(Ok(()), Err)
+    }
+
+    fn signature(&mut self, helper: Option<usize>) {
+        let Some(index) = helper else {
+            self.text.push("\nvoid main() {\n");
+            return;
+        };
+        self.text.byte(b'\n').word(Ty::of(self.function.result).name()).byte(b' ');
+        self.helper_name(index);
+        self.text.byte(b'(');
+        for (position, &ty) in self.function.parameters.iter().enumerate() {
+            self.separator(position);
+            self.text.word(Ty::of(ty).name()).push(" p").decimal(position as u64);
+        }
+        self.text.push(") {\n");
+    }
+
+    /// The index keeps a helper's name apart from GLSL's own and from other helpers'.
+    fn helper_name(&mut self, index: usize) {
+        for byte in self.program.helpers[index].name.bytes() {
+            self.text.byte(if byte.is_ascii_alphanumeric() { byte } else { b'_' });
+        }
+        self.text.byte(b'_').decimal(index as u64);
+    }
+
+    fn body(&mut self) {
+        let mut position = self.next_statement(Value::NONE);
+        while position.index() < self.function.insts.len() {
+            let last = self.statement(position);
+            position = self.next_statement(last);
+        }
+        self.drop_final_jump(Op::Return);
+        self.text.push("}\n");
+    }
+
+    /// The first statement or marker after `position`, or the end of the function.
+    #[inline]
+    fn next_statement(&self, position: Value) -> Value {
+        let mut next = Value(position.0 + 1);
+        while next.index() < self.function.insts.len() && !self.plan[next].is_statement() {
+            next.0 += 1;
+        }
+        next
+    }
+
+    /// Takes back a jump to where control would go anyway.
+    fn drop_final_jump(&mut self, op: Op) {
+        if let Some(jump) = self.last_jump.take()
+            && (jump.op, jump.depth, jump.end) == (op, self.depth, self.text.len())
+        {
+            self.text.truncate(jump.start);
+        }
+    }
+
+    #[inline]
+    fn indent(&mut self) -> &mut Text {
+        self.text.prefix(INDENTATION, self.depth.min(INDENTATION.len()))
+    }
+
+    /// Ends a line that stands for the instruction at `position`.
+    #[inline]
+    fn end_line(&mut self, ending: &str, position: Value) {
+        self.text.push(ending);
+        if self.profile.debug_names {
+            self.address_comment(position);
+        }
+        self.text.byte(b'\n');
+    }
+
+    #[cold]
+    fn address_comment(&mut self, position: Value) {
+        if let Some(address) = self.function.address(position) {
+            self.text.push(" // ").hexadecimal(address.into(), 4);
+        }
+    }
+
+    /// The comma before every item of a list but the first.
+    #[inline]
+    fn separator(&mut self, position: usize) {
+        if position != 0 {
+            self.text.push(", ");
+        }
+    }
+
+    fn require(&mut self, extension: Extension) {
+        self.symbols.extensions.require(extension);
+    }
+
+    #[cold]
+    fn refuse(&mut self, what: &'static str) {
+        self.error.get_or_insert(EmitError::Inexpressible(what));
+    }
+}

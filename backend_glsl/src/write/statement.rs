@@ -1,0 +1,181 @@
+//! Statements that hold no others.
+
+use heaviside_ir::{Inst, MemoryScope, Op, Place, Space, Stage, TextureKind, Value};
+
+use super::expression::Right;
+use super::{Writer, WrittenJump};
+use crate::extensions::Extension;
+use crate::forms::{Form, Precedence, Syntax};
+use crate::plan::Role;
+use crate::types::Ty;
+
+impl Writer<'_> {
+    /// Writes the statement or the marker at `position`, and gives the last position that it covered.
+    #[inline(always)]
+    pub(super) fn statement(&mut self, position: Value) -> Value {
+        let inst = &self.function[position];
+        match inst.op {
+            Op::If => return self.open_if(position),
+            Op::Else => return self.open_else(position),
+            Op::Loop => return self.open_loop(position),
+            Op::Switch => self.open_switch(position),
+            Op::Case => return self.open_case(position),
+            Op::EndIf | Op::EndLoop | Op::EndSwitch => self.close(position),
+            Op::Break | Op::Continue | Op::Return | Op::Kill => self.jump_statement(position),
+            Op::Unreachable => {}
+            Op::Atomic | Op::ImageAtomic if !self.has_native_atomic(inst) => self.atomic_loop(position),
+            _ => {
+                self.indent();
+                if self.plan[position].role == Role::Assigned {
+                    self.assignment(position, position, true);
+                } else {
+                    self.effect(inst);
+                }
+                self.end_line(";", position);
+            }
+        }
+        position
+    }
+
+    /// Sets the variable of `target` to `source`, declaring it if this is the first time.
+    #[inline(always)]
+    pub(super) fn assignment(&mut self, target: Value, source: Value, is_definition: bool) {
+        let ty = self.plan[target].ty;
+        let Some(variable) = self.plan.variable_of(target) else { return };
+        let is_spelled_out = is_definition || !self.plan[source].has_variable();
+        if self.name_or_declare(variable) && is_spelled_out && self.update(variable, source) {
+            return;
+        }
+        self.text.push(" = ");
+        if is_definition {
+            self.definition(source, ty, Precedence::Conditional);
+        } else {
+            self.argument(source, ty);
+        }
+    }
+
+    /// Writes a variable's name, after its type the first time. Says whether it was declared before.
+    #[inline(always)]
+    pub(super) fn name_or_declare(&mut self, index: usize) -> bool {
+        let variable = &mut self.plan.variables[index];
+        let was_declared = std::mem::replace(&mut variable.is_declared, true);
+        if !was_declared {
+            if variable.is_precise {
+                self.text.push("precise ");
+            }
+            self.text.word(variable.ty.name()).byte(b' ');
+        }
+        self.text.word(&variable.name);
+        was_declared
+    }
+
+    /// Writes ` += x` or the like, if the operation has the variable as an operand.
+    fn update(&mut self, variable: usize, source: Value) -> bool {
+        let (inst, ty) = (&self.function[source], self.plan.variables[variable].ty);
+        let form = Form::of(inst.op);
+        let Syntax::Infix(operator, precedence) = form.syntax else { return false };
+        if ty == Ty::BOOL || self.plan[source].natural != ty {
+            return false;
+        }
+        let binary = self.binary(inst, ty, operator, precedence);
+        let is_target = |value| self.plan.variable_of(value) == Some(variable);
+        let commutes = matches!(
+            inst.op,
+            Op::IAdd | Op::IMul | Op::FAdd | Op::FMul | Op::BitAnd | Op::BitOr | Op::BitXor
+        ) && binary.left == inst.operand(0);
+        let other = match binary.right {
+            right if is_target(binary.left) => right,
+            Right::Value(right) if commutes && right == inst.operand(1) && is_target(right) => {
+                Right::Value(binary.left)
+            }
+            _ => return false,
+        };
+        match (inst.op, self.function.constant(inst.operand(1))) {
+            (Op::IAdd, Some(1)) => _ = self.text.push("++"),
+            (Op::IAdd, Some(u32::MAX)) | (Op::ISub, Some(1)) => _ = self.text.push("--"),
+            _ => {
+                self.text.word(&binary.operator);
+                self.text.truncate(self.text.len() - 1);
+                self.text.push("= ");
+                self.right_operand(other, form.takes[1], ty, Precedence::Conditional);
+            }
+        }
+        true
+    }
+
+    fn effect(&mut self, inst: &Inst) {
+        match inst.op {
+            Op::StoreOutput => {
+                let output = usize::from(Place::from_aux(inst.aux).variable.0);
+                let ty = Ty::of(inst.ty).with(self.symbols.variables[output].ty.scalar);
+                self.place(inst);
+                self.text.push(" = ");
+                self.argument(inst.operand(2), ty);
+            }
+            Op::Store => self.store(inst),
+            Op::ImageStore => self.texture_access(inst),
+            Op::Atomic | Op::CompareSwap | Op::ImageAtomic | Op::ImageCompareSwap => self.atomic(inst),
+            Op::Barrier => {
+                // `barrier` alone orders only shared memory and a patch's outputs.
+                if self.program.stage == Stage::Compute && self.writes_global_memory() {
+                    self.text.push("groupMemoryBarrier(); ");
+                }
+                self.text.push("barrier()");
+            }
+            Op::Fence => {
+                let is_local = MemoryScope::ALL[usize::from(inst.aux)] == MemoryScope::Workgroup
+                    && self.program.stage == Stage::Compute;
+                self.text.push(if is_local { "groupMemoryBarrier()" } else { "memoryBarrier()" });
+            }
+            Op::Demote => {
+                self.require(Extension::Demote);
+                self.text.push("demote");
+            }
+            Op::EmitVertex if inst.aux == 0 => _ = self.text.push("EmitVertex()"),
+            Op::EmitVertex => _ = self.text.push("EmitStreamVertex(").decimal(inst.aux).byte(b')'),
+            Op::EndPrimitive if inst.aux == 0 => _ = self.text.push("EndPrimitive()"),
+            Op::EndPrimitive => _ = self.text.push("EndStreamPrimitive(").decimal(inst.aux).byte(b')'),
+            Op::BeginInterlock => _ = self.text.push("beginInvocationInterlockARB()"),
+            Op::EndInterlock => _ = self.text.push("endInvocationInterlockARB()"),
+            op => self.refuse(op.signature().name),
+        }
+    }
+
+    fn writes_global_memory(&self) -> bool {
+        let (program, usage) = (self.program, &self.program.usage);
+        let mut buffers = program.buffers.iter().zip(&usage.buffers);
+        let mut textures = program.textures.iter().zip(&usage.textures);
+        buffers.any(|(buffer, usage)| usage.access.written && matches!(buffer.space, Space::Storage | Space::Device))
+            || textures.any(|(texture, usage)| usage.access.written && texture.kind == TextureKind::Image)
+    }
+
+    fn jump_statement(&mut self, position: Value) {
+        self.copy_edge(position);
+        let start = self.text.len();
+        self.indent();
+        self.jump(position);
+        let inst = &self.function[position];
+        if inst.operand(0) == Value::NONE {
+            let (op, depth, end) = (inst.op, self.depth, self.text.len());
+            self.last_jump = Some(WrittenJump { op, depth, start, end });
+        }
+    }
+
+    /// Writes a terminator, to the end of its line.
+    pub(super) fn jump(&mut self, position: Value) {
+        let inst = &self.function[position];
+        match inst.op {
+            Op::Break => _ = self.text.push("break"),
+            Op::Continue => _ = self.text.push("continue"),
+            Op::Kill => _ = self.text.push("discard"),
+            _ => {
+                self.text.push("return");
+                if let Some(result) = inst.operand(0).present() {
+                    self.text.byte(b' ');
+                    self.argument(result, Ty::of(self.function.result));
+                }
+            }
+        }
+        self.end_line(";", position);
+    }
+}

@@ -45,7 +45,9 @@ extensions! {
 
 /// Whether the host has `KHR_shader_subgroup`. An OpenGL host with ballots alone has the ARB's.
 pub fn has_khr_subgroups(profile: &Profile) -> bool {
-    profile.api == Api::Vulkan || profile.features.subgroup_shuffle || profile.features.subgroup_quad
+    profile.api == Api::Vulkan
+        || profile.features.subgroup_shuffle
+        || profile.features.subgroup_quad
 }
 
 /// The extensions that the text so far needs.

@@ -42,7 +42,14 @@ pub struct Emitter {
 impl Emitter {
     /// Spells a program that has been lowered for the profile, cleaned up and given its bindings.
     pub fn emit(&mut self, program: &Program, profile: &Profile) -> Result<String, EmitError> {
-        let lowered = [Op::WarpLane, Op::WarpBallot, Op::WarpShuffle, Op::QuadShuffle];
+        let lowered = [
+            Op::WarpLane,
+            Op::WarpBallot,
+            Op::WarpShuffle,
+            Op::QuadShuffle,
+            Op::GlobalLoad,
+            Op::GlobalUpdate,
+        ];
         if let Some(op) = lowered.into_iter().find(|&op| program.usage.ops.contains(op)) {
             return Err(EmitError::NotLowered(op));
         }

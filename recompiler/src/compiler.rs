@@ -18,6 +18,7 @@ pub struct Compiler {
     pub(crate) programs: [Program; Stage::ALL.len()],
     pub(crate) facts: Vec<Fact>,
     spirv: heaviside_spirv::EmitContext,
+    glsl: heaviside_glsl::Emitter,
 }
 
 /// A set of stages, which iterates in pipeline order.
@@ -199,7 +200,9 @@ impl Compiler {
             Language::Spirv => {
                 Code::Spirv(self.spirv.emit(program, profile).map_err(ErrorKind::internal)?)
             }
-            Language::Glsl => return Err(ErrorKind::MissingFeature("glsl")),
+            Language::Glsl => {
+                Code::Glsl(self.glsl.emit(program, profile).map_err(ErrorKind::internal)?)
+            }
         };
         Ok(Shader { code, resources: ResourceTable::new(program, profile) })
     }

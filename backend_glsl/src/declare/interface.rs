@@ -26,14 +26,16 @@ impl Declarer<'_> {
         let mut position = None;
         for direction in [Direction::Input, Direction::Output] {
             let variables = self.program.used_variables();
-            for (id, variable) in variables.filter(|(_, variable)| variable.direction == direction) {
+            for (id, variable) in variables.filter(|(_, variable)| variable.direction == direction)
+            {
                 let symbol = self.symbols.variables[usize::from(id.0)];
                 let Semantic::BuiltIn(built_in) = variable.semantic else {
                     self.located(variable, &symbol);
                     continue;
                 };
                 self.require_for_built_in(built_in, direction);
-                if let Some(member) = PER_VERTEX.iter().position(|&(member, _)| member == built_in) {
+                if let Some(member) = PER_VERTEX.iter().position(|&(member, _)| member == built_in)
+                {
                     per_vertex[direction as usize][member] = Some(variable);
                 }
                 if (built_in, direction) == (BuiltIn::Position, Direction::Output) {
@@ -126,7 +128,9 @@ impl Declarer<'_> {
         let mut captures = members.iter().flatten().filter_map(|member| member.capture);
         if let Some(first) = captures.next() {
             if captures.any(|capture| capture.buffer != first.buffer) {
-                return Err(EmitError::Inexpressible("built-in outputs fed back to several buffers"));
+                return Err(EmitError::Inexpressible(
+                    "built-in outputs fed back to several buffers",
+                ));
             }
             self.text.push("layout(");
             self.feedback_buffer(first);
@@ -154,12 +158,15 @@ impl Declarer<'_> {
 
     fn require_for_built_in(&mut self, built_in: BuiltIn, direction: Direction) {
         use BuiltIn::*;
-        let is_early_output = direction == Direction::Output && self.program.stage != Stage::Geometry;
+        let is_early_output =
+            direction == Direction::Output && self.program.stage != Stage::Geometry;
         self.symbols.extensions.require(match built_in {
             BaseVertex | BaseInstance | DrawIndex => Extension::DrawParameters,
             Layer | ViewportIndex if is_early_output => Extension::VertexLayer,
             ViewportMask => Extension::ViewportMask,
-            SubgroupLocalInvocationId | SubgroupSize if !has_khr_subgroups(self.profile) => Extension::ArbBallot,
+            SubgroupLocalInvocationId | SubgroupSize if !has_khr_subgroups(self.profile) => {
+                Extension::ArbBallot
+            }
             SubgroupLocalInvocationId | SubgroupSize | SubgroupId => Extension::SubgroupBasic,
             _ => return,
         });

@@ -96,7 +96,11 @@ impl Declarer<'_> {
                     TessellationSpacing::FractionalEven => ", fractional_even_spacing",
                 });
                 text.push(if modes.tessellation.clockwise { ", cw" } else { ", ccw" });
-                text.push(if modes.tessellation.point_mode { ", point_mode) in;\n" } else { ") in;\n" });
+                text.push(if modes.tessellation.point_mode {
+                    ", point_mode) in;\n"
+                } else {
+                    ") in;\n"
+                });
             }
             Stage::Geometry => {
                 text.push(match modes.input_topology {
@@ -134,7 +138,8 @@ impl Declarer<'_> {
     fn float_controls(&mut self) -> Result<(), EmitError> {
         const MODE_TO_CAPABILITY: u32 = 5;
         let modes = &self.program.modes;
-        for (controls, width) in [(modes.float16, 16u32), (modes.float32, 32), (modes.float64, 64)] {
+        for (controls, width) in [(modes.float16, 16u32), (modes.float32, 32), (modes.float64, 64)]
+        {
             let execution_modes = [
                 (controls.denormals == Denormals::Preserve, 4459),
                 (controls.denormals == Denormals::Flush, 4460),

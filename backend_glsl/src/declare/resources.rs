@@ -54,7 +54,9 @@ impl Declarer<'_> {
         let (space, profile) = (self.program[id].space, *self.profile);
         let element = move |ty: Type| element_type(space, ty, &profile);
         let is_repeat = move |ty: Type| {
-            ty != ty.as_integer() && views.contains(ty.as_integer()) && element(ty) == element(ty.as_integer())
+            ty != ty.as_integer()
+                && views.contains(ty.as_integer())
+                && element(ty) == element(ty.as_integer())
         };
         views.iter().filter(move |&ty| !is_repeat(ty)).map(element)
     }
@@ -76,9 +78,15 @@ impl Declarer<'_> {
             }
             Space::Shared | Space::Private => {
                 if self.views(id).any(|view| view != Ty::UINT) {
-                    return Err(EmitError::Inexpressible("shared or local memory that is not words"));
+                    return Err(EmitError::Inexpressible(
+                        "shared or local memory that is not words",
+                    ));
                 }
-                self.text.push(if buffer.space == Space::Shared { "shared uint " } else { "uint " });
+                self.text.push(if buffer.space == Space::Shared {
+                    "shared uint "
+                } else {
+                    "uint "
+                });
                 self.text.word(&symbol.name).byte(b'[').decimal(bytes.div_ceil(4)).push("];\n");
                 member = "";
             }
@@ -96,7 +104,12 @@ impl Declarer<'_> {
         self.text.push("layout(std140, ");
         self.binding(self.program[id].slot);
         self.text.push("uniform ").bytes(self.program.buffer_name(id).as_bytes());
-        self.text.push(" { uvec4 u[").decimal(bytes.div_ceil(16)).push("]; } ").word(&name).push(";\n");
+        self.text
+            .push(" { uvec4 u[")
+            .decimal(bytes.div_ceil(16))
+            .push("]; } ")
+            .word(&name)
+            .push(";\n");
         if !self.program.usage.buffers[usize::from(id.0)].is_indexed() {
             return Ok(());
         }
@@ -133,8 +146,15 @@ impl Declarer<'_> {
             self.text.push("layout(std430, ");
             self.binding(buffer.slot);
             // Not every compiler lets the length of a write-only array be read.
-            self.qualifiers(buffer.coherent, buffer.volatile, Access { read: true, ..usage.access });
-            self.text.push("buffer ").bytes(self.program.buffer_name(id).as_bytes()).view_suffix(view);
+            self.qualifiers(
+                buffer.coherent,
+                buffer.volatile,
+                Access { read: true, ..usage.access },
+            );
+            self.text
+                .push("buffer ")
+                .bytes(self.program.buffer_name(id).as_bytes())
+                .view_suffix(view);
             self.text.push(" { ").word(view.name()).push(" u[]; } ");
             self.text.word(&name).view_suffix(view).push(";\n");
         }
@@ -153,7 +173,11 @@ impl Declarer<'_> {
             let access = Access { used: true, read: true, written: true };
             self.qualifiers(buffer.coherent, buffer.volatile, access);
             self.text.push("buffer ").word(&self.symbols.buffers[usize::from(id.0)].name);
-            self.text.view_suffix(Ty::of(ty)).push(" { ").word(Ty::of(ty).name()).push(" value; };\n");
+            self.text
+                .view_suffix(Ty::of(ty))
+                .push(" { ")
+                .word(Ty::of(ty).name())
+                .push(" value; };\n");
         }
         Ok(())
     }
@@ -178,7 +202,8 @@ impl Declarer<'_> {
             }
             TextureKind::Sampler => self.text.push("uniform sampler"),
             TextureKind::Separate(_) => {
-                let family = if texture.dimension == Dimension::Buffer { "sampler" } else { "texture" };
+                let family =
+                    if texture.dimension == Dimension::Buffer { "sampler" } else { "texture" };
                 self.text.push("uniform ").opaque_type(family, texture)
             }
         };
@@ -218,7 +243,9 @@ impl Text {
         match bits {
             [11, 11, 10, 0] => return Ok(self.push("r11f_g11f_b10f")),
             [10, 10, 10, 2] => self.push("rgb10_a2"),
-            [32, 32, 32, 0] => return Err(EmitError::Inexpressible("an image with three components")),
+            [32, 32, 32, 0] => {
+                return Err(EmitError::Inexpressible("an image with three components"));
+            }
             _ => self.push(&"rgba"[..format.components()]).decimal(bits[0]),
         };
         Ok(self.push(match format.encoding() {

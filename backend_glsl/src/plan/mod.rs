@@ -186,17 +186,17 @@ impl Plan {
     /// How many phis the edge from a marker or a jump sets.
     #[inline]
     pub fn edge_length(&self, from: Value) -> u32 {
- let (start, end) = self.mark(from).edge.phis;
- end - start
- }
+        let (start, end) = self.mark(from).edge.phis;
+        end - start
+    }
 
     /// One of those phis, with the value that it gets.
     #[inline]
- pub fn copy(&self, function: &Function, from: Value, index: u32) -> (Value, Value) {
- let edge = self.mark(from).edge;
- let phi = self.phis[(edge.phis.0 + index) as usize];
- (phi, edge.source(function, phi))
- }
+    pub fn copy(&self, function: &Function, from: Value, index: u32) -> (Value, Value) {
+        let edge = self.mark(from).edge;
+        let phi = self.phis[(edge.phis.0 + index) as usize];
+        (phi, edge.source(function, phi))
+    }
 }
 
 impl Edge {

@@ -216,8 +216,8 @@ impl Plan {
             Op::Break | Op::Continue | Op::Loop => {
                 if let Some(joins) = self.loops.last_mut() {
                     let join = &mut joins[usize::from(inst.op != Op::Break)];
- mark.edge = join.take_edge();
- mark.last_continue = *join.last_jump.get_or_insert(value);
+                    mark.edge = join.take_edge();
+                    mark.last_continue = *join.last_jump.get_or_insert(value);
                 }
                 if inst.op == Op::Loop {
                     mark.continues = mark.edge.later;
@@ -240,7 +240,11 @@ impl Plan {
     fn join(&mut self, function: &Function, marker: Value) -> Join {
         let start = self.phis.len() as u32;
         self.phis.extend(function.phis(marker).map(|(phi, _)| phi));
-        Join { next_edge: Edge { phis: (start, self.phis.len() as u32), later: 0 }, last_jump: None, arm: (marker, true) }
+        Join {
+            next_edge: Edge { phis: (start, self.phis.len() as u32), later: 0 },
+            last_jump: None,
+            arm: (marker, true),
+        }
     }
 
     /// Enters, from below, the arm that a marker closes, and notes the edge out of it.
@@ -250,7 +254,9 @@ impl Plan {
         let is_terminated = last.behaviour() == Behaviour::Terminator || last == Op::Switch;
         let Some(join) = self.joins.last_mut() else { return };
         join.arm = (marker, is_terminated);
-        if !is_terminated { (mark.edge, mark.is_reached_from_above) = (join.take_edge(), true); }
+        if !is_terminated {
+            (mark.edge, mark.is_reached_from_above) = (join.take_edge(), true);
+        }
     }
 
     fn read_edge(&mut self, function: &Function, position: Value, edge: Edge) {

@@ -91,7 +91,8 @@ fn resource_type(input: Input<'_>, inst: &Inst, demand: Demand) -> Ty {
             let space = input.program[BufferId(inst.aux)].space;
             let element = element_type(space, inst.ty, input.profile);
             let plain = if space == Space::Uniform { Type::U32x4 } else { Type::U32 };
-            let has_macro = inst.op == Op::Load && element == Ty::of(plain) && space != Space::Device;
+            let has_macro =
+                inst.op == Op::Load && element == Ty::of(plain) && space != Space::Device;
             if has_macro && demand == AS_FLOAT { element.float() } else { element }
         }
         op if op.is_texture_access() => {

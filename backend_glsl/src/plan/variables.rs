@@ -80,7 +80,7 @@ impl Plan {
             _ => return,
         };
         let mark = &mut self.marks[self.entries[marker.index()].slot as usize];
- mark.construct = construct.0;
+        mark.construct = construct.0;
         self.liveness.current = self.liveness.arms.len() as u32;
         self.liveness.arms.push(Arm {
             start: marker,
@@ -88,7 +88,7 @@ impl Plan {
             construct,
             parent,
             is_terminated: mark.arm_is_terminated,
-is_loop: inst.op == Op::Loop,
+            is_loop: inst.op == Op::Loop,
         });
     }
 
@@ -116,7 +116,8 @@ is_loop: inst.op == Op::Loop,
         let mut candidates = [None; 1 + INPUTS_TRIED];
         candidates[0] = self.liveness.lives[goal.index()].choice;
         for (candidate, &source) in candidates[1..].iter_mut().zip(function.list(&function[phi])) {
-            *candidate = self.variable_of(source).filter(|_| source < marker).map(|index| index as u32);
+            *candidate =
+                self.variable_of(source).filter(|_| source < marker).map(|index| index as u32);
         }
         let inner = std::mem::replace(&mut self.liveness.current, arm);
         let shared = candidates.into_iter().flatten().find(|&index| self.is_free(index, ty, site));
@@ -176,7 +177,8 @@ is_loop: inst.op == Op::Loop,
 
     #[inline(always)]
     fn bind(&mut self, value: Value, index: u32) {
-        let (entry, variable) = (&mut self.entries[value.index()], &mut self.variables[index as usize]);
+        let (entry, variable) =
+            (&mut self.entries[value.index()], &mut self.variables[index as usize]);
         (entry.slot, entry.ty) = (index, variable.ty);
         variable.is_precise |= entry.is_precise;
         variable.last_value = value;

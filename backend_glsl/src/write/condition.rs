@@ -54,7 +54,13 @@ impl Writer<'_> {
     }
 
     /// Writes one operator, with a constant on its right.
-    fn comparison(&mut self, operands: [Value; 2], relations: Relations, ty: Ty, context: Precedence) {
+    fn comparison(
+        &mut self,
+        operands: [Value; 2],
+        relations: Relations,
+        ty: Ty,
+        context: Precedence,
+    ) {
         const OPERATORS: [&str; 8] = ["", " < ", " == ", " <= ", " > ", " != ", " >= ", ""];
         let [mut left, mut right] = operands;
         let mut outcomes = usize::from((relations & ORDERED).bits() / Relations::LESS.bits());
@@ -97,7 +103,9 @@ impl Writer<'_> {
         let inst = &self.function[value];
         match inst.op {
             Op::Const if inst.ty.is_words() => f32::from_bits(inst.args[0]).is_nan(),
-            Op::Const if inst.ty == Type::F64 => f64::from_bits(super::expression::constant_bits(inst)).is_nan(),
+            Op::Const if inst.ty == Type::F64 => {
+                f64::from_bits(super::expression::constant_bits(inst)).is_nan()
+            }
             op => !matches!(op, Op::Saturate | Op::UnsignedToFloat | Op::SignedToFloat),
         }
     }

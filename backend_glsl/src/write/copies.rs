@@ -42,13 +42,16 @@ impl Copies {
 impl Writer<'_> {
     /// The copies on the edge from `position` that do something.
     pub(super) fn needed_copies(&self, position: Value) -> impl Iterator<Item = (Value, Value)> {
-        let copies = (0..self.plan.edge_length(position)).map(move |index| self.plan.copy(self.function, position, index));
- copies.filter(move |&(phi, source)| self.is_needed(position, phi, source))
- }
+        let copies = (0..self.plan.edge_length(position))
+            .map(move |index| self.plan.copy(self.function, position, index));
+        copies.filter(move |&(phi, source)| self.is_needed(position, phi, source))
+    }
 
- pub(super) fn is_needed(&self, position: Value, phi: Value, source: Value) -> bool {
- self.function[source].op != Op::Undef && self.plan.variable_of(source) != self.plan.variable_of(phi) && self.copies.moved.get(phi.index()).is_none_or(|edges| !edges.contains(&position))
- }
+    pub(super) fn is_needed(&self, position: Value, phi: Value, source: Value) -> bool {
+        self.function[source].op != Op::Undef
+            && self.plan.variable_of(source) != self.plan.variable_of(phi)
+            && self.copies.moved.get(phi.index()).is_none_or(|edges| !edges.contains(&position))
+    }
 
     pub(super) fn has_copies(&self, position: Value) -> bool {
         self.needed_copies(position).next().is_some()
@@ -57,8 +60,8 @@ impl Writer<'_> {
     /// Leaves a phi out of the copies on the edge from `position`: the caller writes it elsewhere.
     pub(super) fn move_copy(&mut self, phi: Value, position: Value) {
         self.copies.moved.resize(self.function.insts.len(), [Value::NONE; 2]);
- let edges = &mut self.copies.moved[phi.index()];
- *edges = [position, edges[0]];
+        let edges = &mut self.copies.moved[phi.index()];
+        *edges = [position, edges[0]];
     }
 
     /// Writes the copies on the edge from `position`, each before any that overwrites what it reads.
@@ -150,9 +153,9 @@ impl Writer<'_> {
 
     /// A name for a variable that the plan does not have.
     pub(super) fn temporary(&mut self) -> Word<12> {
- self.copies.temporaries += 1;
- Word::numbered(b't', self.copies.temporaries - 1)
- }
+        self.copies.temporaries += 1;
+        Word::numbered(b't', self.copies.temporaries - 1)
+    }
 
     fn save_source(&mut self, index: usize, position: Value) {
         let copy = self.copies.pending[index];

@@ -13,7 +13,6 @@ use crate::types::{Scalar, Ty};
 #[derive(Clone, Copy)]
 pub struct Binary {
     pub operator: Word<4>,
-    pub precedence: Precedence,
     pub left: Value,
     pub right: Right,
 }
@@ -113,7 +112,7 @@ impl Writer<'_> {
         let form = Form::of(inst.op);
         match &form.syntax {
             &Syntax::Infix(operator, precedence) => {
-                let binary = self.binary(inst, ty, operator, precedence);
+                let binary = self.binary(inst, ty, operator);
                 self.enclosed(precedence < context, |writer| {
                     writer.operand(binary.left, form.takes[0], ty, precedence);
                     writer.text.word(&binary.operator);
@@ -122,7 +121,9 @@ impl Writer<'_> {
             }
             Syntax::Call(opening, parentheses) => {
                 self.text.word(opening);
-                for (position, &kind) in form.takes.iter().enumerate().take(inst.op.inline_operands()) {
+                for (position, &kind) in
+                    form.takes.iter().enumerate().take(inst.op.inline_operands())
+                {
                     self.separator(position);
                     self.operand(inst.operand(position), kind, ty, Precedence::Conditional);
                 }
@@ -151,9 +152,9 @@ impl Writer<'_> {
 
     /// Turns the addition of something negative into a subtraction, which gives the same bits.
     #[inline(always)]
-    pub(super) fn binary(&self, inst: &Inst, ty: Ty, operator: Word<4>, precedence: Precedence) -> Binary {
+    pub(super) fn binary(&self, inst: &Inst, ty: Ty, operator: Word<4>) -> Binary {
         let (left, right) = (inst.operand(0), inst.operand(1));
-        let minus = |left, right| Binary { operator: Word::new(b" - "), precedence, left, right };
+        let minus = |left, right| Binary { operator: Word::new(b" - "), left, right };
         if matches!(inst.op, Op::FAdd | Op::IAdd) {
             let negated = |value: Value| {
                 let inst = &self.function[value];
@@ -175,7 +176,7 @@ impl Writer<'_> {
                 return minus(right, subtrahend);
             }
         }
-        Binary { operator, precedence, left, right: Right::Value(right) }
+        Binary { operator, left, right: Right::Value(right) }
     }
 
     #[inline(always)]
@@ -201,17 +202,26 @@ impl Writer<'_> {
                 self.text.push("clamp(");
                 self.argument(first, ty);
                 let is_half = ty.scalar == Scalar::Half;
-                self.text.push(if is_half { ", float16_t(0.0), float16_t(1.0))" } else { ", 0.0, 1.0)" });
+                self.text.push(if is_half {
+                    ", float16_t(0.0), float16_t(1.0))"
+                } else {
+                    ", 0.0, 1.0)"
+                });
             }
             Op::Not | Op::Xor | Op::FCompare => self.test(value, false, context),
-            Op::IEq | Op::INe | Op::ULt | Op::ULe | Op::SLt | Op::SLe => self.test(value, false, context),
+            Op::IEq | Op::INe | Op::ULt | Op::ULe | Op::SLt | Op::SLe => {
+                self.test(value, false, context)
+            }
             Op::ExtractDynamic => {
                 self.value(first, self.plan[first].ty, Precedence::Postfix);
                 self.index(inst.operand(1), self.plan[first].ty.components.into());
             }
             Op::InsertField => {
                 let operands = self.function.list(inst);
-                self.call("bitfieldInsert(", operands.iter().copied().zip([ty, ty, Ty::INT, Ty::INT]));
+                self.call(
+                    "bitfieldInsert(",
+                    operands.iter().copied().zip([ty, ty, Ty::INT, Ty::INT]),
+                );
             }
             Op::Call => {
                 self.helper_name(inst.aux.into());
@@ -228,7 +238,10 @@ impl Writer<'_> {
             Op::Unpack64 => {
                 let whole = self.plan[first].ty.unsigned();
                 let is_double = whole.scalar == Scalar::Double;
-                self.call(if is_double { "unpackDouble2x32(" } else { "unpackUint2x32(" }, [(first, whole)]);
+                self.call(
+                    if is_double { "unpackDouble2x32(" } else { "unpackUint2x32(" },
+                    [(first, whole)],
+                );
             }
             Op::UnpackHalf => {
                 self.call("unpackFloat16x2(", [(first, Ty::UINT)]);
@@ -238,7 +251,9 @@ impl Writer<'_> {
             Op::InterpolateAtCentroid | Op::InterpolateAtSample | Op::InterpolateAtOffset => {
                 self.interpolation(inst);
             }
-            Op::CompareSwap | Op::Atomic | Op::ImageCompareSwap | Op::ImageAtomic => self.atomic(inst),
+            Op::CompareSwap | Op::Atomic | Op::ImageCompareSwap | Op::ImageAtomic => {
+                self.atomic(inst)
+            }
             op if op.is_texture_access() => self.texture_access(inst),
             _ => self.lane_operation(inst, ty),
         }
@@ -316,7 +331,8 @@ impl Writer<'_> {
         let mut is_in_order = true;
         for (position, &component) in components.iter().enumerate() {
             let Some(lane) = self.lane(component, scalar) else { return };
-            is_in_order &= usize::from(lane.index) == position && usize::from(lane.of) == components.len();
+            is_in_order &=
+                usize::from(lane.index) == position && usize::from(lane.of) == components.len();
             if position != 0 {
                 self.text.component(lane.index);
             }
@@ -329,7 +345,9 @@ impl Writer<'_> {
     /// How many of the first components come from one vector.
     fn swizzle_length(&self, components: &[Value], scalar: Scalar) -> usize {
         let Some(first) = self.lane(components[0], scalar) else { return 0 };
-        let is_alike = |&&value: &&Value| self.lane(value, scalar).is_some_and(|lane| lane.vector == first.vector);
+        let is_alike = |&&value: &&Value| {
+            self.lane(value, scalar).is_some_and(|lane| lane.vector == first.vector)
+        };
         1 + components[1..].iter().take_while(is_alike).count()
     }
 
@@ -349,7 +367,10 @@ impl Writer<'_> {
                 let vector = inst.with_aux(place.variable.0);
                 Some(Lane { vector, index: place.component.filter(|_| of > 1)?, of })
             }
-            Op::Uniform if scalar != Scalar::Int && self.program[BufferId(inst.aux)].space == Space::Uniform => {
+            Op::Uniform
+                if scalar != Scalar::Int
+                    && self.program[BufferId(inst.aux)].space == Space::Uniform =>
+            {
                 let vector = Inst { ty: Type::U32, ..inst.with_immediate(inst.immediate() / 16) };
                 Some(Lane { vector, index: (inst.immediate() / 4 % 4) as u8, of: 4 })
             }

@@ -44,7 +44,9 @@ impl Writer<'_> {
     pub(super) fn outcome(&self, position: Value) -> Outcome {
         let next = self.next_statement(position);
         match self.function[next].op {
-            Op::Else | Op::EndIf | Op::Case | Op::EndSwitch if !self.has_copies(next) => Outcome::Empty,
+            Op::Else | Op::EndIf | Op::Case | Op::EndSwitch if !self.has_copies(next) => {
+                Outcome::Empty
+            }
             op @ (Op::Break | Op::Continue | Op::Return | Op::Kill) if !self.has_copies(next) => {
                 Outcome::Jump(op, next)
             }
@@ -207,10 +209,13 @@ impl Writer<'_> {
     fn declare_with_defaults(&mut self, branch: Value, start: Value, end: Value) {
         let is_default = |writer: &Self, (phi, source): (Value, Value)| {
             let variable = writer.plan.variable(phi);
-            let is_at_hand = source < branch || matches!(writer.function[source].op, Op::Const | Op::Uniform);
+            let is_at_hand =
+                source < branch || matches!(writer.function[source].op, Op::Const | Op::Uniform);
             is_at_hand && variable.declared_at == branch && !variable.is_declared
         };
-        if self.next_statement(start) != end || !self.needed_copies(end).all(|copy| is_default(self, copy)) {
+        if self.next_statement(start) != end
+            || !self.needed_copies(end).all(|copy| is_default(self, copy))
+        {
             return;
         }
         for index in 0..self.plan.edge_length(end) {

@@ -52,7 +52,8 @@ impl Writer<'_> {
     fn indexed_variable(&mut self, place: Place, vertex: Value, element: Value) {
         let variable = &self.program[place.variable];
         let name = self.symbols.variables[usize::from(place.variable.0)].name;
-        let is_member = variable.rate == Rate::Vertex && matches!(variable.semantic, Semantic::BuiltIn(_));
+        let is_member =
+            variable.rate == Rate::Vertex && matches!(variable.semantic, Semantic::BuiltIn(_));
         match variable.direction {
             Direction::Input if is_member => self.text.push("gl_in"),
             Direction::Output if is_member => self.text.push("gl_out"),
@@ -139,7 +140,10 @@ impl Writer<'_> {
     /// How many elements the buffer that an instruction accesses is declared with.
     fn length(&self, inst: &Inst) -> u32 {
         let buffer = BufferId(inst.aux);
-        let bytes = self.program.reachable_bytes(buffer).filter(|_| self.program[buffer].space != Space::Storage);
+        let bytes = self
+            .program
+            .reachable_bytes(buffer)
+            .filter(|_| self.program[buffer].space != Space::Storage);
         bytes.map_or(UNSIZED, |bytes| bytes.div_ceil(inst.ty.bytes()))
     }
 
@@ -159,7 +163,7 @@ impl Writer<'_> {
                 self.text.view_suffix(ty);
                 self.call("(", [(index, Ty::of(Type::U64))]);
                 self.text.push(".value");
- return;
+                return;
             }
         }
         self.index(index, self.length(inst));
@@ -214,7 +218,9 @@ impl Writer<'_> {
     fn open_atomic(&mut self, inst: &Inst, name: &str, ty: Ty) {
         match ty.scalar {
             Scalar::Uint64 => self.require(Extension::Int64Atomics),
-            Scalar::Float if name == "Add(" || !inst.op.has_list() => self.require(Extension::FloatAtomics),
+            Scalar::Float if name == "Add(" || !inst.op.has_list() => {
+                self.require(Extension::FloatAtomics)
+            }
             _ => {}
         }
         if inst.op.has_list() {

@@ -23,7 +23,9 @@ impl Writer<'_> {
             Op::EndIf | Op::EndLoop | Op::EndSwitch => self.close(position),
             Op::Break | Op::Continue | Op::Return | Op::Kill => self.jump_statement(position),
             Op::Unreachable => {}
-            Op::Atomic | Op::ImageAtomic if !self.has_native_atomic(inst) => self.atomic_loop(position),
+            Op::Atomic | Op::ImageAtomic if !self.has_native_atomic(inst) => {
+                self.atomic_loop(position)
+            }
             _ => {
                 self.indent();
                 if self.plan[position].role == Role::Assigned {
@@ -73,11 +75,11 @@ impl Writer<'_> {
     fn update(&mut self, variable: usize, source: Value) -> bool {
         let (inst, ty) = (&self.function[source], self.plan.variables[variable].ty);
         let form = Form::of(inst.op);
-        let Syntax::Infix(operator, precedence) = form.syntax else { return false };
+        let Syntax::Infix(operator, _) = form.syntax else { return false };
         if ty == Ty::BOOL || self.plan[source].natural != ty {
             return false;
         }
-        let binary = self.binary(inst, ty, operator, precedence);
+        let binary = self.binary(inst, ty, operator);
         let is_target = |value| self.plan.variable_of(value) == Some(variable);
         let commutes = matches!(
             inst.op,
@@ -114,7 +116,9 @@ impl Writer<'_> {
             }
             Op::Store => self.store(inst),
             Op::ImageStore => self.texture_access(inst),
-            Op::Atomic | Op::CompareSwap | Op::ImageAtomic | Op::ImageCompareSwap => self.atomic(inst),
+            Op::Atomic | Op::CompareSwap | Op::ImageAtomic | Op::ImageCompareSwap => {
+                self.atomic(inst)
+            }
             Op::Barrier => {
                 // `barrier` alone orders only shared memory and a patch's outputs.
                 if self.program.stage == Stage::Compute && self.writes_global_memory() {
@@ -134,7 +138,9 @@ impl Writer<'_> {
             Op::EmitVertex if inst.aux == 0 => _ = self.text.push("EmitVertex()"),
             Op::EmitVertex => _ = self.text.push("EmitStreamVertex(").decimal(inst.aux).byte(b')'),
             Op::EndPrimitive if inst.aux == 0 => _ = self.text.push("EndPrimitive()"),
-            Op::EndPrimitive => _ = self.text.push("EndStreamPrimitive(").decimal(inst.aux).byte(b')'),
+            Op::EndPrimitive => {
+                _ = self.text.push("EndStreamPrimitive(").decimal(inst.aux).byte(b')')
+            }
             Op::BeginInterlock => _ = self.text.push("beginInvocationInterlockARB()"),
             Op::EndInterlock => _ = self.text.push("endInvocationInterlockARB()"),
             op => self.refuse(op.signature().name),
@@ -145,8 +151,10 @@ impl Writer<'_> {
         let (program, usage) = (self.program, &self.program.usage);
         let mut buffers = program.buffers.iter().zip(&usage.buffers);
         let mut textures = program.textures.iter().zip(&usage.textures);
-        buffers.any(|(buffer, usage)| usage.access.written && matches!(buffer.space, Space::Storage | Space::Device))
-            || textures.any(|(texture, usage)| usage.access.written && texture.kind == TextureKind::Image)
+        buffers.any(|(buffer, usage)| {
+            usage.access.written && matches!(buffer.space, Space::Storage | Space::Device)
+        }) || textures
+            .any(|(texture, usage)| usage.access.written && texture.kind == TextureKind::Image)
     }
 
     fn jump_statement(&mut self, position: Value) {

@@ -17,7 +17,8 @@ impl<'a> Writer<'a> {
     pub(super) fn texture_access(&mut self, inst: &Inst) {
         let (texture, operands) = self.texture_of(inst);
         let is_image = texture.kind == TextureKind::Image;
-        let has_levels = !is_image && !texture.multisample && texture.dimension != Dimension::Buffer;
+        let has_levels =
+            !is_image && !texture.multisample && texture.dimension != Dimension::Buffer;
         match inst.op {
             Op::Sample | Op::SampleLod | Op::SampleGrad => self.sample(inst),
             Op::Gather => {
@@ -58,7 +59,10 @@ impl<'a> Writer<'a> {
             }
             Op::TextureLevels => self.open_texture_call("textureQueryLevels", inst),
             Op::TextureSamples => {
-                self.open_texture_call(if is_image { "imageSamples" } else { "textureSamples" }, inst);
+                self.open_texture_call(
+                    if is_image { "imageSamples" } else { "textureSamples" },
+                    inst,
+                );
             }
             Op::ImageLoad => {
                 self.text.push("imageLoad(");
@@ -68,7 +72,10 @@ impl<'a> Writer<'a> {
                 self.text.push("imageStore(");
                 self.texel(inst);
                 self.text.push(", ");
-                self.argument(operands.reference_or_value, Ty::new(texture.component_type.into(), 4));
+                self.argument(
+                    operands.reference_or_value,
+                    Ty::new(texture.component_type.into(), 4),
+                );
             }
         }
         self.text.byte(b')');
@@ -76,8 +83,12 @@ impl<'a> Writer<'a> {
 
     fn sample(&mut self, inst: &Inst) {
         let (texture, operands) = self.texture_of(inst);
-let name = match inst.op { Op::Sample => "texture", Op::SampleLod => "textureLod", _ => "textureGrad" };
-self.open_texture_call(name, inst);
+        let name = match inst.op {
+            Op::Sample => "texture",
+            Op::SampleLod => "textureLod",
+            _ => "textureGrad",
+        };
+        self.open_texture_call(name, inst);
         self.sampling_coordinates(texture, &operands);
         if inst.op == Op::SampleLod {
             self.text.push(", ");
@@ -148,7 +159,7 @@ self.open_texture_call(name, inst);
                 self.text.push("[nonuniformEXT(");
                 self.argument_as(element, Kind::Integer);
                 self.text.push(")]");
- return;
+                return;
             }
         }
         self.index(element, count);

@@ -1,7 +1,7 @@
 //! Operations on values alone. Most are one instruction, which a table names.
 
 use heaviside_ir::{FloatMode, Inst, Op, Read, Relations, Type, Value};
-use spirv::{GlslStd450Op as Glsl, Op as Spv};
+use spirv::{Decoration, GlslStd450Op as Glsl, Op as Spv};
 
 use crate::emitter::Emitter;
 use crate::error::Refusal;
@@ -155,7 +155,7 @@ impl Emitter<'_> {
         };
         self.values.define(value, inst.ty, id);
         if inst.aux as u8 & recipe.precise != 0 {
-            self.module.precise.push(id);
+            self.module.decorate(id, Decoration::NoContraction, []);
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use spirv::{AddressingModel, Capability, Decoration, MemoryModel, Op as Spv, Sto
 
 use crate::EmitError;
 use crate::capabilities::Requirements;
-use crate::section::{ABSENT, Id, MAX_WORDS, Section};
+use crate::section::{ABSENT, Id, Section};
 
 /// The id of the `GLSL.std.450` instructions.
 pub(crate) const GLSL: Id = 1;
@@ -42,8 +42,6 @@ pub(crate) struct Module {
     pub code: Section,
     /// The variables that the entry point lists.
     pub interface: Vec<Id>,
-    /// The results that must not be contracted.
-    pub precise: Vec<Id>,
     minor_version: u8,
     preamble: Section,
     next_id: Id,
@@ -64,7 +62,6 @@ impl Module {
         }
         self.requirements.reset(minor_version);
         self.interface.clear();
-        self.precise.clear();
         self.minor_version = minor_version;
         self.next_id = MAIN + 1;
         self.frequent = Frequent::default();
@@ -271,28 +268,11 @@ impl Module {
         })
     }
 
-    /// One decoration group takes a word for each result, where a decoration would take three.
-    fn decorate_precise_results(&mut self) {
-        if self.precise.is_empty() {
-            return;
-        }
-        let group = self.id();
-        self.decorate(group, Decoration::NoContraction, []);
-        self.decorations.write(Spv::DecorationGroup, [group]);
-        for results in self.precise.chunks(MAX_WORDS - 2) {
-            self.decorations.write_with(Spv::GroupDecorate, |words| {
-                words.push(group);
-                words.extend_from_slice(results);
-            });
-        }
-    }
-
     /// Joins the sections.
     pub fn finish(&mut self) -> Result<Vec<u32>, EmitError> {
         if self.code.overflowed {
             return Err(EmitError::InstructionTooLong);
         }
-        self.decorate_precise_results();
         let addressing = if self.requirements.has(Capability::PhysicalStorageBufferAddresses) {
             AddressingModel::PhysicalStorageBuffer64
         } else {

@@ -1,7 +1,7 @@
 //! Atomic operations: the host's own, or else a compare-and-swap loop, or else a lock.
 
 use heaviside_ir::{
-    Atomic, BufferId, Builder, FloatMode, Inst, MemoryScope, Op, Source, Space, Stage, Type, Value,
+    Atomic, BufferId, Builder, FloatMode, Inst, Op, Source, Space, Stage, Type, Value,
 };
 
 use super::pointer::{add_wide, is_less_wide};
@@ -61,10 +61,12 @@ impl Memory<'_> {
     ) -> Value {
         let index = self.word_index(at, 1);
         let guess = self.load(at.buffer, Type::U32, index);
-        let [old] = self.retry([guess], |memory, [guess]| {
+        // The guess that held is the old value. Unlike the swap's result, it outlasts the
+        // iterations of other lanes on every driver.
+        let [_, old] = self.retry([guess; 2], |memory, [guess, _]| {
             let new = next(memory.b, guess);
             let old = memory.native(at.buffer, Action::CompareSwap, Type::U32, index, [guess, new]);
-            ([old], memory.b.ieq(old, guess))
+            ([old, guess], memory.b.ieq(old, guess))
         });
         old
     }
@@ -108,36 +110,48 @@ impl Memory<'_> {
 
     /// The winner works and unlocks inside the loop, in the iteration in which it won, and every
     /// lane runs the unlocking. So no lane waits for one that its own subgroup holds back.
+    ///
+    /// The steps are atomics, each of which needs the result of the one before. Fences would order
+    /// them too, but some drivers take a fence for a barrier, which diverged lanes must not meet.
     fn update_locked(&mut self, at: Location, action: Action, data: Words) -> [Value; 2] {
-        let (lock, scope) = if self.program[at.buffer].space == Space::Shared {
-            (declare_buffer(self.program, Space::Shared, Source::Lock, 4), MemoryScope::Workgroup)
-        } else {
-            self.program[at.buffer].coherent = true;
-            (declare_buffer(self.program, Space::Storage, Source::Lock, 0), MemoryScope::Device)
+        let lock = match self.program[at.buffer].space {
+            Space::Shared => declare_buffer(self.program, Space::Shared, Source::Lock, 4),
+            _ => declare_buffer(self.program, Space::Storage, Source::Lock, 0),
         };
-        let fence = Inst::new(Op::Fence, Type::Void, []).with_aux(scope as u16);
-        let on_lock = |memory: &mut Memory<'_>, action, operand| {
-            memory.native(lock, action, Type::U32, Builder::ZERO, [operand, Value::NONE])
+        let apply = |memory: &mut Memory<'_>, buffer, action, index, operand| {
+            memory.native(buffer, action, Type::U32, index, [operand, Value::NONE])
         };
+        let held = self.b.constant(1);
+        let low_index = self.word_index(at, 2);
+        let indices = [low_index, self.next_index(at, low_index)];
         self.retry([Builder::ZERO; 2], |memory, _| {
-            let was_locked = on_lock(memory, Action::Or, Builder::ONES);
-            let has_won = memory.b.ieq(was_locked, Builder::ZERO);
-            let [low, high, ..] = memory.or_zeros(has_won, |memory| {
-                memory.b.push(fence);
-                let old = memory.load_words(at, 2);
-                let new = next_wide(memory.b, action, [old[0], old[1]], data);
-                memory.store_words(at, &new);
-                memory.b.push(fence);
-                old
+            let was_held = apply(memory, lock, Action::Or, Builder::ZERO, held);
+            let has_won = memory.b.ieq(was_held, Builder::ZERO);
+            let [low, high, receipt, _] = memory.or_zeros(has_won, |memory| {
+                let old = indices.map(|index| apply(memory, at.buffer, Action::Or, index, Builder::ZERO));
+                let new = next_wide(memory.b, action, old, data);
+                let [first, second] = [0, 1].map(|word| apply(memory, at.buffer, Action::Exchange, indices[word], new[word]));
+                [old[0], old[1], memory.b.bit_or(first, second), Value::NONE]
             });
-            on_lock(memory, Action::And, was_locked);
+            // The receipt only reaches bits of the lock that are never set.
+            let receipt = memory.b.shl_imm(receipt, 1);
+            let kept = memory.b.bit_or(receipt, was_held);
+            apply(memory, lock, Action::And, Builder::ZERO, kept);
             ([low, high], has_won)
         })
     }
+
+    /// The index operand of the high word of a pair.
+    fn next_index(&mut self, at: Location, low_index: Value) -> Value {
+        let step = match at.high {
+            Value::NONE => self.b.constant(1),
+            _ => self.b.constant_of(Type::U64, 4),
+        };
+        self.b.iadd(low_index, step)
+    }
 }
 
-/// The operation that hosts have for an action, if any.
-pub(crate) fn host_operation(action: Action) -> Option<Atomic> {
+fn host_operation(action: Action) -> Option<Atomic> {
     Some(match action {
         Action::Add => Atomic::IAdd,
         Action::UnsignedMin => Atomic::UMin,

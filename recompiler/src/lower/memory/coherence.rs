@@ -11,10 +11,9 @@ pub(crate) fn order_memory(
     context: &mut Context<'_>,
     program: &mut Program,
 ) -> Result<bool, ErrorKind> {
-    if !program.usage.ops.contains_any(&[Op::Fence, Op::Barrier]) {
-        return Ok(false);
+    if program.usage.ops.contains_any(&[Op::Fence, Op::Barrier]) {
+        mark_coherent(program);
     }
-    mark_coherent(program);
     let Some(lock) = find_buffer(program, Space::Shared, Source::Lock) else { return Ok(false) };
     let mut is_first = true;
     context.rewrite(

@@ -90,7 +90,8 @@ impl Flow {
         self.scan(guest, program)?;
         let Self { code, graph, blocks, scan, walk } = self;
         let reader = &mut Reader { guest, program, code };
-        Walker { walk, scan, reader, graph, blocks, shares_every_call: false }.run()
+        let has_guesses = scan.tables.has_guesses();
+        Walker { has_guesses, walk, scan, reader, graph, blocks, shares_every_call: false }.run()
     }
 
     /// The code up to the last word that the scan reached.

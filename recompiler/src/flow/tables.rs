@@ -81,6 +81,11 @@ impl Tables {
         self.tables.sort_unstable_by_key(|table| table.word);
     }
 
+    /// Whether some jump may have been given a target that it never takes.
+    pub(super) fn has_guesses(&self) -> bool {
+        self.tables.iter().any(|table| !table.is_complete)
+    }
+
     /// The table of the indirect jump at a word that the scan reached.
     pub(crate) fn of(&self, word: Word) -> &Table {
         &self.tables[self.tables.partition_point(|table| table.word < word)]
@@ -275,38 +280,47 @@ fn mask_of(logic: &heaviside_isa::op::Lop) -> Option<u32> {
 /// How many values a register can have at a word: a minimum or a mask made it, or a comparison
 /// sent the others away.
 fn find_bound(code: &Code, word: Word, register: Register) -> Option<u32> {
-    let mut leaving: Option<Predicate> = None;
-    for (_, instruction) in preceding(code, word) {
-        if Transfer::is_one(instruction) && instruction.guard() != Predicate::TRUE {
-            leaving = Some(instruction.guard());
+    // For each predicate, whether a later transfer is taken when it is false.
+    let mut leaves_on_false = [None; 8];
+    for (word, instruction) in preceding(code, word) {
+        let guard = instruction.guard();
+        if Transfer::is_one(instruction) {
+            leaves_on_false[usize::from(guard.index)] = Some(guard.negated);
         }
-        let is_certain = instruction.guard() == Predicate::TRUE;
         match instruction.operation()? {
-            Operation::Isetp(test)
-                if is_certain && test.a == register && !test.signed && !test.extended =>
-            {
-                let (Source::Immediate(bound), Some(leaving)) = (test.b, leaving) else { continue };
-                match (test.comparison, leaving.negated) {
-                    _ if leaving.index != test.dest_predicate.index => {}
-                    (IntegerComparison::Greater, false) | (IntegerComparison::LessEqual, true) => {
-                        return bound.checked_add(1);
-                    }
-                    (IntegerComparison::GreaterEqual, false) | (IntegerComparison::Less, true) => {
-                        return Some(bound);
-                    }
-                    _ => {}
+            Operation::Isetp(test) if guard == Predicate::TRUE => {
+                let leaves = leaves_on_false[usize::from(test.dest_predicate.index)].take();
+                let tests_index = test.a == register || is_mask_of(code, word, test.a, register);
+                if let Some(bound) = leaves.filter(|_| tests_index).and_then(|on_false| bound_of(&test, on_false)) {
+                    return Some(bound);
                 }
             }
             _ if !writes(instruction, register) => {}
-            Operation::Imnmx(clamp)
-                if is_certain && !clamp.signed && clamp.predicate == Predicate::TRUE =>
-            {
+            _ if guard != Predicate::TRUE => return None,
+            Operation::Imnmx(clamp) if !clamp.signed && clamp.predicate == Predicate::TRUE => {
                 let Source::Immediate(last) = clamp.b else { return None };
                 return last.checked_add(1);
             }
-            Operation::Lop(logic) if is_certain => return mask_of(&logic)?.checked_add(1),
+            Operation::Lop(logic) => return mask_of(&logic)?.checked_add(1),
             _ => return None,
         }
     }
     None
+}
+
+/// A compiler that knows an index to be narrow may test a masked copy of it.
+fn is_mask_of(code: &Code, word: Word, tested: Register, index: Register) -> bool {
+    matches!(definition(code, word, tested), Some((_, Operation::Lop(logic))) if logic.a == index && mask_of(&logic).is_some())
+}
+
+/// How many values get past a test, given the outcome on which the others leave.
+fn bound_of(test: &heaviside_isa::op::Isetp, leaves_on_false: bool) -> Option<u32> {
+    use IntegerComparison::*;
+    let is_plain = !test.signed && !test.extended && test.predicate == Predicate::TRUE && test.combine == heaviside_isa::BooleanOperation::And;
+    match (test.b, test.comparison, leaves_on_false) {
+        _ if !is_plain => None,
+        (Source::Immediate(last), Greater, false) | (Source::Immediate(last), LessEqual, true) => last.checked_add(1),
+        (Source::Immediate(end), GreaterEqual, false) | (Source::Immediate(end), Less, true) => Some(end),
+        _ => None,
+    }
 }

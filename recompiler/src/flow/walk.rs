@@ -47,6 +47,8 @@ pub(super) struct Walker<'a, 'r, 'g> {
     pub(super) graph: &'a mut Graph,
     pub(super) blocks: &'a mut Vec<Block>,
     pub(super) shares_every_call: bool,
+    /// A guessed target may lead into code that expects another stack, which is then no fault.
+    pub(super) has_guesses: bool,
 }
 
 impl Walker<'_, '_, '_> {
@@ -239,6 +241,9 @@ impl Walker<'_, '_, '_> {
                 Some((Resume::At(word), stack)) => self.jump(node, (word, stack)),
                 Some((Resume::Caller(returning), _)) => {
                     self.graph.connect(node, Kind::Jump, [returning])
+                }
+                None if !matches!(token, Token::Exit | Token::Return) && self.has_guesses => {
+                    self.blocks[node as usize].ending = Ending::StrayJump;
                 }
                 None if matches!(token, Token::Exit | Token::Return) => self.exit(node),
                 None => return Err(ErrorKind::Invalid("nothing on the control stack matches it")),

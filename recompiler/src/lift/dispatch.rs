@@ -46,6 +46,15 @@ impl Lifter<'_> {
             Flo(op) => self.flo(op),
             Popc(op) => self.popc(op),
             Prmt(op) => self.prmt(op),
+            Vadd(op) => self.vadd(op),
+            Vabsdiff(op) => self.vabsdiff(op),
+            Vabsdiff4(op) => self.vabsdiff4(op),
+            Vmad(op) => self.vmad(op),
+            Vmnmx(op) => self.vmnmx(op),
+            Vset(op) => self.vset(op),
+            Vsetp(op) => self.vsetp(op),
+            Vshl(op) => self.vshl(op),
+            Vshr(op) => self.vshr(op),
 
             // Floats.
             Fadd(op) => self.fadd(op),

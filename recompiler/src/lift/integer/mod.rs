@@ -6,5 +6,7 @@ mod compare;
 mod logic;
 mod multiply;
 mod shift;
+mod video;
+mod wide;
 
 pub(super) use self::multiply::PartialProducts;

@@ -291,7 +291,9 @@ fn find_bound(code: &Code, word: Word, register: Register) -> Option<u32> {
             Operation::Isetp(test) if guard == Predicate::TRUE => {
                 let leaves = leaves_on_false[usize::from(test.dest_predicate.index)].take();
                 let tests_index = test.a == register || is_mask_of(code, word, test.a, register);
-                if let Some(bound) = leaves.filter(|_| tests_index).and_then(|on_false| bound_of(&test, on_false)) {
+                if let Some(bound) =
+                    leaves.filter(|_| tests_index).and_then(|on_false| bound_of(&test, on_false))
+                {
                     return Some(bound);
                 }
             }
@@ -316,11 +318,18 @@ fn is_mask_of(code: &Code, word: Word, tested: Register, index: Register) -> boo
 /// How many values get past a test, given the outcome on which the others leave.
 fn bound_of(test: &heaviside_isa::op::Isetp, leaves_on_false: bool) -> Option<u32> {
     use IntegerComparison::*;
-    let is_plain = !test.signed && !test.extended && test.predicate == Predicate::TRUE && test.combine == heaviside_isa::BooleanOperation::And;
+    let is_plain = !test.signed
+        && !test.extended
+        && test.predicate == Predicate::TRUE
+        && test.combine == heaviside_isa::BooleanOperation::And;
     match (test.b, test.comparison, leaves_on_false) {
         _ if !is_plain => None,
-        (Source::Immediate(last), Greater, false) | (Source::Immediate(last), LessEqual, true) => last.checked_add(1),
-        (Source::Immediate(end), GreaterEqual, false) | (Source::Immediate(end), Less, true) => Some(end),
+        (Source::Immediate(last), Greater, false) | (Source::Immediate(last), LessEqual, true) => {
+            last.checked_add(1)
+        }
+        (Source::Immediate(end), GreaterEqual, false) | (Source::Immediate(end), Less, true) => {
+            Some(end)
+        }
         _ => None,
     }
 }

@@ -143,7 +143,12 @@ impl Lifter<'_> {
     }
 
     /// A narrow operand, extended to a word.
-    pub(in crate::lift) fn integer_part(&mut self, source: Source, ty: IntegerType, part: Part) -> Value {
+    pub(in crate::lift) fn integer_part(
+        &mut self,
+        source: Source,
+        ty: IntegerType,
+        part: Part,
+    ) -> Value {
         let word = self.source(source);
         if ty.bits() >= 32 {
             word

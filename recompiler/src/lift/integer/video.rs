@@ -1,7 +1,9 @@
 //! Video instructions: exact arithmetic on bytes, halves or words, then a clamp and a merge.
 
 use heaviside_ir::{Builder, Value};
-use heaviside_isa::{IntegerComparison, IntegerType, Part, Register, Source, VideoMerge, VideoShift, op};
+use heaviside_isa::{
+    IntegerComparison, IntegerType, Part, Register, Source, VideoMerge, VideoShift, op,
+};
 
 use super::wide::Wide;
 use crate::lift::Lifter;
@@ -30,7 +32,14 @@ macro_rules! operands {
 /// The output of an instruction that has all of its fields.
 macro_rules! output {
     ($op:ident) => {
-        Output { dest: $op.dest, c: $op.c, signed: $op.signed_dest, saturate: $op.saturate, merge: $op.merge, set_cc: $op.set_cc }
+        Output {
+            dest: $op.dest,
+            c: $op.c,
+            signed: $op.signed_dest,
+            saturate: $op.saturate,
+            merge: $op.merge,
+            set_cc: $op.set_cc,
+        }
     };
 }
 
@@ -49,11 +58,14 @@ impl Lifter<'_> {
             VideoMerge::Byte2 => (16, 8),
             _ => (0, 32),
         };
-        let result = if output.saturate { result.saturate(self.b, bits, output.signed) } else { result };
+        let result =
+            if output.saturate { result.saturate(self.b, bits, output.signed) } else { result };
         let word = match output.merge {
             VideoMerge::Pass => result.low(),
             VideoMerge::Accumulate => self.b.iadd(result.low(), c.low()),
-            VideoMerge::Min | VideoMerge::Max => result.extreme(self.b, c, output.merge == VideoMerge::Max).low(),
+            VideoMerge::Min | VideoMerge::Max => {
+                result.extreme(self.b, c, output.merge == VideoMerge::Max).low()
+            }
             _ => {
                 let [offset, bits] = [offset, bits].map(|number| self.b.constant(number));
                 self.b.insert_field(c.low(), result.low(), offset, bits)
@@ -64,7 +76,9 @@ impl Lifter<'_> {
 
     fn signed_sum(&mut self, terms: [(Wide, bool); 2], plus_one: bool) -> Wide {
         let start = Wide::constant(self.b, plus_one.into());
-        terms.into_iter().fold(start, |sum, (term, negate)| if negate { sum.subtract(self.b, term) } else { sum.add(self.b, term) })
+        terms.into_iter().fold(start, |sum, (term, negate)| {
+            if negate { sum.subtract(self.b, term) } else { sum.add(self.b, term) }
+        })
     }
 
     pub(in crate::lift) fn vadd(&mut self, op: op::Vadd) {
@@ -88,15 +102,21 @@ impl Lifter<'_> {
     pub(in crate::lift) fn vmad(&mut self, op: op::Vmad) {
         let (a, b) = operands!(self, op);
         let signed = op.type_a.is_signed() || op.type_b.is_signed() || op.negate_a || op.negate_c;
-        let (product, c) = (a.multiply(self.b, b), Wide::extend(self.b, self.register(op.c), signed));
+        let (product, c) =
+            (a.multiply(self.b, b), Wide::extend(self.b, self.register(op.c), signed));
         let shift = match op.shift {
             VideoShift::None => 0,
             VideoShift::Right7 => 7,
             VideoShift::Right15 => 15,
         };
-        let result = self.signed_sum([(product, op.negate_a), (c, op.negate_c)], op.plus_one).shift_right(self.b, shift);
+        let result = self
+            .signed_sum([(product, op.negate_a), (c, op.negate_c)], op.plus_one)
+            .shift_right(self.b, shift);
         let op::Vmad { dest, c, saturate, set_cc, .. } = op;
-        self.set_video_result(result, Output { dest, c, signed, saturate, merge: VideoMerge::Pass, set_cc });
+        self.set_video_result(
+            result,
+            Output { dest, c, signed, saturate, merge: VideoMerge::Pass, set_cc },
+        );
     }
 
     /// A shift count, as the part below 32 and whether it is a whole word.
@@ -117,7 +137,8 @@ impl Lifter<'_> {
     pub(in crate::lift) fn vshr(&mut self, op: op::Vshr) {
         let (Wide([word, sign, _]), count) = operands!(self, op);
         let (count, is_whole) = self.video_shift(count, op.wrap);
-        let partly = if op.type_a.is_signed() { self.b.sshr(word, count) } else { self.b.ushr(word, count) };
+        let partly =
+            if op.type_a.is_signed() { self.b.sshr(word, count) } else { self.b.ushr(word, count) };
         let shifted = Wide([self.b.select(is_whole, sign, partly), sign, sign]);
         self.set_video_result(shifted, output!(op));
     }
@@ -138,13 +159,20 @@ impl Lifter<'_> {
         let holds = self.compare_wide(op.comparison, a, b);
         let result = Wide([self.b.bits_if(holds, 1), Builder::ZERO, Builder::ZERO]);
         let op::Vset { dest, c, merge, set_cc, .. } = op;
-        self.set_video_result(result, Output { dest, c, signed: op.type_a.is_signed(), saturate: false, merge, set_cc });
+        self.set_video_result(
+            result,
+            Output { dest, c, signed: op.type_a.is_signed(), saturate: false, merge, set_cc },
+        );
     }
 
     pub(in crate::lift) fn vsetp(&mut self, op: op::Vsetp) {
         let (a, b) = operands!(self, op);
         let holds = self.compare_wide(op.comparison, a, b);
-        self.set_test_predicates([op.dest_predicate, op.dest_predicate2], holds, (op.combine, op.predicate));
+        self.set_test_predicates(
+            [op.dest_predicate, op.dest_predicate2],
+            holds,
+            (op.combine, op.predicate),
+        );
     }
 
     pub(in crate::lift) fn vabsdiff4(&mut self, op: op::Vabsdiff4) {
@@ -155,17 +183,23 @@ impl Lifter<'_> {
         let words = [self.register(op.a), second];
         let mut result = self.register(op.c);
         for lane in (0..4).filter(|lane| op.mask >> lane & 1 == 1) {
-            let [a, b] = [(op.select_a.selector(), op.signed_a), (select_b, op.signed_b)].map(|(selector, signed)| {
-                let byte = u32::from(selector >> (4 * lane) & 7);
-                self.b.field(words[byte as usize / 4], 8 * (byte % 4), 8, signed)
-            });
+            let [a, b] = [(op.select_a.selector(), op.signed_a), (select_b, op.signed_b)].map(
+                |(selector, signed)| {
+                    let byte = u32::from(selector >> (4 * lane) & 7);
+                    self.b.field(words[byte as usize / 4], 8 * (byte % 4), 8, signed)
+                },
+            );
             let difference = self.b.isub(a, b);
             let mut distance = self.b.sabs(difference);
             if op.saturate {
                 distance = self.b.umin_imm(distance, if op.signed_dest { 0x7f } else { 0xff });
             }
             let [offset, bits] = [8 * lane, 8].map(|number| self.b.constant(number));
-            result = if op.accumulate { self.b.iadd(result, distance) } else { self.b.insert_field(result, distance, offset, bits) };
+            result = if op.accumulate {
+                self.b.iadd(result, distance)
+            } else {
+                self.b.insert_field(result, distance, offset, bits)
+            };
         }
         self.set_integer(op.dest, result, op.set_cc);
     }

@@ -30,7 +30,13 @@ impl Wide {
     }
 
     /// Applies `step` word by word, and again with one where `wraps` says that the word below wrapped.
-    fn chain(self, b: &mut Builder, other: Self, step: fn(&mut Builder, Value, Value) -> Value, wraps: fn(&mut Builder, Value, Value) -> Value) -> Self {
+    fn chain(
+        self,
+        b: &mut Builder,
+        other: Self,
+        step: fn(&mut Builder, Value, Value) -> Value,
+        wraps: fn(&mut Builder, Value, Value) -> Value,
+    ) -> Self {
         let mut carry = Builder::ZERO;
         Self(std::array::from_fn(|word| {
             let partial = step(b, self.0[word], other.0[word]);
@@ -44,7 +50,11 @@ impl Wide {
 
     /// The product of two values that were each extended from one word.
     pub(super) fn multiply(self, b: &mut Builder, other: Self) -> Self {
-        let product = Self([b.imul(self.low(), other.low()), b.umul_high(self.low(), other.low()), Builder::ZERO]);
+        let product = Self([
+            b.imul(self.low(), other.low()),
+            b.umul_high(self.low(), other.low()),
+            Builder::ZERO,
+        ]);
         // Read as unsigned, a negative factor is too large by 2^32.
         let [first, second] = [(self, other), (other, self)].map(|(factor, other)| {
             Self([Builder::ZERO, b.bit_and(factor.0[1], other.low()), Builder::ZERO])
@@ -60,7 +70,8 @@ impl Wide {
             return self;
         }
         let [low, middle] = [0, 1].map(|word| {
-            let (own, above) = (b.ushr_imm(self.0[word], count), b.shl_imm(self.0[word + 1], 32 - count));
+            let (own, above) =
+                (b.ushr_imm(self.0[word], count), b.shl_imm(self.0[word + 1], 32 - count));
             b.bit_or(own, above)
         });
         Self([low, middle, b.sshr_imm(self.0[2], count)])
@@ -78,18 +89,24 @@ impl Wide {
     /// The greater of the two if `greatest`, and otherwise the lesser.
     pub(super) fn extreme(self, b: &mut Builder, other: Self, greatest: bool) -> Self {
         let is_less = self.is_less(b, other);
-        if greatest { Self::select(b, is_less, other, self) } else { Self::select(b, is_less, self, other) }
+        if greatest {
+            Self::select(b, is_less, other, self)
+        } else {
+            Self::select(b, is_less, self, other)
+        }
     }
 
     pub(super) fn distance(self, b: &mut Builder, other: Self) -> Self {
-        let (is_less, up, down) = (self.is_less(b, other), other.subtract(b, self), self.subtract(b, other));
+        let (is_less, up, down) =
+            (self.is_less(b, other), other.subtract(b, self), self.subtract(b, other));
         Self::select(b, is_less, up, down)
     }
 
     /// Clamps to the range of an integer of at most 32 bits.
     pub(super) fn saturate(self, b: &mut Builder, bits: u32, signed: bool) -> Self {
         let end = 1i64 << (bits - u32::from(signed));
-        let (least, greatest) = (Self::constant(b, if signed { -end } else { 0 }), Self::constant(b, end - 1));
+        let (least, greatest) =
+            (Self::constant(b, if signed { -end } else { 0 }), Self::constant(b, end - 1));
         self.extreme(b, least, true).extreme(b, greatest, false)
     }
 }

@@ -151,7 +151,8 @@ impl Memory<'_> {
     }
 }
 
-fn host_operation(action: Action) -> Option<Atomic> {
+/// The operation that hosts have for an action, if any.
+pub(crate) fn host_operation(action: Action) -> Option<Atomic> {
     Some(match action {
         Action::Add => Atomic::IAdd,
         Action::UnsignedMin => Atomic::UMin,

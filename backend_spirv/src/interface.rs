@@ -135,11 +135,6 @@ impl Emitter<'_> {
 
     fn qualify_fragment_input(&mut self, id: Id, variable: &Variable) {
         let decoration = match (variable.semantic, variable.interpolation) {
-            (Semantic::BuiltIn(BuiltIn::HelperInvocation), _)
-                if self.profile.spirv_minor_version >= 6 =>
-            {
-                Decoration::Volatile
-            }
             _ if variable.ty() == Type::Bool => return,
             _ if variable.component_type != ComponentType::Float => Decoration::Flat,
             (Semantic::BuiltIn(_), _) | (_, Interpolation::Perspective) => return,

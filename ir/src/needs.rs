@@ -30,7 +30,7 @@ impl Features {
         self.int64 = types.contains(Type::U64);
         self.float16 = types.contains(Type::F16);
         self.float64 = types.contains(Type::F64);
-        self.demote = ops.contains_any(&[Op::Demote, Op::IsHelper]);
+        self.demote = ops.contains(Op::Demote);
         self.interlock = ops.contains(Op::BeginInterlock);
         self.clock = ops.contains(Op::Clock);
         self.subgroup_ballot =

@@ -62,7 +62,7 @@ impl Compiler {
         self.emit(stages, profile, bindings)
     }
 
-    /// Translates one stage alone, so that it works with any neighbours.
+    /// Translates one stage alone, so that it works with any neighbours for which its key holds.
     pub fn translate_stage(
         &mut self,
         guest: &dyn Guest,

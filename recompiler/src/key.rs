@@ -99,6 +99,8 @@ questions! { guest;
     FeedsRasterizer = feeds_rasterizer(stage: Stage) -> bool {
         [Stage::TessEval, Stage::Geometry].iter().all(|&later| later <= stage || guest.program_address(later.into()).is_none())
     }
+    /// Whether the stage before writes an attribute word. Only a stage that is translated alone asks.
+    IsProvided = is_provided(stage: Stage, word: u16) -> bool { crate::lift::is_provided(guest, stage, word) }
     /// The tessellator's mode.
     Tessellation = tessellation() -> Tessellation { guest.state().tessellation }
     /// What a passthrough geometry program skips.

@@ -18,7 +18,9 @@ mod warp;
 use heaviside_ir::{Builder, Profile, Program, Stage, Value};
 use heaviside_isa::ProgramHeader;
 
-pub(crate) use self::stage::{Neighbours, generated_geometry_header, routes_primitives};
+pub(crate) use self::stage::{
+    Neighbours, generated_geometry_header, is_provided, routes_primitives,
+};
 use crate::ErrorKind;
 use crate::key::Recorder;
 

@@ -22,31 +22,36 @@ pub(super) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bo
     }
     let has_demote = context.profile.features.demote;
     let defers = !has_demote || context.profile.workarounds.defer_demote;
-    if !defers && ops.contains(Op::Demote) && !ops.contains(Op::Loop) {
+    if !defers && !ops.contains_any(&[Op::Loop, Op::IsHelper]) {
         return Ok(false);
     }
     let stopped = stop_last_discards(&mut program.main);
     let demotions = Demotions::find(&program.main);
-    let needs_flag = if defers { demotions.any } else { demotions.in_loop };
-    let host_knows_helpers = has_demote && demotions.any;
-    if !needs_flag && (host_knows_helpers || !ops.contains(Op::IsHelper)) {
+    let asks_for_helpers = ops.contains(Op::IsHelper);
+    let needs_flag = demotions.any && (defers || demotions.in_loop || asks_for_helpers);
+    if !needs_flag && !asks_for_helpers {
         return Ok(stopped);
     }
     if demotions.any && !has_demote {
         program.fall_back("demote");
     }
     let age = program.add_buffer(Buffer::new(Space::Private, Source::Internal, 4));
-    let mut lowering = Lowering { age, defers, has_demote, may_be_set: false };
-    let mut is_first = true;
+    let mut lowering =
+        Lowering { age, defers, has_demote, may_be_set: false, began_as_helper: Value::NONE };
     context.rewrite(
         program,
         |ty| ty,
         |builder, program, inst| {
-            if std::mem::take(&mut is_first) && needs_flag {
-                lowering.set_age(builder, Builder::ZERO);
+            // Hosts disagree on what the built-in says after a demotion, so it is read before any.
+            if lowering.began_as_helper == Value::NONE {
+                lowering.began_as_helper =
+                    program.load_built_in(builder, BuiltIn::HelperInvocation);
+                if needs_flag {
+                    lowering.set_age(builder, Builder::ZERO);
+                }
             }
             // A loop can bring a lane back to code that stands before its discard.
-            lowering.may_be_set |= needs_flag && (demotions.in_loop || inst.op == Op::Demote);
+            lowering.may_be_set |= demotions.in_loop || inst.op == Op::Demote;
             Ok(lowering.replace(builder, program, inst))
         },
     )
@@ -128,18 +133,16 @@ struct Lowering {
     has_demote: bool,
     /// Whether a lane that gets here may have been discarded.
     may_be_set: bool,
+    began_as_helper: Value,
 }
 
 impl Lowering {
-    fn replace(&self, builder: &mut Builder, program: &mut Program, inst: Inst) -> Option<Value> {
+    fn replace(&self, builder: &mut Builder, program: &Program, inst: Inst) -> Option<Value> {
         match inst.op {
-            Op::IsHelper if self.defers || !self.may_be_set => {
-                let from_start = program.load_built_in(builder, BuiltIn::HelperInvocation);
-                if !self.may_be_set {
-                    return Some(from_start);
-                }
-                let is_discarded = self.is_discarded(builder);
-                return Some(builder.or(from_start, is_discarded));
+            Op::IsHelper => {
+                let is_discarded =
+                    if self.may_be_set { self.is_discarded(builder) } else { Builder::FALSE };
+                return Some(builder.or(self.began_as_helper, is_discarded));
             }
             _ if !self.may_be_set => {}
             Op::Demote => {

@@ -235,51 +235,6 @@ impl Lifter<'_> {
         Ok(port)
     }
 
-    /// The port of a word whose writer is not known: a built-in, or a whole vector at a fixed location.
-    fn lone_input_port(&mut self, word: Word) -> Lifted<Option<Port>> {
-        use words::*;
-        let is_fragment = self.stage == Stage::Fragment;
-        if let Some(location) = fixed_location(word) {
-            let vector = vector_of(word);
-            let port = self.varying_port(
-                Direction::Input,
-                Some(location),
-                vector.clone().collect(),
-                ComponentType::Float,
-            )?;
-            let listed = self.listed_interpolation(word);
-            self.program[port.variable].interpolation = listed.unwrap_or_default();
-            if vector
-                .filter_map(|other| self.listed_interpolation(other))
-                .any(|other| Some(other) != listed)
-            {
-                self.approximate("the components of an attribute are all interpolated alike, as the stage is not linked");
-            }
-            return Ok(Some(port));
-        }
-        Ok(match word {
-            LAYER if is_fragment => {
-                Some(self.built_in_port(Direction::Input, BuiltIn::Layer, word))
-            }
-            VIEWPORT_INDEX if is_fragment => {
-                Some(self.built_in_port(Direction::Input, BuiltIn::ViewportIndex, word))
-            }
-            POINT_SIZE if !is_fragment => {
-                Some(self.built_in_port(Direction::Input, BuiltIn::PointSize, word))
-            }
-            CLIP_DISTANCES..POINT_COORD if self.lists_input(word) => {
-                self.require(self.profile.features.clip_distances, "clip_distances")?;
-                let listed = (0..8).filter(|element| self.lists_input(CLIP_DISTANCES + element));
-                let declared = listed.fold(0, |mask, element| mask | 1 << element);
-                Some(self.clip_port(Direction::Input, declared, word - CLIP_DISTANCES, word))
-            }
-            _ => {
-                self.approximate("an attribute that only linking can pass on reads as its default");
-                None
-            }
-        })
-    }
-
     /// The guest's instance id leaves out the first instance.
     fn instance_id(&mut self) -> Value {
         if self.profile.api == Api::OpenGl {

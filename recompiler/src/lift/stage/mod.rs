@@ -7,6 +7,7 @@ mod geometry;
 mod inputs;
 mod interlock;
 mod interpolation;
+mod lone;
 mod outputs;
 mod patch;
 mod ports;
@@ -18,6 +19,7 @@ use heaviside_ir::{Api, BuiltIn, Op, Program, Stage, SupportValue, Value};
 use heaviside_isa::ProgramHeader;
 
 pub(crate) use self::geometry::generated_geometry_header;
+pub(crate) use self::lone::is_provided;
 pub(crate) use self::rasterizer::routes_primitives;
 use super::{Lifted, Lifter};
 use crate::ErrorKind;

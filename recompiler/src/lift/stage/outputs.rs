@@ -141,49 +141,6 @@ impl Lifter<'_> {
         Ok(())
     }
 
-    /// Declares what any next stage may read: whole vectors at fixed locations, and built-ins.
-    fn declare_lone_outputs(&mut self) -> Lifted {
-        let listed = self.scratch.stage.outputs.listed;
-        for word in listed.iter() {
-            let port = match (word, words::fixed_location(word)) {
-                _ if self.scratch.stage.outputs.carried.contains(word) => continue,
-                (_, Some(location)) => {
-                    let components = words::vector_of(word).collect();
-                    self.varying_port(
-                        Direction::Output,
-                        Some(location),
-                        components,
-                        ComponentType::Float,
-                    )?
-                }
-                (words::PRIMITIVE_ID, _) if self.stage == Stage::Geometry => {
-                    self.built_in_port(Direction::Output, BuiltIn::PrimitiveId, word)
-                }
-                // The other stages have these among the rasteriser's outputs.
-                _ if self.stage != Stage::TessControl => continue,
-                (words::POSITION..words::GENERICS, _) => {
-                    self.built_in_port(Direction::Output, BuiltIn::Position, words::POSITION)
-                }
-                (words::POINT_SIZE, _) => {
-                    self.built_in_port(Direction::Output, BuiltIn::PointSize, word)
-                }
-                (words::CLIP_DISTANCES..words::POINT_COORD, _) => {
-                    self.require(self.profile.features.clip_distances, "clip_distances")?;
-                    self.clip_port(
-                        Direction::Output,
-                        listed.clip_distances(),
-                        word - words::CLIP_DISTANCES,
-                        word,
-                    )
-                }
-                _ => continue,
-            };
-            self.program[port.variable].required = true;
-            self.scratch.stage.outputs.add(port);
-        }
-        Ok(())
-    }
-
     /// Gives ports to words that the stage may read back, where nothing else has.
     fn keep_outputs(&mut self, kept: WordSet) -> Lifted {
         for word in (kept - self.scratch.stage.outputs.carried).iter() {

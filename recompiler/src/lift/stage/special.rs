@@ -44,15 +44,12 @@ impl Lifter<'_> {
                 return Ok(self.invocation_id());
             }
             // The low byte, the primitive's place in its batch, stays 0: a vertex's handle is then its index.
-            (S::INVOCATION_INFO, Stage::TessControl | Stage::TessEval) => {
-                let vertices = self.built_in(BuiltIn::PatchVertices);
-                self.b.assume_at_most(vertices, PATCH_VERTICES);
-                return Ok(self.b.shl_imm(vertices, 16));
+            (S::INVOCATION_INFO, _) if self.stage < Stage::Fragment => {
+                return Ok(self.vertex_count(16));
             }
-            (S::INVOCATION_INFO, Stage::Geometry) => {
-                self.program.modes.input_topology.vertices() << 16
+            (S::PRIMITIVE_TYPE, Stage::TessControl | Stage::TessEval | Stage::Geometry) => {
+                return Ok(self.vertex_count(8));
             }
-            (S::INVOCATION_INFO, Stage::Vertex) => 1 << 16,
             (S::THREAD_KILL, Stage::Fragment) => {
                 let is_helper = self.b.push(Inst::new(Op::IsHelper, Type::Bool, []));
                 return Ok(self.b.bits_if(is_helper, u32::MAX));
@@ -88,6 +85,20 @@ impl Lifter<'_> {
             }
         };
         Ok(self.b.constant(known))
+    }
+
+    /// The vertices of the primitive that comes in, as a field at `shift`.
+    fn vertex_count(&mut self, shift: u32) -> Value {
+        let vertices = match self.stage {
+            Stage::TessControl | Stage::TessEval => {
+                let vertices = self.built_in(BuiltIn::PatchVertices);
+                self.b.assume_at_most(vertices, PATCH_VERTICES);
+                vertices
+            }
+            Stage::Geometry => self.b.constant(self.program.modes.input_topology.vertices()),
+            _ => self.b.constant(1),
+        };
+        self.b.shl_imm(vertices, shift)
     }
 
     /// Tessellation control code finds another invocation's outputs by its lane, so each patch counts as a warp.

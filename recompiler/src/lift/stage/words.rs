@@ -46,19 +46,6 @@ pub(super) fn vector_of(word: Word) -> Range<Word> {
     }
 }
 
-/// The location of a word between stages that are translated apart, if it is no built-in.
-/// Patch storage counts down, away from the generic attributes.
-pub(super) fn fixed_location(word: Word) -> Option<usize> {
-    match word {
-        GENERICS..COLORS => Some((word - GENERICS) / 4),
-        COLORS..CLIP_DISTANCES => Some(16 + (word - COLORS) / 4),
-        FOG => Some(20),
-        TEXTURE_COORDS..VIEWPORT_MASK => Some(21 + (word - TEXTURE_COORDS) / 4),
-        PATCH_STORAGE.. => Some(29usize.wrapping_sub((word - INNER_LEVELS) / 4)),
-        _ => None,
-    }
-}
-
 /// A set of words.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct WordSet([u64; END / 64]);

@@ -1,0 +1,207 @@
+//! The engine state that becomes code.
+
+use heaviside::{Bindings, Comparison, Compiler, Fact, Format, PipelineState};
+use heaviside_dumps::case::{Blend, BlendFactor, Output, Topology};
+
+use super::*;
+
+const SHOWS_POSITION: &str = "
+    .input position; IPA.PASS R0, a[0x70], RZ; IPA.PASS R1, a[0x74], RZ; IPA.PASS R2, a[0x78], RZ; S2R R3, SR_Y_DIRECTION";
+
+#[test]
+fn negating_y_flips_the_direction_and_the_origin() {
+    let draw = || vertex("").fragment(SHOWS_POSITION);
+    assert_draws(&draw(), |x, y| [x as f32 + 0.5, y as f32 + 0.5, 0.5, 1.0]);
+    assert_draws(&draw().state(|state| state.y_negate = true), |x, y| {
+        [x as f32 + 0.5, 3.5 - y as f32, 0.5, -1.0]
+    });
+}
+
+#[test]
+fn depth_from_minus_one_is_not_clipped_at_zero() {
+    let near = || vertex("MOV32I R2, -0.5").fragment(SHOWS_POSITION);
+    let from_minus_one = |state: &mut PipelineState| state.depth_from_minus_one = true;
+    let expected = |x, y| [x as f32 + 0.5, y as f32 + 0.5, 0.25, 1.0];
+    assert_draws(&near(), |_, _| CLEAR);
+    assert_draws_either_way(near().state(from_minus_one), expected);
+    assert_draws_either_way(
+        near().stage(Stage::Geometry, geometry::COPIES_TRIANGLE).state(from_minus_one),
+        expected,
+    );
+    assert_flag_keeps_picture(&near().state(from_minus_one), |profile| {
+        &mut profile.features.depth_clip_control
+    });
+}
+
+#[test]
+fn positions_are_pixels_without_the_viewport_transform() {
+    let draw = vertex("FFMA R0, R8, 8, R3; FMUL R1, R9, 8; FADD R1, R1, 2").white();
+    assert_draws(&draw.state(|state| state.viewport_transform_off = true), |x, y| {
+        white_if(x >= 1 && y >= 2)
+    });
+}
+
+#[test]
+fn the_alpha_test_compares_with_the_draws_reference() {
+    use Comparison::*;
+    let columns = [
+        (Never, 0),
+        (Less, 1),
+        (Equal, 2),
+        (LessEqual, 3),
+        (Greater, 12),
+        (NotEqual, 13),
+        (GreaterEqual, 14),
+        (Always, 15),
+    ];
+    for (comparison, passing) in columns {
+        let draw = vertex("")
+            .fragment(".input position.x; IPA.PASS R3, a[0x70], RZ")
+            .draw(|draw| draw.alpha_reference = 1.5)
+            .state(move |state| state.alpha_test = Some(comparison));
+        assert_draws(&draw, |x, _| {
+            if passing >> x & 1 == 1 { [0.0, 0.0, 0.0, x as f32 + 0.5] } else { CLEAR }
+        });
+    }
+}
+
+#[test]
+fn dithered_alpha_covers_its_share_of_each_quad() {
+    for quarters in 0..=4 {
+        let draw = vertex("").fragment("MOV32I R0, 1.0; MOV R3, c[2][0]").constants(
+            2,
+            0,
+            &[quarters as f32 / 4.0],
+        );
+        let draw = draw.state(|state| state.alpha_to_coverage_dither = true);
+        for_each_profile(|profile| {
+            let pixels = draw.run(profile).color(0);
+            assert_eq!([0, 1, 4, 5].map(|at| pixels[at][0]).iter().sum::<f32>(), quarters as f32);
+        });
+    }
+}
+
+/// A point of size 1 in the middle of the target.
+fn point() -> Draw {
+    vertex(".output point_size; MOV R0, RZ; MOV R1, RZ; AST a[0x6c], R3")
+        .vertices(Topology::Points, 1)
+}
+
+fn is_in_the_middle(x: usize, y: usize) -> bool {
+    [x, y].iter().all(|at| (1..3).contains(at))
+}
+
+#[test]
+fn a_fixed_point_size_replaces_the_programs() {
+    let draw = point()
+        .white()
+        .draw(|draw| draw.point_size = 2.0)
+        .state(|state| state.fixed_point_size = true);
+    assert_draws_either_way(draw, |x, y| white_if(is_in_the_middle(x, y)));
+}
+
+#[test]
+fn resolution_scaling_is_hidden_from_the_program() {
+    let draw = point()
+        .fragment(SHOWS_POSITION)
+        .draw(|draw| draw.scale = 2.0)
+        .state(|state| state.resolution_scaling = true);
+    assert_draws(&draw, |x, y| {
+        if is_in_the_middle(x, y) { [2.0 * uv(x), 2.0 * uv(y), 0.5, 1.0] } else { CLEAR }
+    });
+}
+
+fn blending_two_sources(fragment: &str) -> Draw {
+    let blend = Blend { source: BlendFactor::OneMinusSecondColor, destination: BlendFactor::Zero };
+    let draw = vertex("")
+        .fragment(&format!("MOV32I R0, 1.0; MOV32I R1, 1.0; {fragment}"))
+        .targets(&[Format::Rgba8Unorm]);
+    draw.draw(|draw| draw.blend = Some(blend)).state(|state| state.dual_source_blending = true)
+}
+
+#[test]
+fn the_second_output_is_the_second_blend_source() {
+    let draw = blending_two_sources(".color 1; MOV32I R4, 1.0");
+    for_each_profile(|profile| {
+        assert_eq!(draw.run(profile).read::<[u8; 4]>(Output::Color(0)), [[0, 255, 0, 0]; 16])
+    });
+}
+
+#[test]
+fn unwritten_outputs_can_be_zeroed() {
+    let zeroing = vulkan_with(|profile| profile.workarounds.zero_unwritten_outputs = true);
+    let run = blending_two_sources("").run(&zeroing);
+    assert_eq!(run.table(Stage::Fragment).outputs.len(), 2);
+    assert_eq!(run.read::<[u8; 4]>(Output::Color(0)), [[255, 255, 0, 0]; 16]);
+    let clipped = vertex(".output clip_distance0; AST a[0x2c0], R0")
+        .white()
+        .draw(|draw| draw.clip_distances = 3);
+    let [_, with] = assert_flag_keeps_picture(&clipped, |profile| {
+        &mut profile.workarounds.zero_unwritten_outputs
+    });
+    assert_eq!(with.table(Stage::Vertex).clip_distance_mask, 0b111);
+}
+
+#[test]
+fn only_enabled_distances_clip() {
+    let clipped = |enabled| {
+        let draw =
+            vertex(".output clip_distance0, clip_distance2; AST a[0x2c0], R0; AST a[0x2c8], R1")
+                .white();
+        draw.state(move |state| state.clip_distances = enabled)
+    };
+    assert_draws_either_way(clipped(None), |x, y| white_if(x >= 2 && y >= 2));
+    assert_draws_either_way(clipped(Some(0b100)), |_, y| white_if(y >= 2));
+    assert_draws(&clipped(Some(0)), |_, _| WHITE);
+    for enabled in [None, Some(0b100)] {
+        let [without, _] = assert_flag_keeps_picture(&clipped(enabled), |profile| {
+            &mut profile.features.clip_distances
+        });
+        assert_eq!(without.table(Stage::Fragment).fallbacks, ["clip_distances"]);
+    }
+    let without = vulkan_with(|profile| profile.features.clip_distances = false);
+    assert_refused(&clipped(None).separate_stages(), &without, "clip_distances");
+}
+
+#[test]
+fn a_bgra_target_holds_blue_first() {
+    let draw = vertex("")
+        .fragment("MOV32I R0, 1.0")
+        .targets(&[Format::Rgba8Unorm])
+        .state(|state| state.bgra_targets = 1);
+    for_each_profile(|profile| {
+        assert_eq!(draw.run(profile).read::<[u8; 4]>(Output::Color(0)), [[0, 0, 255, 0]; 16])
+    });
+    let without = vulkan_with(|profile| profile.features.bgra_targets = false);
+    assert_eq!(draw.translate(&without).unwrap()[1].resources.fallbacks, ["bgra_targets"]);
+}
+
+#[test]
+fn early_tests_write_the_depth_of_discarded_fragments() {
+    for (is_early, depth) in [(false, 1.0), (true, 0.5)] {
+        let draw = vertex("").fragment("KIL").draw(|draw| draw.depth_target = true);
+        let draw = draw.state(move |state| state.early_fragment_tests = is_early);
+        for_each_profile(|profile| {
+            assert_eq!(draw.run(profile).read::<f32>(Output::Depth), [depth; 16])
+        });
+    }
+}
+
+#[test]
+fn state_that_cannot_matter_stays_out_of_the_key() {
+    let draw = vertex(".output generic0; AST.128 a[0x80], R0").showing("generic0", 0x80);
+    let key = Compiler::new()
+        .translate(&draw.case(), &Profile::vulkan(), &mut Bindings::default())
+        .unwrap()
+        .key;
+    assert!(key.facts().contains(&Fact::AlphaTest(None)));
+    let other = draw.state(|state| {
+        (state.y_negate, state.resolution_scaling, state.early_fragment_tests) = (true, true, true);
+        (state.dual_source_blending, state.bgra_targets, state.clip_distances) =
+            (true, 0xff, Some(3));
+        (state.attribute_types, state.input_topology) =
+            (Default::default(), heaviside::InputTopology::Lines);
+        state.target_types[1] = Some(heaviside::ComponentType::Sint);
+    });
+    assert!(key.holds(&other.case()));
+}

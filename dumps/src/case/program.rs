@@ -29,7 +29,9 @@ impl Program {
             let parameter_bytes = Some(kernel.parameter_bytes);
             Ok(Self { address: 0, code: kernel.code.into(), parameter_bytes })
         } else {
-            Err(lacks("DKSH or cubin header"))
+            let assembly = heaviside_isa::assemble(&crate::decode_text(file));
+            let code = assembly.map_err(|error| Error::syntax(&stage.file, error))?.to_bytes();
+            Ok(Self { address: 0, code, parameter_bytes: None })
         }
     }
 }

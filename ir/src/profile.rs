@@ -50,6 +50,11 @@ macro_rules! flags {
                 [$((stringify!($field), self.$field),)*].into_iter()
             }
 
+            /// The flags that either has.
+            pub fn union(&self, other: &Self) -> Self {
+                Self { $($field: self.$field || other.$field,)* }
+            }
+
             /// The flags that both have.
             pub fn intersection(&self, other: &Self) -> Self {
                 Self { $($field: self.$field && other.$field,)* }
@@ -165,6 +170,9 @@ flags! {
         front_facing_as_integer,
         /// Picks a vector's component by selects, never by a run-time index.
         avoid_dynamic_vector_index,
+        /// Gives loops a way out that is never taken, for hosts whose lanes otherwise lose what they
+        /// computed when others iterate on.
+        pin_loop_results,
         /// Checks the bounds of storage accesses in the shader.
         check_storage_bounds,
         /// Writes zero to enabled clip distances and to a second blend source that the guest leaves alone.

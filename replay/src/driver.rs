@@ -71,6 +71,17 @@ pub struct DeviceInfo {
 }
 
 impl DeviceInfo {
+    /// Describes a device, adding the workarounds that its driver is known to need.
+    pub(crate) fn new(name: String, driver: String, mut profile: Profile) -> Self {
+        let mesa_major = driver
+            .split_once("Mesa ")
+            .and_then(|(_, version)| version.split('.').next()?.parse::<u32>().ok());
+        // Seen on 22.3, and not on 26.
+        profile.workarounds.pin_loop_results |=
+            name.contains("llvmpipe") && mesa_major.is_some_and(|major| major < 26);
+        Self { name, driver, profile }
+    }
+
     /// The profile, less what this device lacks.
     pub fn narrow(&self, wanted: &Profile) -> Profile {
         let (asked, has) = (&wanted.limits, &self.profile.limits);
@@ -79,6 +90,7 @@ impl DeviceInfo {
         Profile {
             spirv_minor_version: wanted.spirv_minor_version.min(self.profile.spirv_minor_version),
             features: wanted.features.intersection(&self.profile.features),
+            workarounds: wanted.workarounds.union(&self.profile.workarounds),
             limits: Limits {
                 uniform_buffers: asked.uniform_buffers.min(has.uniform_buffers),
                 storage_buffers: asked.storage_buffers.min(has.storage_buffers),

@@ -256,6 +256,11 @@ impl Builder {
         self.number_in(Inst::new(Op::Undef, ty.as_integer(), []), 0)
     }
 
+    /// A value for lanes that will not use it. A scalar is zero, as drivers exploit an undefined one.
+    pub fn filler(&mut self, ty: Type) -> Value {
+        if ty.components() == 1 { self.constant_of(ty, 0) } else { self.undefined(ty) }
+    }
+
     /// A parameter of the function.
     pub fn parameter(&mut self, position: u32, ty: Type) -> Value {
         self.number_in(Inst::new(Op::Parameter, ty, []).with_immediate(position), 0)

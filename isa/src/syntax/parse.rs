@@ -170,7 +170,9 @@ impl<'a> Matcher<'a, '_> {
                 });
             }
             Element::Pin(slot, list) => {
-                return slot.pinned(list).find_map(|value| self.run(state.with(slot, value)?, next));
+                return slot
+                    .pinned(list)
+                    .find_map(|value| self.run(state.with(slot, value)?, next));
             }
             Element::Alternatives(text) => {
                 return alternatives(text).find_map(|text| self.run(state, inner(text)));

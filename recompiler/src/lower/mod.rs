@@ -2,6 +2,7 @@
 
 mod discard;
 mod early_tests;
+mod loop_results;
 pub(crate) mod memory;
 pub(crate) mod warp;
 
@@ -37,6 +38,8 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass { name: "fit-buffers", run: memory::fit_buffers },
     // Any pass above may write memory, or ask whether the lane is a helper.
     Pass { name: "discard", run: discard::run },
+    // Any pass above may add a loop.
+    Pass { name: "pin-loop-results", run: loop_results::run },
 ];
 
 /// What a pass works with.

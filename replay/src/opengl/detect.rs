@@ -73,9 +73,9 @@ pub(super) fn describe(context: &Context) -> DeviceInfo {
         max_subgroup_size: subgroup(SUBGROUP_SIZE).unwrap_or(core.limits.max_subgroup_size),
         ..core.limits
     };
-    DeviceInfo {
-        name: context.string(gl::RENDERER),
-        driver: context.string(gl::VERSION),
-        profile: Profile { features, limits, ..core },
-    }
+    DeviceInfo::new(
+        context.string(gl::RENDERER),
+        context.string(gl::VERSION),
+        Profile { features, limits, ..core },
+    )
 }

@@ -103,11 +103,11 @@ impl Capabilities {
             ..self.features(&properties)
         };
         let text = |text: Option<&CStr>| text.unwrap_or_default().to_string_lossy().into_owned();
-        DeviceInfo {
-            name: text(properties.core.device_name_as_c_str().ok()),
-            driver: text(properties.v12.driver_info_as_c_str().ok()),
-            profile: Profile { features, limits: properties.limits(), ..Profile::vulkan() },
-        }
+        DeviceInfo::new(
+            text(properties.core.device_name_as_c_str().ok()),
+            text(properties.v12.driver_info_as_c_str().ok()),
+            Profile { features, limits: properties.limits(), ..Profile::vulkan() },
+        )
     }
 
     fn features(&self, properties: &Properties) -> Features {

@@ -128,9 +128,12 @@ impl Memory<'_> {
             let was_held = apply(memory, lock, Action::Or, Builder::ZERO, held);
             let has_won = memory.b.ieq(was_held, Builder::ZERO);
             let [low, high, receipt, _] = memory.or_zeros(has_won, |memory| {
-                let old = indices.map(|index| apply(memory, at.buffer, Action::Or, index, Builder::ZERO));
+                let old =
+                    indices.map(|index| apply(memory, at.buffer, Action::Or, index, Builder::ZERO));
                 let new = next_wide(memory.b, action, old, data);
-                let [first, second] = [0, 1].map(|word| apply(memory, at.buffer, Action::Exchange, indices[word], new[word]));
+                let [first, second] = [0, 1].map(|word| {
+                    apply(memory, at.buffer, Action::Exchange, indices[word], new[word])
+                });
                 [old[0], old[1], memory.b.bit_or(first, second), Value::NONE]
             });
             // The receipt only reaches bits of the lock that are never set.

@@ -107,11 +107,6 @@ impl Lockstep<'_> {
         self.state.arrived[marker.index()].present().unwrap_or(Builder::FALSE)
     }
 
-    /// What an inactive lane holds instead of a value.
-    fn filler(&mut self, ty: Type) -> Value {
-        if ty.components() == 1 { self.b.constant_of(ty, 0) } else { self.b.undefined(ty) }
-    }
-
     /// Copies instructions under a branch for the active lanes, and carries their values out of it.
     fn run(&mut self, range: Range<u32>, active: Value) {
         let function = self.function;
@@ -147,7 +142,7 @@ impl Lockstep<'_> {
                 && self.b.inst(inside).has_result()
                 && self.b.inst(inside).op.behaviour() != Behaviour::Constant
             {
-                let filler = self.filler(self.b.ty(inside));
+                let filler = self.b.filler(self.b.ty(inside));
                 self.state.exported.push((value, filler));
             }
         }
@@ -191,7 +186,7 @@ impl Lockstep<'_> {
     fn begin_loop(&mut self, marker: Value, active: Value) -> Value {
         let (function, end) = (self.function, Value(self.function[marker].immediate()));
         for (phi, inst) in function.phis(end) {
-            self.state.arrived[phi.index()] = self.filler(inst.ty);
+            self.state.arrived[phi.index()] = self.b.filler(inst.ty);
         }
         let new = self.b.begin_loop([]);
         let [active, left] =

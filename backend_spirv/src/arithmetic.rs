@@ -1,165 +1,14 @@
-//! Operations on values alone. Most are one instruction, which a table names.
+//! The operations on values alone that need more than a [recipe](crate::recipes).
 
-use heaviside_ir::{FloatMode, Inst, Op, Read, Relations, Type, Value};
-use spirv::{Decoration, GlslStd450Op as Glsl, Op as Spv};
+use heaviside_ir::{Inst, Op, Relations, Type, Value};
+use spirv::{GlslStd450Op as Glsl, Op as Spv};
 
 use crate::emitter::Emitter;
 use crate::error::Refusal;
-use crate::module::GLSL;
 use crate::section::{ABSENT, Id};
 use crate::values::View;
 
-/// The one instruction that spells an operation, with the same operands.
-#[derive(Clone, Copy)]
-enum Spelling {
-    None,
-    Core(Spv),
-    Extended(Glsl),
-}
-
-const fn spelling(op: Op) -> Spelling {
-    use Spelling::{Core, Extended};
-    match op {
-        Op::Not => Core(Spv::LogicalNot),
-        Op::And => Core(Spv::LogicalAnd),
-        Op::Or => Core(Spv::LogicalOr),
-        Op::Xor => Core(Spv::LogicalNotEqual),
-        Op::IAdd => Core(Spv::IAdd),
-        Op::ISub => Core(Spv::ISub),
-        Op::IMul => Core(Spv::IMul),
-        Op::UDiv => Core(Spv::UDiv),
-        Op::URem => Core(Spv::UMod),
-        Op::INeg => Core(Spv::SNegate),
-        Op::SAbs => Extended(Glsl::SAbs),
-        Op::UMin => Extended(Glsl::UMin),
-        Op::UMax => Extended(Glsl::UMax),
-        Op::SMin => Extended(Glsl::SMin),
-        Op::SMax => Extended(Glsl::SMax),
-        Op::BitNot => Core(Spv::Not),
-        Op::BitAnd => Core(Spv::BitwiseAnd),
-        Op::BitOr => Core(Spv::BitwiseOr),
-        Op::BitXor => Core(Spv::BitwiseXor),
-        Op::Shl => Core(Spv::ShiftLeftLogical),
-        Op::UShr => Core(Spv::ShiftRightLogical),
-        Op::SShr => Core(Spv::ShiftRightArithmetic),
-        Op::UField => Core(Spv::BitFieldUExtract),
-        Op::SField => Core(Spv::BitFieldSExtract),
-        Op::BitReverse => Core(Spv::BitReverse),
-        Op::BitCount => Core(Spv::BitCount),
-        Op::UHighestBit => Extended(Glsl::FindUMsb),
-        Op::SHighestBit => Extended(Glsl::FindSMsb),
-        Op::LowestBit => Extended(Glsl::FindILsb),
-        Op::IEq => Core(Spv::IEqual),
-        Op::INe => Core(Spv::INotEqual),
-        Op::ULt => Core(Spv::ULessThan),
-        Op::ULe => Core(Spv::ULessThanEqual),
-        Op::SLt => Core(Spv::SLessThan),
-        Op::SLe => Core(Spv::SLessThanEqual),
-        Op::FAdd => Core(Spv::FAdd),
-        Op::FSub => Core(Spv::FSub),
-        Op::FMul => Core(Spv::FMul),
-        Op::Fma => Extended(Glsl::Fma),
-        Op::FDiv => Core(Spv::FDiv),
-        Op::FNeg => Core(Spv::FNegate),
-        Op::FAbs => Extended(Glsl::FAbs),
-        Op::FMin => Extended(Glsl::NMin),
-        Op::FMax => Extended(Glsl::NMax),
-        Op::RoundEven => Extended(Glsl::RoundEven),
-        Op::Floor => Extended(Glsl::Floor),
-        Op::Ceil => Extended(Glsl::Ceil),
-        Op::Trunc => Extended(Glsl::Trunc),
-        Op::Fract => Extended(Glsl::Fract),
-        Op::Sqrt => Extended(Glsl::Sqrt),
-        Op::InverseSqrt => Extended(Glsl::InverseSqrt),
-        Op::Exp2 => Extended(Glsl::Exp2),
-        Op::Log2 => Extended(Glsl::Log2),
-        Op::Sin => Extended(Glsl::Sin),
-        Op::Cos => Extended(Glsl::Cos),
-        Op::IsNan => Core(Spv::IsNan),
-        Op::FConvert => Core(Spv::FConvert),
-        Op::UConvert => Core(Spv::UConvert),
-        Op::FloatToUnsigned => Core(Spv::ConvertFToU),
-        Op::FloatToSigned => Core(Spv::ConvertFToS),
-        Op::UnsignedToFloat => Core(Spv::ConvertUToF),
-        Op::SignedToFloat => Core(Spv::ConvertSToF),
-        _ => Spelling::None,
-    }
-}
-
-/// The instruction's kind and its number of operands, so that one jump finds the code for both.
-#[derive(Clone, Copy)]
-enum Form {
-    None,
-    Core1,
-    Core2,
-    Core3,
-    Extended1,
-    Extended2,
-    Extended3,
-}
-
-/// All that [`Emitter::simple`] needs to know of an operation.
-#[derive(Clone, Copy)]
-struct Recipe {
-    form: Form,
-    core: Spv,
-    extended: u8,
-    /// How every operand is read.
-    view: View,
-    /// The bit of `aux` that forbids contraction, if the operation could be contracted.
-    precise: u8,
-}
-
-static RECIPES: [Recipe; Op::ALL.len()] = {
-    let none =
-        Recipe { form: Form::None, core: Spv::Nop, extended: 0, view: View::Integer, precise: 0 };
-    let mut recipes = [none; _];
-    let mut index = 0;
-    while index < recipes.len() {
-        let (op, recipe) = (Op::ALL[index], &mut recipes[index]);
-        match spelling(op) {
-            Spelling::None => {}
-            Spelling::Core(core) => {
-                recipe.form = [Form::Core1, Form::Core2, Form::Core3][op.inline_operands() - 1];
-                recipe.core = core;
-            }
-            Spelling::Extended(extended) => {
-                let forms = [Form::Extended1, Form::Extended2, Form::Extended3];
-                recipe.form = forms[op.inline_operands() - 1];
-                recipe.extended = extended as u8;
-            }
-        }
-        if matches!(op.inline_reads()[0], Read::Float) {
-            recipe.view = View::Float;
-        }
-        if matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::Fma | Op::FDiv) {
-            recipe.precise = FloatMode::PRECISE.bits() as u8;
-        }
-        index += 1;
-    }
-    recipes
-};
-
 impl Emitter<'_> {
-    #[inline(always)]
-    pub fn simple(&mut self, value: Value, inst: &Inst) -> Result<(), Refusal> {
-        let recipe = &RECIPES[inst.op as usize];
-        let id = match recipe.form {
-            Form::None => return Err("it must be lowered first"),
-            Form::Core1 => self.core::<1>(inst, recipe),
-            Form::Core2 => self.core::<2>(inst, recipe),
-            Form::Core3 => self.core::<3>(inst, recipe),
-            Form::Extended1 => self.extended::<1>(inst, recipe),
-            Form::Extended2 => self.extended::<2>(inst, recipe),
-            Form::Extended3 => self.extended::<3>(inst, recipe),
-        };
-        self.values.define(value, inst.ty, id);
-        if inst.aux as u8 & recipe.precise != 0 {
-            self.module.decorate(id, Decoration::NoContraction, []);
-        }
-        Ok(())
-    }
-
     #[inline(always)]
     fn operands<const N: usize>(&mut self, inst: &Inst, view: View) -> [Id; N] {
         let mut ids = [ABSENT; N];
@@ -169,24 +18,11 @@ impl Emitter<'_> {
         ids
     }
 
-    #[inline(always)]
-    fn core<const N: usize>(&mut self, inst: &Inst, recipe: &Recipe) -> Id {
-        let operands = self.operands::<N>(inst, recipe.view);
-        self.compute(recipe.core, inst.ty, operands)
-    }
-
-    #[inline(always)]
-    fn extended<const N: usize>(&mut self, inst: &Inst, recipe: &Recipe) -> Id {
-        let operands = self.operands::<N>(inst, recipe.view);
-        self.compute_extended(recipe.extended.into(), inst.ty, operands)
-    }
-
-    /// Writes an instruction of `GLSL.std.450`.
+    /// As [`Self::compute`], for an instruction of `GLSL.std.450`.
     #[inline(always)]
     pub fn compute_extended<const N: usize>(&mut self, op: u32, ty: Type, operands: [Id; N]) -> Id {
-        let (ty, id) = (self.module.ty(ty), self.module.id());
-        self.module.code.write_parts(Spv::ExtInst, [ty, id, GLSL, op], operands);
-        id
+        let ty = self.module.ty(ty);
+        self.module.compute_extended(op, ty, operands)
     }
 
     #[inline]
@@ -235,14 +71,9 @@ impl Emitter<'_> {
         (in_order && self.function[source].ty.components() == words.len()).then_some(source)
     }
 
-    #[inline]
-    pub fn extract(&mut self, value: Value, inst: &Inst) {
-        let vector = self.read(inst.operand(0), inst.ty);
-        let (op, component) = match inst.op {
-            Op::Extract => (Spv::CompositeExtract, inst.aux.into()),
-            _ => (Spv::VectorExtractDynamic, self.integer(inst.operand(1))),
-        };
-        self.define(value, inst.ty, op, [vector, component]);
+    pub fn extract_dynamic(&mut self, value: Value, inst: &Inst) {
+        let operands = [self.read(inst.operand(0), inst.ty), self.integer(inst.operand(1))];
+        self.define(value, inst.ty, Spv::VectorExtractDynamic, operands);
     }
 
     /// Joins or splits bits.
@@ -310,13 +141,7 @@ impl Emitter<'_> {
     }
 
     pub fn saturate(&mut self, value: Value, inst: &Inst) {
-        let one = match inst.ty {
-            Type::F16 => [0x3c00, 0],
-            Type::F64 => [0, (1f64.to_bits() >> 32) as u32],
-            _ => [1f32.to_bits(), 0],
-        };
-        let source = self.float(inst.operand(0));
-        let [zero, one] = [[0, 0], one].map(|bits| self.module.constant(inst.ty, bits));
+        let (source, [zero, one]) = (self.float(inst.operand(0)), self.module.unit_range(inst.ty));
         let id = self.compute_extended(Glsl::NClamp as u32, inst.ty, [source, zero, one]);
         self.values.define(value, inst.ty, id);
     }

@@ -35,8 +35,7 @@ impl Emitter<'_> {
     pub fn prepare_buffers(&mut self) {
         refill(&mut self.declared.buffers, self.program.buffers.len());
         for (declared, usage) in self.declared.buffers.iter_mut().zip(&self.program.usage.buffers) {
-            declared.first_row =
-                self.values.add_rows(usage.fixed_bytes.div_ceil(ROW_BYTES) as usize);
+            declared.first_row = self.values.grow(usage.fixed_bytes.div_ceil(ROW_BYTES) as usize);
         }
     }
 

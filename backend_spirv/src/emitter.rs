@@ -8,6 +8,7 @@ use crate::error::{EmitError, Refusal};
 use crate::flow::Flow;
 use crate::interface::DeclaredVariable;
 use crate::module::{MAIN, Module};
+use crate::recipes::write_run;
 use crate::section::{ABSENT, Id};
 use crate::texture_types::DeclaredTexture;
 use crate::values::Values;
@@ -122,12 +123,18 @@ impl<'a> Emitter<'a> {
             self.module.code.write(Spv::FunctionParameter, [ty, id]);
         }
         self.begin_body();
-        for (value, inst) in function.iter() {
-            self.instruction(value, inst).map_err(|reason| EmitError::Unspellable {
-                op: inst.op,
-                address: function.address(value).unwrap_or(0),
-                reason,
-            })?;
+        let mut position = 0;
+        loop {
+            position = write_run(self.module, self.values, &function.insts, position);
+            let Some(inst) = function.insts.get(position) else { break };
+            let value = Value(position as u32);
+            let is_written =
+                self.instruction(value, inst).map_err(|reason| EmitError::Unspellable {
+                    op: inst.op,
+                    address: function.address(value).unwrap_or(0),
+                    reason,
+                })?;
+            position += usize::from(is_written);
         }
         self.module.code.write(Spv::FunctionEnd, []);
         Ok(())
@@ -153,15 +160,14 @@ impl<'a> Emitter<'a> {
         })
     }
 
+    /// Writes an instruction that has no recipe. One that has is only prepared, which gives `false`.
     #[inline(always)]
-    fn instruction(&mut self, value: Value, inst: &Inst) -> Result<(), Refusal> {
+    fn instruction(&mut self, value: Value, inst: &Inst) -> Result<bool, Refusal> {
         use Op::*;
         match inst.op {
-            // Constants are declared when they are read, and phis with their marker.
-            Nop | Const | Undef | Parameter | Phi => {}
             Select => self.select(value, inst),
             Vector => self.vector(value, inst),
-            Extract | ExtractDynamic => self.extract(value, inst),
+            ExtractDynamic => self.extract_dynamic(value, inst),
             Pack64 | Unpack64 | PackHalves | UnpackHalf | PackFloatsAsHalves
             | UnpackHalvesAsFloats => self.repack(value, inst),
             UMulHigh | SMulHigh => self.multiply_high(value, inst),
@@ -207,9 +213,9 @@ impl<'a> Emitter<'a> {
             EndLoop => self.end_loop(value),
             Break | Continue | Return | Kill | Unreachable => self.terminate(inst),
 
-            _ => self.simple(value, inst)?,
+            _ => return self.prepare(inst).map(|()| false),
         }
-        Ok(())
+        Ok(true)
     }
 
     fn call(&mut self, value: Value, inst: &Inst) {

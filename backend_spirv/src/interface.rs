@@ -41,7 +41,7 @@ impl Emitter<'_> {
     pub fn declare_variables(&mut self) {
         let program = self.program;
         refill(&mut self.declared.variables, program.variables.len());
-        let first_row = self.values.add_rows(program.variables.len());
+        let first_row = self.values.grow(program.variables.len());
         let mut has_block = false;
         for (id, variable) in program.used_variables() {
             if is_in_block(variable) {

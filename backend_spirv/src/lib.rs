@@ -14,6 +14,7 @@ mod flow;
 mod interface;
 mod invocations;
 mod module;
+mod recipes;
 mod section;
 mod texture_types;
 mod textures;

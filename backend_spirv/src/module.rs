@@ -6,10 +6,10 @@ use spirv::{AddressingModel, Capability, Decoration, MemoryModel, Op as Spv, Sto
 
 use crate::EmitError;
 use crate::capabilities::Requirements;
-use crate::section::{ABSENT, Id, Section};
+use crate::section::{ABSENT, Id, PIECE_BYTES, Section};
 
 /// The id of the `GLSL.std.450` instructions.
-pub(crate) const GLSL: Id = 1;
+const GLSL: Id = 1;
 /// The id of the entry point.
 pub(crate) const MAIN: Id = 2;
 
@@ -21,11 +21,13 @@ const SMALL_CONSTANTS: usize = 64;
 struct Frequent {
     types: [Id; Type::ALL.len()],
     small_constants: [Id; SMALL_CONSTANTS],
+    /// Zero and one in each type.
+    unit_ranges: [[Id; 2]; Type::ALL.len()],
 }
 
 impl Default for Frequent {
     fn default() -> Self {
-        Self { types: [ABSENT; _], small_constants: [ABSENT; _] }
+        Self { types: [ABSENT; _], small_constants: [ABSENT; _], unit_ranges: [[ABSENT; 2]; _] }
     }
 }
 
@@ -51,7 +53,7 @@ pub(crate) struct Module {
     /// Constants of one word, by their type in the high half and their bits in the low.
     constants: HashMap<u64, Id>,
     /// Every other declaration that is made once, by its opcode and operands.
-    declarations: HashMap<[u32; 8], Id>,
+    declarations: HashMap<(u128, u128), Id>,
 }
 
 impl Module {
@@ -92,6 +94,14 @@ impl Module {
     pub fn compute<const N: usize>(&mut self, op: Spv, ty: Id, operands: [u32; N]) -> Id {
         let id = self.id();
         self.code.write_parts(op, [ty, id], operands);
+        id
+    }
+
+    /// As [`Self::compute`], for an instruction of `GLSL.std.450`.
+    #[inline(always)]
+    pub fn compute_extended<const N: usize>(&mut self, op: u32, ty: Id, operands: [Id; N]) -> Id {
+        let id = self.id();
+        self.code.write_parts(Spv::ExtInst, [ty, id, GLSL, op], operands);
         id
     }
 
@@ -139,8 +149,11 @@ impl Module {
     /// The id that `declare` gave when this opcode and these operands were first asked for.
     #[inline]
     pub fn once(&mut self, op: Spv, operands: &[u32], declare: impl FnOnce(&mut Self) -> Id) -> Id {
-        let mut key = [op as u32; 8];
-        key[1..=operands.len()].copy_from_slice(operands);
+        let mut words = [op as u32; 8];
+        words[1..=operands.len()].copy_from_slice(operands);
+        // Two numbers hash several times faster than an array.
+        let join = |words: &[u32]| words.iter().rfold(0, |key, &word| key << 32 | u128::from(word));
+        let key = (join(&words[..4]), join(&words[4..]));
         self.declarations.get(&key).copied().unwrap_or_else(|| {
             let id = declare(self);
             self.declarations.insert(key, id);
@@ -153,9 +166,15 @@ impl Module {
         self.once(op, &operands, |module| module.new_type(op, operands))
     }
 
+    /// The id of a type, or [`ABSENT`] if nothing has asked for it yet.
+    #[inline]
+    pub fn declared_type(&self, ty: Type) -> Id {
+        self.frequent.types[ty as usize]
+    }
+
     #[inline]
     pub fn ty(&mut self, ty: Type) -> Id {
-        match self.frequent.types[ty as usize] {
+        match self.declared_type(ty) {
             ABSENT => self.declare_type(ty),
             id => id,
         }
@@ -257,6 +276,21 @@ impl Module {
         }
     }
 
+    /// The constants zero and one of a float type.
+    #[inline]
+    pub fn unit_range(&mut self, ty: Type) -> [Id; 2] {
+        if self.frequent.unit_ranges[ty as usize][0] == ABSENT {
+            let one = match ty {
+                Type::F16 => [0x3c00, 0],
+                Type::F64 => [0, (1f64.to_bits() >> 32) as u32],
+                _ => [1f32.to_bits(), 0],
+            };
+            self.frequent.unit_ranges[ty as usize] =
+                [[0, 0], one].map(|bits| self.constant(ty, bits));
+        }
+        self.frequent.unit_ranges[ty as usize]
+    }
+
     /// A value outside any function that is declared once. It has at most four operands.
     pub fn shared_value(&mut self, op: Spv, ty: Id, operands: &[u32]) -> Id {
         let mut key = [ty; 5];
@@ -285,15 +319,16 @@ impl Module {
         let version = 1 << 16 | u32::from(self.minor_version) << 8;
         let header = [spirv::MAGIC_NUMBER, version, 0, self.next_id, 0];
         let Self { preamble, entry, names, decorations, globals, code, .. } = &*self;
-        Ok([
-            &header[..],
-            &preamble.words,
-            &entry.words,
-            &names.words,
-            &decorations.words,
-            &globals.words,
-            &code.words,
-        ]
-        .concat())
+        let sections = [preamble, entry, names, decorations, globals, code];
+        let length: usize = sections.iter().map(|section| section.words.len()).sum();
+        let mut words = Vec::with_capacity(header.len() + length);
+        words.extend_from_slice(&header);
+        for section in sections {
+            section
+                .words
+                .chunks(PIECE_BYTES / size_of::<u32>())
+                .for_each(|piece| words.extend_from_slice(piece));
+        }
+        Ok(words)
     }
 }

@@ -3,8 +3,8 @@
 use heaviside_ir::{ComponentType, Function, Inst, Op, Program, Type, Value};
 use spirv::Op as Spv;
 
-use crate::emitter::{Emitter, refill};
-use crate::section::{ABSENT, Id};
+use crate::emitter::Emitter;
+use crate::section::{ABSENT, Id, PIECE_BYTES};
 
 /// How words are read. A value that is not made of words is the same in both views.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,7 +41,8 @@ pub(crate) struct Values {
 impl Values {
     pub fn reset(&mut self, program: &Program) {
         let longest = program.helpers.iter().map(|helper| helper.insts.len()).max();
-        refill(&mut self.ids, longest.unwrap_or(0).max(program.main.insts.len()));
+        self.ids.clear();
+        self.grow(longest.unwrap_or(0).max(program.main.insts.len()));
         self.scoped.clear();
     }
 
@@ -51,10 +52,13 @@ impl Values {
         self.ids[..next.insts.len()].fill([ABSENT; 2]);
     }
 
-    /// Adds rows, and gives the index of the first.
-    pub fn add_rows(&mut self, count: usize) -> usize {
+    /// Adds blank entries, and gives the index of the first.
+    pub fn grow(&mut self, count: usize) -> usize {
         let first = self.ids.len();
-        self.ids.resize(first + count, [ABSENT; 2]);
+        while self.ids.len() < first + count {
+            let piece = self.ids.len() + PIECE_BYTES / size_of::<[Id; 2]>();
+            self.ids.resize(piece.min(first + count), [ABSENT; 2]);
+        }
         first
     }
 

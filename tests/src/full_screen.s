@@ -1,5 +1,7 @@
 // One triangle over the whole target. Attribute 0x80 runs from (0, 0) to (1, 1) across it.
 .stage vertex
+.input vertex_id
+.output position, generic0.xy
     ALD R4, a[0x2fc];
     SHL R0, R4, 0x1;
     LOP.AND R0, R0, 0x2;

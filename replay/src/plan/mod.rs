@@ -3,6 +3,7 @@
 
 mod buffers;
 mod draw;
+mod multisample;
 mod support;
 mod textures;
 

@@ -122,9 +122,12 @@ impl Planner<'_> {
                     ..Image::new(dimension, format, size)
                 })?;
                 require_bytes(self.job.images[image].bytes() as u64)?;
-                require(samples == 1, || "multisample textures".into())?;
-                self.job.images[image].data = data.to_vec();
-                (Texture::Image(image), Some(Readback::Image(image)))
+                if samples == 1 {
+                    self.job.images[image].data = data.to_vec();
+                } else {
+                    self.fill_samples(image, data)?;
+                }
+                (Texture::Image(image), (samples == 1).then_some(Readback::Image(image)))
             };
             let is_new = self.textures.insert(index, texture).is_none();
             require(is_new, || format!("two textures have index {index}"))?;

@@ -1,0 +1,87 @@
+//! Filling multisample textures. No API copies into one, so each sample is drawn: a point for each
+//! texel, under a sample mask.
+
+use heaviside::{
+    AttributeType, Bindings, Compiler, ComponentType, Format, InputTopology, OutputTopology,
+    ProgramKind, ProgramSnapshot, Shader, Snapshot,
+};
+use heaviside_dumps::case::Topology;
+
+use super::{Planner, Result};
+use crate::Error;
+use crate::job::{Attribute, ColorTarget, Draw, Image, Pass, Work};
+
+/// Attribute 0 is x, y, the depth and the layer. Attribute 1 is the texel.
+const VERTEX: &str = "
+    .stage vertex; .input generic0, generic1; .output position, point_size, layer, generic0
+    ALD.128 R0, a[0x80]; F2I.U32.F32 R4, R3; AST a[0x64], R4
+    MOV32I R3, 0x3f800000; AST.128 a[0x70], R0; AST a[0x6c], R3
+    ALD.128 R0, a[0x90]; AST.128 a[0x80], R0; EXIT";
+
+const FRAGMENT: &str = "
+    .stage fragment; .input generic0 flat; .color 0 rgba
+    IPA.CONSTANT R0, a[0x80], RZ; IPA.CONSTANT R1, a[0x84], RZ
+    IPA.CONSTANT R2, a[0x88], RZ; IPA.CONSTANT R3, a[0x8c], RZ; EXIT";
+
+impl Planner<'_> {
+    /// Adds the passes that put the data, sample after sample, into an image.
+    pub fn fill_samples(&mut self, index: usize, data: &[u8]) -> Result<()> {
+        let image = self.job.images[index].clone();
+        let [width, height, _] = image.size;
+        let format = if image.is_depth() { Format::R32Float } else { image.format };
+        let shaders = self.point_shaders(&image)?;
+        let modules = shaders.iter().map(|shader| self.module(shader)).collect::<Result<Vec<_>>>()?;
+        for (sample, texels) in data.chunks(image.base_bytes()).enumerate() {
+            let points = texels.chunks(format.bytes() as usize).zip(0..).map(|(texel, number)| {
+                let centre = |at: u32, length: u32| (2 * (at % length) + 1) as f32 / length as f32 - 1.0;
+                let depth = if image.is_depth() { bytemuck::pod_read_unaligned(texel) } else { 0.0 };
+                [centre(number, width), centre(number / width, height), depth, (number / width / height) as f32]
+            });
+            let points: Vec<_> = points.collect();
+            let mut attribute = |location, format: Format, data: &[u8]| {
+                let (buffer, stride) = (self.add_padded(data)?.buffer, format.bytes());
+                Ok(Attribute { location, buffer, stride, format, scaled: false, per_instance: false })
+            };
+            let attributes = [attribute(0, Format::Rgba32Float, bytemuck::cast_slice(&points)), attribute(1, format, texels)];
+            let color = ColorTarget { image: index, mask: 0xf, resolve: None };
+            let draw = Draw {
+                topology: Topology::Points,
+                patch_size: 0,
+                vertices: 0..points.len() as u32,
+                instances: 0..1,
+                attributes: attributes.into_iter().collect::<Result<_>>()?,
+                size: image.size,
+                samples: image.samples,
+                sample_mask: 1 << sample,
+                viewports: vec![[0.0, 0.0, width as f32, height as f32]],
+                depth_from_minus_one: false,
+                clip_distances: 0,
+                colors: Vec::from_iter((!image.is_depth()).then_some(color)),
+                blend: None,
+                depth: image.is_depth().then_some(index),
+                feedback: Vec::new(),
+                rasterized: OutputTopology::Points,
+            };
+            let work = Work::Draw(Box::new(draw));
+            self.job.passes.push(Pass { modules: modules.clone(), separable: false, work });
+        }
+        Ok(())
+    }
+
+    fn point_shaders(&self, image: &Image) -> Result<Vec<Shader>> {
+        let mut guest = Snapshot::default();
+        for (kind, text) in [(ProgramKind::Vertex, VERTEX), (ProgramKind::Fragment, FRAGMENT)] {
+            let assembly = heaviside_isa::assemble(text).map_err(|error| Error::Invalid(error.to_string()))?;
+            guest.programs.insert(kind, ProgramSnapshot { address: 0, code: assembly.to_bytes() });
+        }
+        let texels = image.format.component_type();
+        guest.state.input_topology = InputTopology::Points;
+        guest.state.target_types[0] = (!image.is_depth()).then_some(texels);
+        guest.state.attribute_types[1] = match texels {
+            ComponentType::Float => AttributeType::Float,
+            ComponentType::Uint => AttributeType::Uint,
+            ComponentType::Sint => AttributeType::Sint,
+        };
+        Ok(Compiler::new().translate(&guest, self.profile, &mut Bindings::default())?.shaders)
+    }
+}

@@ -3,10 +3,14 @@
 use std::process::Command;
 use std::time::Duration;
 
-use heaviside::{Api, Code, Comparison, Compiler, Dimension, FeedbackBuffer, Format, Profile, Stage};
+use heaviside::{
+    Api, Code, Comparison, Compiler, Dimension, FeedbackBuffer, Format, Profile, Stage,
+};
 use heaviside_dumps::Case;
 use heaviside_dumps::case::{self, Blend, BlendFactor, Output, Texture, Topology};
-use heaviside_replay::{Driver, DriverError, DriverOptions, Error, Linking, Outputs, Setup, Worker, check};
+use heaviside_replay::{
+    Driver, DriverError, DriverOptions, Error, Linking, Outputs, Setup, Worker, check,
+};
 use heaviside_tests::{Dispatch, Draw, Host, Run, corpus_case, for_each_profile};
 
 /// Draws the colour in `c[2][0]`.
@@ -43,7 +47,8 @@ fn lanes_come_back_in_order() {
 fn the_default_vertex_stage_spans_the_target() {
     let fragment = ".stage fragment; .input generic0.xy linear; .color 0 rg
         IPA.PASS R0, a[0x80], RZ; IPA.PASS R1, a[0x84], RZ; EXIT";
-    let draw = Draw::new().size(2, 2).targets(&[Format::Rg32Float]).stage(Stage::Fragment, fragment);
+    let draw =
+        Draw::new().size(2, 2).targets(&[Format::Rg32Float]).stage(Stage::Fragment, fragment);
     for_each_profile(|profile| {
         let pixels: Vec<[f32; 2]> = draw.run(profile).read(Output::Color(0));
         assert_eq!(pixels, [[0.25, 0.25], [0.75, 0.25], [0.25, 0.75], [0.75, 0.75]]);
@@ -77,19 +82,27 @@ fn scaled_attributes_arrive_as_floats() {
 
 #[test]
 fn bgra_targets_hold_blue_first() {
-    let draw = flat([1.0, 0.2, 0.0, 0.4]).targets(&[Format::Rgba8Unorm]).state(|it| it.bgra_targets = 1);
-    for_each_profile(|profile| assert_eq!(draw.run(profile).read::<u8>(Output::Color(0)), [0, 51, 255, 102]));
+    let draw =
+        flat([1.0, 0.2, 0.0, 0.4]).targets(&[Format::Rgba8Unorm]).state(|it| it.bgra_targets = 1);
+    for_each_profile(|profile| {
+        assert_eq!(draw.run(profile).read::<u8>(Output::Color(0)), [0, 51, 255, 102])
+    });
 }
 
 #[test]
 fn the_second_source_weighs_the_first() {
     let moves: String = (0..8).map(|n| format!("MOV R{n}, c[2][{}];", 4 * n)).collect();
-    let fragment = format!(".stage fragment; .multiple_render_targets; .color 0 rgba; .color 1 rgba; {moves} EXIT");
+    let fragment = format!(
+        ".stage fragment; .multiple_render_targets; .color 0 rgba; .color 1 rgba; {moves} EXIT"
+    );
     let blend = Blend { source: BlendFactor::SecondColor, destination: BlendFactor::One };
-    let draw = flat([1.0, 1.0, 0.4, 1.0]).stage(Stage::Fragment, &fragment).targets(&[Format::Rgba8Unorm]);
+    let draw =
+        flat([1.0, 1.0, 0.4, 1.0]).stage(Stage::Fragment, &fragment).targets(&[Format::Rgba8Unorm]);
     let draw = draw.constants(2, 16, &[0.2f32, 0.0, 1.0, 0.4]);
     let draw = draw.draw(|draw| (draw.blend, draw.instance_count) = (Some(blend), 2));
-    for_each_profile(|profile| assert_eq!(draw.run(profile).read::<u8>(Output::Color(0)), [102, 0, 204, 204]));
+    for_each_profile(|profile| {
+        assert_eq!(draw.run(profile).read::<u8>(Output::Color(0)), [102, 0, 204, 204])
+    });
 }
 
 #[test]
@@ -103,7 +116,8 @@ fn the_alpha_reference_reaches_the_support_block() {
 
 #[test]
 fn depth_may_start_at_minus_one() {
-    let draw = forwarded(&COVER.map(|[x, y, _, w]| [x, y, -0.5, w])).draw(|draw| draw.depth_target = true);
+    let draw =
+        forwarded(&COVER.map(|[x, y, _, w]| [x, y, -0.5, w])).draw(|draw| draw.depth_target = true);
     let draw = draw.state(|state| state.depth_from_minus_one = true);
     for_each_profile(|profile| {
         let mut profile = *profile;
@@ -150,7 +164,8 @@ fn descriptors_may_overlap_and_may_be_junk() {
         MOV R0, c[0][0x170]; MOV R1, c[0][0x174]; LDG.E R5, [R0]
         MOV R0, c[0][0x140]; MOV R1, c[0][0x144]; STG.E.64 [R0], R4; EXIT";
     let descriptors = [Dispatch::address(0) + 32, 4, 0xdead_0000_0000, 64];
-    let dispatch = Dispatch::new(copy).buffer(0, &Vec::from_iter(1u32..13)).constants(0, 0x160, &descriptors);
+    let dispatch =
+        Dispatch::new(copy).buffer(0, &Vec::from_iter(1u32..13)).constants(0, 0x160, &descriptors);
     for_each_profile(|profile| assert_eq!(dispatch.run(profile)[..3], [9, 0, 3]));
 }
 
@@ -178,7 +193,8 @@ fn impossible_cases_never_reach_the_driver() {
         (flat([0.0; 4]).texture(0, Texture { levels: 3, ..square }, &[0; 6]), "3 levels"),
     ];
     for (draw, cause) in cases {
-        let error = Host::System.with(Api::Vulkan, |worker| run_on(worker, &draw.case())).unwrap_err();
+        let error =
+            Host::System.with(Api::Vulkan, |worker| run_on(worker, &draw.case())).unwrap_err();
         assert!(matches!(&error, Error::Invalid(text) if text.contains(cause)), "{error}");
     }
 }
@@ -200,7 +216,10 @@ fn a_compile_error_comes_with_the_drivers_log() {
     let mut shaders = setup.translate(&mut Compiler::new()).unwrap();
     shaders[1].code = Code::Glsl("#version 450\nvoid main() { undeclared = 1; }".into());
     let error = Host::System.with(profile.api, |worker| setup.run(&shaders, worker)).unwrap_err();
-    assert!(error.to_string().contains("fragment: ") && error.to_string().contains("undeclared"), "{error}");
+    assert!(
+        error.to_string().contains("fragment: ") && error.to_string().contains("undeclared"),
+        "{error}"
+    );
     assert!(heaviside_tests::validate(&shaders, &profile).unwrap_err().contains("undeclared"));
 }
 
@@ -213,7 +232,10 @@ fn a_crash_costs_one_job() {
     let abort = format!("kill -ABRT {}", worker.process_id().unwrap());
     assert!(Command::new("sh").args(["-c", &abort]).status().unwrap().success());
     let error = run_on(&mut worker, &case).unwrap_err();
-    assert!(matches!(&error, Error::Driver(DriverError::Crashed(how)) if how.contains("SIGABRT")), "{error}");
+    assert!(
+        matches!(&error, Error::Driver(DriverError::Crashed(how)) if how.contains("SIGABRT")),
+        "{error}"
+    );
     assert_eq!(check(&case, &run_on(&mut worker, &case).unwrap()), []);
 }
 
@@ -221,7 +243,8 @@ fn a_crash_costs_one_job() {
 fn an_unknown_device_is_refused_with_the_names_of_the_others() {
     let options = DriverOptions { device: Some("no such device".into()), validate: false };
     for api in [Api::Vulkan, Api::OpenGl] {
-        let error = Worker::start(Host::worker_command(), api, &options, Duration::MAX).unwrap_err();
+        let error =
+            Worker::start(Host::worker_command(), api, &options, Duration::MAX).unwrap_err();
         assert!(error.to_string().contains(&Host::System.device(api).name), "{error}");
     }
 }

@@ -30,19 +30,37 @@ impl Planner<'_> {
         let [width, height, _] = image.size;
         let format = if image.is_depth() { Format::R32Float } else { image.format };
         let shaders = self.point_shaders(&image)?;
-        let modules = shaders.iter().map(|shader| self.module(shader)).collect::<Result<Vec<_>>>()?;
+        let modules =
+            shaders.iter().map(|shader| self.module(shader)).collect::<Result<Vec<_>>>()?;
         for (sample, texels) in data.chunks(image.base_bytes()).enumerate() {
             let points = texels.chunks(format.bytes() as usize).zip(0..).map(|(texel, number)| {
-                let centre = |at: u32, length: u32| (2 * (at % length) + 1) as f32 / length as f32 - 1.0;
-                let depth = if image.is_depth() { bytemuck::pod_read_unaligned(texel) } else { 0.0 };
-                [centre(number, width), centre(number / width, height), depth, (number / width / height) as f32]
+                let centre =
+                    |at: u32, length: u32| (2 * (at % length) + 1) as f32 / length as f32 - 1.0;
+                let depth =
+                    if image.is_depth() { bytemuck::pod_read_unaligned(texel) } else { 0.0 };
+                [
+                    centre(number, width),
+                    centre(number / width, height),
+                    depth,
+                    (number / width / height) as f32,
+                ]
             });
             let points: Vec<_> = points.collect();
             let mut attribute = |location, format: Format, data: &[u8]| {
                 let (buffer, stride) = (self.add_padded(data)?.buffer, format.bytes());
-                Ok(Attribute { location, buffer, stride, format, scaled: false, per_instance: false })
+                Ok(Attribute {
+                    location,
+                    buffer,
+                    stride,
+                    format,
+                    scaled: false,
+                    per_instance: false,
+                })
             };
-            let attributes = [attribute(0, Format::Rgba32Float, bytemuck::cast_slice(&points)), attribute(1, format, texels)];
+            let attributes = [
+                attribute(0, Format::Rgba32Float, bytemuck::cast_slice(&points)),
+                attribute(1, format, texels),
+            ];
             let color = ColorTarget { image: index, mask: 0xf, resolve: None };
             let draw = Draw {
                 topology: Topology::Points,
@@ -71,7 +89,8 @@ impl Planner<'_> {
     fn point_shaders(&self, image: &Image) -> Result<Vec<Shader>> {
         let mut guest = Snapshot::default();
         for (kind, text) in [(ProgramKind::Vertex, VERTEX), (ProgramKind::Fragment, FRAGMENT)] {
-            let assembly = heaviside_isa::assemble(text).map_err(|error| Error::Invalid(error.to_string()))?;
+            let assembly =
+                heaviside_isa::assemble(text).map_err(|error| Error::Invalid(error.to_string()))?;
             guest.programs.insert(kind, ProgramSnapshot { address: 0, code: assembly.to_bytes() });
         }
         let texels = image.format.component_type();

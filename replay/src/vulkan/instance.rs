@@ -106,5 +106,6 @@ unsafe extern "system" fn collect(
     // SAFETY: the layers pass valid data, and the pointer that `Instance::new` registered.
     let (text, messages) = unsafe { ((*data).message_as_c_str(), &*messages.cast::<Messages>()) };
     messages.push(text.unwrap_or_default().to_string_lossy().into());
-    vk::FALSE
+    // Keeps the invalid call from the driver, which could crash on it and lose the message.
+    vk::TRUE
 }

@@ -54,7 +54,7 @@ impl Vulkan {
             pass::record(&mut resources, pass)?;
         }
         let results = resources.record_readback()?;
-        // Invalid work could crash the driver, and the message would be lost with it.
+        // Commands that the layers held back leave the rest unfit to run.
         self.instance.messages.check()?;
         scope.submit()?;
         Ok(results.iter().map(|(buffer, bytes)| buffer.read(bytes.clone())).collect())

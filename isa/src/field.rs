@@ -31,6 +31,8 @@ pub(crate) enum Notation {
     /// Hexadecimal, cut to the field's width.
     Unsigned,
     Signed,
+    /// As `Unsigned`, but negated by a minus sign like a register, not by `.NEG`.
+    Magnitude,
     Half,
     /// Two halves, the high one first.
     HalfPair,
@@ -83,6 +85,7 @@ pub(crate) struct Field {
     table: &'static [u8],
     flip: u8,
     bias: u8,
+    excluded: Option<u8>,
     pub tag: u8,
     pub notation: Notation,
 }
@@ -96,6 +99,7 @@ pub(crate) const fn fixed(value: u8) -> Field {
         table: &[],
         flip: 0,
         bias: value,
+        excluded: None,
         tag: tag::REGISTER,
         notation: Notation::Unsigned,
     }
@@ -155,6 +159,11 @@ impl Field {
         Self { bias, ..self }
     }
 
+    /// Makes one resulting value invalid.
+    pub const fn except(self, value: u8) -> Self {
+        Self { excluded: Some(value), ..self }
+    }
+
     pub const fn tagged(self, tag: u8) -> Self {
         Self { tag, ..self }
     }
@@ -190,7 +199,11 @@ impl Field {
         if !self.table.is_empty() {
             value = u32::from(*self.table.get(value as usize).filter(|&&entry| entry != RESERVED)?);
         }
-        Some(tag::join(self.tag, (value ^ u32::from(self.flip)).wrapping_add(u32::from(self.bias))))
+        value = (value ^ u32::from(self.flip)).wrapping_add(u32::from(self.bias));
+        match self.excluded {
+            Some(excluded) if value == u32::from(excluded) => None,
+            _ => Some(tag::join(self.tag, value)),
+        }
     }
 
     /// Sign-extends a value of the field's width, if the field is signed.

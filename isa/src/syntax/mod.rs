@@ -6,8 +6,10 @@
 //! | `{saturate:.SAT}` | this text if the flag is set |
 //! | `{right:.L\|.R}` | a text for each value; one in parentheses is accepted but not printed |
 //! | `{mode=.SYNC,.ARV}` | no text, but the field must have one of these values |
+//! | `{b=#}` | no text, but the operand must be an immediate |
 //! | `{address+offset}` | a register and what is added to it |
 //! | `{handle:.B}`, `{handle:slot}` | the mark of a bindless handle; a bound handle's number, or `0x0` |
+//! | `{.T\|.P}` | a text for each of the scheduling word's reuse flags, where they mean something else |
 //! | `(...)` | left out when every field in it is `RZ`, `PT` or zero |
 //! | `<...;...>` | alternatives, of which the first that applies is printed |
 //!

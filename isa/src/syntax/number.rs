@@ -11,7 +11,7 @@ const DOUBLE_QUIET: u64 = 1 << 51;
 
 pub(super) fn print(field: &Field, value: u32) -> String {
     match field.notation {
-        Notation::Unsigned => unsigned(field, value),
+        Notation::Unsigned | Notation::Magnitude => unsigned(field, value),
         Notation::Signed => signed(value as i32),
         Notation::Half => real(half_value(value as u16)),
         Notation::HalfPair => format!(
@@ -36,7 +36,7 @@ pub(super) fn print(field: &Field, value: u32) -> String {
 /// Where a float is wanted, a hexadecimal number gives its bits.
 pub(super) fn parse(field: &Field, text: &mut Scanner) -> Option<u32> {
     text.attempt(|text| match field.notation {
-        Notation::Unsigned => parse_unsigned(field, text),
+        Notation::Unsigned | Notation::Magnitude => parse_unsigned(field, text),
         Notation::Signed => text.integer(),
         Notation::Half => parse_half(text).map(|half| half << 16 | half),
         Notation::HalfPair => {
@@ -73,7 +73,7 @@ pub(super) fn parse(field: &Field, text: &mut Scanner) -> Option<u32> {
 /// What [`parse`] takes, for a message.
 pub(super) fn describe(notation: Notation) -> &'static str {
     match notation {
-        Notation::Unsigned | Notation::Signed => "an integer",
+        Notation::Unsigned | Notation::Signed | Notation::Magnitude => "an integer",
         Notation::Half | Notation::Float | Notation::Double => "a float",
         Notation::HalfPair => "two floats",
         Notation::Channels => "letters of RGBA",

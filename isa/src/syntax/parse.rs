@@ -118,6 +118,13 @@ impl State<'_> {
         (*self.values[slot.index].get_or_insert(value) == value).then_some(self)
     }
 
+    fn with_flags(mut self, list: &str) -> Self {
+        for (text, flag) in list.split('|').zip(0..) {
+            self.reuse |= u8::from(self.text.eat(text)) << flag;
+        }
+        self
+    }
+
     /// Sets a decoration's flag, if the operand has one, by whether `mark` comes next.
     fn with_mark(mut self, flag: Option<Slot>, mark: &str) -> Self {
         if let Some(flag) = flag {
@@ -158,6 +165,7 @@ impl<'a> Matcher<'a, '_> {
             Element::Text(text) => self.literal(state, text),
             Element::Value(slot) => self.decorated(state, slot),
             Element::Sum(base, offset) => self.sum(state, base, offset),
+            Element::Flags(list) => Some(state.with_flags(list)),
             Element::Spelled(slot, list) => {
                 return slot.spellings(list).find_map(|(value, spelling)| {
                     let spelled =
@@ -228,13 +236,13 @@ impl<'a> Matcher<'a, '_> {
     fn decorated(&mut self, mut state: State<'a>, slot: Slot) -> Option<State<'a>> {
         let decorations = self.template.decorations(slot);
         let (negate, abs, invert) = (decorations.negate, decorations.abs, decorations.invert);
-        let is_immediate = slot.field.tag == tag::IMMEDIATE;
-        if !is_immediate {
+        let trailing = slot.has_trailing_marks();
+        if !trailing {
             state = state.with_mark(negate, "-").with_mark(invert, "~").with_mark(abs, "|");
         }
         let value = self.plain(&mut state.text, slot)?;
         state = state.with(slot, value)?;
-        if is_immediate {
+        if trailing {
             state =
                 state.with_mark(negate, ".NEG").with_mark(abs, ".ABS").with_mark(invert, ".INV");
         }
@@ -249,7 +257,7 @@ impl<'a> Matcher<'a, '_> {
             };
             state.values[suffix.index] = written.or_else(unwritten).map(|(value, _)| value);
         }
-        if !is_immediate && abs.is_some_and(|abs| state.values[abs.index] == Some(1)) {
+        if !trailing && abs.is_some_and(|abs| state.values[abs.index] == Some(1)) {
             state = self.literal(state, "|")?;
         }
         state.reuse |= decorations.reuse.filter(|_| state.text.eat(".reuse")).unwrap_or(0);

@@ -52,6 +52,13 @@ impl Printer<'_> {
                 slot.pinned(list).any(|value| value == self.value(slot)).then(String::new)
             }
             Element::Sum(base, offset) => self.sum(base, offset),
+            Element::Flags(list) => Some(
+                list.split('|')
+                    .zip(0..)
+                    .filter(|(_, flag)| self.reuse >> flag & 1 != 0)
+                    .map(|(text, _)| text)
+                    .collect(),
+            ),
             Element::Optional(text) => {
                 let is_usual =
                     self.template.slots(text).all(|slot| self.value(slot) == slot.usual());
@@ -74,7 +81,7 @@ impl Printer<'_> {
             (Kind::Predicate, _) => Predicate::from_raw(raw)?.to_string(),
             (Kind::SpecialRegister, _) => SpecialRegister::from_raw(raw)?.to_string(),
             (Kind::Operand, (tag::REGISTER, _)) => Register::from_raw(raw)?.to_string(),
-            (_, (tag::CONSTANT, _)) => constant(Register::ZERO, raw)?,
+            (_, (tag::CONSTANT, _)) => constant(None, raw)?,
             (_, (tag::RELATIVE, distance)) => {
                 let target = self.address.wrapping_add(WORD_SIZE).wrapping_add(distance);
                 (self.label)(target).unwrap_or_else(|| number::signed(target as i32))
@@ -93,7 +100,7 @@ impl Printer<'_> {
         let suffix =
             suffix.and_then(|(suffix, list)| self.spelling(suffix, list)).unwrap_or_default();
         let (negate, abs, invert) = (decorations.negate, decorations.abs, decorations.invert);
-        if slot.field.tag == tag::IMMEDIATE {
+        if slot.has_trailing_marks() {
             return [&text, mark(negate, ".NEG"), mark(abs, ".ABS"), mark(invert, ".INV"), suffix]
                 .concat();
         }
@@ -109,7 +116,7 @@ impl Printer<'_> {
     fn sum(&self, base: Slot, offset: Slot) -> Option<String> {
         let (register, raw) = (Register::from_raw(self.value(base))?, self.value(offset));
         Some(match tag::split(raw) {
-            (tag::CONSTANT, _) => constant(register, raw)?,
+            (tag::CONSTANT, _) => constant(Some(register), raw)?,
             (_, 0) => register.to_string(),
             (tag::RELATIVE | tag::IMMEDIATE, value) => {
                 format!("{register} {}", number::signed(value as i32))
@@ -120,12 +127,12 @@ impl Printer<'_> {
     }
 }
 
-fn constant(index: Register, raw: u64) -> Option<String> {
+fn constant(index: Option<Register>, raw: u64) -> Option<String> {
     let Source::Constant { bank, offset } = Source::from_raw(raw)? else { return None };
     let signed = number::signed((offset as i16).into());
     Some(match (index, offset) {
-        (Register::ZERO, _) => format!("c[{bank:#x}][{signed}]"),
-        (_, 0) => format!("c[{bank:#x}][{index}]"),
-        _ => format!("c[{bank:#x}][{index}+{signed}]"),
+        (Some(index), 0) => format!("c[{bank:#x}][{index}]"),
+        (None | Some(Register::ZERO), _) => format!("c[{bank:#x}][{signed}]"),
+        (Some(index), _) => format!("c[{bank:#x}][{index}+{signed}]"),
     })
 }

@@ -1,6 +1,6 @@
 //! The elements of a template, and the fields that they name.
 
-use crate::field::{Field, Kind, Value, tag};
+use crate::field::{Field, Kind, Notation, Value, tag};
 use crate::form::{Description, Form};
 use crate::{Predicate, Register};
 
@@ -21,6 +21,11 @@ impl Slot {
             Kind::Predicate => Predicate::TRUE.to_raw(),
             _ => 0,
         }
+    }
+
+    /// Whether negation and the like are written after the value, as `.NEG`.
+    pub fn has_trailing_marks(self) -> bool {
+        self.field.tag == tag::IMMEDIATE && self.field.notation != Notation::Magnitude
     }
 
     /// Each value with its spelling, from `list` or else from the field's type.
@@ -73,6 +78,7 @@ pub(super) enum Element {
     Spelled(Slot, &'static str),
     Pin(Slot, &'static str),
     Sum(Slot, Slot),
+    Flags(&'static str),
     Optional(&'static str),
     Alternatives(&'static str),
 }
@@ -147,6 +153,7 @@ impl Template {
         let element = match first {
             '(' => Element::Optional(inner),
             '<' => Element::Alternatives(inner),
+            _ if inner.starts_with('.') => Element::Flags(inner),
             _ => self.field_element(inner),
         };
         Some((element, rest?))
@@ -157,6 +164,7 @@ impl Template {
         let slot = self.slot(name);
         let bindless = slot.field.tag == tag::REGISTER;
         match (slot.kind, detail.split_at_checked(1)) {
+            (_, Some(("=", "#"))) if slot.field.tag == tag::IMMEDIATE => Element::Text(""),
             (_, Some(("=", list))) => Element::Pin(slot, list),
             (_, Some(("+", offset))) => Element::Sum(slot, self.slot(offset)),
             (Kind::Operand, Some((_, "slot"))) if bindless => Element::Text("0x0"),

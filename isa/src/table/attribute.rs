@@ -56,11 +56,12 @@ instructions! {
         count: u8 = COUNT,
         from_output: bool = FROM_OUTPUT,
     } forms {
+        0xefa0 [DIRECT] { offset: ADDRESS },
         0xefa0,
     }
 
     /// Interpolates an attribute.
-    Ipa "IPA{indexed:.IDX}{mode}{location}{saturate:.SAT} {dest}, a[{index+offset}], {multiplier}(, {sample_offset})(, {predicate})" {
+    Ipa "IPA{indexed:.IDX}{mode}{location}{saturate:.SAT} {dest}, a[<{indexed=0}{offset};{indexed=1}{index}>], {multiplier}(, {sample_offset})<{indexed=0}(, {predicate});, {predicate}>" {
         dest: Register = DEST,
         /// Holds the address if `indexed` is set, and is otherwise `RZ`.
         index: Register = A,

@@ -135,8 +135,8 @@ instructions! {
         0x36b0 { b: FLOAT },
     }
 
-    /// `a` if the comparison holds, and otherwise `b`.
-    Fcmp "FCMP{test}{flush:.FTZ} {dest}, {a}, {b}, {c}" {
+    /// `a` if the comparison holds, and otherwise `b`. nvdisasm leaves `.GT` unsaid.
+    Fcmp "FCMP<{test=.GT};{test}>{flush:.FTZ} {dest}, {a}, {b}, {c}" {
         dest: Register = DEST,
         a: Register = A,
         b: Source = B,

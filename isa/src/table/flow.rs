@@ -205,7 +205,7 @@ instructions! {
     }
 
     /// Enables or disables interrupts.
-    Ide "IDE{disable:.EN|.DI} {code}" [Unguarded, SHORT_OPCODE] {
+    Ide "IDE{disable:.EN|(.DI)} {code}" [Unguarded, SHORT_OPCODE] {
         /// Disables them.
         disable: bool = bit(5),
         /// For the handler.

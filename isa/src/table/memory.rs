@@ -26,6 +26,10 @@ const SWAP_TYPES: &[u8] = variants!(AtomicType: U32 U64);
 
 // A compare-and-swap names one register: 0, it and the next are the two values; 1, the new value is
 // zero; 2, the expected one is.
+const SPARSE_SWAP_ADDRESS: Field = A.except(Register::ZERO.0);
+const ONLY: Field = B.except(Register::ZERO.0);
+const SECOND: Field = ONLY.plus(1);
+const WIDE_SECOND: Field = ONLY.plus(2);
 const GLOBAL_SWAP_VALUES: Field = bits(50, 2);
 const GLOBAL_SWAP_WIDE: Field = bit(49);
 const GLOBAL_SWAP_TYPE: Field = GLOBAL_SWAP_WIDE.through(SWAP_TYPES);
@@ -38,6 +42,11 @@ const SPIN: Field = bit(53);
 const STORE: Field = SPIN.plus(AtomicOperation::CompareStore as u8);
 
 const CACHE_OPERATION: Field = bits(0, 4);
+const INVALIDATE_ALL: Rule = Is(CACHE_OPERATION, CacheOperation::InvalidateAll as u64);
+const NO_ADDRESS: Rule = Is(A, Register::ZERO.0 as u64);
+const CACHE_OFFSET: Field = scaled(2, 22, 30).signed();
+const LOCAL_CACHE_OFFSET: Field = scaled(2, 22, 22).signed();
+const TEXTURE_CACHE_OPERATION: Field = bits(0, 2);
 
 instructions! {
     /// Loads from a generic address: global memory, or the shared or local window.
@@ -172,23 +181,25 @@ instructions! {
         data_type: AtomicType = GLOBAL_SWAP_TYPE,
     } forms {
         0xed00 { operation: bits(52, 4), data_type: bits(49, 3).through(GLOBAL_TYPES) },
-        0xeef0 [Is(GLOBAL_SWAP_VALUES, 0), Is(GLOBAL_SWAP_WIDE, 0)] { c: B.plus(1) },
-        0xeef0 [Is(GLOBAL_SWAP_VALUES, 0), Is(GLOBAL_SWAP_WIDE, 1)] { c: B.plus(2) },
+        0xeef0 [Is(GLOBAL_SWAP_VALUES, 0), Is(GLOBAL_SWAP_WIDE, 0)] { c: SECOND },
+        0xeef0 [Is(GLOBAL_SWAP_VALUES, 0), Is(GLOBAL_SWAP_WIDE, 1)] { c: WIDE_SECOND },
         0xeef0 [Is(GLOBAL_SWAP_VALUES, 1)],
-        0xeef0 [Is(GLOBAL_SWAP_VALUES, 2)] { b: RZ, c: B },
+        0xeef0 [Is(GLOBAL_SWAP_VALUES, 2)] { b: RZ, c: ONLY },
         0xee60 {
             dest_predicate: SPARSE_DEST, sparse: ALWAYS, offset: ABSENT, operation: bits(44, 4),
             data_type: bits(49, 3).through(GLOBAL_TYPES)
         },
         0xee70 [Is(GLOBAL_SWAP_VALUES, 0), Is(GLOBAL_SWAP_WIDE, 0)] {
-            dest_predicate: SPARSE_DEST, sparse: ALWAYS, offset: ABSENT, c: B.plus(1)
+            dest_predicate: SPARSE_DEST, sparse: ALWAYS, address: SPARSE_SWAP_ADDRESS, offset: ABSENT, c: SECOND
         },
         0xee70 [Is(GLOBAL_SWAP_VALUES, 0), Is(GLOBAL_SWAP_WIDE, 1)] {
-            dest_predicate: SPARSE_DEST, sparse: ALWAYS, offset: ABSENT, c: B.plus(2)
+            dest_predicate: SPARSE_DEST, sparse: ALWAYS, address: SPARSE_SWAP_ADDRESS, offset: ABSENT, c: WIDE_SECOND
         },
-        0xee70 [Is(GLOBAL_SWAP_VALUES, 1)] { dest_predicate: SPARSE_DEST, sparse: ALWAYS, offset: ABSENT },
+        0xee70 [Is(GLOBAL_SWAP_VALUES, 1)] {
+            dest_predicate: SPARSE_DEST, sparse: ALWAYS, address: SPARSE_SWAP_ADDRESS, offset: ABSENT
+        },
         0xee70 [Is(GLOBAL_SWAP_VALUES, 2)] {
-            dest_predicate: SPARSE_DEST, sparse: ALWAYS, offset: ABSENT, b: RZ, c: B
+            dest_predicate: SPARSE_DEST, sparse: ALWAYS, address: SPARSE_SWAP_ADDRESS, offset: ABSENT, b: RZ, c: ONLY
         },
     } => writes(|op, writes| writes.spanning(op.data_type.registers()))
 
@@ -208,14 +219,14 @@ instructions! {
             operation: bits(52, 4).through(UP_TO_EXCHANGE),
             data_type: bits(28, 2).through(variants!(AtomicType: U32 S32 U64 S64))
         },
-        0xee00 [Is(SHARED_SWAP, 1), Is(SHARED_SWAP_VALUES, 0), Is(SHARED_SWAP_WIDE, 0)] { c: B.plus(1) },
-        0xee00 [Is(SHARED_SWAP, 1), Is(SHARED_SWAP_VALUES, 0), Is(SHARED_SWAP_WIDE, 1)] { c: B.plus(2) },
+        0xee00 [Is(SHARED_SWAP, 1), Is(SHARED_SWAP_VALUES, 0), Is(SHARED_SWAP_WIDE, 0)] { c: SECOND },
+        0xee00 [Is(SHARED_SWAP, 1), Is(SHARED_SWAP_VALUES, 0), Is(SHARED_SWAP_WIDE, 1)] { c: WIDE_SECOND },
         0xee00 [Is(SHARED_SWAP, 1), Is(SHARED_SWAP_VALUES, 1)],
-        0xee00 [Is(SHARED_SWAP, 1), Is(SHARED_SWAP_VALUES, 2)] { b: RZ, c: B },
-        0xee00 [Is(SHARED_SWAP_VALUES, 0), Is(SHARED_SWAP_WIDE, 0)] { operation: STORE, c: B.plus(1) },
-        0xee00 [Is(SHARED_SWAP_VALUES, 0), Is(SHARED_SWAP_WIDE, 1)] { operation: STORE, c: B.plus(2) },
+        0xee00 [Is(SHARED_SWAP, 1), Is(SHARED_SWAP_VALUES, 2)] { b: RZ, c: ONLY },
+        0xee00 [Is(SHARED_SWAP_VALUES, 0), Is(SHARED_SWAP_WIDE, 0)] { operation: STORE, c: SECOND },
+        0xee00 [Is(SHARED_SWAP_VALUES, 0), Is(SHARED_SWAP_WIDE, 1)] { operation: STORE, c: WIDE_SECOND },
         0xee00 [Is(SHARED_SWAP_VALUES, 1)] { operation: STORE },
-        0xee00 [Is(SHARED_SWAP_VALUES, 2)] { operation: STORE, b: RZ, c: B },
+        0xee00 [Is(SHARED_SWAP_VALUES, 2)] { operation: STORE, b: RZ, c: ONLY },
     } => writes(|op, writes| writes.spanning(op.data_type.registers()))
 
     /// An atomic operation at a generic address, which gives nothing.
@@ -243,21 +254,27 @@ instructions! {
     /// Controls a cache, at a generic address.
     Cctl "CCTL{wide_address:.E}{cache}{operation}<{operation=.IVALL}{address=RZ}{offset=0}; [{address+offset}]>" {
         address: Register = A,
-        offset: i32 = scaled(2, 22, 30).signed(),
+        offset: i32 = CACHE_OFFSET,
         wide_address: bool = GENERIC_WIDE,
         cache: Cache = bits(4, 3),
         operation: CacheOperation = CACHE_OPERATION,
     } forms {
-        0xef60,
+        0xef60 [INVALIDATE_ALL, NO_ADDRESS, Is(CACHE_OFFSET, 0)],
+        0xef60 { operation: CACHE_OPERATION.except(CacheOperation::InvalidateAll as u8) },
     }
 
     /// Controls the cache of local memory.
-    Cctll "CCTLL{operation}<{operation=.IVALL}{address=RZ}{offset=0}; [{address+offset}]>" {
+    Cctll "CCTLL{operation}<{operation=.IVALL}{address=RZ}{offset=0}; [{address+offset}]>" [Is(bits(4, 2), 0)] {
         address: Register = A,
-        offset: i32 = scaled(2, 22, 22).signed(),
+        offset: i32 = LOCAL_CACHE_OFFSET,
         operation: CacheOperation = CACHE_OPERATION,
     } forms {
-        0xef80 [Is(bits(4, 2), 0)],
+        0xef80 [INVALIDATE_ALL, NO_ADDRESS, Is(LOCAL_CACHE_OFFSET, 0)],
+        0xef80 {
+            operation: CACHE_OPERATION.through(variants!(CacheOperation:
+                _ Prefetch1 Prefetch1Point5 Prefetch2 WriteBack Invalidate _ Reset _ ResetLargeBlock
+            ))
+        },
     }
 
     /// Invalidates the texture cache, or its copy of one texture's header.
@@ -266,8 +283,8 @@ instructions! {
         all: bool = ABSENT,
         handle: Handle = BOUND_HANDLE,
     } forms {
-        0xebf0 [Is(bits(0, 2), 0), Is(BOUND_HANDLE, 0)] { all: ALWAYS },
-        0xebf0 [Is(bits(0, 2), 1)],
-        0xebe8 [Is(bits(0, 2), 1)] { handle: C },
+        0xebf0 [Is(TEXTURE_CACHE_OPERATION, 0), Is(BOUND_HANDLE, 0)] { all: ALWAYS },
+        0xebf0 [Is(TEXTURE_CACHE_OPERATION, 1)],
+        0xebe8 [Is(TEXTURE_CACHE_OPERATION, 1)] { handle: C },
     }
 }

@@ -76,7 +76,7 @@ instructions! {
     }
 
     /// Sets the predicates or the flags that `b` selects from a byte of `a`.
-    R2p "R2P {flags:PR|CC}, {a}, {b}" {
+    R2p "R2P {flags:PR|CC}, {a}<{b=65535};, {b}>" {
         a: Register = A,
         b: Source = B,
         select_a: Part = BYTE,

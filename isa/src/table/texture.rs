@@ -39,7 +39,7 @@ fn short_components(mask: u8, half: bool, writes: Writes) -> Writes {
 
 instructions! {
     /// Samples a texture.
-    Tex "TEX{handle:.B}{lod}{lod_clamp:.LC}{has_offset:.AOFFI}{depth_compare:.DC}{no_divergence:.NDV}{no_dependency:.NODEP} ({dest_predicate}, ){dest}, {a}, ({b}, ){handle:slot}, {dimension}, {mask}" [NO_REUSE] {
+    Tex "TEX{handle:.B}{lod}{lod_clamp:.LC}{has_offset:.AOFFI}{depth_compare:.DC}{no_divergence:.NDV}{no_dependency:.NODEP}{.T|.P} ({dest_predicate}, ){dest}, {a}, ({b}, ){handle:slot}, {dimension}, {mask}" [NO_REUSE] {
         dest: Register = DEST,
         dest_predicate: Predicate = SPARSE_DEST,
         a: Register = A,
@@ -59,7 +59,7 @@ instructions! {
     } => writes(|op, writes| components(op.mask, writes))
 
     /// Samples a texture, with at most four arguments.
-    Texs "TEXS{half:.F16}{lod}{depth_compare:.DC}{no_dependency:.NODEP} {dest2}, {dest}, {a}, {b}, {handle}, {dimension}, {mask}" [NO_REUSE] {
+    Texs "TEXS{half:.F16}{lod}{depth_compare:.DC}{no_dependency:.NODEP}{.T|.P} {dest2}, {dest}, {a}, ({b}, ){handle}, {dimension}, {mask}" [NO_REUSE] {
         dest: Register = DEST,
         dest2: Register = DEST_2,
         a: Register = A,
@@ -81,7 +81,7 @@ instructions! {
     } => writes(|op, writes| short_components(op.mask, op.half, writes))
 
     /// Fetches a texel.
-    Tld "TLD{handle:.B}{lod}{has_offset:.AOFFI}{multisample:.MS}{clamp_to_edge:.CL}{no_dependency:.NODEP} ({dest_predicate}, ){dest}, {a}, ({b}, ){handle:slot}, {dimension}, {mask}" [NO_REUSE] {
+    Tld "TLD{handle:.B}{lod}{has_offset:.AOFFI}{multisample:.MS}{clamp_to_edge:.CL}{no_dependency:.NODEP}{.T|.P} ({dest_predicate}, ){dest}, {a}, ({b}, ){handle:slot}, {dimension}, {mask}" [NO_REUSE] {
         dest: Register = DEST,
         dest_predicate: Predicate = SPARSE_DEST,
         a: Register = A,
@@ -101,7 +101,7 @@ instructions! {
     } => writes(|op, writes| components(op.mask, writes))
 
     /// Fetches a texel, with at most four arguments.
-    Tlds "TLDS{half:.F16}{lod}{has_offset:.AOFFI}{multisample:.MS}{no_dependency:.NODEP} {dest2}, {dest}, {a}, {b}, {handle}, {dimension}, {mask}" [NO_REUSE] {
+    Tlds "TLDS{half:.F16}{lod}{has_offset:.AOFFI}{multisample:.MS}{no_dependency:.NODEP}{.T|.P} {dest2}, {dest}, {a}, ({b}, ){handle}, {dimension}, {mask}" [NO_REUSE] {
         dest: Register = DEST,
         dest2: Register = DEST_2,
         a: Register = A,
@@ -124,7 +124,7 @@ instructions! {
     } => writes(|op, writes| short_components(op.mask, op.half, writes))
 
     /// Gathers one channel of four texels.
-    Tld4 "TLD4{component:.R|.G|.B|.A}{handle:.B}{offsets}{depth_compare:.DC}{no_divergence:.NDV}{no_dependency:.NODEP} ({dest_predicate}, ){dest}, {a}, ({b}, ){handle:slot}, {dimension}, {mask}" [NO_REUSE] {
+    Tld4 "TLD4{component:.R|.G|.B|.A}{handle:.B}{offsets}{depth_compare:.DC}{no_divergence:.NDV}{no_dependency:.NODEP}{.T|.P} ({dest_predicate}, ){dest}, {a}, ({b}, ){handle:slot}, {dimension}, {mask}" [NO_REUSE] {
         dest: Register = DEST,
         dest_predicate: Predicate = SPARSE_DEST,
         a: Register = A,
@@ -144,7 +144,7 @@ instructions! {
     } => writes(|op, writes| components(op.mask, writes))
 
     /// Gathers one channel of four texels of a 2D texture.
-    Tld4s "TLD4S{half:.F16}{component:.R|.G|.B|.A}{has_offset:.AOFFI}{depth_compare:.DC}{no_dependency:.NODEP} {dest2}, {dest}, {a}, {b}, {handle}" [NO_REUSE] {
+    Tld4s "TLD4S{half:.F16}{component:.R|.G|.B|.A}{has_offset:.AOFFI}{depth_compare:.DC}{no_dependency:.NODEP}{.T|.P} {dest2}, {dest}, {a}, {b}, {handle}" [NO_REUSE] {
         dest: Register = DEST,
         dest2: Register = DEST_2,
         a: Register = A,
@@ -160,7 +160,7 @@ instructions! {
     } => writes(|op, writes| short_components(0b1111, op.half, writes))
 
     /// Samples a texture, with the derivatives in `b`.
-    Txd "TXD{handle:.B}{lod_clamp:.LC}{has_offset:.AOFFI}{no_dependency:.NODEP} ({dest_predicate}, ){dest}, {a}, ({b}, ){handle:slot}, {dimension}, {mask}" [NO_REUSE] {
+    Txd "TXD{handle:.B}{lod_clamp:.LC}{has_offset:.AOFFI}{no_dependency:.NODEP}{.T|.P} ({dest_predicate}, ){dest}, {a}, {b}, {handle:slot}, {dimension}, {mask}" [NO_REUSE] {
         dest: Register = DEST,
         dest_predicate: Predicate = SPARSE_DEST,
         a: Register = A,
@@ -177,7 +177,7 @@ instructions! {
     } => writes(|op, writes| components(op.mask, writes))
 
     /// Gives the level of detail that sampling would use.
-    Tmml "TMML{handle:.B}.LOD{no_divergence:.NDV}{no_dependency:.NODEP} {dest}, {a}, ({b}, ){handle:slot}, {dimension}, {mask}" [NO_REUSE] {
+    Tmml "TMML{handle:.B}.LOD{no_divergence:.NDV}{no_dependency:.NODEP}{.T|.P} {dest}, {a}, ({b}, ){handle:slot}, {dimension}, {mask}" [NO_REUSE] {
         dest: Register = DEST,
         a: Register = A,
         b: Register = RZ,
@@ -192,7 +192,7 @@ instructions! {
     } => writes(|op, writes| components(op.mask, writes))
 
     /// Asks about a texture or its sampler.
-    Txq "TXQ{handle:.B}{no_dependency:.NODEP} {dest}, {a}, {query}, {handle:slot}, {mask}" [NO_REUSE] {
+    Txq "TXQ{handle:.B}{no_dependency:.NODEP}{.T|.P} {dest}, {a}, {query}, {handle:slot}, {mask}" [NO_REUSE] {
         dest: Register = DEST,
         a: Register = A,
         handle: Handle = BOUND_HANDLE,
@@ -206,7 +206,7 @@ instructions! {
     } => writes(|op, writes| components(op.mask, writes))
 
     /// Samples with virtual coverage antialiasing.
-    Txa "TXA{no_divergence:.NDV}{no_dependency:.NODEP} {dest}, {a}, {handle}, {mask}" [NO_REUSE] {
+    Txa "TXA{no_divergence:.NDV}{no_dependency:.NODEP}{.T|.P} {dest}, {a}, {handle}, {mask}" [NO_REUSE] {
         dest: Register = DEST,
         a: Register = A,
         handle: Handle = BOUND_HANDLE,
@@ -218,7 +218,7 @@ instructions! {
     } => writes(|op, writes| components(op.mask, writes))
 
     /// Sets the texture phase, a scheduling hint.
-    Stp "STP{wait:.WAIT} {phase}" {
+    Stp "STP{wait:.WAIT}{.T|.P} {phase}" [Unguarded] {
         /// The phase.
         phase: u8 = B,
         /// Waits for the phase before.

@@ -1,11 +1,12 @@
 //! Video instructions: arithmetic on bytes and halves, merged with a third operand.
-//!
-//! An immediate is the 16 bits as they stand, for `type_b` to extend.
 
 use super::common::*;
 
-const REGISTER_FORM: Rule = Is(bit(50), 1);
-const IMMEDIATE_FORM: Rule = Is(bit(50), 0);
+const FROM_REGISTER: Field = bit(50);
+const REGISTER_FORM: Rule = Is(FROM_REGISTER, 1);
+const IMMEDIATE_FORM: Rule = Is(FROM_REGISTER, 0);
+const UNSIGNED_IMMEDIATE: Rule = Is(SIGNED_B.and(FROM_REGISTER), 0);
+const SIGNED_IMMEDIATE: Rule = Is(SIGNED_B.and(FROM_REGISTER), 1);
 
 const PART_A: Field = bits(36, 3);
 const PART_B: Field = bits(28, 3);
@@ -17,9 +18,15 @@ const SELECT_A: Field = PART_A.through(PARTS);
 const SELECT_B: Field = PART_B.through(PARTS);
 const TYPE_A: Field = PART_A.and(SIGNED).through(TYPES);
 const TYPE_B: Field = PART_B.and(SIGNED_B).through(TYPES);
-const TYPE_16: Field = SIGNED_B.through(variants!(IntegerType: U16 S16));
 const UNSIGNED_B: Field = PART_B.through(TYPES);
-const UNSIGNED_16: Field = fixed(IntegerType::U16 as u8);
+const U16: Field = fixed(IntegerType::U16 as u8);
+const S16: Field = fixed(IntegerType::S16 as u8);
+const SIGNED_16: Field = BITS_16.signed();
+const SIGNED_BITS_16: Field = SIGNED_16.written(Notation::Unsigned);
+
+// With a whole word for a factor, `VMAD` runs on a unit that has no reuse cache.
+const WHOLE_A: Rule = Is(PART_A, 6);
+const WHOLE_B: Rule = Is(PART_B, 6);
 
 const MERGE: Field = bits(51, 3);
 const SIGNED_DEST: Field = bit(54);
@@ -33,7 +40,7 @@ const BYTE_IMMEDIATE: Rule = Is(BYTES_B, 15);
 
 instructions! {
     /// `a + b`.
-    Vadd "VADD{signed_dest:.UD|(.SD)}<{type_a=.S32}{type_b=.S32,.S16};{type_a}{type_b}>{plus_one:.PO}{saturate:.SAT}{merge} {dest}, {a}, {b}, {c}" {
+    Vadd "VADD{signed_dest:.UD|(.SD)}<{type_a=.S32}{type_b=.S32};{type_a=.S32}{type_b=.S16}{b=#};{type_a}{type_b}>{plus_one:.PO}{saturate:.SAT}{merge} {dest}, {a}, {b}, {c}" {
         dest: Register = DEST,
         a: Register = A,
         b: Source = B,
@@ -51,11 +58,12 @@ instructions! {
         set_cc: bool = SET_CC,
     } forms {
         0x2000 [REGISTER_FORM],
-        0x2000 [IMMEDIATE_FORM] { b: BITS_16, type_b: TYPE_16, select_b: ABSENT, negate_b: ABSENT },
+        0x2000 [UNSIGNED_IMMEDIATE] { b: BITS_16.written(Notation::Magnitude), type_b: U16, select_b: ABSENT },
+        0x2000 [SIGNED_IMMEDIATE] { b: SIGNED_16.written(Notation::Magnitude), type_b: S16, select_b: ABSENT },
     }
 
     /// `|a - b|`.
-    Vabsdiff "VABSDIFF{signed_dest:(.UD)|.SD}<{type_a=.S32}{type_b=.S32,.S16};{type_a}{type_b}>{saturate:.SAT}{merge} {dest}, {a}, {b}, {c}" {
+    Vabsdiff "VABSDIFF{signed_dest:(.UD)|.SD}<{type_a=.S32}{type_b=.S32};{type_a=.S32}{type_b=.S16}{b=#};{type_a}{type_b}>{saturate:.SAT}{merge} {dest}, {a}, {b}, {c}" {
         dest: Register = DEST,
         a: Register = A,
         b: Source = B,
@@ -70,11 +78,12 @@ instructions! {
         set_cc: bool = SET_CC,
     } forms {
         0x5400 [REGISTER_FORM],
-        0x5400 [IMMEDIATE_FORM] { b: BITS_16, type_b: TYPE_16, select_b: ABSENT },
+        0x5400 [UNSIGNED_IMMEDIATE] { b: BITS_16, type_b: U16, select_b: ABSENT },
+        0x5400 [SIGNED_IMMEDIATE] { b: SIGNED_16, type_b: S16, select_b: ABSENT },
     }
 
     /// `a * b + c`. `negate_a` negates the whole product.
-    Vmad "VMAD<{type_a=.S32}{type_b=.S32,.S16};{type_a}{type_b}>{plus_one:.PO}{shift}{saturate:.SAT} {dest}, {a}, {b}, {c}" {
+    Vmad "VMAD<{type_a=.S32}{type_b=.S32};{type_a=.S32}{type_b=.S16}{b=#};{type_a}{type_b}>{plus_one:.PO}{shift}{saturate:.SAT} {dest}, {a}, {b}, {c}" {
         dest: Register = DEST,
         a: Register = A,
         b: Source = B,
@@ -90,12 +99,17 @@ instructions! {
         saturate: bool = VIDEO_SATURATE,
         set_cc: bool = SET_CC,
     } forms {
+        0x5f00 [REGISTER_FORM, WHOLE_A, NO_REUSE],
+        0x5f00 [REGISTER_FORM, WHOLE_B, NO_REUSE],
+        0x5f00 [UNSIGNED_IMMEDIATE, WHOLE_A, NO_REUSE] { b: BITS_16, type_b: U16, select_b: ABSENT },
+        0x5f00 [SIGNED_IMMEDIATE, WHOLE_A, NO_REUSE] { b: SIGNED_BITS_16, type_b: S16, select_b: ABSENT },
         0x5f00 [REGISTER_FORM],
-        0x5f00 [IMMEDIATE_FORM] { b: BITS_16, type_b: TYPE_16, select_b: ABSENT },
+        0x5f00 [UNSIGNED_IMMEDIATE] { b: BITS_16, type_b: U16, select_b: ABSENT },
+        0x5f00 [SIGNED_IMMEDIATE] { b: SIGNED_BITS_16, type_b: S16, select_b: ABSENT },
     }
 
     /// The lesser or the greater of `a` and `b`.
-    Vmnmx "VMNMX{signed_dest:.UD|(.SD)}<{type_a=.S32}{type_b=.S32,.S16};{type_a}{type_b}>{maximum:(.MN)|.MX}{saturate:.SAT}{merge} {dest}, {a}, {b}, {c}" {
+    Vmnmx "VMNMX{signed_dest:.UD|(.SD)}<{type_a=.S32}{type_b=.S32};{type_a=.S32}{type_b=.S16}{b=#};{type_a}{type_b}>{maximum:(.MN)|.MX}{saturate:.SAT}{merge} {dest}, {a}, {b}, {c}" {
         dest: Register = DEST,
         a: Register = A,
         b: Source = B,
@@ -112,11 +126,12 @@ instructions! {
         set_cc: bool = SET_CC,
     } forms {
         0x3a00 [REGISTER_FORM],
-        0x3a00 [IMMEDIATE_FORM] { b: BITS_16, type_b: TYPE_16, select_b: ABSENT },
+        0x3a00 [UNSIGNED_IMMEDIATE] { b: BITS_16, type_b: U16, select_b: ABSENT },
+        0x3a00 [SIGNED_IMMEDIATE] { b: SIGNED_16, type_b: S16, select_b: ABSENT },
     }
 
     /// Compares into a register.
-    Vset "VSET{comparison}<{type_a=.S32}{type_b=.S32,.S16};{type_a}{type_b}>{merge} {dest}, {a}, {b}, {c}" {
+    Vset "VSET{comparison}<{type_a=.S32}{type_b=.S32};{type_a=.S32}{type_b=.S16}{b=#};{type_a}{type_b}>{merge} {dest}, {a}, {b}, {c}" {
         dest: Register = DEST,
         a: Register = A,
         b: Source = B,
@@ -130,11 +145,12 @@ instructions! {
         set_cc: bool = SET_CC,
     } forms {
         0x4000 [REGISTER_FORM],
-        0x4000 [IMMEDIATE_FORM] { b: BITS_16, type_b: TYPE_16, select_b: ABSENT },
+        0x4000 [UNSIGNED_IMMEDIATE] { b: BITS_16, type_b: U16, select_b: ABSENT },
+        0x4000 [SIGNED_IMMEDIATE] { b: SIGNED_16, type_b: S16, select_b: ABSENT },
     }
 
     /// `a << b`.
-    Vshl "VSHL{signed_dest:.UD|(.SD)}<{type_a=.S32}{type_b=.U32,.U16};{type_a}{type_b}>{wrap:.W}{saturate:.SAT}{merge} {dest}, {a}, {b}, {c}" {
+    Vshl "VSHL{signed_dest:.UD|(.SD)}<{type_a=.S32}{type_b=.U32};{type_a=.S32}{type_b=.U16}{b=#};{type_a}{type_b}>{wrap:.W}{saturate:.SAT}{merge} {dest}, {a}, {b}, {c}" {
         dest: Register = DEST,
         a: Register = A,
         b: Source = B,
@@ -150,11 +166,11 @@ instructions! {
         set_cc: bool = SET_CC,
     } forms {
         0x5700 [REGISTER_FORM],
-        0x5700 [IMMEDIATE_FORM] { b: BITS_16, type_b: UNSIGNED_16, select_b: ABSENT },
+        0x5700 [IMMEDIATE_FORM] { b: BITS_16, type_b: U16, select_b: ABSENT },
     }
 
     /// `a >> b`.
-    Vshr "VSHR{signed_dest:.UD|(.SD)}<{type_a=.S32}{type_b=.U32,.U16};{type_a}{type_b}>{wrap:.W}{saturate:.SAT}{merge} {dest}, {a}, {b}, {c}" {
+    Vshr "VSHR{signed_dest:.UD|(.SD)}<{type_a=.S32}{type_b=.U32};{type_a=.S32}{type_b=.U16}{b=#};{type_a}{type_b}>{wrap:.W}{saturate:.SAT}{merge} {dest}, {a}, {b}, {c}" {
         dest: Register = DEST,
         a: Register = A,
         b: Source = B,
@@ -170,11 +186,11 @@ instructions! {
         set_cc: bool = SET_CC,
     } forms {
         0x5600 [REGISTER_FORM],
-        0x5600 [IMMEDIATE_FORM] { b: BITS_16, type_b: UNSIGNED_16, select_b: ABSENT },
+        0x5600 [IMMEDIATE_FORM] { b: BITS_16, type_b: U16, select_b: ABSENT },
     }
 
     /// Compares into predicates.
-    Vsetp "VSETP{comparison}<{type_a=.S32}{type_b=.S32,.S16};{type_a}{type_b}>{combine} {dest_predicate}, {dest_predicate2}, {a}, {b}, {predicate}" {
+    Vsetp "VSETP{comparison}<{type_a=.S32}{type_b=.S32};{type_a}{type_b}>{combine} {dest_predicate}, {dest_predicate2}, {a}, {b}, {predicate}" {
         dest_predicate: Predicate = TEST_DEST,
         dest_predicate2: Predicate = TEST_DEST_2,
         a: Register = A,
@@ -188,7 +204,8 @@ instructions! {
         predicate: Predicate = PREDICATE,
     } forms {
         0x50f0 [REGISTER_FORM],
-        0x50f0 [IMMEDIATE_FORM] { b: BITS_16, type_b: TYPE_16, select_b: ABSENT },
+        0x50f0 [UNSIGNED_IMMEDIATE] { b: BITS_16, type_b: U16, select_b: ABSENT },
+        0x50f0 [SIGNED_IMMEDIATE] { b: SIGNED_16, type_b: S16, select_b: ABSENT },
     }
 
     /// `|a - b|` for each of four bytes: merged into `c`, or summed and added to it.

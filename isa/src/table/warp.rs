@@ -14,7 +14,19 @@ const THREAD_COUNT: Field = bits(20, 12).immediate();
 const BARRIER_MODE: Field = bits(32, 2).then(35, 2).through(variants!(BarrierMode:
     Sync Arrive ReduceCount Scan  Sync Arrive ReduceAnd Scan  Sync Arrive ReduceOr Scan  Sync Arrive _ Scan
 ));
+/// By the predicate and the bit of the mode that uses one; other modes must have `PT`.
+const BARRIER_PREDICATES: [u8; 32] = {
+    let (mut table, mut predicate) = ([RESERVED; 32], 0);
+    table[Predicate::TRUE.index as usize] = Predicate::TRUE.index;
+    while predicate < 16 {
+        table[16 + predicate] = predicate as u8;
+        predicate += 1;
+    }
+    table
+};
 const BARRIER_STATE: Field = bits(32, 2);
+
+const AT_MOST: Field = bit(29);
 
 instructions! {
     /// Asks `predicate` of the active lanes. `dest` receives a bit for each lane where it holds.
@@ -59,7 +71,7 @@ instructions! {
         /// How many threads take part; zero for all.
         thread_count: Source = B,
         /// What a reduction or a scan works on.
-        predicate: Predicate = PREDICATE,
+        predicate: Predicate = PREDICATE.then(33, 1).through(&BARRIER_PREDICATES),
         mode: BarrierMode = BARRIER_MODE,
     } forms {
         0xf0a8 [Is(BARRIER_IMMEDIATES, 0)],
@@ -96,14 +108,14 @@ instructions! {
         /// A bit for each scoreboard that must be empty.
         scoreboards: u8 = bits(0, 6).written(Notation::Set),
         /// Also waits until `scoreboard` counts no more than `pending`.
-        at_most: bool = bit(29),
+        at_most: bool = AT_MOST,
         /// See `at_most`.
         scoreboard: u8 = bits(26, 3).through(&[0, 1, 2, 3, 4, 5]),
         /// See `at_most`.
         pending: u8 = bits(20, 6),
     } forms {
-        0xf0f0 [Is(bit(29), 0)] { scoreboard: ABSENT, pending: ABSENT },
-        0xf0f0 [Is(bit(29), 1)],
+        0xf0f0 [Is(AT_MOST, 0)] { scoreboard: ABSENT, pending: ABSENT },
+        0xf0f0 [Is(AT_MOST, 1)],
     }
 
     /// Activates every lane of each quad that has an active one, until `RAM`.

@@ -144,3 +144,12 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn the_example_in_the_manual_assembles() {
+    let manual =
+        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/assembly.md"))
+            .unwrap();
+    let example = manual.split("```").nth(1).and_then(|block| block.strip_prefix("text")).unwrap();
+    assert!(listing(example).contains("@P0 BRA L_0050 ;"));
+}

@@ -5,17 +5,20 @@
 
 mod common;
 
-use std::collections::{BTreeMap, HashSet};
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 use common::{instruction, noise, rows, seeded};
+use heaviside::ProgramKind;
+use heaviside_dumps::Case;
 use heaviside_isa::*;
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 
 const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/nvdisasm.txt");
+const CORPUS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/corpus");
 const NOP: u64 = 0x50b0_0000_0007_0f00;
 /// The scheduling bits of one instruction, without reuse flags.
 const CONTROL: u64 = 0x7f1;
@@ -176,4 +179,48 @@ fn random_words_agree_for_every_value_of_the_top_bits() {
     let with_top =
         |((noise, reuse), top): ((u64, u8), u64)| (top << 48 | noise & u64::MAX >> 16, reuse);
     assert_same(random_words(4 << 16).into_iter().zip(0..).map(with_top).collect());
+}
+
+/// The whole groups of a program, up to its closing branch: constants may follow it.
+fn code_in(program: &[u8]) -> &[u8] {
+    let header =
+        program.first_chunk().map(ProgramHeader::from_bytes).filter(ProgramHeader::is_plausible);
+    let code = &program[header.map_or(0, |_| ProgramHeader::SIZE)..];
+    let mut words = code.as_chunks().0.iter().zip((0..).step_by(8));
+    let closing = words.find(|&(&word, at)| {
+        !is_scheduling_word(at) && is_closing_branch(u64::from_le_bytes(word), at)
+    });
+    &code[..closing.map_or(code.len(), |(_, at)| code.len().min(at as usize + 32)) / 32 * 32]
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path())
+}
+
+/// Also compares the files that `PROGRAMS` lists, like a search path: raw code, with or without a header.
+#[test]
+#[ignore = "needs nvdisasm"]
+fn the_corpus_agrees_and_assembles_back() {
+    let mut programs = BTreeSet::new();
+    for folder in entries(Path::new(CORPUS)).flat_map(|suite| entries(&suite)) {
+        let case = Case::load(&folder).unwrap();
+        programs.extend(
+            ProgramKind::ALL.iter().filter_map(|&kind| Some(code_in(case.code(kind)?).to_vec())),
+        );
+    }
+    assert!(!programs.is_empty());
+    for path in env::var_os("PROGRAMS").iter().flat_map(env::split_paths) {
+        programs.insert(code_in(&fs::read(path).unwrap()).to_vec());
+    }
+    for code in &programs {
+        let listing = disassemble(
+            code,
+            DisassemblyOptions { labels: true, scheduling_words: true, header: None },
+        );
+        assert_eq!(&assemble(&listing).unwrap().code, code);
+    }
+    let code = Vec::from_iter(programs).concat();
+    assert_eq!(ours(&code).len(), code.len() / 32 * 3, "some words are no instruction");
+    let found: Vec<_> = code.chunks(1 << 20).flat_map(|code| differences(code, "SM53")).collect();
+    assert!(found.is_empty(), "{} differ:\n{}", found.len(), found.join("\n"));
 }

@@ -14,7 +14,7 @@ fn assembled(text: &str) -> Instruction {
 
 /// These have modifiers for which several bit patterns mean the same.
 fn has_aliases(opcode: Opcode) -> bool {
-    matches!(opcode, Opcode::F2f | Opcode::Bar)
+    matches!(opcode, Opcode::F2f | Opcode::Bar | Opcode::Vadd)
 }
 
 proptest! {

@@ -83,6 +83,9 @@ pub(super) const SIDE_DEST: Field = bits(48, 3);
 /// The same, for the instructions that ask the warp or the pixel.
 pub(super) const QUERY_DEST: Field = bits(45, 3);
 
+/// The same, for accesses to global memory that may not be mapped.
+pub(super) const GLOBAL_SPARSE_DEST: Field = bits(41, 3).inverted();
+
 pub(super) const BOUND_HANDLE: Field = bits(36, 13).immediate();
 
 /// A mask of four components that is not empty.

@@ -89,7 +89,7 @@ instructions! {
     /// Shifts the 64 bits `c:a` left, and adds their low or high word to `b`.
     Lea "LEA<{high=1}.HI{extended:.X} ({dest_predicate}, ){dest}, {a}, {b}, {c};{high=0}{extended:.X} ({dest_predicate}, ){dest}, {a}, {b}>(, {shift})" {
         dest: Register = DEST,
-        /// It tells whether the address lies in the shared window.
+        /// It tells whether the address lies outside the shared window.
         dest_predicate: Predicate = SIDE_DEST,
         a: Register = A,
         b: Source = B,

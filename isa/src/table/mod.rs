@@ -9,6 +9,7 @@ mod glossary;
 #[macro_use]
 mod macros;
 
+mod atomic;
 mod attribute;
 mod bitwise;
 mod common;
@@ -34,7 +35,8 @@ opcodes! {
     bitwise: Lop Lop3 Shl Shr Shf Bfe Bfi Flo Popc Prmt;
     video: Vadd Vabsdiff Vabsdiff4 Vmad Vmnmx Vset Vsetp Vshl Vshr;
     movement: Mov Sel S2r Cs2r Lepc P2r R2p Pset Psetp Cset Csetp;
-    memory: Ld St Ldg Stg Ldl Stl Lds Sts Ldc Atom Atoms Red Membar Cctl Cctll Cctlt;
+    memory: Ld St Ldg Stg Ldl Stl Lds Sts Ldc Membar Cctl Cctll Cctlt;
+    atomic: Atom Atoms Red;
     texture: Tex Texs Tld Tlds Tld4 Tld4s Txd Tmml Txq Txa Stp;
     surface: Suld Sust Suatom Sured;
     attribute: Ald Ast Al2p Ipa Isberd Pixld Out;

@@ -58,6 +58,11 @@ instructions! {
         set_cc: bool = SET_CC,
     } forms {
         0x2000 [REGISTER_FORM],
+        // Zero has no sign.
+        0x2000 [IMMEDIATE_FORM, Is(BITS_16, 0)] {
+            b: BITS_16, type_b: SIGNED_B.through(variants!(IntegerType: U16 S16)), select_b: ABSENT,
+            negate_b: ABSENT
+        },
         0x2000 [UNSIGNED_IMMEDIATE] { b: BITS_16.written(Notation::Magnitude), type_b: U16, select_b: ABSENT },
         0x2000 [SIGNED_IMMEDIATE] { b: SIGNED_16.written(Notation::Magnitude), type_b: S16, select_b: ABSENT },
     }

@@ -70,7 +70,7 @@ impl Code {
         let word = address / 8;
         let instruction = match (self.instruction(word), self.words.get(word as usize)) {
             (Some(instruction), _) if instruction.operation().is_some() => {
-                format!("{:?}", instruction.operation())
+                instruction.display(address).to_string()
             }
             (_, Some(&bytes)) => format!("{:#018x}", u64::from_le_bytes(bytes)),
             (_, None) => "nothing".to_owned(),

@@ -4,7 +4,7 @@ use heaviside_ir::{BufferId, ConstantAddress, Op, Program, Source, Space, Value}
 
 use super::trace::{Trace, Tracer};
 use super::{
-    Access, BANK_BYTES, Memory, Scratch, displace, first_words, has_device_addresses, storage_room,
+    Access, BANK_BYTES, Memory, Scratch, displace, first_words, has_device_addresses, storage_limit, storage_room,
 };
 use crate::lower::Context;
 use crate::{DescriptorTable, ErrorKind};
@@ -13,7 +13,7 @@ const DESCRIPTOR_BYTES: usize = 16;
 /// The most buffers that are tested in turn where the memory map could be searched instead.
 const SHORT_SEARCH: usize = 4;
 /// The most buffers that one access tests. It bounds the growth and the nesting of the code.
-const LONG_SEARCH: usize = 32;
+const LONG_SEARCH: usize = 64;
 /// How many descriptors are taken to follow one that is indexed, where the guest's table does not say.
 const ARRAY_DESCRIPTORS: usize = 16;
 
@@ -72,7 +72,10 @@ fn resolve(
                         None if has_device_addresses(profile) => {
                             memory.access_by_map(address, access, data)
                         }
-                        None if searched.is_empty() => {
+                        None if trace.is_complete => {
+                        return Err(ErrorKind::Limit { what: "storage buffers", limit: storage_limit(profile).into() });
+                    }
+                    None if searched.is_empty() => {
                             return Err(ErrorKind::MissingFeature("device_addresses"));
                         }
                         None => {

@@ -108,10 +108,15 @@ fn declare_buffer(program: &mut Program, space: Space, source: Source, bytes: u3
         .unwrap_or_else(|| program.add_buffer(Buffer::new(space, source, bytes)))
 }
 
+/// The most storage buffers that a program gets, however many the host has: each access looks through them.
+fn storage_limit(profile: &Profile) -> u32 {
+    profile.limits.storage_buffers.min(256)
+}
+
 /// How many more storage buffers the program may declare.
 fn storage_room(program: &Program, profile: &Profile) -> usize {
     let declared = program.buffers.iter().filter(|buffer| buffer.space == Space::Storage).count();
-    (profile.limits.storage_buffers as usize).saturating_sub(declared)
+    (storage_limit(profile) as usize).saturating_sub(declared)
 }
 
 fn has_device_addresses(profile: &Profile) -> bool {

@@ -83,17 +83,22 @@ impl Offset {
         b.iadd_imm(index, (displacement.wrapping_add(constant) >> shift) as u32)
     }
 
-    /// The base and the displacement, in words, of an index made here and then perhaps clamped.
-    pub(super) fn of_index(function: &Function, index: Value) -> (Value, i32) {
-        let strip = |value: Value, ops: &[Op]| {
-            let inst = &function[value];
-            let constant = ops.contains(&inst.op).then(|| function.constant(inst.operand(1)));
-            constant.flatten().map_or((value, 0), |constant| (inst.operand(0), constant as i32))
-        };
+    /// Takes apart an index made here into a base and a constant, both in elements. It looks
+    /// through a mask or a clamp that keeps at least the elements up to `least_limit`.
+    pub(super) fn of_index(function: &Function, index: Value, least_limit: u32) -> (Value, i32) {
         if let Some(constant) = function.constant(index) {
             return (Value::NONE, constant as i32);
         }
-        strip(strip(index, &[Op::UMin, Op::BitAnd]).0, &[Op::IAdd])
+        let strip = |value: Value, ops: &[Op], least: u32| {
+            let inst = &function[value];
+            let constant = ops.contains(&inst.op).then(|| function.constant(inst.operand(1)));
+            let constant = constant.flatten().filter(|&constant| constant >= least);
+            constant.map_or((value, 0), |constant| (inst.operand(0), constant as i32))
+        };
+        let (clamped, word) = strip(index, &[Op::IAdd], 0);
+        let (sum, _) = strip(clamped, &[Op::UMin, Op::BitAnd], least_limit);
+        let (base, first) = strip(sum, &[Op::IAdd], 0);
+        (base, first.wrapping_add(word))
     }
 }
 

@@ -23,7 +23,7 @@ pub(super) type Wide = [Value; 2];
 
 impl Memory<'_> {
     /// The storage buffer for the address that a constant buffer holds at `pointer`. `None` if
-    /// device addresses serve better: the pointer has no size, or the host has no binding left.
+    /// the host has no binding left, or device addresses serve better because the pointer has no size.
     pub(crate) fn bind(
         &mut self,
         pointer: ConstantAddress,
@@ -33,9 +33,10 @@ impl Memory<'_> {
         let is_bare = table.is_some_and(|table| table.first.bank != pointer.bank);
         let source = if is_bare { Source::Pointer(pointer) } else { Source::Descriptor(pointer) };
         find_buffer(self.program, Space::Storage, source).or_else(|| {
-            let takes_map = has_device_addresses(self.profile)
-                && (is_bare || storage_room(self.program, self.profile) <= 1);
-            (!takes_map).then(|| declare_buffer(self.program, Space::Storage, source, 0))
+            // The map needs a binding of its own.
+            let has_map = has_device_addresses(self.profile);
+            let has_room = storage_room(self.program, self.profile) > usize::from(has_map);
+            (has_room && !(has_map && is_bare)).then(|| declare_buffer(self.program, Space::Storage, source, 0))
         })
     }
 

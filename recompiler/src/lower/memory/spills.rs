@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use heaviside_ir::{BufferId, Builder, Function, Inst, Op, Program, Space, Value, Var};
+use heaviside_ir::{BufferId, Builder, Inst, Op, Program, Space, Value, Var};
 
 use super::Offset;
 use crate::ErrorKind;
@@ -22,7 +22,7 @@ pub(crate) fn promote_spills(
             program[id].space == Space::Private && program.usage.buffers[index].access.used;
         if is_used
             && context.profile.optimize
-            && let Some(frame) = frame(&program.main, id)
+            && let Some(frame) = frame(program, id)
         {
             has_changed |= promote(context, program, id, frame.start)?;
         }
@@ -34,12 +34,18 @@ fn accesses(inst: &Inst, buffer: BufferId) -> bool {
     matches!(inst.op, Op::Load | Op::Store) && inst.aux == buffer.0
 }
 
+/// The base of an access, and its distance from that in words.
+fn place(program: &Program, access: &Inst) -> (Value, i32) {
+    let last_vector = (program[BufferId(access.aux)].bytes / 4).saturating_sub(4);
+    Offset::of_index(&program.main, access.operand(0), last_vector)
+}
+
 /// The words that the accesses reach, if all count from the start or from one constant buffer
 /// word, as they do from a stack pointer.
-fn frame(function: &Function, buffer: BufferId) -> Option<Range<i32>> {
-    let mut known = None;
+fn frame(program: &Program, buffer: BufferId) -> Option<Range<i32>> {
+ let (function, mut known) = (&program.main, None);
     for inst in function.insts.iter().filter(|inst| accesses(inst, buffer)) {
-        let (base, word) = Offset::of_index(function, inst.operand(0));
+        let (base, word) = place(program, inst);
         let pointer = match function[base] {
             _ if base == Value::NONE => Inst::NOP,
             shift @ Inst { op: Op::SShr, .. } if function.constant(shift.operand(1)) == Some(2) => {
@@ -77,7 +83,7 @@ fn promote(
             }
             Op::EndLoop => memory.open_loops.pop().map_or(0, |inner| rewriter.carried[inner]),
             _ if accesses(inst, buffer) => {
-                let var = (Offset::of_index(&program.main, inst.operand(0)).1 - first) as u32;
+                let var = (place(program, inst).1 - first) as u32;
                 variables.push(Var(var));
                 u128::from(inst.op == Op::Store) << var
             }

@@ -79,7 +79,7 @@ fn indexed(program: &Program, function: &Function, load: &Inst, component: u32) 
     else {
         return Flow::Foreign;
     };
-    let (_, first) = Offset::of_index(function, load.operand(0));
+    let (_, first) = Offset::of_index(function, load.operand(0), 0);
     let offset = (first as u32).wrapping_mul(load.ty.bytes()).wrapping_add(4 * component);
     Flow::Indexed(ConstantAddress { bank, offset: u16::try_from(offset & !7).unwrap_or(0) })
 }

@@ -156,7 +156,7 @@ flags! {
 }
 
 flags! {
-    /// Ways round the faults of drivers. None changes the result on a correct driver.
+    /// Ways round the faults of drivers. But for `omit_fences`, none changes the result on a correct driver.
     Workarounds {
         /// Moves gathers by 1/512 texel, for hosts that round ties the other way.
         nudge_gathers,
@@ -173,6 +173,9 @@ flags! {
         /// Gives loops a way out that is never taken, for hosts whose lanes otherwise lose what they
         /// computed when others iterate on.
         pin_loop_results,
+        /// Leaves out memory fences, for software drivers that run one as a barrier, which diverged
+        /// lanes must not meet. Only for a host that keeps accesses in order anyway.
+        omit_fences,
         /// Checks the bounds of storage accesses in the shader.
         check_storage_bounds,
         /// Writes zero to enabled clip distances and to a second blend source that the guest leaves alone.

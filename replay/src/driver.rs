@@ -77,8 +77,10 @@ impl DeviceInfo {
             .split_once("Mesa ")
             .and_then(|(_, version)| version.split('.').next()?.parse::<u32>().ok());
         // Seen on 22.3, and not on 26.
-        profile.workarounds.pin_loop_results |=
+        let is_old_llvmpipe =
             name.contains("llvmpipe") && mesa_major.is_some_and(|major| major < 26);
+        profile.workarounds.pin_loop_results |= is_old_llvmpipe;
+        profile.workarounds.omit_fences |= is_old_llvmpipe;
         Self { name, driver, profile }
     }
 

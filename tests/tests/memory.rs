@@ -35,7 +35,8 @@ fn narrow_stores_of_neighbouring_lanes_do_not_race() {
     );
     let scene = scene.threads(64).output(48).shared_memory(128);
     let shorts = (0..64u16).flat_map(|n| (n ^ 1).to_le_bytes());
-    let expected: Vec<u32> = bytemuck::pod_collect_to_vec(&(0..64).chain(shorts).collect::<Vec<u8>>());
+    let expected: Vec<u32> =
+        bytemuck::pod_collect_to_vec(&(0..64).chain(shorts).collect::<Vec<u8>>());
     for_each_profile(|profile| assert_eq!(scene.run(profile), expected));
 }
 
@@ -63,7 +64,8 @@ fn offsets_are_signed_bytes() {
 
 #[test]
 fn constant_loads_round_down_and_read_zeros_past_the_bank() {
-    let body = "LDC R1, c[0x3][R0]; LDC.64 R2, c[0x3][R0]; LDC.S16 R4, c[0x3][R0]; LDC.U8 R0, c[0x3][R0];
+    let body =
+        "LDC R1, c[0x3][R0]; LDC.64 R2, c[0x3][R0]; LDC.S16 R4, c[0x3][R0]; LDC.U8 R0, c[0x3][R0];
                 MOV32I R5, 0x10000; LDC R5, c[0x3][R5];";
     let rows = [[7], [0xffff], [0x1_0004], [-4i32 as u32]];
     let scene = Dispatch::lanes(body, &rows, 6).constants(3, 0, &[1u32, 0x8182_8384]);
@@ -112,7 +114,8 @@ fn check_atomics(rows: &[(&str, u64, u64, u64)]) {
     let scene = Dispatch::new(&(body + "EXIT;")).buffer(2, &old).buffer(3, &vec![0u64; rows.len()]);
     for_each_profile(|profile| {
         let run = scene.run_on(Host::System, profile);
-        let [left, returned] = [2, 3].map(|buffer| bytemuck::pod_collect_to_vec::<_, u64>(&run.memory(buffer)));
+        let [left, returned] =
+            [2, 3].map(|buffer| bytemuck::pod_collect_to_vec::<_, u64>(&run.memory(buffer)));
         assert_eq!((&left, &returned), (&new, &old));
     });
 }
@@ -195,7 +198,7 @@ fn atomic_loops_end_in_fragment_helpers() {
         ATOM.E.INC R0, [R2], R1; RED.E.ADD.U64 [R2+0x8], R4;
         SHFL.BFLY PT, R1, R0, 0x1, 0x1c03; FSWZADD R0, R1, R0, PNNPPNNP; EXIT;";
     let scene = Draw::new().stage(Stage::Fragment, fragment).buffer(0, &[0u32; 4]);
-    let scene = scene.draw(|draw| draw.size = [1, 1, 1]);
+    let scene = scene.size(1, 1);
     for_each_profile(|profile| assert_eq!(scene.run(profile).memory(0), [1, 0, 1, 0]));
 }
 
@@ -213,7 +216,10 @@ fn arrays_have_a_length_and_wild_indices_stay_inside() {
 fn sizes_past_the_guests_limits_are_refused() {
     let scene = Dispatch::lanes("LDL R0, [R0];", &[[0]], 1).local_memory(u32::MAX);
     let error = scene.translate(&Profile::vulkan()).unwrap_err();
-    assert!(matches!(error.kind, ErrorKind::Limit { what: "bytes of local memory", .. }), "{error}");
+    assert!(
+        matches!(error.kind, ErrorKind::Limit { what: "bytes of local memory", .. }),
+        "{error}"
+    );
 }
 
 #[test]
@@ -227,12 +233,14 @@ fn the_header_sizes_local_memory_outside_compute() {
 
 #[test]
 fn spills_become_values() {
-    let body = "MOV R9, c[0x3][0x0]; IADD R9, R9, -0x10; STL [R9], RZ; MOV32I R1, 0x1; STL [R9+0x4], R1;
+    let body =
+        "MOV R9, c[0x3][0x0]; IADD R9, R9, -0x10; STL [R9], RZ; MOV32I R1, 0x1; STL [R9+0x4], R1;
         next: LDL.64 R2, [R9]; IADD R2, R2, R3; STL [R9], R3;
         LOP.AND.NZ P1, RZ, R0, 0x8; @!P1 STL [R9+0x4], R2;
         IADD R0, R0, -0x1; ISETP.NE.AND P0, PT, R0, RZ, PT; @P0 BRA next;
         LDL R0, [R9+0x4];";
-    let scene = Dispatch::lanes(body, &[[1], [6], [9]], 1).constants(3, 0, &[48u32]).local_memory(48);
+    let scene =
+        Dispatch::lanes(body, &[[1], [6], [9]], 1).constants(3, 0, &[48u32]).local_memory(48);
     for_each_profile(|profile| {
         for optimize in [true, false] {
             let profile = Profile { optimize, ..*profile };

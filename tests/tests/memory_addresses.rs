@@ -10,12 +10,18 @@ const POINTERS: &str = "LDC.64 R10, c[0x0][0x160]; LDC.64 R12, c[0x0][0x170];";
 fn two_lanes(body: &str) -> Dispatch {
     let body = format!("{POINTERS} ISETP.NE.AND P0, PT, R0, RZ, PT; {body}");
     let scene = Dispatch::lanes(&body, &[[0], [1]], 1).shared_memory(64).local_memory(64);
-    (2..6).fold(scene, |scene, buffer| scene.buffer(buffer, &[0, 1, 2, 3].map(|word| 10 * buffer + word)))
+    (2..6).fold(scene, |scene, buffer| {
+        scene.buffer(buffer, &[0, 1, 2, 3].map(|word| 10 * buffer + word))
+    })
 }
 
 /// The offsets of the descriptors that are bound besides the input's and the output's, and whether the map is.
 fn storage(shader: &Shader) -> (Vec<u16>, bool) {
-    let bindings = shader.resources.bindings.iter().filter(|binding| binding.kind == BindingKind::StorageBuffer);
+    let bindings = shader
+        .resources
+        .bindings
+        .iter()
+        .filter(|binding| binding.kind == BindingKind::StorageBuffer);
     let sources: Vec<Source> = bindings.map(|binding| binding.source).collect();
     let descriptors = sources.iter().filter_map(|source| match source {
         Source::Descriptor(place) if place.offset > 0x150 => Some(place.offset),
@@ -66,7 +72,11 @@ fn a_pointer_is_traced_round_a_loop() {
 
 #[test]
 fn a_choice_of_pointers_binds_just_those() {
-    check_traced("SEL R2, R12, R10, P0; SEL R3, R13, R11, P0; LDG.E R0, [R2+0x8];", &[0x160, 0x170], [22, 32]);
+    check_traced(
+        "SEL R2, R12, R10, P0; SEL R3, R13, R11, P0; LDG.E R0, [R2+0x8];",
+        &[0x160, 0x170],
+        [22, 32],
+    );
 }
 
 #[test]
@@ -78,9 +88,18 @@ fn a_pointer_is_traced_from_one_predicated_run_to_the_next() {
 
 #[test]
 fn a_pointer_is_traced_through_spills() {
-    check_traced("STL.64 [0x8], R12; STL [0x10], R0; LDL.64 R2, [0x8]; LDG.E R0, [R2];", &[0x170], [30, 30]);
-    check_traced("STS.64 [0x8], R12; STS [0x10], R0; LDS.64 R2, [0x8]; LDG.E R0, [R2];", &[0x170], [30, 30]);
-    let indexed = "STL.64 [0x0], R10; STL.64 [0x8], R12; SHL R0, R0, 0x3; LDL.64 R2, [R0]; LDG.E R0, [R2];";
+    check_traced(
+        "STL.64 [0x8], R12; STL [0x10], R0; LDL.64 R2, [0x8]; LDG.E R0, [R2];",
+        &[0x170],
+        [30, 30],
+    );
+    check_traced(
+        "STS.64 [0x8], R12; STS [0x10], R0; LDS.64 R2, [0x8]; LDG.E R0, [R2];",
+        &[0x170],
+        [30, 30],
+    );
+    let indexed =
+        "STL.64 [0x0], R10; STL.64 [0x8], R12; SHL R0, R0, 0x3; LDL.64 R2, [R0]; LDG.E R0, [R2];";
     check_traced(indexed, &[0x160, 0x170], [20, 30]);
 }
 
@@ -102,7 +121,10 @@ fn a_pointer_from_memory_takes_the_general_path() {
 #[test]
 fn an_offset_from_a_constant_buffer_is_not_taken_for_the_pointer() {
     let body = "LDG.E.64 R2, [R10]; IADD R2.CC, R2, c[0x0][0x8]; IADD.X R3, R3, c[0x0][0xc]; LDG.E R0, [R2];";
-    check_general(&two_lanes(body).buffer(2, &[Dispatch::address(4)]).constants(0, 8, &[12u64]), [43, 43]);
+    check_general(
+        &two_lanes(body).buffer(2, &[Dispatch::address(4)]).constants(0, 8, &[12u64]),
+        [43, 43],
+    );
 }
 
 #[test]
@@ -125,13 +147,18 @@ fn a_bare_pointer_needs_no_size_and_little_alignment() {
         let run = scene.run_on(Host::System, profile);
         let bindings = &run.shaders[0].resources.bindings;
         let is_bound = bindings.iter().any(|binding| matches!(binding.source, Source::Pointer(_)));
-        assert_eq!((run.memory(0), is_bound), (vec![42, 42], !run.profile.features.device_addresses));
+        assert_eq!(
+            (run.memory(0), is_bound),
+            (vec![42, 42], !run.profile.features.device_addresses)
+        );
     });
 }
 
 #[test]
 fn an_address_with_nowhere_to_look_is_an_error() {
     let scene = Dispatch::new("S2R R1, SR_TID.X; STG.E [R0], R0; EXIT;");
-    let error = scene.state(|state| state.storage_descriptors = [None; 6]).translate(&Profile::vulkan_minimal());
+    let error = scene
+        .state(|state| state.storage_descriptors = [None; 6])
+        .translate(&Profile::vulkan_minimal());
     assert_eq!(error.unwrap_err().kind, ErrorKind::MissingFeature("device_addresses"));
 }

@@ -44,7 +44,9 @@ fn device_addresses() {
 
 #[test]
 fn robust_uniform_buffers() {
-    check_case("buffers/uniform_dynamic_compute", |profile| profile.features.robust_uniform_buffers = false);
+    check_case("buffers/uniform_dynamic_compute", |profile| {
+        profile.features.robust_uniform_buffers = false
+    });
 }
 
 #[test]
@@ -59,8 +61,12 @@ fn too_few_storage_buffers() {
 
 #[test]
 fn too_few_or_too_small_uniform_buffers() {
-    check_case("buffers/uniform_block_array_fragment", |profile| profile.limits.uniform_buffers = 2);
-    check_case("buffers/uniform_far_offsets", |profile| profile.limits.uniform_buffer_bytes = 16 << 10);
+    check_case("buffers/uniform_block_array_fragment", |profile| {
+        profile.limits.uniform_buffers = 2
+    });
+    check_case("buffers/uniform_far_offsets", |profile| {
+        profile.limits.uniform_buffer_bytes = 16 << 10
+    });
 }
 
 #[test]
@@ -99,11 +105,38 @@ fn check_storage_bounds() {
     check_case("cuda/atomic_global", |profile| profile.workarounds.check_storage_bounds = true);
     // The descriptor names only the first half of its region.
     let body = "IADD R2.CC, R0, c[0x0][0x160]; IADD.X R3, RZ, c[0x0][0x164]; LDG.E.64 R0, [R2]; STG.E [R2], RZ;";
-    let scene = Dispatch::lanes(body, &[[8], [16]], 2).buffer(2, &[7u32; 8]).constants(0, 0x168, &[16u32]);
+    let scene =
+        Dispatch::lanes(body, &[[8], [16]], 2).buffer(2, &[7u32; 8]).constants(0, 0x168, &[16u32]);
     for_each_profile(|profile| {
         let mut profile = *profile;
         profile.workarounds.check_storage_bounds = true;
         let run = scene.run_on(Host::System, &profile);
-        assert_eq!((run.memory(0), run.memory(2)), (vec![7, 7, 0, 0], vec![7, 7, 0, 7, 7, 7, 7, 7]));
+        assert_eq!(
+            (run.memory(0), run.memory(2)),
+            (vec![7, 7, 0, 0], vec![7, 7, 0, 7, 7, 7, 7, 7])
+        );
+    });
+}
+
+#[test]
+fn omit_fences() {
+    // Each thread meets another number of fences.
+    let body = "next: IADD R1, R1, 0x2; MEMBAR.GL;
+                IADD R0, R0, -0x1; ISETP.NE.AND P0, PT, R0, RZ, PT; @P0 BRA next; MOV R0, R1;";
+    let rows: Vec<[u32; 1]> = (1..=40).map(|n| [n]).collect();
+    let scene = Dispatch::lanes(body, &rows, 1);
+    for_each_profile(|profile| {
+        for host in Host::installed() {
+            assert_eq!(
+                scene.run_on(host, profile).memory(0),
+                Vec::from_iter((1..=40).map(|n| 2 * n))
+            );
+        }
+        for omits in [false, true] {
+            let mut profile = *profile;
+            profile.workarounds.omit_fences = omits;
+            let ir = heaviside::Compiler::new().ir_text(&scene.case(), &profile, None).unwrap();
+            assert_eq!(ir[0].1.contains("Fence"), !omits);
+        }
     });
 }

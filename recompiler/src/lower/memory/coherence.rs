@@ -14,7 +14,19 @@ pub(crate) fn order_memory(
     if program.usage.ops.contains_any(&[Op::Fence, Op::Barrier]) {
         mark_coherent(program);
     }
-    let Some(lock) = find_buffer(program, Space::Shared, Source::Lock) else { return Ok(false) };
+    let omits_fences =
+        context.profile.workarounds.omit_fences && program.usage.ops.contains(Op::Fence);
+    if omits_fences {
+        program
+            .main
+            .insts
+            .iter_mut()
+            .filter(|inst| inst.op == Op::Fence)
+            .for_each(|inst| *inst = Inst::NOP);
+    }
+    let Some(lock) = find_buffer(program, Space::Shared, Source::Lock) else {
+        return Ok(omits_fences);
+    };
     let mut is_first = true;
     context.rewrite(
         program,

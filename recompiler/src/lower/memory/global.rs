@@ -4,7 +4,8 @@ use heaviside_ir::{BufferId, ConstantAddress, Op, Program, Source, Space, Value}
 
 use super::trace::{Trace, Tracer};
 use super::{
-    Access, BANK_BYTES, Memory, Scratch, displace, first_words, has_device_addresses, storage_limit, storage_room,
+    Access, BANK_BYTES, Memory, Scratch, displace, first_words, has_device_addresses,
+    storage_limit, storage_room,
 };
 use crate::lower::Context;
 use crate::{DescriptorTable, ErrorKind};
@@ -73,9 +74,12 @@ fn resolve(
                             memory.access_by_map(address, access, data)
                         }
                         None if trace.is_complete => {
-                        return Err(ErrorKind::Limit { what: "storage buffers", limit: storage_limit(profile).into() });
-                    }
-                    None if searched.is_empty() => {
+                            return Err(ErrorKind::Limit {
+                                what: "storage buffers",
+                                limit: storage_limit(profile).into(),
+                            });
+                        }
+                        None if searched.is_empty() => {
                             return Err(ErrorKind::MissingFeature("device_addresses"));
                         }
                         None => {

@@ -1,7 +1,7 @@
 //! Moves into storage buffers what exceeds the host's limits on uniform buffers and shared memory.
 
 use heaviside_ir::{
-    BufferId, Builder, BuiltIn, Inst, Limits, MemoryScope, Op, Program, Source, Space, Type, Value,
+    BufferId, Builder, BuiltIn, Inst, Limits, Op, Program, Source, Space, Type, Value,
 };
 
 use super::{Memory, first_words};
@@ -27,13 +27,6 @@ pub(crate) fn fit_buffers(
             Ok(match inst.op {
                 Op::Uniform | Op::Load | Op::Store | Op::Atomic | Op::CompareSwap => {
                     memory.access_moved(inst)
-                }
-                Op::Barrier if moves_shared => {
-                    b.push(
-                        Inst::new(Op::Fence, Type::Void, [])
-                            .with_aux(MemoryScope::Workgroup as u16),
-                    );
-                    None
                 }
                 _ => None,
             })

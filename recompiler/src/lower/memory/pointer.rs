@@ -36,7 +36,8 @@ impl Memory<'_> {
             // The map needs a binding of its own.
             let has_map = has_device_addresses(self.profile);
             let has_room = storage_room(self.program, self.profile) > usize::from(has_map);
-            (has_room && !(has_map && is_bare)).then(|| declare_buffer(self.program, Space::Storage, source, 0))
+            (has_room && !(has_map && is_bare))
+                .then(|| declare_buffer(self.program, Space::Storage, source, 0))
         })
     }
 

@@ -43,7 +43,7 @@ fn place(program: &Program, access: &Inst) -> (Value, i32) {
 /// The words that the accesses reach, if all count from the start or from one constant buffer
 /// word, as they do from a stack pointer.
 fn frame(program: &Program, buffer: BufferId) -> Option<Range<i32>> {
- let (function, mut known) = (&program.main, None);
+    let (function, mut known) = (&program.main, None);
     for inst in function.insts.iter().filter(|inst| accesses(inst, buffer)) {
         let (base, word) = place(program, inst);
         let pointer = match function[base] {

@@ -53,7 +53,7 @@ impl Writer<'_> {
         self.comparison(operands, relations, kind.resolve(ty, ty), context);
     }
 
-    /// Writes one operator, with a constant on its right.
+    /// Writes one operator, with what varies more on its left.
     fn comparison(
         &mut self,
         operands: [Value; 2],
@@ -64,7 +64,13 @@ impl Writer<'_> {
         const OPERATORS: [&str; 8] = ["", " < ", " == ", " <= ", " > ", " != ", " >= ", ""];
         let [mut left, mut right] = operands;
         let mut outcomes = usize::from((relations & ORDERED).bits() / Relations::LESS.bits());
-        if self.function[left].op == Op::Const {
+        let steadiness = |value: Value| match self.function[value].op {
+            Op::Phi => 0,
+            Op::Uniform => 2,
+            Op::Const => 3,
+            _ => 1,
+        };
+        if steadiness(left) > steadiness(right) {
             (left, right) = (right, left);
             outcomes = outcomes & 2 | outcomes >> 2 | (outcomes & 1) << 2;
         }

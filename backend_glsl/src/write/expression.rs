@@ -43,6 +43,36 @@ impl Writer<'_> {
         self.value(value, ty, Precedence::Conditional);
     }
 
+    /// The type as which to write a value where GLSL itself converts an `int` to `ty`.
+    #[inline]
+    pub(super) fn before_conversion(&self, value: Value, ty: Ty) -> Ty {
+        let is_signed =
+            ty.scalar == Scalar::Uint && self.plan.sign(self.function, value) == Some(true);
+        if is_signed { ty.signed() } else { ty }
+    }
+
+    /// Writes ` = ` and the value.
+    pub(super) fn assigned(&mut self, value: Value, ty: Ty) {
+        self.text.push(" = ");
+        self.argument(value, self.before_conversion(value, ty));
+    }
+
+    /// The types as which to write the operands of a binary operation that gives `ty`. Drivers
+    /// differ on whether bitwise operators convert, so only arithmetic relies on it.
+    #[inline(always)]
+    pub(super) fn operand_types(&self, op: Op, binary: &Binary, ty: Ty) -> [Ty; 2] {
+        match binary.right {
+            Right::Value(right) if matches!(op, Op::IAdd | Op::ISub | Op::IMul) => {
+                let types = [binary.left, right].map(|value| self.before_conversion(value, ty));
+                if types.contains(&ty) { types } else { [ty; 2] }
+            }
+            Right::Value(count) if matches!(op, Op::Shl | Op::UShr | Op::SShr) => {
+                [ty, Kind::Integer.resolve(self.plan[count].ty, ty)]
+            }
+            _ => [ty; 2],
+        }
+    }
+
     /// Writes an operand of that kind, where the result's type does not matter.
     pub(super) fn argument_as(&mut self, value: Value, kind: Kind) {
         let actual = self.plan[value].ty;
@@ -104,7 +134,7 @@ impl Writer<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn operand(&mut self, value: Value, kind: Kind, result: Ty, context: Precedence) {
+    fn operand(&mut self, value: Value, kind: Kind, result: Ty, context: Precedence) {
         self.value(value, kind.resolve(self.plan[value].ty, result), context);
     }
 
@@ -113,10 +143,11 @@ impl Writer<'_> {
         match &form.syntax {
             &Syntax::Infix(operator, precedence) => {
                 let binary = self.binary(inst, ty, operator);
+                let types = self.operand_types(inst.op, &binary, ty);
                 self.enclosed(precedence < context, |writer| {
-                    writer.operand(binary.left, form.takes[0], ty, precedence);
+                    writer.value(binary.left, types[0], precedence);
                     writer.text.word(&binary.operator);
-                    writer.right_operand(binary.right, form.takes[1], ty, precedence.tighter());
+                    writer.right_operand(binary.right, types[1], precedence.tighter());
                 });
             }
             Syntax::Call(opening, parentheses) => {
@@ -180,9 +211,9 @@ impl Writer<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn right_operand(&mut self, right: Right, kind: Kind, ty: Ty, context: Precedence) {
+    pub(super) fn right_operand(&mut self, right: Right, ty: Ty, context: Precedence) {
         match right {
-            Right::Value(value) => self.operand(value, kind, ty, context),
+            Right::Value(value) => self.value(value, ty, context),
             Right::Bits(bits) => _ = self.text.literal(bits, ty),
         }
     }
@@ -318,6 +349,12 @@ impl Writer<'_> {
     pub(super) fn components(&mut self, components: &[Value], scalar: Scalar) {
         let mut position = 0;
         while position < components.len() {
+            // A constructor converts between the two kinds of integer.
+            let scalar = match self.plan.sign(self.function, components[position]) {
+                Some(true) if scalar == Scalar::Uint => Scalar::Int,
+                Some(false) if scalar == Scalar::Int => Scalar::Uint,
+                _ => scalar,
+            };
             let length = self.swizzle_length(&components[position..], scalar).max(1);
             self.separator(position);
             self.swizzle(&components[position..][..length], scalar);

@@ -125,8 +125,7 @@ impl Writer<'_> {
     pub(super) fn store(&mut self, inst: &Inst) {
         let ty = self.element_type(inst);
         self.element(inst, ty);
-        self.text.push(" = ");
-        self.argument(inst.operand(1), ty);
+        self.assigned(inst.operand(1), ty);
     }
 
     pub(super) fn buffer_length(&mut self, inst: &Inst) {

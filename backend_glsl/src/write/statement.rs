@@ -2,12 +2,12 @@
 
 use heaviside_ir::{Inst, MemoryScope, Op, Place, Space, Stage, TextureKind, Value};
 
-use super::expression::Right;
+use super::expression::{Binary, Right};
 use super::{Writer, WrittenJump};
 use crate::extensions::Extension;
 use crate::forms::{Form, Precedence, Syntax};
 use crate::plan::Role;
-use crate::types::Ty;
+use crate::types::{Scalar, Ty};
 
 impl Writer<'_> {
     /// Writes the statement or the marker at `position`, and gives the last position that it covered.
@@ -48,11 +48,13 @@ impl Writer<'_> {
         if self.name_or_declare(variable) && is_spelled_out && self.update(variable, source) {
             return;
         }
-        self.text.push(" = ");
         if is_definition {
-            self.definition(source, ty, Precedence::Conditional);
+            let natural = self.plan[source].natural;
+            let converts = natural.scalar == Scalar::Int && ty.scalar == Scalar::Uint;
+            self.text.push(" = ");
+            self.definition(source, if converts { natural } else { ty }, Precedence::Conditional);
         } else {
-            self.argument(source, ty);
+            self.assigned(source, ty);
         }
     }
 
@@ -74,8 +76,7 @@ impl Writer<'_> {
     /// Writes ` += x` or the like, if the operation has the variable as an operand.
     fn update(&mut self, variable: usize, source: Value) -> bool {
         let (inst, ty) = (&self.function[source], self.plan.variables[variable].ty);
-        let form = Form::of(inst.op);
-        let Syntax::Infix(operator, _) = form.syntax else { return false };
+        let Syntax::Infix(operator, _) = Form::of(inst.op).syntax else { return false };
         if ty == Ty::BOOL || self.plan[source].natural != ty {
             return false;
         }
@@ -85,10 +86,10 @@ impl Writer<'_> {
             inst.op,
             Op::IAdd | Op::IMul | Op::FAdd | Op::FMul | Op::BitAnd | Op::BitOr | Op::BitXor
         ) && binary.left == inst.operand(0);
-        let other = match binary.right {
-            right if is_target(binary.left) => right,
+        let (own, other) = match binary.right {
+            right if is_target(binary.left) => (binary.left, right),
             Right::Value(right) if commutes && right == inst.operand(1) && is_target(right) => {
-                Right::Value(binary.left)
+                (right, Right::Value(binary.left))
             }
             _ => return false,
         };
@@ -99,7 +100,9 @@ impl Writer<'_> {
                 self.text.word(&binary.operator);
                 self.text.truncate(self.text.len() - 1);
                 self.text.push("= ");
-                self.right_operand(other, form.takes[1], ty, Precedence::Conditional);
+                let types =
+                    self.operand_types(inst.op, &Binary { left: own, right: other, ..binary }, ty);
+                self.right_operand(other, types[1], Precedence::Conditional);
             }
         }
         true
@@ -111,8 +114,7 @@ impl Writer<'_> {
                 let output = usize::from(Place::from_aux(inst.aux).variable.0);
                 let ty = Ty::of(inst.ty).with(self.symbols.variables[output].ty.scalar);
                 self.place(inst);
-                self.text.push(" = ");
-                self.argument(inst.operand(2), ty);
+                self.assigned(inst.operand(2), ty);
             }
             Op::Store => self.store(inst),
             Op::ImageStore => self.texture_access(inst),

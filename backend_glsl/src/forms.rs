@@ -69,7 +69,7 @@ impl Kind {
             Self::Float => actual.float(),
             Self::Signed => actual.signed(),
             Self::Unsigned => actual.unsigned(),
-            Self::Integer if actual.scalar == Scalar::Float => actual.unsigned(),
+            Self::Integer if actual.scalar() == Scalar::Float => actual.unsigned(),
             Self::Shared => result,
             Self::Integer | Self::Any => actual,
         }
@@ -196,7 +196,7 @@ const fn form(op: Op) -> Form {
         Op::FAdd => all(Float, infix(" + ", Additive)),
         Op::FSub => all(Float, infix(" - ", Additive)),
         Op::FMul => all(Float, infix(" * ", Multiplicative)),
-        Op::Fma => all(Float, call("fma(")),
+        Op::Fma => all(Float, Special),
         Op::FDiv => all(Float, infix(" / ", Multiplicative)),
         Op::FNeg => all(Float, Prefix(b'-')),
         Op::FAbs => all(Float, call("abs(")),

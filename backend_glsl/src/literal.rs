@@ -1,6 +1,6 @@
 //! Constants, in the shortest spelling that gives the same bits.
 
-use crate::text::Text;
+use crate::text::{Text, Word};
 use crate::types::{Scalar, Ty};
 
 /// Integers above this are more often masks or bit patterns than counts.
@@ -10,10 +10,35 @@ const LARGEST_DECIMAL: u64 = 0xffff;
 /// as compilers do.
 const DOUBLY_ROUNDED: u32 = 0x15ae_43fd;
 
+/// The spellings of floats met lately. Shaders share most of theirs, and finding the shortest
+/// digits costs as much as writing two operations.
+#[derive(Debug)]
+pub struct FloatCache(Box<[(u32, Word<32>); 256]>);
+
+impl Default for FloatCache {
+    fn default() -> Self {
+        Self(Box::new([(0, Word::new(b"0.0")); 256]))
+    }
+}
+
+impl FloatCache {
+    /// Appends the float with these bits.
+    #[inline]
+    pub fn write(&mut self, bits: u32, text: &mut Text) {
+        let entry = &mut self.0[(bits.wrapping_mul(0x9e37_79b1) >> 24) as usize];
+        if entry.0 == bits {
+            text.word(&entry.1);
+        } else {
+            let start = text.len();
+            *entry = (bits, Word::new(text.literal(bits.into(), Ty::FLOAT).since(start)));
+        }
+    }
+}
+
 /// Whether the literal starts with a minus sign.
 #[inline]
 pub fn is_negative(bits: u64, ty: Ty) -> bool {
-    match ty.scalar {
+    match ty.scalar() {
         Scalar::Int => (-(LARGEST_DECIMAL as i32)..0).contains(&(bits as i32)),
         Scalar::Int64 => (-(LARGEST_DECIMAL as i64)..0).contains(&(bits as i64)),
         Scalar::Float => bits as u32 >> 31 == 1 && has_digits(bits as u32),
@@ -30,11 +55,11 @@ fn has_digits(bits: u32) -> bool {
 impl Text {
     /// Appends the constant of that type; a vector has it in every component.
     pub fn literal(&mut self, bits: u64, ty: Ty) -> &mut Self {
-        if ty.components > 1 {
+        if ty.components() > 1 {
             return self.word(ty.name()).byte(b'(').literal(bits, ty.component()).byte(b')');
         }
         let word = bits as u32;
-        match ty.scalar {
+        match ty.scalar() {
             Scalar::Float if has_digits(word) => {
                 self.push(zmij::Buffer::new().format_finite(f32::from_bits(word)))
             }
@@ -50,7 +75,7 @@ impl Text {
 
     #[cold]
     fn sized_literal(&mut self, bits: u64, ty: Ty) -> &mut Self {
-        match ty.scalar {
+        match ty.scalar() {
             Scalar::Uint64 => self.magnitude(bits).push("ul"),
             Scalar::Int64 if is_negative(bits, ty) => {
                 self.byte(b'-').decimal(bits.wrapping_neg()).byte(b'l')
@@ -66,7 +91,7 @@ impl Text {
             }
             Scalar::Half => match widen_half(bits as u32) {
                 Some(float) => self.push("float16_t(").literal(float.into(), Ty::FLOAT).byte(b')'),
-                None => self.push("unpackFloat16x2(").hexadecimal(bits, 4).push("u).x"),
+                None => self.push("unpackFloat2x16(").hexadecimal(bits, 4).push("u).x"),
             },
             _ => self.word(ty.name()).byte(b'(').literal(bits, Ty::UINT).byte(b')'),
         }

@@ -23,16 +23,23 @@ impl<const N: usize> Word<N> {
         Self { bytes, length: text.len() as u8 }
     }
 
-    /// A letter and a number, such as `f12`.
+    /// For a word that is a letter and a number: gives it with another letter, and counts up.
     #[inline]
-    pub fn numbered(letter: u8, mut number: u32) -> Self {
-        let mut word = Self { bytes: [letter; N], length: 2 };
-        word.length += number.checked_ilog10().unwrap_or(0) as u8;
-        for digit in word.bytes[1..usize::from(word.length)].iter_mut().rev() {
-            *digit = b'0' + (number % 10) as u8;
-            number /= 10;
+    pub fn take_name(&mut self, letter: u8) -> Self {
+        let mut name = *self;
+        name.bytes[0] = letter;
+        let mut position = usize::from(self.length) - 1;
+        while self.bytes[position] == b'9' {
+            self.bytes[position] = b'0';
+            position -= 1;
         }
-        word
+        if position == 0 {
+            self.bytes[usize::from(self.length)] = b'0';
+            self.length += 1;
+            position = 1;
+        }
+        self.bytes[position] += 1;
+        name
     }
 }
 
@@ -109,6 +116,17 @@ impl Text {
     #[inline]
     pub fn component(&mut self, component: impl Into<u32>) -> &mut Self {
         self.byte(b"xyzw"[component.into() as usize & 3])
+    }
+
+    /// A dot and that letter.
+    #[inline]
+    pub fn component_of(&mut self, component: impl Into<u32>) -> &mut Self {
+        self.bytes(&[b'.', b"xyzw"[component.into() as usize & 3]])
+    }
+
+    /// The text from `start` on.
+    pub fn since(&self, start: usize) -> &[u8] {
+        &self.0[start..]
     }
 
     /// The parts of the text, in the order given.

@@ -30,19 +30,9 @@ impl From<ComponentType> for Scalar {
     }
 }
 
-/// A scalar or a vector.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(align(2))]
-pub struct Ty {
-    pub scalar: Scalar,
-    pub components: u8,
-}
-
-impl Default for Ty {
-    fn default() -> Self {
-        Self { scalar: Scalar::Uint, components: 0 }
-    }
-}
+/// A scalar or a vector. It is one byte, since every operand's is compared with the one wanted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Ty(u8);
 
 impl Ty {
     pub const UINT: Self = Self::new(Scalar::Uint, 1);
@@ -52,7 +42,30 @@ impl Ty {
 
     #[inline]
     pub const fn new(scalar: Scalar, components: usize) -> Self {
-        Self { scalar, components: components as u8 }
+        Self((scalar as u8) << 2 | (components as u8 - 1))
+    }
+
+    #[inline]
+    pub const fn scalar(self) -> Scalar {
+        use Scalar::*;
+        match self.0 >> 2 {
+            0 => Uint,
+            1 => Int,
+            2 => Float,
+            3 => Void,
+            4 => Bool,
+            5 => Uint8,
+            6 => Uint16,
+            7 => Uint64,
+            8 => Int64,
+            9 => Half,
+            _ => Double,
+        }
+    }
+
+    #[inline]
+    pub const fn components(self) -> u8 {
+        (self.0 & 3) + 1
     }
 
     /// The IR's type, with integers taken as unsigned.
@@ -84,22 +97,22 @@ impl Ty {
     /// As many components of another type.
     #[inline]
     pub const fn with(self, scalar: Scalar) -> Self {
-        Self { scalar, ..self }
+        Self((scalar as u8) << 2 | self.0 & 3)
     }
 
     #[inline]
     pub const fn component(self) -> Self {
-        Self::new(self.scalar, 1)
+        Self::new(self.scalar(), 1)
     }
 
     #[inline]
     pub const fn is_words(self) -> bool {
-        matches!(self.scalar, Scalar::Uint | Scalar::Int | Scalar::Float)
+        self.0 >> 2 <= Scalar::Float as u8
     }
 
     #[inline]
     pub const fn is_signed(self) -> bool {
-        matches!(self.scalar, Scalar::Int | Scalar::Int64)
+        matches!(self.scalar(), Scalar::Int | Scalar::Int64)
     }
 
     /// The same bits as floats, if they are words.
@@ -111,7 +124,7 @@ impl Ty {
     /// The same bits as signed integers, where there are such.
     #[inline]
     pub const fn signed(self) -> Self {
-        match self.scalar {
+        match self.scalar() {
             Scalar::Uint | Scalar::Float => self.with(Scalar::Int),
             Scalar::Uint64 => self.with(Scalar::Int64),
             _ => self,
@@ -121,7 +134,7 @@ impl Ty {
     /// The same bits as unsigned integers, where there are such.
     #[inline]
     pub const fn unsigned(self) -> Self {
-        match self.scalar {
+        match self.scalar() {
             Scalar::Int | Scalar::Float => self.with(Scalar::Uint),
             Scalar::Int64 => self.with(Scalar::Uint64),
             _ => self,
@@ -151,15 +164,15 @@ impl Ty {
             [word("ivec2"), word("ivec3"), word("ivec4")],
             [word("vec2"), word("vec3"), word("vec4")],
         ];
-        match self.components {
-            ..2 => &SCALARS[self.scalar as usize],
-            components => &VECTORS[self.scalar as usize][usize::from(components) - 2],
+        match self.components() {
+            ..2 => &SCALARS[self.scalar() as usize],
+            components => &VECTORS[self.scalar() as usize][usize::from(components) - 2],
         }
     }
 
     /// The letter that starts the names of variables of this type.
     #[inline]
     pub fn initial(self) -> u8 {
-        if self.components > 1 { b'v' } else { b"uifvbuuuihd"[self.scalar as usize] }
+        if self.components() > 1 { b'v' } else { b"uifvbuuuihd"[self.scalar() as usize] }
     }
 }

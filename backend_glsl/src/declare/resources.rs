@@ -140,7 +140,7 @@ impl Declarer<'_> {
             || self.views(id).any(|view| view == Ty::UINT);
         let others = self.views(id).filter(|&view| view != Ty::UINT);
         for view in needs_words.then_some(Ty::UINT).into_iter().chain(others) {
-            if view.components == 3 {
+            if view.components() == 3 {
                 return Err(EmitError::Inexpressible("a packed array of three-word vectors"));
             }
             self.text.push("layout(std430, ");

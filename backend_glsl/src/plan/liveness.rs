@@ -61,13 +61,12 @@ impl Liveness {
     }
 
     /// Records a use; the backward sweep calls this.
-    #[inline(always)]
+    #[inline(never)]
     pub fn note_use(&mut self, value: Value, position: Value) {
-        if let Some(life) = self.lives.get_mut(value.index()) {
-            let next = std::mem::replace(&mut life.next_use, self.uses.len() as u32);
-            life.last_use = life.last_use.max(position);
-            self.uses.push(Use { position, next });
-        }
+        let life = &mut self.lives[value.index()];
+        let next = std::mem::replace(&mut life.next_use, self.uses.len() as u32);
+        life.last_use = life.last_use.max(position);
+        self.uses.push(Use { position, next });
     }
 
     /// Records that a value flows into a phi. A loop's phi outbids others, as its copies repeat.

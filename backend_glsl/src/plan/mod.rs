@@ -1,5 +1,6 @@
 //! The plan of a function: which values nest in expressions, and which variable holds each other.
 
+mod edges;
 mod liveness;
 mod nesting;
 mod typing;
@@ -9,8 +10,8 @@ use std::ops::{Index, IndexMut};
 
 use heaviside_ir::{Function, Op, Profile, Program, Value};
 
+use self::edges::Join;
 use self::liveness::Liveness;
-use self::nesting::Join;
 pub use self::nesting::needs_nan_tests;
 use crate::symbols::{Symbols, refill};
 use crate::text::Word;
@@ -22,6 +23,8 @@ const AS_FLOAT: Demand = 1;
 const AS_INTEGER: Demand = 2;
 const AS_SIGNED: Demand = AS_INTEGER | 4;
 const AS_UNSIGNED: Demand = AS_INTEGER | 8;
+/// A reader might skip evaluating it, as `?:` and `&&` do.
+const OPTIONAL: Demand = 16;
 
 /// What becomes of an instruction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -40,9 +43,7 @@ pub enum Role {
 /// One reading of a value.
 #[derive(Clone, Copy, Debug, Default)]
 struct Reading {
-    /// The statement or the edge at which it happens.
-    position: Value,
-    /// The statement or the phi whose expression it is part of.
+    /// The statement or the edge whose expression it is part of.
     root: Value,
     /// The value or the store whose being `precise` would reach the value that is read, if any.
     anchor: Value,
@@ -50,7 +51,6 @@ struct Reading {
 
 /// What is known of one instruction.
 #[derive(Clone, Copy, Debug, Default)]
-#[repr(align(16))]
 pub struct Entry {
     pub role: Role,
     /// The type that its readers see.
@@ -60,16 +60,29 @@ pub struct Entry {
     /// Its variable; for a marker or a jump, its [`Mark`].
     slot: u32,
     reading: Reading,
-    readers: u8,
+    readers: u32,
     demand: Demand,
     /// How much is nested in its expression.
-    size: u8,
-    /// Whether a reader might skip evaluating it, as `?:` and `&&` do.
-    is_optional: bool,
+    size: i8,
+    /// Whether it is a phi or flows into one.
+    is_tracked: bool,
+    /// Whether the forward sweep has anything to do with it.
+    is_pending: bool,
     is_precise: bool,
 }
 
 impl Entry {
+    /// The index of its variable, if it has one.
+    #[inline(always)]
+    pub fn slot(&self) -> usize {
+        self.slot as usize
+    }
+
+    #[inline(always)]
+    fn set_type(&mut self, ty: Ty) {
+        (self.natural, self.ty) = (ty, ty);
+    }
+
     #[inline]
     pub fn has_variable(&self) -> bool {
         matches!(self.role, Role::Phi | Role::Assigned)
@@ -142,6 +155,8 @@ pub struct Plan {
     loops: Vec<[Join; 2]>,
     holdings: Vec<variables::Holding>,
     liveness: Liveness,
+    /// The name of the next variable, but for its letter.
+    next_name: Word<12>,
 }
 
 /// What planning reads.
@@ -161,9 +176,28 @@ impl Plan {
         self.marks.clear();
         self.phis.clear();
         self.holdings.clear();
-        self.liveness.reset(length, input.program.usage.ops.contains(Op::Phi));
+        self.next_name = Word::new(b"_0");
+        let has_phis = input.program.usage.ops.contains(Op::Phi);
+        self.liveness.reset(length, has_phis);
+        if has_phis {
+            self.track_phis(input.function);
+        }
         self.find_nesting(input);
         self.find_variables(input, symbols);
+    }
+
+    /// The first statement or marker after `position`, or the end of the function.
+    #[inline]
+    pub fn next_statement(&self, position: Value) -> Value {
+        let after = &self.entries[position.index() + 1..];
+        let skipped = after.iter().position(Entry::is_statement).unwrap_or(after.len());
+        Value(position.0 + 1 + skipped as u32)
+    }
+
+    /// The last one before `position`.
+    pub fn previous_statement(&self, position: Value) -> Value {
+        let before = &self.entries[..position.index()];
+        Value(before.iter().rposition(Entry::is_statement).unwrap_or(0) as u32)
     }
 
     /// The index of the variable that holds a value, if one does.

@@ -2,14 +2,14 @@
 
 use heaviside_ir::{BufferId, Function, Inst, Op, Place, Space, TextureId, Type, Value};
 
-use super::{AS_FLOAT, AS_SIGNED, AS_UNSIGNED, Demand, Input, Plan};
+use super::{AS_FLOAT, AS_SIGNED, AS_UNSIGNED, Demand, Input, OPTIONAL, Plan};
 use crate::forms::{Form, Kind, list_kind};
 use crate::symbols::{Symbols, element_type};
 use crate::types::{Scalar, Ty};
 
 impl Plan {
     /// The type of an instruction's expression.
-    #[inline(always)]
+    #[inline]
     pub(super) fn natural_type(
         &self,
         input: Input<'_>,
@@ -25,9 +25,6 @@ impl Plan {
             Kind::Shared if inst.ty.is_float() => own,
             Kind::Shared => self.shared_type(input.function, value, inst),
             Kind::Any => match inst.op {
-                // A constant takes any type; this one spells an index or a count without a suffix.
-                Op::Const | Op::Undef if inst.ty.is_words() => own.signed(),
-                Op::Uniform => Ty::UINT,
                 Op::Extract | Op::ExtractDynamic => self[inst.operand(0)].ty.component(),
                 Op::LoadInput
                 | Op::LoadOutput
@@ -35,7 +32,7 @@ impl Plan {
                 | Op::InterpolateAtSample
                 | Op::InterpolateAtOffset => {
                     let variable = Place::from_aux(inst.aux).variable;
-                    own.with(symbols.variables[usize::from(variable.0)].ty.scalar)
+                    own.with(symbols.variables[usize::from(variable.0)].ty.scalar())
                 }
                 _ => resource_type(input, inst, self[value].demand),
             },
@@ -57,8 +54,11 @@ impl Plan {
                 unsigned |= sign == Some(false);
             }
         }
-        let is_signed =
-            if signed == unsigned { self[value].demand & !AS_FLOAT == AS_SIGNED } else { signed };
+        let is_signed = if signed == unsigned {
+            self[value].demand & (AS_SIGNED | AS_UNSIGNED) == AS_SIGNED
+        } else {
+            signed
+        };
         if is_signed { Ty::of(inst.ty).signed() } else { Ty::of(inst.ty) }
     }
 
@@ -67,7 +67,7 @@ impl Plan {
     pub fn sign(&self, function: &Function, value: Value) -> Option<bool> {
         let ty = self[value].ty;
         let is_neutral =
-            matches!(function[value].op, Op::Const | Op::Undef) || ty.scalar == Scalar::Float;
+            matches!(function[value].op, Op::Const | Op::Undef) || ty.scalar() == Scalar::Float;
         (!is_neutral).then_some(ty.is_signed())
     }
 }
@@ -75,8 +75,8 @@ impl Plan {
 /// The type of a value's variable: where its readers agree, one cast there serves them all.
 #[inline]
 pub(super) fn variable_type(natural: Ty, demand: Demand, is_phi: bool) -> Ty {
-    match demand {
-        _ if natural.scalar == Scalar::Float => natural,
+    match demand & !OPTIONAL {
+        _ if natural.scalar() == Scalar::Float => natural,
         AS_FLOAT if !is_phi => natural.float(),
         AS_SIGNED => natural.signed(),
         AS_UNSIGNED => natural.unsigned(),
@@ -93,7 +93,7 @@ fn resource_type(input: Input<'_>, inst: &Inst, demand: Demand) -> Ty {
             let plain = if space == Space::Uniform { Type::U32x4 } else { Type::U32 };
             let has_macro =
                 inst.op == Op::Load && element == Ty::of(plain) && space != Space::Device;
-            if has_macro && demand == AS_FLOAT { element.float() } else { element }
+            if has_macro && demand & !OPTIONAL == AS_FLOAT { element.float() } else { element }
         }
         op if op.is_texture_access() => {
             Ty::of(inst.ty).with(input.program[TextureId(inst.aux)].component_type.into())

@@ -10,7 +10,6 @@ use super::liveness::Arm;
 use super::typing::variable_type;
 use super::{Input, Plan, Role, Variable};
 use crate::symbols::Symbols;
-use crate::text::Word;
 use crate::types::{Scalar, Ty};
 
 /// How many inputs of a phi are asked for their variable.
@@ -39,10 +38,11 @@ impl Plan {
     pub(super) fn find_variables(&mut self, input: Input<'_>, symbols: &mut Symbols) {
         let function = input.function;
         let mut marker = Value::NONE;
-        for (value, inst) in function.iter() {
-            if inst.op == Op::Nop {
-                continue;
-            }
+        let mut rest = 0;
+        while let Some(skipped) = self.entries[rest..].iter().position(|entry| entry.is_pending) {
+            let value = Value((rest + skipped) as u32);
+            rest = value.index() + 1;
+            let inst = &function[value];
             let role = self[value].role;
             if role == Role::Statement {
                 if inst.op == Op::StoreOutput {
@@ -55,7 +55,7 @@ impl Plan {
                 continue;
             }
             let natural = self.natural_type(input, symbols, value, inst);
-            (self[value].natural, self[value].ty) = (natural, natural);
+            self[value].set_type(natural);
             match role {
                 Role::Assigned => self.place_value(value),
                 Role::Phi => self.place_phi(function, value, marker),
@@ -96,11 +96,11 @@ impl Plan {
     fn place_value(&mut self, value: Value) {
         let ty = variable_type(self[value].natural, self[value].demand, false);
         let site = Site { position: value, first_write: value, arm: self.liveness.current };
-        let goal = self.liveness.lives.get(value.index()).and_then(|life| life.goal.present());
-        let Some(goal) = goal else {
+        if !self[value].is_tracked {
             let variable = self.new_variable(ty, site);
             return self.bind(value, variable);
-        };
+        }
+        let goal = self.liveness.lives[value.index()].goal;
         let choice = self.liveness.lives[goal.index()].choice;
         let shared = choice.filter(|&variable| self.is_free(variable, ty, site));
         self.settle(value, shared, ty, site);
@@ -137,7 +137,7 @@ impl Plan {
             }
             variable.holding = holding.previous;
         }
-        (variable.ty.scalar == Scalar::Float) == (ty.scalar == Scalar::Float)
+        (variable.ty.scalar() == Scalar::Float) == (ty.scalar() == Scalar::Float)
             && variable.ty.unsigned() == ty.unsigned()
     }
 
@@ -166,7 +166,7 @@ impl Plan {
     fn new_variable(&mut self, ty: Ty, site: Site) -> u32 {
         let index = self.variables.len() as u32;
         self.variables.push(Variable {
-            name: Word::numbered(ty.initial(), index),
+            name: self.next_name.take_name(ty.initial()),
             ty,
             declared_at: site.first_write,
             arm: site.arm,

@@ -29,13 +29,13 @@ pub struct Copies {
     setters: Vec<usize>,
     /// For each phi, the edges whose copies are written elsewhere.
     moved: Vec<[Value; 2]>,
-    temporaries: u32,
+    next_temporary: Word<12>,
 }
 
 impl Copies {
     pub fn reset(&mut self) {
         self.moved.clear();
-        self.temporaries = 0;
+        self.next_temporary = Word::new(b"t0");
     }
 }
 
@@ -153,8 +153,7 @@ impl Writer<'_> {
 
     /// A name for a variable that the plan does not have.
     pub(super) fn temporary(&mut self) -> Word<12> {
-        self.copies.temporaries += 1;
-        Word::numbered(b't', self.copies.temporaries - 1)
+        self.copies.next_temporary.take_name(b't')
     }
 
     fn save_source(&mut self, index: usize, position: Value) {

@@ -42,7 +42,7 @@ pub enum Outcome {
 impl Writer<'_> {
     /// What follows `position` in its arm.
     pub(super) fn outcome(&self, position: Value) -> Outcome {
-        let next = self.next_statement(position);
+        let next = self.plan.next_statement(position);
         match self.function[next].op {
             Op::Else | Op::EndIf | Op::Case | Op::EndSwitch if !self.has_copies(next) => {
                 Outcome::Empty
@@ -134,7 +134,7 @@ impl Writer<'_> {
         }
         self.depth -= 1;
         self.indent().push("} else");
-        let next = self.next_statement(middle);
+        let next = self.plan.next_statement(middle);
         if self.function[next].op == Op::If
             && self.plan.mark(next).declarations.is_none()
             && self.ends_arm(self.markers(next).1)
@@ -149,7 +149,7 @@ impl Writer<'_> {
 
     fn ends_arm(&self, position: Value) -> bool {
         self.outcome(position) == Outcome::Empty
-            || self.function[self.next_statement(position)].op == Op::Unreachable
+            || self.function[self.plan.next_statement(position)].op == Op::Unreachable
     }
 
     /// Closes a branch, a switch or a loop.
@@ -213,7 +213,7 @@ impl Writer<'_> {
                 source < branch || matches!(writer.function[source].op, Op::Const | Op::Uniform);
             is_at_hand && variable.declared_at == branch && !variable.is_declared
         };
-        if self.next_statement(start) != end
+        if self.plan.next_statement(start) != end
             || !self.needed_copies(end).all(|copy| is_default(self, copy))
         {
             return;

@@ -77,13 +77,13 @@ impl Writer<'_> {
         self.indent().push("} ");
         self.while_clause(test);
         self.end_line(";", test.branch);
-        let last = self.next_statement(self.markers(test.branch).1);
-        self.next_statement(last)
+        let last = self.plan.next_statement(self.markers(test.branch).1);
+        self.plan.next_statement(last)
     }
 
     /// The loop's first statement, if that is a branch with an arm that only leaves the loop.
     fn first_test(&self, header: Value) -> Option<Test> {
-        let branch = self.next_statement(header);
+        let branch = self.plan.next_statement(header);
         if self.function[branch].op != Op::If || self.plan.mark(branch).declarations.is_some() {
             return None;
         }
@@ -97,8 +97,8 @@ impl Writer<'_> {
     /// The loop's last statement, if that only chooses between leaving and the one `continue`, by
     /// variables that are visible after the body.
     fn final_test(&self, header: Value) -> Option<Test> {
-        let last = self.previous_statement(self.plan.mark(header).arm_end);
-        let end = self.previous_statement(last);
+        let last = self.plan.previous_statement(self.plan.mark(header).arm_end);
+        let end = self.plan.previous_statement(last);
         if self.function[end].op != Op::EndIf || self.plan.mark(header).continues != 1 {
             return None;
         }
@@ -117,11 +117,6 @@ impl Writer<'_> {
             is_visible &= self.plan.variables[variable].declared_at <= header;
         });
         is_visible.then_some(Test { branch, negate })
-    }
-
-    fn previous_statement(&self, position: Value) -> Value {
-        let mut before = (0..position.0).rev().map(Value);
-        before.find(|&value| self.plan[value].is_statement()).unwrap_or_default()
     }
 
     /// Finds a phi that the test compares and that the loop's one `continue` steps by something

@@ -39,6 +39,7 @@ impl Writer<'_> {
     }
 
     /// Writes the input or output that an instruction names with its first two operands.
+    #[inline(never)]
     pub(super) fn place(&mut self, inst: &Inst) {
         let place = Place::from_aux(inst.aux);
         if inst.args[..2] == [0, 0] {
@@ -73,9 +74,9 @@ impl Writer<'_> {
     #[inline]
     fn component_of(&mut self, place: Place) {
         if let Some(component) = place.component
-            && self.symbols.variables[usize::from(place.variable.0)].ty.components > 1
+            && self.symbols.variables[usize::from(place.variable.0)].ty.components() > 1
         {
-            self.text.byte(b'.').component(component);
+            self.text.component_of(component);
         }
     }
 
@@ -96,7 +97,7 @@ impl Writer<'_> {
     }
 
     /// Writes a word at a fixed place, such as `c3.u[2].x`, or `c3_f(2).x` for a float.
-    #[inline]
+    #[inline(never)]
     pub(super) fn uniform(&mut self, inst: &Inst, as_float: bool) {
         let has_vectors = self.program[BufferId(inst.aux)].space == Space::Uniform;
         let symbol = &mut self.symbols.buffers[usize::from(inst.aux)];
@@ -187,7 +188,7 @@ impl Writer<'_> {
         match Atomic::ALL[inst.immediate() as usize] {
             Atomic::UMin | Atomic::UMax => !ty.is_signed(),
             Atomic::SMin | Atomic::SMax => ty.is_signed(),
-            Atomic::FAdd => ty.scalar == Scalar::Float,
+            Atomic::FAdd => ty.scalar() == Scalar::Float,
             _ => true,
         }
     }
@@ -215,7 +216,7 @@ impl Writer<'_> {
 
     /// Writes an atomic function's name and the arguments that say where it works.
     fn open_atomic(&mut self, inst: &Inst, name: &str, ty: Ty) {
-        match ty.scalar {
+        match ty.scalar() {
             Scalar::Uint64 => self.require(Extension::Int64Atomics),
             Scalar::Float if name == "Add(" || !inst.op.has_list() => {
                 self.require(Extension::FloatAtomics)

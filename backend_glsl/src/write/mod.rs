@@ -6,8 +6,10 @@ mod expression;
 mod flow;
 mod loops;
 mod memory;
+mod special;
 mod statement;
 mod texture;
+mod vector;
 
 use std::mem::take;
 
@@ -17,6 +19,7 @@ use self::copies::Copies;
 use self::flow::Frame;
 use crate::EmitError;
 use crate::extensions::Extension;
+use crate::literal::FloatCache;
 use crate::plan::{Input, Plan};
 use crate::symbols::Symbols;
 use crate::text::Text;
@@ -31,6 +34,7 @@ pub struct Scratch {
     plan: Plan,
     copies: Copies,
     frames: Vec<Frame>,
+    floats: FloatCache,
 }
 
 /// The state of writing one function. It owns the buffers meanwhile, which saves a load each use.
@@ -43,6 +47,7 @@ pub struct Writer<'a> {
     plan: Plan,
     copies: &'a mut Copies,
     frames: &'a mut Vec<Frame>,
+    floats: &'a mut FloatCache,
     depth: usize,
     /// The last `continue` or plain `return`, which its place may turn out to make needless.
     last_jump: Option<WrittenJump>,
@@ -79,6 +84,7 @@ impl<'a> Writer<'a> {
             plan: take(&mut scratch.plan),
             copies: &mut scratch.copies,
             frames: &mut scratch.frames,
+            floats: &mut scratch.floats,
             depth: 1,
             last_jump: None,
             error: None,
@@ -113,23 +119,13 @@ impl<'a> Writer<'a> {
     }
 
     fn body(&mut self) {
-        let mut position = self.next_statement(Value::NONE);
+        let mut position = self.plan.next_statement(Value::NONE);
         while position.index() < self.function.insts.len() {
             let last = self.statement(position);
-            position = self.next_statement(last);
+            position = self.plan.next_statement(last);
         }
         self.drop_final_jump(Op::Return);
         self.text.push("}\n");
-    }
-
-    /// The first statement or marker after `position`, or the end of the function.
-    #[inline]
-    fn next_statement(&self, position: Value) -> Value {
-        let mut next = Value(position.0 + 1);
-        while next.index() < self.function.insts.len() && !self.plan[next].is_statement() {
-            next.0 += 1;
-        }
-        next
     }
 
     /// Takes back a jump to where control would go anyway.
@@ -147,7 +143,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Ends a line that stands for the instruction at `position`.
-    #[inline]
+    #[inline(always)]
     fn end_line(&mut self, ending: &str, position: Value) {
         self.text.push(ending);
         if self.profile.debug_names {

@@ -2,12 +2,12 @@
 
 use heaviside_ir::{Inst, MemoryScope, Op, Place, Space, Stage, TextureKind, Value};
 
-use super::expression::{Binary, Right};
+use super::expression::{Binary, Term};
 use super::{Writer, WrittenJump};
 use crate::extensions::Extension;
 use crate::forms::{Form, Precedence, Syntax};
 use crate::plan::Role;
-use crate::types::{Scalar, Ty};
+use crate::types::Ty;
 
 impl Writer<'_> {
     /// Writes the statement or the marker at `position`, and gives the last position that it covered.
@@ -49,10 +49,8 @@ impl Writer<'_> {
             return;
         }
         if is_definition {
-            let natural = self.plan[source].natural;
-            let converts = natural.scalar == Scalar::Int && ty.scalar == Scalar::Uint;
             self.text.push(" = ");
-            self.definition(source, if converts { natural } else { ty }, Precedence::Conditional);
+            self.definition(source, ty);
         } else {
             self.assigned(source, ty);
         }
@@ -76,11 +74,11 @@ impl Writer<'_> {
     /// Writes ` += x` or the like, if the operation has the variable as an operand.
     fn update(&mut self, variable: usize, source: Value) -> bool {
         let (inst, ty) = (&self.function[source], self.plan.variables[variable].ty);
-        let Syntax::Infix(operator, _) = Form::of(inst.op).syntax else { return false };
+        let Syntax::Infix(operator, _) = &Form::of(inst.op).syntax else { return false };
         if ty == Ty::BOOL || self.plan[source].natural != ty {
             return false;
         }
-        let binary = self.binary(inst, ty, operator);
+        let binary = self.binary(inst, operator);
         let is_target = |value| self.plan.variable_of(value) == Some(variable);
         let commutes = matches!(
             inst.op,
@@ -88,8 +86,8 @@ impl Writer<'_> {
         ) && binary.left == inst.operand(0);
         let (own, other) = match binary.right {
             right if is_target(binary.left) => (binary.left, right),
-            Right::Value(right) if commutes && right == inst.operand(1) && is_target(right) => {
-                (right, Right::Value(binary.left))
+            Term::Value(right) if commutes && right == inst.operand(1) && is_target(right) => {
+                (right, Term::Value(binary.left))
             }
             _ => return false,
         };
@@ -97,12 +95,12 @@ impl Writer<'_> {
             (Op::IAdd, Some(1)) => _ = self.text.push("++"),
             (Op::IAdd, Some(u32::MAX)) | (Op::ISub, Some(1)) => _ = self.text.push("--"),
             _ => {
-                self.text.word(&binary.operator);
+                self.text.word(binary.operator);
                 self.text.truncate(self.text.len() - 1);
                 self.text.push("= ");
                 let types =
                     self.operand_types(inst.op, &Binary { left: own, right: other, ..binary }, ty);
-                self.right_operand(other, types[1], Precedence::Conditional);
+                self.term(other, types[1], Precedence::Conditional);
             }
         }
         true
@@ -112,7 +110,7 @@ impl Writer<'_> {
         match inst.op {
             Op::StoreOutput => {
                 let output = usize::from(Place::from_aux(inst.aux).variable.0);
-                let ty = Ty::of(inst.ty).with(self.symbols.variables[output].ty.scalar);
+                let ty = Ty::of(inst.ty).with(self.symbols.variables[output].ty.scalar());
                 self.place(inst);
                 self.assigned(inst.operand(2), ty);
             }

@@ -43,7 +43,7 @@ impl<'a> Writer<'a> {
                 self.text.push(", ");
                 // The query takes no layer.
                 let ty = Ty::new(Scalar::Float, texture.dimension.coordinates());
-                if self.plan[operands.coordinates].ty.components == ty.components {
+                if self.plan[operands.coordinates].ty.components() == ty.components() {
                     self.argument(operands.coordinates, ty);
                 } else {
                     self.text.word(ty.name()).byte(b'(');
@@ -105,7 +105,7 @@ impl<'a> Writer<'a> {
     /// Writes the coordinates, which end with the depth reference where there is room for it.
     fn sampling_coordinates(&mut self, texture: &Texture, operands: &TextureOperands) {
         let (coordinates, reference) = (operands.coordinates, operands.reference_or_value);
-        let count = usize::from(self.plan[coordinates].ty.components);
+        let count = usize::from(self.plan[coordinates].ty.components());
         if !texture.shadow || count == 4 {
             self.further(coordinates, Kind::Float);
             return self.further(reference, Kind::Float);

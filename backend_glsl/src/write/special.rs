@@ -1,0 +1,125 @@
+//! The operations that the table of forms cannot spell.
+
+use heaviside_ir::{Inst, Op, Type, Value};
+
+use super::Writer;
+use crate::extensions::{Extension, has_khr_subgroups};
+use crate::forms::Precedence;
+use crate::types::{Scalar, Ty};
+
+impl Writer<'_> {
+    #[inline(never)]
+    pub(super) fn special(&mut self, value: Value, inst: &Inst, ty: Ty, context: Precedence) {
+        let first = inst.operand(0);
+        match inst.op {
+            Op::Parameter => _ = self.text.byte(b'p').decimal(inst.immediate()),
+            Op::Uniform => self.uniform(inst, false),
+            Op::Load => self.load(inst, ty),
+            Op::Vector => self.vector(inst, ty),
+            Op::Select => self.enclosed(context > Precedence::Conditional, |writer| {
+                writer.select(inst, ty);
+            }),
+            Op::Saturate => {
+                self.text.push("clamp(");
+                self.argument(first, ty);
+                let is_half = ty.scalar() == Scalar::Half;
+                self.text.push(if is_half {
+                    ", float16_t(0.0), float16_t(1.0))"
+                } else {
+                    ", 0.0, 1.0)"
+                });
+            }
+            Op::Not | Op::Xor | Op::FCompare => self.test(value, false, context),
+            Op::IEq | Op::INe | Op::ULt | Op::ULe | Op::SLt | Op::SLe => {
+                self.test(value, false, context)
+            }
+            Op::ExtractDynamic => {
+                self.value(first, self.plan[first].ty, Precedence::Postfix);
+                self.index(inst.operand(1), self.plan[first].ty.components().into());
+            }
+            Op::InsertField => {
+                let operands = self.function.list(inst);
+                self.call(
+                    "bitfieldInsert(",
+                    operands.iter().copied().zip([ty, ty, Ty::INT, Ty::INT]),
+                );
+            }
+            Op::Call => {
+                self.helper_name(inst.aux.into());
+                let types = self.program.helpers[usize::from(inst.aux)].parameters.iter();
+                let arguments = self.function.list(inst).iter().copied();
+                self.call("(", arguments.zip(types.map(|&ty| Ty::of(ty))));
+            }
+            Op::Pack64 => {
+                let opening = if inst.ty == Type::F64 { "packDouble2x32" } else { "packUint2x32" };
+                self.text.push(opening);
+                self.call("(uvec2(", [(first, Ty::UINT), (inst.operand(1), Ty::UINT)]);
+                self.text.byte(b')');
+            }
+            Op::Unpack64 => {
+                let whole = self.plan[first].ty.unsigned();
+                let is_double = whole.scalar() == Scalar::Double;
+                self.call(
+                    if is_double { "unpackDouble2x32(" } else { "unpackUint2x32(" },
+                    [(first, whole)],
+                );
+            }
+            Op::UnpackHalf => {
+                self.call("unpackFloat2x16(", [(first, Ty::UINT)]);
+                self.text.component_of(inst.aux);
+            }
+            Op::BufferWords => self.buffer_length(inst),
+            Op::InterpolateAtCentroid | Op::InterpolateAtSample | Op::InterpolateAtOffset => {
+                self.interpolation(inst);
+            }
+            Op::CompareSwap | Op::Atomic | Op::ImageCompareSwap | Op::ImageAtomic => {
+                self.atomic(inst)
+            }
+            op if op.is_texture_access() => self.texture_access(inst),
+            _ => self.lane_operation(inst, ty),
+        }
+    }
+
+    /// Writes `opening`, the arguments and a closing parenthesis.
+    pub(super) fn call(&mut self, opening: &str, arguments: impl IntoIterator<Item = (Value, Ty)>) {
+        self.text.push(opening);
+        for (position, (value, ty)) in arguments.into_iter().enumerate() {
+            self.separator(position);
+            self.argument(value, ty);
+        }
+        self.text.byte(b')');
+    }
+
+    fn lane_operation(&mut self, inst: &Inst, ty: Ty) {
+        use Extension::*;
+        let (extension, opening) = match (inst.op, has_khr_subgroups(self.profile)) {
+            (Op::SubgroupBallot, true) => (SubgroupBallot, "subgroupBallot("),
+            (Op::SubgroupAll, true) => (SubgroupVote, "subgroupAll("),
+            (Op::SubgroupAny, true) => (SubgroupVote, "subgroupAny("),
+            (Op::SubgroupAll, false) => (ArbVote, "allInvocationsARB("),
+            (Op::SubgroupAny, false) => (ArbVote, "anyInvocationARB("),
+            (Op::SubgroupBallot, false) => {
+                self.require(Int64);
+                self.require(ArbBallot);
+                self.call("uvec4(unpackUint2x32(ballotARB(", [(inst.operand(0), Ty::BOOL)]);
+                self.text.push("), 0u, 0u)");
+                return;
+            }
+            (Op::SubgroupQuadBroadcast, _) => {
+                self.require(SubgroupQuad);
+                self.text.push("subgroupQuadBroadcast(");
+                self.argument(inst.operand(0), ty);
+                self.text.push(", ").decimal(inst.aux).push("u)");
+                return;
+            }
+            (Op::IsHelper, _) => {
+                self.require(Demote);
+                self.text.push("helperInvocationEXT()");
+                return;
+            }
+            (op, _) => return self.refuse(op.signature().name),
+        };
+        self.require(extension);
+        self.call(opening, [(inst.operand(0), Ty::BOOL)]);
+    }
+}

@@ -1,0 +1,170 @@
+//! Where handles come from.
+
+use heaviside::{BindingKind, Dimension, ErrorKind, Format, Profile, Source, Stage};
+use heaviside_dumps::case::{Sampler, Texture, Wrap};
+use heaviside_tests::{Dispatch, Host, for_each_profile};
+
+use crate::{Numbered, assert_floats, assert_reds, floats, glsl, handle, last_shader, shade};
+
+/// Samples the handle in R4 past the right edge, where the wrap mode shows, into R0.
+const SAMPLE: &str = "MOV32I R2, 1.125; MOV R3, RZ; TEX.B.LZ R0, R2, R4, 0x0, 2D, 0x1;";
+
+/// Textures 1 to 3 hold 10000, 20000 and 30000 plus the column. Sampler 2 clamps, and reads column
+/// 3; the others repeat, and read column 0.
+fn scene<const N: usize>(body: &str, rows: &[[u32; N]]) -> Dispatch {
+    let scene = Dispatch::lanes(body, rows, 1).sampler(2, Sampler { wrap: Wrap::Clamp, ..Sampler::default() });
+    let row = Numbered::new(Dimension::D2, [4, 1, 1], 1);
+    (1..4).fold(scene, |scene, slot| row.from(10000.0 * slot as f32).bind(scene, slot))
+}
+
+/// Checks the result on every driver, so that it is checked with and without descriptor indexing.
+#[track_caller]
+fn assert_on_every_host(dispatch: &Dispatch, expected: &[f32]) {
+    assert_floats(dispatch, expected);
+    for host in Host::installed() {
+        assert_eq!(floats(&dispatch.run_on(host, &Profile::vulkan()).memory(0)), expected);
+    }
+}
+
+fn textures(dispatch: &Dispatch, profile: &Profile) -> Vec<heaviside::Binding> {
+    let bindings = last_shader(dispatch, profile).resources.bindings;
+    bindings.into_iter().filter(|binding| binding.kind >= BindingKind::Texture).collect()
+}
+
+#[test]
+fn a_handle_joined_from_two_words_is_one_binding() {
+    let joins = [
+        "MOV R4, c[0x4][0x0]; LOP.OR R4, R4, c[0x5][0x0];",
+        "MOV R4, c[0x4][0x4]; LOP32I.AND R4, R4, 0xfffff; MOV R5, c[0x5][0x4];
+         LOP32I.AND R5, R5, 0xfff00000; LOP.OR R4, R5, R4;",
+        "MOV R5, c[0x5][0x8]; SHL R5, R5, 0x14; LOP.OR R4, R5, c[0x4][0x0];",
+        "MOV R5, c[0x5][0x8]; ISCADD R4, R5, c[0x4][0x0], 0x14;",
+        "MOV R5, c[0x5][0x8]; MOV R4, c[0x4][0x4]; BFI R4, R5, 0xc14, R4;",
+        "MOV R4, c[0x4][0x4]; MOV R5, c[0x5][0x4]; MOV32I R6, 0xfffff; LOP3.LUT R4, R4, R5, R6, 0xe4;",
+    ];
+    for join in joins {
+        let dispatch = scene(&format!("{join} {SAMPLE}"), &[[0]])
+            .constants(4, 0, &[3, 1 << 20 | 3])
+            .constants(5, 0, &[2 << 20, 2 << 20 | 1, 2]);
+        let [binding] = &textures(&dispatch, &Profile::vulkan())[..] else { panic!("{join}") };
+        let Source::Handle { location, .. } = binding.source else { panic!("{join}") };
+        assert_eq!(location.second.map(|part| part.address.bank), Some(5), "{join}");
+        assert_eq!(floats(&dispatch.run(&Profile::vulkan_minimal())), [30003.0], "{join}");
+    }
+}
+
+#[test]
+fn a_handle_passes_through_selects_and_phis() {
+    let body = "ISETP.EQ.AND P0, PT, R0, RZ, PT; ISETP.EQ.AND P1, PT, R0, 0x1, PT;
+        MOV R4, c[0x4][0x0];
+        @!P0 MOV R4, c[0x4][0x4];
+        SSY join; @!P1 SYNC; MEMBAR.CTA; MOV R4, c[0x4][0x8]; SYNC; join:";
+    let dispatch = scene(&format!("{body} {SAMPLE}"), &[[0], [1], [2]]).constants(4, 0, &[1, 2, 3].map(handle));
+    assert_floats(&dispatch, &[10000.0, 30000.0, 20003.0]);
+    assert_eq!(textures(&dispatch, &Profile::vulkan()).len(), 3);
+}
+
+#[test]
+fn a_chosen_texture_is_joined_with_a_fixed_sampler() {
+    let body = "ISETP.EQ.AND P0, PT, R0, RZ, PT; MOV R4, c[0x4][0x0];
+        SEL R4, R4, c[0x4][0x4], P0; LOP.OR R4, R4, c[0x4][0x8];";
+    let dispatch = scene(&format!("{body} {SAMPLE}"), &[[0], [1]]).constants(4, 0, &[1, 3, 2 << 20]);
+    assert_floats(&dispatch, &[10003.0, 30003.0]);
+}
+
+#[test]
+fn a_shuffled_handle_is_the_other_lanes() {
+    let body = "ISETP.EQ.AND P0, PT, R0, RZ, PT; MOV R4, c[0x4][0x0];
+        SEL R4, R4, c[0x4][0x4], P0; SHFL.BFLY PT, R4, R4, 0x1, 0x1f;";
+    let dispatch = scene(&format!("{body} {SAMPLE}"), &[[0], [1]]).constants(4, 0, &[1, 3].map(handle));
+    assert_floats(&dispatch, &[30000.0, 10000.0]);
+}
+
+#[test]
+fn an_array_has_the_stride_of_its_index_and_the_length_of_its_bank() {
+    let mut handles = [0; 2 * 40];
+    (handles[0], handles[2], handles[2 * 39]) = (handle(3), handle(2), handle(1));
+    let body = format!("SHL R0, R0, 0x3; LDC R4, c[0x4][R0+0x20]; {SAMPLE}");
+    let dispatch = scene(&body, &[[39], [0], [1]]).constants(4, 0x20, &handles);
+    assert_on_every_host(&dispatch, &[10000.0, 30000.0, 20003.0]);
+
+    let [array] = &textures(&dispatch, &Profile::vulkan())[..] else { panic!("not one array") };
+    assert!(matches!(array.source, Source::Handle { stride: 8, .. }));
+    assert_eq!(array.count, 40);
+    let switched = last_shader(&dispatch, &Profile::vulkan_minimal()).resources;
+    assert_eq!(switched.approximations, []);
+}
+
+#[test]
+fn an_array_of_textures_is_joined_with_a_fixed_sampler() {
+    let body = format!("SHL R0, R0, 0x3; LDC.64 R4, c[0x4][R0+0x8]; LOP.OR R4, R4, c[0x4][0x0]; {SAMPLE}");
+    let dispatch = scene(&body, &[[1], [0]]).constants(4, 0, &[2 << 20, 0, 3, 0, 1, 0]);
+    assert_on_every_host(&dispatch, &[10003.0, 30003.0]);
+}
+
+#[test]
+fn a_handle_from_memory_takes_the_general_path() {
+    let dispatch = scene(&format!("MOV R4, R0; {SAMPLE}"), &[[handle(3)], [handle(2)], [handle(1)]]);
+    assert_on_every_host(&dispatch, &[30000.0, 20003.0, 10000.0]);
+
+    let sources: Vec<_> = textures(&dispatch, &Profile::vulkan()).iter().map(|it| it.source).collect();
+    assert_eq!(sources, [Source::TexturePool, Source::SamplerPool]);
+    let guessed = last_shader(&dispatch, &Profile::vulkan_minimal()).resources;
+    assert!(guessed.approximations[0].description.contains("cannot be traced"));
+}
+
+#[test]
+fn the_pools_reach_a_pair_that_no_constant_buffer_holds() {
+    let dispatch = scene(&format!("MOV R4, R0; {SAMPLE}"), &[[2 << 20 | 1], [1 << 20 | 2]]);
+    let indexing = Host::installed().filter(|host| host.device(heaviside::Api::Vulkan).profile.features.descriptor_indexing);
+    for host in indexing {
+        assert_eq!(floats(&dispatch.run_on(host, &Profile::vulkan()).memory(0)), [10003.0, 20000.0]);
+    }
+    assert_eq!(textures(&dispatch, &Profile::vulkan())[0].count, 4);
+}
+
+#[test]
+fn a_handle_that_a_loop_changes_is_not_taken_for_its_first_value() {
+    let body = format!(
+        "MOV R4, c[0x0][0x4]; MOV R6, RZ; MOV R7, RZ;
+        again: {SAMPLE} FADD R6, R6, R0; MOV R4, c[0x0][0xc]; IADD R7, R7, 0x1;
+        ISETP.LT.AND P0, PT, R7, 0x3, PT; @P0 BRA again; MOV R0, R6;"
+    );
+    assert_on_every_host(&scene(&body, &[[0]]), &[70000.0]);
+}
+
+#[test]
+fn a_handle_with_nothing_to_match_is_an_error() {
+    let dispatch = Dispatch::lanes(&format!("MOV R4, R0; {SAMPLE}"), &[[0]], 1);
+    let cause = |profile| dispatch.translate(&profile).unwrap_err().kind;
+    assert_eq!(cause(Profile::vulkan()), ErrorKind::MissingState("texture_pool_size"));
+    assert_eq!(cause(Profile::opengl()), ErrorKind::MissingFeature("descriptor_indexing"));
+}
+
+#[test]
+fn the_elements_of_a_switch_keep_their_own_types() {
+    let body = "SHL R0, R0, 0x2; LDC R4, c[0x4][R0]; MOV R2, RZ; MOV R3, RZ; TLD.B.LZ R0, R2, R4, 0x0, 2D, 0x1;";
+    let integers = Texture::new(Dimension::D2, Format::R32Sint, [1; 3]);
+    let dispatch = scene(body, &[[0], [1]]).texture(5, integers, &[-7]).constants(4, 0, &[5, 1].map(handle));
+    for_each_profile(|profile| {
+        let mut profile = *profile;
+        profile.features.descriptor_indexing = false;
+        assert_eq!(dispatch.run(&profile), [-7i32 as u32, 10000f32.to_bits()]);
+    });
+}
+
+#[test]
+fn lanes_of_one_quad_that_pick_different_textures_keep_their_level() {
+    // Each pixel spans two texels of the first level, and so one of the second.
+    let picks = |index: &str| {
+        let body = format!(
+            "{index} LOP.AND R6, R6, 0x1; SHL R6, R6, 0x2; LDC R6, c[0x0][R6+0x4];
+            FMUL R4, R4, 0.25; FMUL R5, R5, 0.25; TEX.B R0, R4, R6, 0x0, 2D, 0x1;"
+        );
+        Numbered::square().from(0.5).bind(Numbered::square().bind(shade(&body), 1), 2)
+    };
+    let by_column = picks("F2I.U32.F32.TRUNC R6, R4;");
+    assert_reds(&by_column, |x, y| (1000 + 10 * y + x) as f32 + 0.5 * (x % 2) as f32);
+    assert_eq!(by_column.run(&Profile::opengl()).table(Stage::Fragment).approximations, []);
+    assert!(!glsl(&picks("MOV R6, c[0x0][0x0];")).contains("textureGrad"));
+}

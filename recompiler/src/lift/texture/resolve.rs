@@ -164,6 +164,10 @@ impl Lifter<'_> {
         shape
     }
 
+    fn holds_fitting(&mut self, location: HandleLocation, wanted: Wanted) -> bool {
+        self.shape_at(location).is_some_and(|shape| wanted.accepts(shape))
+    }
+
     fn single(&mut self, location: HandleLocation) -> Target {
         Target {
             source: Source::Handle { location, stride: 0 },
@@ -252,15 +256,18 @@ impl Lifter<'_> {
             return self.switch_on(element);
         }
         let count = self.array_length(location, index);
-        let first = self.single(location);
         if count == 1 {
-            return Choice::One(first);
+            return Choice::One(self.single(location));
         }
+        let example = (0..count.min(CANDIDATE_LIMIT))
+            .map(|element| element_at(location, index, element))
+            .find(|&element| self.holds_fitting(element, wanted));
+        let example = self.single(example.unwrap_or(location));
         Choice::One(Target {
             source: Source::Handle { location, stride: 1 << index.stride_shift },
             count,
             element: self.b.umin_imm(element, count - 1),
-            ..first
+            ..example
         })
     }
 
@@ -282,9 +289,8 @@ impl Lifter<'_> {
         let known = self.scratch.texture.candidates.len();
         for must_fit in [true, false] {
             for element in 0..count.min(SEARCHED_BYTES / 4) {
-                let mut location = location;
-                location.first.address.offset += (element << index.stride_shift) as u16;
-                if !must_fit || self.shape_at(location).is_some_and(|shape| wanted.accepts(shape)) {
+let location = element_at(location, index, element);
+                if !must_fit || self.holds_fitting(location, wanted) {
                     if !self.has_room(wanted) {
                         return;
                     }
@@ -309,7 +315,7 @@ impl Lifter<'_> {
         let bytes = self.guest.bank_size(self.stage, bank).unwrap_or(u32::MAX).min(SEARCHED_BYTES);
         for offset in (0..bytes as u16).step_by(4) {
             let location = HandleLocation::at(ConstantAddress { bank, offset });
-            if self.shape_at(location).is_some_and(|shape| wanted.accepts(shape)) {
+            if self.holds_fitting(location, wanted) {
                 if !self.has_room(wanted) {
                     break;
                 }
@@ -444,6 +450,12 @@ impl Lifter<'_> {
 pub(super) struct View<'t> {
     pub(super) target: &'t Target,
     pub(super) id: TextureId,
+}
+
+/// The handle of an element that lies inside the bank.
+fn element_at(mut location: HandleLocation, index: ArrayIndex, element: u32) -> HandleLocation {
+    location.first.address.offset += (element << index.stride_shift) as u16;
+    location
 }
 
 const TOO_MANY_CANDIDATES: &str =

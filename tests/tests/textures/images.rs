@@ -32,7 +32,7 @@ fn a_formatted_load_declares_the_format_only_where_the_host_needs_it() {
 
 #[test]
 fn a_formatted_store_works_without_typeless_stores() {
-    let body = "SUST.P.2D.RG.CG.IGN [RZ], R0, 0x1; MEMBAR.GL; SULD.D.2D.CG.IGN R0, [RZ], 0x1;";
+    let body = "SUST.P.2D.CG.RG.IGN [RZ], R0, 0x1; MEMBAR.GL; SULD.D.2D.CG.IGN R0, [RZ], 0x1;";
     let dispatch = Dispatch::lanes(body, &[[-2i32 as u32, 3]], 1).texture(1, row(Format::Rg16Sint, 1), &[0u32]);
     assert_only_code_changes(&dispatch, &[0x0003_fffe], |profile| profile.features.typeless_image_stores = false);
 }

@@ -93,7 +93,9 @@ impl Lifter<'_> {
             .filter(|(_, (clear, set))| clear != set);
         let is_trivial = |table: u8| table == 0 || table == 0xff;
         let Some((operand, (clear, set))) = splits.min_by_key(|&(_, (clear, set))| {
-            !(is_trivial(clear) || is_trivial(set) || clear == !set)
+            let needs_merge = !(is_trivial(clear) || is_trivial(set) || clear == !set);
+            let merges_operands = [clear, set].iter().all(|table| OPERAND_TABLES.contains(table));
+            (needs_merge, needs_merge && !merges_operands)
         }) else {
             return if table == 0 { Builder::ZERO } else { Builder::ONES };
         };

@@ -12,7 +12,8 @@ const SAMPLE: &str = "MOV32I R2, 1.125; MOV R3, RZ; TEX.B.LZ R0, R2, R4, 0x0, 2D
 /// Textures 1 to 3 hold 10000, 20000 and 30000 plus the column. Sampler 2 clamps, and reads column
 /// 3; the others repeat, and read column 0.
 fn scene<const N: usize>(body: &str, rows: &[[u32; N]]) -> Dispatch {
-    let scene = Dispatch::lanes(body, rows, 1).sampler(2, Sampler { wrap: Wrap::Clamp, ..Sampler::default() });
+    let scene = Dispatch::lanes(body, rows, 1)
+        .sampler(2, Sampler { wrap: Wrap::Clamp, ..Sampler::default() });
     let row = Numbered::new(Dimension::D2, [4, 1, 1], 1);
     (1..4).fold(scene, |scene, slot| row.from(10000.0 * slot as f32).bind(scene, slot))
 }
@@ -59,7 +60,11 @@ fn a_handle_passes_through_selects_and_phis() {
         MOV R4, c[0x4][0x0];
         @!P0 MOV R4, c[0x4][0x4];
         SSY join; @!P1 SYNC; MEMBAR.CTA; MOV R4, c[0x4][0x8]; SYNC; join:";
-    let dispatch = scene(&format!("{body} {SAMPLE}"), &[[0], [1], [2]]).constants(4, 0, &[1, 2, 3].map(handle));
+    let dispatch = scene(&format!("{body} {SAMPLE}"), &[[0], [1], [2]]).constants(
+        4,
+        0,
+        &[1, 2, 3].map(handle),
+    );
     assert_floats(&dispatch, &[10000.0, 30000.0, 20003.0]);
     assert_eq!(textures(&dispatch, &Profile::vulkan()).len(), 3);
 }
@@ -68,7 +73,8 @@ fn a_handle_passes_through_selects_and_phis() {
 fn a_chosen_texture_is_joined_with_a_fixed_sampler() {
     let body = "ISETP.EQ.AND P0, PT, R0, RZ, PT; MOV R4, c[0x4][0x0];
         SEL R4, R4, c[0x4][0x4], P0; LOP.OR R4, R4, c[0x4][0x8];";
-    let dispatch = scene(&format!("{body} {SAMPLE}"), &[[0], [1]]).constants(4, 0, &[1, 3, 2 << 20]);
+    let dispatch =
+        scene(&format!("{body} {SAMPLE}"), &[[0], [1]]).constants(4, 0, &[1, 3, 2 << 20]);
     assert_floats(&dispatch, &[10003.0, 30003.0]);
 }
 
@@ -76,7 +82,8 @@ fn a_chosen_texture_is_joined_with_a_fixed_sampler() {
 fn a_shuffled_handle_is_the_other_lanes() {
     let body = "ISETP.EQ.AND P0, PT, R0, RZ, PT; MOV R4, c[0x4][0x0];
         SEL R4, R4, c[0x4][0x4], P0; SHFL.BFLY PT, R4, R4, 0x1, 0x1f;";
-    let dispatch = scene(&format!("{body} {SAMPLE}"), &[[0], [1]]).constants(4, 0, &[1, 3].map(handle));
+    let dispatch =
+        scene(&format!("{body} {SAMPLE}"), &[[0], [1]]).constants(4, 0, &[1, 3].map(handle));
     assert_floats(&dispatch, &[30000.0, 10000.0]);
 }
 
@@ -97,17 +104,20 @@ fn an_array_has_the_stride_of_its_index_and_the_length_of_its_bank() {
 
 #[test]
 fn an_array_of_textures_is_joined_with_a_fixed_sampler() {
-    let body = format!("SHL R0, R0, 0x3; LDC.64 R4, c[0x4][R0+0x8]; LOP.OR R4, R4, c[0x4][0x0]; {SAMPLE}");
+    let body =
+        format!("SHL R0, R0, 0x3; LDC.64 R4, c[0x4][R0+0x8]; LOP.OR R4, R4, c[0x4][0x0]; {SAMPLE}");
     let dispatch = scene(&body, &[[1], [0]]).constants(4, 0, &[2 << 20, 0, 3, 0, 1, 0]);
     assert_on_every_host(&dispatch, &[10003.0, 30003.0]);
 }
 
 #[test]
 fn a_handle_from_memory_takes_the_general_path() {
-    let dispatch = scene(&format!("MOV R4, R0; {SAMPLE}"), &[[handle(3)], [handle(2)], [handle(1)]]);
+    let dispatch =
+        scene(&format!("MOV R4, R0; {SAMPLE}"), &[[handle(3)], [handle(2)], [handle(1)]]);
     assert_on_every_host(&dispatch, &[30000.0, 20003.0, 10000.0]);
 
-    let sources: Vec<_> = textures(&dispatch, &Profile::vulkan()).iter().map(|it| it.source).collect();
+    let sources: Vec<_> =
+        textures(&dispatch, &Profile::vulkan()).iter().map(|it| it.source).collect();
     assert_eq!(sources, [Source::TexturePool, Source::SamplerPool]);
     let guessed = last_shader(&dispatch, &Profile::vulkan_minimal()).resources;
     assert!(guessed.approximations[0].description.contains("cannot be traced"));
@@ -116,9 +126,13 @@ fn a_handle_from_memory_takes_the_general_path() {
 #[test]
 fn the_pools_reach_a_pair_that_no_constant_buffer_holds() {
     let dispatch = scene(&format!("MOV R4, R0; {SAMPLE}"), &[[2 << 20 | 1], [1 << 20 | 2]]);
-    let indexing = Host::installed().filter(|host| host.device(heaviside::Api::Vulkan).profile.features.descriptor_indexing);
+    let indexing = Host::installed()
+        .filter(|host| host.device(heaviside::Api::Vulkan).profile.features.descriptor_indexing);
     for host in indexing {
-        assert_eq!(floats(&dispatch.run_on(host, &Profile::vulkan()).memory(0)), [10003.0, 20000.0]);
+        assert_eq!(
+            floats(&dispatch.run_on(host, &Profile::vulkan()).memory(0)),
+            [10003.0, 20000.0]
+        );
     }
     assert_eq!(textures(&dispatch, &Profile::vulkan())[0].count, 4);
 }
@@ -145,7 +159,8 @@ fn a_handle_with_nothing_to_match_is_an_error() {
 fn the_elements_of_a_switch_keep_their_own_types() {
     let body = "SHL R0, R0, 0x2; LDC R4, c[0x4][R0]; MOV R2, RZ; MOV R3, RZ; TLD.B.LZ R0, R2, R4, 0x0, 2D, 0x1;";
     let integers = Texture::new(Dimension::D2, Format::R32Sint, [1; 3]);
-    let dispatch = scene(body, &[[0], [1]]).texture(5, integers, &[-7]).constants(4, 0, &[5, 1].map(handle));
+    let dispatch =
+        scene(body, &[[0], [1]]).texture(5, integers, &[-7]).constants(4, 0, &[5, 1].map(handle));
     for_each_profile(|profile| {
         let mut profile = *profile;
         profile.features.descriptor_indexing = false;

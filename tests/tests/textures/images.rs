@@ -13,7 +13,10 @@ fn row(format: Format, width: u32) -> Texture {
 #[track_caller]
 fn assert_image(dispatch: &Dispatch, expected: &[u32]) {
     for_each_profile(|profile| {
-        assert_eq!(dispatch.run_on(Host::System, profile).read::<u32>(Output::Texture(1)), expected);
+        assert_eq!(
+            dispatch.run_on(Host::System, profile).read::<u32>(Output::Texture(1)),
+            expected
+        );
     });
 }
 
@@ -21,20 +24,35 @@ fn assert_image(dispatch: &Dispatch, expected: &[u32]) {
 fn a_formatted_load_declares_the_format_only_where_the_host_needs_it() {
     let dispatch = Dispatch::lanes("SULD.P.2D.GA.IGN R0, [R0], 0x1;", &[[1, 0]], 2);
     let dispatch = dispatch.texture(1, row(Format::Rgba8Unorm, 2), &[0u32, 0x00ff_ff00]);
-    let format = |profile| last_shader(&dispatch, &profile).resources.bindings.pop().unwrap().format;
-    assert_eq!((format(Profile::vulkan()), format(Profile::vulkan_minimal())), (None, Some(Format::Rgba8Unorm)));
-    assert_only_code_changes(&dispatch, &bits([1.0, 0.0]), |profile| profile.features.typeless_image_loads = false);
+    let format =
+        |profile| last_shader(&dispatch, &profile).resources.bindings.pop().unwrap().format;
+    assert_eq!(
+        (format(Profile::vulkan()), format(Profile::vulkan_minimal())),
+        (None, Some(Format::Rgba8Unorm))
+    );
+    assert_only_code_changes(&dispatch, &bits([1.0, 0.0]), |profile| {
+        profile.features.typeless_image_loads = false
+    });
     assert_floats(&dispatch, &[1.0, 0.0]);
 
     let unknown = Dispatch::lanes("SULD.P.2D.R.IGN R0, [R0], 0x1;", &[[0, 0]], 1);
-    assert_eq!(unknown.translate(&Profile::opengl()).unwrap_err().kind, ErrorKind::MissingFeature("typeless_image_loads"));
+    assert_eq!(
+        unknown.translate(&Profile::opengl()).unwrap_err().kind,
+        ErrorKind::MissingFeature("typeless_image_loads")
+    );
 }
 
 #[test]
 fn a_formatted_store_works_without_typeless_stores() {
     let body = "SUST.P.2D.CG.RG.IGN [RZ], R0, 0x1; MEMBAR.GL; SULD.D.2D.CG.IGN R0, [RZ], 0x1;";
-    let dispatch = Dispatch::lanes(body, &[[-2i32 as u32, 3]], 1).texture(1, row(Format::Rg16Sint, 1), &[0u32]);
-    assert_only_code_changes(&dispatch, &[0x0003_fffe], |profile| profile.features.typeless_image_stores = false);
+    let dispatch = Dispatch::lanes(body, &[[-2i32 as u32, 3]], 1).texture(
+        1,
+        row(Format::Rg16Sint, 1),
+        &[0u32],
+    );
+    assert_only_code_changes(&dispatch, &[0x0003_fffe], |profile| {
+        profile.features.typeless_image_stores = false
+    });
 }
 
 #[test]
@@ -54,7 +72,10 @@ fn byte_addresses_reach_parts_of_texels_and_runs_of_them() {
     let store = "MOV R4, 0x4; MOV R5, RZ; SUST.D.BA.2D.IGN [R4], R0, 0x1;";
     for format in [Format::R8Uint, Format::Rgba8Unorm, Format::Rgba32Float] {
         let image = row(format, 16 / format.bytes());
-        assert_words(&Dispatch::lanes(load, &[[0]], 4).texture(1, image, &words), &[0x0706, 0, words[2], words[3]]);
+        assert_words(
+            &Dispatch::lanes(load, &[[0]], 4).texture(1, image, &words),
+            &[0x0706, 0, words[2], words[3]],
+        );
         let stored = Dispatch::lanes(store, &[[0x4433_2211]], 1).texture(1, image, &words);
         assert_image(&stored, &[words[0], 0x4433_2211, words[2], words[3]]);
     }
@@ -74,8 +95,14 @@ fn updated(instruction: &str, format: Format, texel: &[u32]) -> Dispatch {
 
 #[test]
 fn atomics_that_hosts_lack_lose_no_update() {
-    assert_image(&updated("MOV R2, 0x4; SURED.D.2D.INC.IGN [R0], R2, 0x1;", Format::R32Uint, &[0]), &[3]);
-    assert_image(&updated("MOV R2, 0x4; SUATOM.D.2D.DEC.IGN R0, [R0], R2, 0x1;", Format::R32Uint, &[0]), &[2]);
+    assert_image(
+        &updated("MOV R2, 0x4; SURED.D.2D.INC.IGN [R0], R2, 0x1;", Format::R32Uint, &[0]),
+        &[3],
+    );
+    assert_image(
+        &updated("MOV R2, 0x4; SUATOM.D.2D.DEC.IGN R0, [R0], R2, 0x1;", Format::R32Uint, &[0]),
+        &[2],
+    );
     let add = "I2F.F32.U32 R2, R2; SURED.D.2D.ADD.F32.FTZ.RN.IGN [R0], R2, 0x1;";
     assert_image(&updated(add, Format::R32Float, &bits([0.5])), &bits([28.5]));
 }
@@ -99,8 +126,14 @@ fn a_wide_atomic_carries_and_is_reported() {
 #[test]
 fn cache_modifiers_become_qualifiers() {
     let body = "SULD.D.2D.IGN R0, [RZ], 0x1; SULD.D.2D.CV.IGN R1, [RZ], 0x2; SUST.D.2D.CG.IGN [RZ], R0, 0x3;";
-    let bindings = last_shader(&Dispatch::lanes(body, &[[0]], 2), &Profile::vulkan()).resources.bindings;
+    let bindings =
+        last_shader(&Dispatch::lanes(body, &[[0]], 2), &Profile::vulkan()).resources.bindings;
     let images = bindings.iter().filter(|binding| binding.kind == BindingKind::Image);
-    let flags: Vec<_> = images.map(|it| [it.flags.read, it.flags.written, it.flags.coherent, it.flags.volatile]).collect();
-    assert_eq!(flags, [[true, false, false, false], [true, false, true, true], [false, true, true, false]]);
+    let flags: Vec<_> = images
+        .map(|it| [it.flags.read, it.flags.written, it.flags.coherent, it.flags.volatile])
+        .collect();
+    assert_eq!(
+        flags,
+        [[true, false, false, false], [true, false, true, true], [false, true, true, false]]
+    );
 }

@@ -21,7 +21,10 @@ struct Numbered {
 
 impl Numbered {
     fn new(dimension: Dimension, size: [u32; 3], levels: u32) -> Self {
-        Self { texture: Texture { levels, ..Texture::new(dimension, Format::R32Float, size) }, base: 0.0 }
+        Self {
+            texture: Texture { levels, ..Texture::new(dimension, Format::R32Float, size) },
+            base: 0.0,
+        }
     }
 
     /// Eight by eight texels, and all four levels.
@@ -37,7 +40,8 @@ impl Numbered {
         let mut texels = Vec::new();
         for level in 0..self.texture.levels {
             let [width, height, depth] = self.texture.size.map(|side| (side >> level).max(1));
-            let layers = if self.texture.dimension == Dimension::D3 { depth } else { self.texture.size[2] };
+            let layers =
+                if self.texture.dimension == Dimension::D3 { depth } else { self.texture.size[2] };
             texels.extend((0..width * height * layers).map(|n| {
                 let (x, y, layer) = (n % width, n / width % height, n / width / height);
                 self.base + (1000 * level + 100 * layer + 10 * y + x) as f32
@@ -78,7 +82,8 @@ fn assert_floats(dispatch: &Dispatch, expected: &[f32]) {
 /// A draw of 4 by 4 pixels. The body finds the pixel's centre in R4 and R5, and leaves red in R0.
 fn shade(body: &str) -> Draw {
     let header = ".stage fragment\n.input position.xy\n.color 0 rgba\n";
-    let program = format!("{header}IPA.PASS R4, a[0x70], RZ; IPA.PASS R5, a[0x74], RZ;\n{body}\nEXIT;");
+    let program =
+        format!("{header}IPA.PASS R4, a[0x70], RZ; IPA.PASS R5, a[0x74], RZ;\n{body}\nEXIT;");
     Draw::new().stage(Stage::Fragment, &program)
 }
 

@@ -18,7 +18,11 @@ fn assert_needs_no_subgroups(draw: &Draw) {
 
 #[test]
 fn derivatives_are_fine() {
-    let along = |lane: u32, terms: &str| shade(&format!("FMUL R6, R4, R5; SHFL.BFLY PT, R7, R6, {lane:#x}, 0x1c03; FSWZADD R0, R7, R6, {terms};"));
+    let along = |lane: u32, terms: &str| {
+        shade(&format!(
+            "FMUL R6, R4, R5; SHFL.BFLY PT, R7, R6, {lane:#x}, 0x1c03; FSWZADD R0, R7, R6, {terms};"
+        ))
+    };
     assert_reds(&along(1, "PNNPPNNP"), |_, y| y as f32 + 0.5);
     assert_reds(&along(2, "PNPNNPNP"), |x, _| x as f32 + 0.5);
     assert_reds(&along(1, "NPPNNPPN"), |_, y| -(y as f32) - 0.5);
@@ -38,7 +42,10 @@ fn a_predicated_derivative_sees_the_lanes_that_skip_it() {
 #[test]
 fn each_lane_of_a_quad_has_its_own_term() {
     let rows = [bits([5.0, 2.0]); 8];
-    assert_floats(&Dispatch::lanes("FSWZADD R0, R0, R1, PPNPPNZP;", &rows, 1), &[7.0, -3.0, 3.0, 2.0].repeat(2));
+    assert_floats(
+        &Dispatch::lanes("FSWZADD R0, R0, R1, PPNPPNZP;", &rows, 1),
+        &[7.0, -3.0, 3.0, 2.0].repeat(2),
+    );
     assert_floats(&Dispatch::lanes("MOV R0, R1, 0x6;", &rows, 1), &[5.0, 2.0, 2.0, 5.0].repeat(2));
 }
 
@@ -75,7 +82,10 @@ fn gradients(unit: f32) -> String {
 #[test]
 fn the_quad_form_of_a_3d_gradient_is_one_sample() {
     let rounds: String = (0..4).map(|lane| round(lane, "", "3D")).collect();
-    let draw = shade(&format!("{} MOV32I R20, 0.01; MOV32I R21, 0.01; MOV32I R22, 0.01; {rounds}", gradients(0.125)));
+    let draw = shade(&format!(
+        "{} MOV32I R20, 0.01; MOV32I R21, 0.01; MOV32I R22, 0.01; {rounds}",
+        gradients(0.125)
+    ));
     let draw = Numbered::new(Dimension::D3, [8; 3], 4).bind(draw, 1);
     assert_reds(&draw, |x, _| 1000.0 * x as f32);
     assert_needs_no_subgroups(&draw);
@@ -90,7 +100,10 @@ fn rounds_that_a_ballot_may_skip_need_no_ballot() {
         VOTE.ANY R16, PT, PT; S2R R17, SR_LANEID; LOP32I.AND R17, R17, 0x1c; SHR.U32 R16, R16, R17;\n";
     for lane in 0..4 {
         let round = round(lane, normalise, "CUBE");
-        let test = format!("SSY join{lane}; LOP32I.AND RZ.CC, R16, {:#x}; BRA CC.EQ, skip{lane};", 1 << lane);
+        let test = format!(
+            "SSY join{lane}; LOP32I.AND RZ.CC, R16, {:#x}; BRA CC.EQ, skip{lane};",
+            1 << lane
+        );
         writeln!(body, "{test} {round} skip{lane}: SYNC; join{lane}:").unwrap();
     }
     let draw = Numbered::new(Dimension::Cube, [8, 8, 6], 4).bind(shade(&body), 1);

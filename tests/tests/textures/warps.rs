@@ -9,7 +9,10 @@ use crate::{assert_words, last_shader};
 #[track_caller]
 fn assert_lanes(lanes: u32, body: &str, expected: impl Fn(u32) -> [u32; 2]) {
     let rows: Vec<_> = (0..lanes).map(|lane| [lane]).collect();
-    assert_words(&Dispatch::lanes(body, &rows, 2), &(0..lanes).flat_map(expected).collect::<Vec<_>>());
+    assert_words(
+        &Dispatch::lanes(body, &rows, 2),
+        &(0..lanes).flat_map(expected).collect::<Vec<_>>(),
+    );
 }
 
 #[test]
@@ -26,7 +29,9 @@ fn a_shuffle_out_of_range_keeps_its_value_and_clears_its_predicate() {
 
 #[test]
 fn a_vote_on_clipping_has_no_effect() {
-    assert_lanes(2, "VOTE.VTG.R 0x0; VOTE.EQ R1, P0, PT; SEL R0, R0, 0x9, P0;", |lane| [lane, 0b11]);
+    assert_lanes(2, "VOTE.VTG.R 0x0; VOTE.EQ R1, P0, PT; SEL R0, R0, 0x9, P0;", |lane| {
+        [lane, 0b11]
+    });
 }
 
 #[test]
@@ -46,7 +51,11 @@ fn a_barrier_for_some_warps_is_reported() {
         let dispatch = Dispatch::new(&format!("{barrier}; EXIT;")).threads(64);
         last_shader(&dispatch, &Profile::vulkan()).resources.approximations.len()
     };
-    assert_eq!(["BAR.SYNC 0x0", "BAR.SYNC 0x1, 0x40", "BAR.SYNC 0x1, 0x20", "BAR.ARV 0x1, 0x40"].map(approximations), [0, 0, 1, 1]);
+    assert_eq!(
+        ["BAR.SYNC 0x0", "BAR.SYNC 0x1, 0x40", "BAR.SYNC 0x1, 0x20", "BAR.ARV 0x1, 0x40"]
+            .map(approximations),
+        [0, 0, 1, 1]
+    );
 }
 
 #[test]

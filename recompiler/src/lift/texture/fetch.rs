@@ -4,8 +4,9 @@ use heaviside_ir::{
     Builder, ComponentType, Dimension, Format, Op, Texture, TextureOperands, Type, Value,
 };
 
+use super::declare::Target;
 use super::idioms::LAST_LAYER;
-use super::resolve::{Target, Wanted};
+use super::resolve::Wanted;
 use super::sample::Lookup;
 use crate::ErrorKind;
 use crate::lift::{Lifted, Lifter};

@@ -1,6 +1,6 @@
 //! Undoes what the guest's compiler did to prepare a texture's operands.
 
-use heaviside_ir::{Builder, Dimension, Op, Relations, Type, Value};
+use heaviside_ir::{Builder, Op, Relations, Type, Value};
 
 use super::resolve::Handle;
 use super::sample::{Level, Lookup, Triple};
@@ -46,8 +46,7 @@ impl Lifter<'_> {
 
     #[inline]
     pub(super) fn undo_cube_normalisation(&self, lookup: &mut Lookup) {
-        if matches!(lookup.dimension, Dimension::Cube | Dimension::CubeArray) && self.b.optimizes()
-        {
+        if lookup.is_cube() && self.b.optimizes() {
             lookup.coordinates =
                 self.as_normalised(lookup.coordinates).unwrap_or(lookup.coordinates);
         }
@@ -82,7 +81,7 @@ impl Lifter<'_> {
             return None;
         }
         let mut coordinates = lookup.coordinates;
-        if matches!(lookup.dimension, Dimension::Cube | Dimension::CubeArray) {
+        if lookup.is_cube() {
             coordinates = self.as_normalised(coordinates).unwrap_or(coordinates);
         }
         let mut gradients = [[Builder::ZERO; 3]; 2];

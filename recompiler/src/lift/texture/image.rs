@@ -11,8 +11,9 @@ use heaviside_isa::{
     self as isa, AccessSize, LoadCache, Register, StoreCache, SurfaceClamp, SurfaceDimension, op,
 };
 
+use super::declare::{Target, View};
 use super::idioms::LAST_LAYER;
-use super::resolve::{Handle, Target, View, Wanted};
+use super::resolve::{Handle, Wanted};
 use super::sample::Triple;
 use crate::ErrorKind;
 use crate::lift::{Lifted, Lifter};

@@ -3,8 +3,8 @@
 use heaviside_ir::{Builder, ComponentType, Format, Inst, Op, Stage, TextureOperands, Type, Value};
 use heaviside_isa::{AtomicOperation, AtomicType, Register, op};
 
+use super::declare::{Target, View};
 use super::image::Surface;
-use super::resolve::{Target, View};
 use crate::ErrorKind;
 use crate::lift::memory::atomic::action;
 use crate::lift::{Lifted, Lifter};

@@ -1,8 +1,8 @@
 //! Converts between levels, biases and gradients, for the forms of sample that a host lacks.
 
-use heaviside_ir::{Builder, Dimension, Op, Relations, TextureOperands, Type, Value};
+use heaviside_ir::{Builder, Dimension, Op, Relations, Stage, TextureOperands, Type, Value};
 
-use super::resolve::View;
+use super::declare::View;
 use super::sample::{ABSENT, Level, Lookup, Triple};
 use crate::lift::Lifter;
 
@@ -64,7 +64,7 @@ impl Lifter<'_> {
     /// How many texels of the first level a step of 1 along each coordinate crosses.
     fn texels_per_unit(&mut self, view: View<'_>, lookup: &Lookup) -> Triple {
         let size = self.float_size(view, Builder::ZERO);
-        if !matches!(lookup.dimension, Dimension::Cube | Dimension::CubeArray) {
+        if !lookup.is_cube() {
             return size;
         }
         let major = self.major_axis(lookup.coordinates);
@@ -118,7 +118,7 @@ impl Lifter<'_> {
         match (lookup.dimension, level) {
             (_, Level::Implicit(Value::NONE)) => level,
             (Dimension::CubeArray, _) => {
-                if level != Level::ZERO || self.stage == heaviside_ir::Stage::Fragment {
+                if level != Level::ZERO || self.stage == Stage::Fragment {
                     self.approximate("GLSL compares a cube array only at the implicit level");
                 }
                 Level::Implicit(Value::NONE)

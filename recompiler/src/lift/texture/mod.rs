@@ -5,6 +5,8 @@
 //! and not in a later pass, as each depends on what the guest says of the texture.
 
 mod arguments;
+mod candidates;
+mod declare;
 mod fetch;
 mod idioms;
 mod image;
@@ -17,6 +19,7 @@ mod sample;
 mod size;
 mod trace;
 
+use hashbrown::HashMap;
 use heaviside_ir::{HandleLocation, Stage, Value};
 use heaviside_isa::{Instruction, LodMode, Opcode, Operation};
 
@@ -28,7 +31,7 @@ pub(super) struct State {
     handle_bank: Option<u8>,
     scales_resolution: Option<bool>,
     /// The guest's answers so far.
-    shapes: Vec<(HandleLocation, Option<TextureShape>)>,
+    shapes: HashMap<HandleLocation, Option<TextureShape>>,
     /// In the order of their values.
     indexed_words: Vec<trace::IndexedWord>,
     trace: trace::Trace,

@@ -6,8 +6,9 @@ use heaviside_ir::{
 use heaviside_isa::{TextureQuery, op};
 
 use super::arguments::{Arguments, dimension_of, position_count};
+use super::declare::{Target, View};
 use super::instructions::LEVEL_STEPS;
-use super::resolve::{Target, View, Wanted};
+use super::resolve::Wanted;
 use super::sample::Level;
 use crate::lift::{Lifted, Lifter};
 

@@ -5,7 +5,9 @@ use heaviside_ir::{
     Type, Value,
 };
 
-use super::resolve::{Choice, Handle, Target, View, Wanted};
+use super::declare::{Target, View};
+use super::resolve::{Choice, Handle, Wanted};
+use crate::ErrorKind;
 use crate::lift::{Lifted, Lifter};
 
 /// Up to three components. Those past the texture's dimension mean nothing.
@@ -43,7 +45,7 @@ impl Lookup {
         Self { handle, dimension, coordinates: ABSENT, layer, offset: ABSENT, reference }
     }
 
-    fn is_cube(&self) -> bool {
+    pub(super) fn is_cube(&self) -> bool {
         matches!(self.dimension, Dimension::Cube | Dimension::CubeArray)
     }
 
@@ -135,7 +137,7 @@ impl Lifter<'_> {
         offsets: Option<[Triple; 4]>,
     ) -> Lifted<Value> {
         if !matches!(lookup.dimension, Dimension::D2 | Dimension::D2Array) && !lookup.is_cube() {
-            return Err(crate::ErrorKind::Invalid("only 2D and cube textures can be gathered"));
+            return Err(ErrorKind::Invalid("only 2D and cube textures can be gathered"));
         }
         self.undo_cube_normalisation(&mut lookup);
         let choice = self.resolve(lookup.handle, Wanted::texture(lookup.dimension))?;
@@ -184,7 +186,7 @@ impl Lifter<'_> {
         let mut texture = target.texture(lookup.dimension);
         if lookup.reference != Value::NONE {
             if lookup.dimension == Dimension::D3 {
-                return Err(crate::ErrorKind::Invalid("a 3D texture has no depth to compare"));
+                return Err(ErrorKind::Invalid("a 3D texture has no depth to compare"));
             }
             texture = Texture { shadow: true, component_type: ComponentType::Float, ..texture };
         }
@@ -243,8 +245,8 @@ impl Lifter<'_> {
             self.approximate(
                 "a run-time offset counts texels of the nearest level, also between two",
             );
-            let [level, zero] = [self.level_number(view, lookup, level), Builder::ZERO];
-            let level = self.compute(Op::FMax, [level, zero]);
+            let level = self.level_number(view, lookup, level);
+            let level = self.compute(Op::FMax, [level, Builder::ZERO]);
             let level = self.compute(Op::RoundEven, [level]);
             let level = self.b.convert(Op::FloatToUnsigned, Type::U32, level);
             let levels =

@@ -4,7 +4,7 @@ use heaviside_ir::{
     Builder, Dimension, Op, SupportValue, TextureKind, TextureOperands, Type, Value,
 };
 
-use super::resolve::View;
+use super::declare::View;
 use super::sample::Triple;
 use crate::lift::Lifter;
 

@@ -1,6 +1,6 @@
 //! Follows a handle back to the constant buffer words that it is made of.
 
-use heaviside_ir::{ConstantAddress, HandleLocation, HandlePart, Op, Value};
+use heaviside_ir::{Behaviour, ConstantAddress, HandleLocation, HandlePart, Op, Value};
 
 use crate::lift::Lifter;
 use crate::lower::memory::{BANK_BYTES, Offset};
@@ -29,6 +29,14 @@ pub(super) struct ArrayIndex {
     pub(super) stride_shift: u32,
     /// The most elements that the index can reach.
     pub(super) reach: u32,
+}
+
+impl ArrayIndex {
+    /// The handle of an element that lies inside the bank.
+    pub(super) fn element_at(self, mut array: HandleLocation, element: u32) -> HandleLocation {
+        array.first.address.offset += (element << self.stride_shift) as u16;
+        array
+    }
 }
 
 /// A word that was loaded from a place known only at run time.
@@ -236,7 +244,7 @@ impl Lifter<'_> {
             let inst = self.b.inst(pending[count]);
             let is_plain = match inst.op {
                 Op::LoadInput | Op::WarpLane => false,
-                op => op.behaviour() <= heaviside_ir::Behaviour::Pure && !op.has_list(),
+                op => op.behaviour() <= Behaviour::Pure && !op.has_list(),
             };
             if !is_plain || count + inst.op.inline_operands() > STEP_LIMIT {
                 return false;

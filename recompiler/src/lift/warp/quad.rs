@@ -64,7 +64,7 @@ impl Lifter<'_> {
         }
         let source = match (mode, self.b.as_constant(operand)) {
             (ShuffleMode::Index, _) if segment_bits == QUAD_BITS => {
-                if self.is_own_sample(value) {
+                if self.has_whole_quads() && self.is_own_sample(value) {
                     return Some(value);
                 }
                 self.b.bit_and_imm(operand, 3)

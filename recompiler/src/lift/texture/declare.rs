@@ -1,0 +1,115 @@
+//! Declares textures and images, and adds operations on them.
+
+use heaviside_ir::{
+    ComponentType, Dimension, HandleLocation, Op, Source, Texture, TextureId, TextureKind,
+    TextureOperands, Type, Value,
+};
+
+use crate::lift::{Lifted, Lifter};
+use crate::{ErrorKind, TextureShape};
+
+/// The most textures, images and samplers that one stage may name.
+const TEXTURE_LIMIT: usize = 1024;
+
+/// A texture, an array's element or an entry of the pool.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Target {
+    pub(super) source: Source,
+    pub(super) count: u32,
+    pub(super) element: Value,
+    pub(super) sampler_element: Value,
+    /// The handle that stands for it in questions to the guest.
+    pub(super) example: Option<HandleLocation>,
+    pub(super) shape: Option<TextureShape>,
+}
+
+impl Target {
+    pub(super) fn component_type(&self) -> ComponentType {
+        self.shape.map_or(ComponentType::Float, |shape| shape.component_type)
+    }
+
+    /// Its declaration as a texture, for the caller to adjust.
+    pub(super) fn texture(&self, dimension: Dimension) -> Texture {
+        Texture {
+            component_type: self.component_type(),
+            count: self.count,
+            ..Texture::new(TextureKind::Combined, self.source, dimension)
+        }
+    }
+
+    /// The handle's place, unless it is picked at run time.
+    pub(super) fn fixed_location(&self) -> Option<HandleLocation> {
+        self.example.filter(|_| self.source != Source::TexturePool && self.count == 1)
+    }
+}
+
+/// A target, with the declaration through which it is accessed.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct View<'t> {
+    pub(super) target: &'t Target,
+    pub(super) id: TextureId,
+}
+
+impl Lifter<'_> {
+    /// Declares a target in one way.
+    #[inline]
+    pub(super) fn view<'t>(&mut self, target: &'t Target, texture: Texture) -> Lifted<View<'t>> {
+        Ok(View { target, id: self.declare_texture(texture)? })
+    }
+
+    /// The id of a texture or an image. One that differs only in its qualifiers is shared, and gains them.
+    fn declare_texture(&mut self, mut texture: Texture) -> Lifted<TextureId> {
+        if texture.source == Source::TexturePool && texture.kind == TextureKind::Combined {
+            let samplers = Texture::new(TextureKind::Sampler, Source::SamplerPool, Dimension::D2);
+            let count = self.guest.sampler_pool_size();
+            texture.kind =
+                TextureKind::Separate(self.declare_texture(Texture { count, ..samplers })?);
+        }
+        let textures = &mut self.program.textures;
+        for (id, known) in
+            (0..).zip(textures.iter_mut()).filter(|(_, known)| known.source == texture.source)
+        {
+            texture.rescalable &= known.rescalable;
+            let Texture { coherent, volatile, rescalable, .. } = texture;
+            if texture == (Texture { coherent, volatile, rescalable, ..*known }) {
+                known.coherent |= coherent;
+                known.volatile |= volatile;
+                return Ok(TextureId(id));
+            }
+        }
+        if textures.len() == TEXTURE_LIMIT {
+            return Err(ErrorKind::Limit {
+                what: "textures and images",
+                limit: TEXTURE_LIMIT as u64,
+            });
+        }
+        textures.push(texture);
+        Ok(TextureId(textures.len() as u16 - 1))
+    }
+
+    /// Adds an operation on a declared texture.
+    #[inline]
+    pub(super) fn texture_op(
+        &mut self,
+        op: Op,
+        ty: Type,
+        view: View<'_>,
+        operands: TextureOperands,
+    ) -> Value {
+        self.texture_op_with(op, ty, view, operands, 0)
+    }
+
+    pub(super) fn texture_op_with(
+        &mut self,
+        op: Op,
+        ty: Type,
+        View { target, id }: View<'_>,
+        operands: TextureOperands,
+        immediate: u32,
+    ) -> Value {
+        let Target { element, sampler_element, .. } = *target;
+        let list = TextureOperands { element, sampler_element, ..operands }.to_list();
+        let inst = self.b.with_list(op, ty, list);
+        self.b.push(inst.with_aux(id.0).with_immediate(immediate))
+    }
+}

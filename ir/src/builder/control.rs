@@ -104,7 +104,8 @@ impl Builder {
         self.join_arms(construct, Op::EndIf);
     }
 
-    /// As [`Builder::end_if`], but turns a short branch without effects into selects.
+    /// As [`Builder::end_if`], but turns a short branch without effects into selects, and drops
+    /// the markers of one whose only arm always runs.
     pub fn end_if_or_select(&mut self) {
         let construct = self.end_arms();
         let arms = &self.function.insts[construct.marker.index() + 1..];
@@ -118,7 +119,10 @@ impl Builder {
                 .take(SELECT_LIMIT)
                 .all(|inst| inst.op.behaviour() == Behaviour::Pure)
             && costly.next().is_none();
-        if self.optimize && is_short {
+        let is_always_taken = self.inst(construct.marker).operand(0) == Self::TRUE
+            && arms.last().is_some_and(|last| last.op == Op::Else)
+            && self.arm_states.len() == construct.arm_states + 3;
+        if self.optimize && (is_short || is_always_taken) {
             self.select_arms(construct);
         } else {
             self.join_arms(construct, Op::EndIf);

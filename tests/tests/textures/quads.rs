@@ -109,4 +109,5 @@ fn rounds_that_a_ballot_may_skip_need_no_ballot() {
     let draw = Numbered::new(Dimension::Cube, [8, 8, 6], 4).bind(shade(&body), 1);
     assert_reds(&draw, |x, _| 1000.0 * x as f32 + 400.0);
     assert_needs_no_subgroups(&draw);
+    assert_eq!(glsl(&draw).matches("textureGrad").count(), 1);
 }

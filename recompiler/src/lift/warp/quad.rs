@@ -2,7 +2,7 @@
 //!
 //! Recovering those does not depend on `optimize`: a host may have no shuffle at all.
 
-use heaviside_ir::{Builder, FloatMode, Op, Stage, Value};
+use heaviside_ir::{Builder, FloatMode, Op, Stage, Type, Value};
 use heaviside_isa::{ShuffleMode, Source, op};
 
 use super::{LANE_BITS, QUAD_BITS};
@@ -12,7 +12,7 @@ use crate::lift::{Lifter, float};
 const QUAD_BOUNDS: u32 = QUAD_BITS << 8 | 3;
 
 /// The most operations between a word and the branch that tests one of its bits.
-const TEST_DEPTH: usize = 6;
+const TEST_DEPTH: usize = 8;
 
 /// What `FSWZADD` computes in one lane.
 mod term {
@@ -206,6 +206,8 @@ impl Lifter<'_> {
                 return self.b.replace_with_constant(tested, u32::MAX);
             }
             match inst.op {
+                // The guard of a shift by 32 or more.
+                Op::Select if inst.ty != Type::Bool => tested = inst.operand(1),
                 Op::Select | Op::Not | Op::And | Op::IEq | Op::INe | Op::SLt | Op::BitAnd => {
                     tested = inst.operand(0)
                 }
@@ -215,7 +217,10 @@ impl Lifter<'_> {
     }
 
     fn is_active_part_of_quad(&self, ballot: Value, shift: Value) -> bool {
-        let quad = self.b.as_binary_with_constant(shift, Op::BitAnd);
+        let quad = match self.b.as_binary_with_constant(shift, Op::BitAnd) {
+            Some((unwrapped, LANE_BITS)) => self.b.as_binary_with_constant(unwrapped, Op::BitAnd),
+            quad => quad,
+        };
         self.b.as_binary(ballot, Op::WarpBallot).is_some_and(|(voters, _)| voters == Builder::TRUE)
             && quad.is_some_and(|(lane, bits)| {
                 bits == QUAD_BITS && self.b.inst(lane).op == Op::WarpLane

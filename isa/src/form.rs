@@ -1,6 +1,7 @@
 //! The rows of the table, as the encoder, printer and parser see them.
 
 use crate::field::{Field, Kind, bits};
+use crate::{Operation, Writes};
 
 /// How many of a word's top bits choose its opcode.
 pub(crate) const OPCODE_BITS: u32 = 13;
@@ -51,6 +52,14 @@ pub(crate) struct Form {
     pub syntax: &'static str,
     /// In the order of [`Description::fields`].
     pub fields: &'static [Field],
+    pub readers: Readers,
+}
+
+/// A form's fields, compiled into straight-line code.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Readers {
+    pub operation: fn(u64) -> Option<Operation>,
+    pub writes: fn(u64) -> Writes,
 }
 
 impl Form {
@@ -60,6 +69,7 @@ impl Form {
         rules: [&[Rule]; 2],
         syntax: &'static str,
         fields: &'static [Field],
+        readers: Readers,
     ) -> Self {
         let mask = !(u64::MAX >> OPCODE_BITS);
         let mut form = Self {
@@ -69,6 +79,7 @@ impl Form {
             reused: &["a", "b", "c"],
             syntax,
             fields,
+            readers,
         };
         let mut index = 0;
         while index < fields.len() {

@@ -3,15 +3,15 @@
 use std::fmt;
 
 use crate::field::Value;
-use crate::form::{Form, GUARD, OPCODE_BITS, next_subset};
+use crate::form::{Form, GUARD, OPCODE_BITS, Readers, next_subset};
 use crate::{Opcode, Operation, Predicate, Writes, syntax};
 
 /// An instruction word whose opcode is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Instruction {
     bits: u64,
+    row: u16,
     opcode: Opcode,
-    form: u8,
     guarded: bool,
 }
 
@@ -19,21 +19,22 @@ impl Instruction {
     /// Finds the opcode of `word`, without reading its fields.
     #[inline]
     pub fn decode(word: u64) -> Option<Self> {
-        let first = FIRST_ROW[(word >> INDEX_SHIFT) as usize];
-        for row in ROWS.get(usize::from(first)..)? {
+        let mut index = FIRST_ROW[(word >> INDEX_SHIFT) as usize];
+        loop {
+            let row = ROWS.get(usize::from(index))?;
             if word & row.mask == row.value {
                 return Some(Self {
                     bits: word,
+                    row: index,
                     opcode: row.opcode,
-                    form: row.form,
                     guarded: row.guarded,
                 });
             }
             if row.last {
-                break;
+                return None;
             }
+            index += 1;
         }
-        None
     }
 
     /// Encodes `operation` in the first of its forms that can hold it and `guard`.
@@ -46,7 +47,7 @@ impl Instruction {
     /// Encodes `operation` in this instruction's form, if it fits.
     pub fn reencode(self, guard: Predicate, operation: Operation) -> Option<Self> {
         let values = (operation.opcode() == self.opcode).then(|| operation.to_raw())?;
-        Self::encode_form(self.opcode, self.form.into(), guard, &values).ok()
+        Self::encode_form(self.opcode, self.row().form.into(), guard, &values).ok()
     }
 
     /// The row of the table that the word matches.
@@ -64,7 +65,7 @@ impl Instruction {
         let form = &opcode.description().forms[index];
         let guard_bits = if form.guarded { GUARD.scatter(guard.to_raw()) } else { 0 };
         Self::decode(form.encode(values)? | guard_bits)
-            .filter(|found| found.opcode == opcode && usize::from(found.form) == index)
+            .filter(|found| found.opcode == opcode && usize::from(found.row().form) == index)
             .filter(|found| found.guard() == guard && found.operation().is_some())
             .ok_or(None)
     }
@@ -94,13 +95,13 @@ impl Instruction {
     /// The operands and modifiers, or `None` if one of them has a reserved value.
     #[inline]
     pub fn operation(self) -> Option<Operation> {
-        self.opcode.operation(self.form, self.bits)
+        (self.row().readers.operation)(self.bits)
     }
 
     /// Everything that the instruction may write; nothing if it has no [`operation`](Self::operation).
     #[inline]
     pub fn writes(self) -> Writes {
-        self.opcode.writes(self.form, self.bits).unwrap_or(Writes::NONE)
+        (self.row().readers.writes)(self.bits)
     }
 
     /// The instruction in nvdisasm's spelling, without the closing semicolon. Branch targets are
@@ -112,8 +113,13 @@ impl Instruction {
         })
     }
 
+    #[inline]
+    fn row(self) -> &'static Row {
+        &ROWS[usize::from(self.row)]
+    }
+
     pub(crate) fn form(self) -> &'static Form {
-        &self.opcode.description().forms[usize::from(self.form)]
+        &self.opcode.description().forms[usize::from(self.row().form)]
     }
 }
 
@@ -148,11 +154,28 @@ impl Opcode {
 struct Row {
     mask: u64,
     value: u64,
+    readers: Readers,
     opcode: Opcode,
     form: u8,
     guarded: bool,
     /// No more forms of this opcode follow.
     last: bool,
+}
+
+impl Row {
+    const fn of(opcode: Opcode, index: usize) -> Self {
+        let forms = opcode.description().forms;
+        let Form { mask, value, readers, guarded, .. } = forms[index];
+        Self {
+            mask,
+            value,
+            readers,
+            opcode,
+            form: index as u8,
+            guarded,
+            last: index + 1 == forms.len(),
+        }
+    }
 }
 
 const INDEX_SHIFT: u32 = u64::BITS - OPCODE_BITS;
@@ -167,13 +190,13 @@ const ROW_COUNT: usize = {
 };
 
 static ROWS: [Row; ROW_COUNT] = {
-    let blank = Row { mask: 0, value: 0, opcode: Opcode::Nop, form: 0, guarded: false, last: true };
+    let blank = Row::of(Opcode::Nop, 0);
     let (mut rows, mut count, mut opcodes) = ([blank; ROW_COUNT], 0, Opcode::ALL);
     while let &[opcode, ref rest @ ..] = opcodes {
-        let (mut form, mut forms) = (0, opcode.description().forms);
-        while let &[Form { mask, value, guarded, .. }, ref later @ ..] = forms {
-            rows[count] = Row { mask, value, opcode, form, guarded, last: later.is_empty() };
-            (count, form, forms) = (count + 1, form + 1, later);
+        let mut form = 0;
+        while form < opcode.description().forms.len() {
+            rows[count] = Row::of(opcode, form);
+            (count, form) = (count + 1, form + 1);
         }
         opcodes = rest;
     }

@@ -2,10 +2,10 @@
 
 pub(super) use crate::field::{Field, Notation, RESERVED, Value, bit, bits, fixed, scaled, tag};
 pub(super) use crate::form::Rule::{self, Ignores, Is, Reuses, Unguarded};
-pub(super) use crate::form::{Description, Form};
+pub(super) use crate::form::{Description, Form, Readers};
 pub(super) use crate::modifier::*;
 pub(super) use crate::writes::Role;
-pub(super) use crate::{Handle, Predicate, Register, Source, Writes};
+pub(super) use crate::{Handle, Operation, Predicate, Register, Source, Writes};
 
 /// A field that a form lacks: false, zero or the first variant.
 pub(super) const ABSENT: Field = fixed(0);

@@ -17,7 +17,7 @@ macro_rules! instructions {
         }
 
         // Which of these warnings arise depends on the entry: it may have no field, or move them all.
-        #[allow(clippy::needless_update, unused_assignments, unused_variables)]
+        #[allow(clippy::needless_update, unused_variables)]
         const _: () = {
             struct Layout {
                 $($field: Field,)*
@@ -41,32 +41,27 @@ macro_rules! instructions {
                 pub(super) const DESCRIPTION: Description = Description {
                     syntax: $syntax,
                     fields: &[$((stringify!($field), <$type>::KIND)),*],
-                    forms: &[$(Form::new(
-                        $top,
-                        [SHARED_RULES, &[$($($rule),*)?]],
-                        concat!($($form_syntax)?),
-                        &Layout { $($($moved: $new_place,)*)? ..USUAL }.to_array(),
-                    )),*],
+                    forms: &[$({
+                        const LAYOUT: &Layout = &Layout { $($($moved: $new_place,)*)? ..USUAL };
+                        Form::new(
+                            $top,
+                            [SHARED_RULES, &[$($($rule),*)?]],
+                            concat!($($form_syntax)?),
+                            &const { LAYOUT.to_array() },
+                            Readers {
+                                operation: |word| Some(Operation::$name(LAYOUT.read(word)?)),
+                                writes: |word| LAYOUT.read(word).map_or(Writes::NONE, Self::writes),
+                            },
+                        )
+                    }),*],
                 };
-
-                #[cfg_attr(not(debug_assertions), inline(always))]
-                pub(super) fn decode(form: u8, word: u64) -> Option<Self> {
-                    let mut index = 0;
-                    $(
-                        if form == index {
-                            return const { &Layout { $($($moved: $new_place,)*)? ..USUAL } }.read(word);
-                        }
-                        index += 1;
-                    )*
-                    None
-                }
 
                 pub(super) fn to_raw(self) -> Vec<Option<u64>> {
                     Vec::from([$(Some(self.$field.to_raw())),*])
                 }
 
                 #[cfg_attr(not(debug_assertions), inline(always))]
-                pub(super) fn writes(self) -> Writes {
+                fn writes(self) -> Writes {
                     let writes = Writes::NONE$(.with(const { Role::of(stringify!($field)) }, self.$field.to_raw()))*;
                     $(
                         let adjust: fn(Self, Writes) -> Writes = $adjust;
@@ -112,18 +107,6 @@ macro_rules! opcodes {
             pub(crate) const fn description(self) -> &'static crate::form::Description {
                 match self {
                     $($(Self::$name => &op::$name::DESCRIPTION,)*)*
-                }
-            }
-
-            pub(crate) fn operation(self, form: u8, word: u64) -> Option<Operation> {
-                match self {
-                    $($(Self::$name => Some(Operation::$name(op::$name::decode(form, word)?)),)*)*
-                }
-            }
-
-            pub(crate) fn writes(self, form: u8, word: u64) -> Option<crate::Writes> {
-                match self {
-                    $($(Self::$name => Some(op::$name::decode(form, word)?.writes()),)*)*
                 }
             }
         }

@@ -86,7 +86,7 @@ fn a_loop_that_only_a_discard_ends_does_end() {
 #[test]
 fn a_short_loop_keeps_its_discarded_lanes_for_later_derivatives() {
     let draw = discarding(&format!(
-        "MOV R8, RZ; again: @P0 KIL; FADD R0, R0, R6; IADD R8, R8, 0x1; ISETP.LT.AND P1, PT, R8, c[2][0], PT; @P1 BRA again; {SLOPE}"
+        "MOV R0, RZ; MOV R8, RZ; again: @P0 KIL; FADD R0, R0, R6; IADD R8, R8, 0x1; ISETP.LT.AND P1, PT, R8, c[2][0], PT; @P1 BRA again; {SLOPE}"
     ));
     assert_draws(&draw.constants(2, 0, &[3]), in_even_columns(|_| 3.0));
 }

@@ -13,8 +13,6 @@ const DEMOTE: &str = "SPV_EXT_demote_to_helper_invocation";
 
 impl Extension {
     pub const STORAGE_BUFFER_CLASS: Self = Self("SPV_KHR_storage_buffer_storage_class", 3);
-    /// SPIR-V 1.6 took in demotion, but not the query.
-    pub const IS_HELPER: Self = Self(DEMOTE, NEVER_CORE);
 
     fn of(capability: Capability) -> Option<Self> {
         use Capability::*;

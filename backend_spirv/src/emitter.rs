@@ -197,7 +197,6 @@ impl<'a> Emitter<'a> {
             DerivativeX | DerivativeY => self.derivative(value, inst),
             SubgroupBallot | SubgroupAll | SubgroupAny => self.vote(value, inst),
             SubgroupShuffle | SubgroupQuadBroadcast => self.shuffle(value, inst)?,
-            IsHelper => self.is_helper(value),
             Clock => self.clock(value),
             Barrier => self.barrier(),
             Fence => self.fence(inst),

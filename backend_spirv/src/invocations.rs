@@ -3,7 +3,6 @@
 use heaviside_ir::{Inst, MemoryScope, Op, Space, Stage, Type, Value};
 use spirv::{Capability, MemorySemantics, Op as Spv, Scope};
 
-use crate::capabilities::Extension;
 use crate::emitter::Emitter;
 use crate::error::Refusal;
 use crate::section::Id;
@@ -60,12 +59,6 @@ impl Emitter<'_> {
         let operands = [self.scope(Scope::Subgroup), self.read(inst.operand(0), inst.ty), lane];
         self.define(value, inst.ty, op, operands);
         Ok(())
-    }
-
-    pub fn is_helper(&mut self, value: Value) {
-        self.module.require(Capability::DemoteToHelperInvocation);
-        self.module.requirements.add_extension(Extension::IS_HELPER);
-        self.define(value, Type::Bool, Spv::IsHelperInvocationEXT, []);
     }
 
     pub fn demote(&mut self) {

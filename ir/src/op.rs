@@ -319,7 +319,7 @@ operations! {
         TextureLevels ADDRESSING;
         /// The number of samples of texture `aux`.
         TextureSamples ADDRESSING;
-        /// Whether the lane only feeds derivatives, now: [`Op::Demote`] changes it.
+        /// Whether the lane only feeds derivatives, now: [`Op::Demote`] changes it. Lowered.
         IsHelper();
         /// The host's subgroup clock as a `U32x2`.
         Clock();

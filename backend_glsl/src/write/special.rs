@@ -112,11 +112,6 @@ impl Writer<'_> {
                 self.text.push(", ").decimal(inst.aux).push("u)");
                 return;
             }
-            (Op::IsHelper, _) => {
-                self.require(Demote);
-                self.text.push("helperInvocationEXT()");
-                return;
-            }
             (op, _) => return self.refuse(op.signature().name),
         };
         self.require(extension);

@@ -57,35 +57,41 @@ pub(super) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bo
     )
 }
 
-/// Turns each demotion that ends a plain `if`, and that no derivative can follow, into a kill.
+/// Turns into kills the demotions that no derivative can follow, where that changes no phi: those
+/// from which control runs straight to a return, or to the end of a plain `if`.
 fn stop_last_discards(main: &mut Function) -> bool {
     let mut stopped = false;
-    let mut index = main.insts.len();
-    // Code in a loop can be followed by all of that loop, so the search ends at its start.
-    let mut loop_end = 0;
-    let mut loop_depth = 0;
-    let mut first_free = 0;
-    while index > 0 && first_free == 0 {
-        index -= 1;
-        match main.insts[index].op {
-            Op::EndLoop => {
-                loop_end = if loop_depth == 0 { index } else { loop_end };
-                loop_depth += 1;
-            }
-            Op::Loop => loop_depth -= 1,
-            op if needs_neighbours(op) => {
-                first_free = if loop_depth > 0 { loop_end } else { index }
-            }
-            _ => {}
-        }
-    }
-    for index in first_free..main.insts.len() {
-        if main.insts[index].op == Op::Demote && ends_plain_if(main, index) {
-            main.insts[index].op = Op::Kill;
+    let mut demotion = None;
+    for index in end_of_derivatives(main)..main.insts.len() {
+        let op = main.insts[index].op;
+        if op == Op::Demote {
+            demotion.get_or_insert(index);
+        } else if matches!(op.behaviour(), Behaviour::Structure | Behaviour::Terminator)
+            && let Some(demotion) = demotion.take()
+            && (op == Op::Return || ends_plain_if(main, index))
+        {
+            main.insts[demotion].op = Op::Kill;
+            let skipped = &mut main.insts[demotion + 1..index + usize::from(op == Op::Return)];
+            let skipped =
+                skipped.iter_mut().filter(|inst| inst.op.behaviour() != Behaviour::Constant);
+            skipped.for_each(|inst| *inst = Inst::NOP);
             stopped = true;
         }
     }
     stopped
+}
+
+/// The position after which no lane needs its neighbours. All of a loop can follow any part of it.
+fn end_of_derivatives(main: &Function) -> usize {
+    let (mut end, mut outer_loop_end) = (0, 0);
+    for (index, inst) in main.insts.iter().enumerate() {
+        if inst.op == Op::Loop {
+            outer_loop_end = outer_loop_end.max(inst.immediate() as usize);
+        } else if needs_neighbours(inst.op) {
+            end = index.max(outer_loop_end);
+        }
+    }
+    end
 }
 
 /// Whether the operation sees the other lanes of its quad, or is one that no lane may skip.
@@ -94,10 +100,9 @@ fn needs_neighbours(op: Op) -> bool {
         || matches!(op, Op::InterpolateAtOffset | Op::InterpolateAtSample | Op::EndInterlock)
 }
 
-/// Whether the instruction ends the first arm of a branch that has no second arm and no phis, so
-/// that it can become a terminator where it stands.
-fn ends_plain_if(main: &Function, index: usize) -> bool {
-    let rest = main.insts[index + 1..].iter().map(|inst| inst.op);
+/// Whether the marker ends the first arm of a branch that has no second arm and no phis.
+fn ends_plain_if(main: &Function, marker: usize) -> bool {
+    let rest = main.insts[marker..].iter().map(|inst| inst.op);
     let mut rest = rest.filter(|op| op.behaviour() != Behaviour::Constant);
     rest.next() == Some(Op::Else) && rest.next() == Some(Op::EndIf) && rest.next() != Some(Op::Phi)
 }

@@ -8,6 +8,9 @@ use crate::ErrorKind;
 pub(super) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bool, ErrorKind> {
     if program.stage == Stage::Fragment && (has_effects(program) || decides_coverage(program)) {
         program.modes.early_fragment_tests = context.guest.early_fragment_tests();
+        if program.modes.early_fragment_tests && program.fallbacks.contains(&"clip_distances") {
+            program.approximate(0, "early tests see the fragments that clip distances discard");
+        }
     }
     Ok(false)
 }

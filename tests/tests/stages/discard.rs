@@ -33,9 +33,13 @@ fn a_discarded_lane_still_feeds_derivatives() {
 
 #[test]
 fn a_discard_that_no_derivative_follows_needs_no_fallback() {
-    let draw = discarding(&format!("FMUL R0, R6, R6; {SLOPE} @P0 KIL"));
-    assert_draws(&draw, in_even_columns(|x| 2.0 * x + 2.0));
-    assert!(draw.translate(&Profile::vulkan_minimal()).unwrap()[1].resources.fallbacks.is_empty());
+    for ending in ["@P0 KIL", "@!P0 EXIT; KIL; MOV32I R1, 2.0"] {
+        let draw = discarding(&format!("FMUL R0, R6, R6; {SLOPE} {ending}"));
+        assert_draws(&draw, in_even_columns(|x| 2.0 * x + 2.0));
+        assert!(
+            draw.translate(&Profile::vulkan_minimal()).unwrap()[1].resources.fallbacks.is_empty()
+        );
+    }
 }
 
 #[test]

@@ -77,3 +77,25 @@ fn depth_is_adjusted_only_by_the_last_stage() {
         [0.5, 0.0, 0.0, 0.0]
     });
 }
+
+#[test]
+fn an_invocation_that_has_exited_holds_up_no_other() {
+    let draw = tessellated(
+        ".output generic0.x
+        I2F.F32.U32 R5, R4; AST a[0x80], R5; ISETP.NE.AND P0, PT, R4, RZ, PT; @P0 EXIT;
+        S2R R6, SR_LANEID; IADD R6, R6, 0x2; ALD.O R7, a[0x80], R6; AST.P a[0x20], R7",
+        "ALD.P R12, a[0x20]",
+    );
+    assert_eq!(barriers(&draw), 1);
+    assert_draws(&draw, |_, _| [2.0, 0.0, 0.0, 0.0]);
+}
+
+#[test]
+fn an_exchange_inside_a_loop_is_reported() {
+    let draw = tessellated(
+        ".output generic0.x
+        again: AST a[0x80], R4; ALD.O R4, a[0x80], RZ; ISETP.NE.AND P0, PT, R4, RZ, PT; @P0 BRA again",
+        "",
+    );
+    assert_eq!(draw.translate(&Profile::vulkan()).unwrap()[1].resources.approximations.len(), 1);
+}

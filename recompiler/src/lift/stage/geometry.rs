@@ -8,6 +8,9 @@ use super::words::{self, WordSet};
 use crate::ErrorKind;
 use crate::lift::{Lifted, Lifter};
 
+const MOST_VERTICES: u32 = 1024;
+const MOST_INVOCATIONS: u32 = 32;
+
 /// The header of the stage that sets the layer and the viewport on a host where only a geometry
 /// stage can: a passthrough program, which needs no code.
 pub(crate) fn generated_geometry_header() -> ProgramHeader {
@@ -48,6 +51,11 @@ impl Lifter<'_> {
         }
         modes.output_vertices = self.header.max_output_vertices().max(1);
         modes.invocations = self.header.threads_per_primitive().max(1);
+        if modes.output_vertices > MOST_VERTICES || modes.invocations > MOST_INVOCATIONS {
+            return Err(ErrorKind::BadHeader(
+                "it has more vertices or invocations than the hardware runs",
+            ));
+        }
         modes.output_topology = match self.header.output_topology() {
             Some(isa::OutputTopology::Points) => OutputTopology::Points,
             Some(isa::OutputTopology::LineStrip) => OutputTopology::LineStrip,
@@ -61,15 +69,16 @@ impl Lifter<'_> {
     pub(super) fn begin_passthrough(&mut self) -> WordSet {
         let mut forwarded = match &self.neighbours.previous {
             Some((stage, header)) => super::outputs::listed_outputs(*stage, header),
-            None => self.scratch.stage.inputs.listed - WordSet::range(0..words::POINT_SIZE),
+            None => {
+                (self.scratch.stage.inputs.listed & WordSet::OUTPUTS)
+                    - WordSet::range(0..words::POINT_SIZE)
+            }
         };
         forwarded |= WordSet::range(words::POSITION..words::GENERICS);
         if !self.neighbours.is_generated {
             let skipped = self.guest.passthrough_skip_mask().map(u32::to_le_bytes);
             forwarded = forwarded - WordSet::from_map(skipped.as_flattened());
         }
-        forwarded = forwarded - WordSet::range(words::POINT_COORD..words::FOG);
-        forwarded = forwarded - WordSet::range(words::TESS_COORD..words::TEXTURE_COORDS);
         forwarded.insert(words::PRIMITIVE_ID);
         self.scratch.stage.forwarded = forwarded;
         forwarded

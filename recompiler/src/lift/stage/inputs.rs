@@ -12,8 +12,8 @@ use heaviside_isa as isa;
 
 use super::ports::{Components, Port};
 use super::words::{self, Word, WordSet};
+use crate::AttributeType;
 use crate::lift::{Lifted, Lifter};
-use crate::{AttributeType, DrawParameters};
 
 #[derive(Debug)]
 pub(super) struct Inputs {
@@ -26,7 +26,6 @@ pub(super) struct Inputs {
     pub(super) provided: WordSet,
     /// The vertex attributes that are fetched as integers but read as floats.
     scaled: u32,
-    draw_parameters: Option<DrawParameters>,
 }
 
 impl Default for Inputs {
@@ -37,7 +36,6 @@ impl Default for Inputs {
             listed: WordSet::EMPTY,
             provided: WordSet::EMPTY,
             scaled: 0,
-            draw_parameters: None,
         }
     }
 }
@@ -52,22 +50,23 @@ impl Lifter<'_> {
                 listed |= WordSet::from_map(header.input_map());
             }
         }
-        let provided = match &self.neighbours.previous {
+        let mut provided = match &self.neighbours.previous {
             // It writes more than its header lists, and gives the defaults itself.
-            Some((_, header)) if header.passthrough() => WordSet::range(0..words::END),
+            Some((Stage::Geometry, header)) if header.passthrough() => {
+                WordSet::range(0..words::END)
+            }
             Some((stage, header)) => super::outputs::listed_outputs(*stage, header),
             None => WordSet::range(0..words::END),
         };
         if self.stage == Stage::TessEval {
+            provided |= WordSet::range(words::PATCH..words::PATCH_STORAGE);
             listed |= WordSet::range(words::PATCH..words::END) & provided;
         }
-        let draw_parameters =
-            if self.stage == Stage::Vertex { self.guest.draw_parameters() } else { None };
         let inputs = &mut self.scratch.stage.inputs;
         inputs.ports.clear();
         inputs.port_of.fill(0);
         (inputs.listed, inputs.provided) = (listed, provided);
-        (inputs.scaled, inputs.draw_parameters) = (0, draw_parameters);
+        inputs.scaled = 0;
     }
 
     /// The word that the stage before wrote for a vertex, or that the host supplies.
@@ -252,7 +251,7 @@ impl Lifter<'_> {
 
     /// Whether some words of the bank are draw parameters.
     pub(in crate::lift) fn has_draw_parameters(&self, bank: u8) -> bool {
-        let parameters = self.scratch.stage.inputs.draw_parameters;
+        let parameters = self.scratch.stage.draw_parameters;
         parameters.is_some_and(|at| {
             [at.base_vertex, at.base_instance, at.draw_index].iter().any(|at| at.bank == bank)
         })
@@ -260,7 +259,7 @@ impl Lifter<'_> {
 
     /// The host's value of a word that is a draw parameter.
     pub(in crate::lift) fn draw_parameter(&mut self, address: ConstantAddress) -> Option<Value> {
-        let places = self.scratch.stage.inputs.draw_parameters?;
+        let places = self.scratch.stage.draw_parameters?;
         let parameters = [
             (places.base_vertex, BuiltIn::BaseVertex),
             (places.base_instance, BuiltIn::BaseInstance),

@@ -33,7 +33,8 @@ pub(crate) fn is_provided<G: Guest + ?Sized>(guest: &G, stage: Stage, word: u16)
         guest.program_address(program)?;
         guest.read_code(program, 0, &mut bytes);
         let header = ProgramHeader::from_bytes(&bytes);
-        let forwarded = if header.passthrough() { header.input_map() } else { &[] };
+        let forwards = program == ProgramKind::Geometry && header.passthrough();
+        let forwarded = if forwards { header.input_map() } else { &[] };
         Some(listed_outputs(program.stage(), &header) | WordSet::from_map(forwarded))
     };
     let mut earlier = Stage::ALL[..stage as usize].iter().rev();
@@ -56,7 +57,8 @@ impl Lifter<'_> {
     pub(super) fn lone_input_port(&mut self, word: Word) -> Lifted<Option<Port>> {
         let is_fragment = self.stage == Stage::Fragment;
         let location = fixed_location(word);
-        let is_varying = location.is_some() || (CLIP_DISTANCES..POINT_COORD).contains(&word);
+        let is_varying =
+            location.is_some() || matches!(word, POINT_SIZE | CLIP_DISTANCES..POINT_COORD);
         if is_varying && !self.guest.is_provided(self.stage, word as u16) {
             return Ok(None);
         }

@@ -22,7 +22,7 @@ pub(crate) use self::geometry::generated_geometry_header;
 pub(crate) use self::lone::is_provided;
 pub(crate) use self::rasterizer::routes_primitives;
 use super::{Lifted, Lifter};
-use crate::ErrorKind;
+use crate::{DrawParameters, ErrorKind};
 
 /// The most threads that the guest's workgroups have.
 const WORKGROUP_THREADS: u64 = 1024;
@@ -49,12 +49,13 @@ pub(super) struct State {
     /// A bit for each location that is taken, among inputs and among outputs.
     locations: [u32; 2],
     adjustments: rasterizer::Adjustments,
+    draw_parameters: Option<DrawParameters>,
     handover: attributes::Handover,
     /// The words that a passthrough geometry program copies.
     forwarded: words::WordSet,
     /// A bit for each stream that transform feedback records.
     recorded_streams: u8,
-    optional_barriers: Vec<Value>,
+    barrier_sites: Vec<Value>,
     interpolants: interpolation::Interpolants,
     interlock: interlock::Interlock,
 }
@@ -64,7 +65,8 @@ impl State {
         self.outputs.clear();
         (self.locations, self.adjustments, self.handover, self.recorded_streams) =
             Default::default();
-        self.optional_barriers.clear();
+        self.draw_parameters = None;
+        self.barrier_sites.clear();
         self.interpolants.clear();
         self.interlock.clear();
     }
@@ -76,6 +78,11 @@ impl Lifter<'_> {
         self.scratch.stage.clear();
         if self.stage == Stage::Compute {
             return self.begin_compute();
+        }
+        if (self.header.stage() == Some(heaviside_isa::Stage::Fragment))
+            != (self.stage == Stage::Fragment)
+        {
+            return Err(ErrorKind::BadHeader("it belongs to another stage"));
         }
         self.begin_inputs();
         if matches!(self.stage, Stage::TessControl | Stage::TessEval) {
@@ -89,7 +96,10 @@ impl Lifter<'_> {
                 self.note_entry();
                 return self.begin_fragment();
             }
-            _ => self.begin_handover(),
+            _ => {
+                self.scratch.stage.draw_parameters = self.guest.draw_parameters();
+                self.begin_handover();
+            }
         }
         self.begin_outputs()
     }
@@ -143,7 +153,7 @@ impl Lifter<'_> {
     /// Runs once the program has its finished code.
     pub(super) fn finish_stage(&mut self) {
         match self.stage {
-            Stage::TessControl => self.remove_needless_barriers(),
+            Stage::TessControl => self.place_barriers(),
             Stage::Fragment => self.place_interlock(),
             _ => {}
         }

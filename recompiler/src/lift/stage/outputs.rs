@@ -73,7 +73,7 @@ impl Outputs {
 
 /// The words that a header says its stage writes.
 pub(super) fn listed_outputs(stage: Stage, header: &ProgramHeader) -> WordSet {
-    let listed = WordSet::from_map(header.output_map()) - WordSet::range(0..words::PRIMITIVE_ID);
+    let listed = WordSet::from_map(header.output_map()) & WordSet::OUTPUTS;
     if stage != Stage::TessControl {
         return listed;
     }

@@ -1,8 +1,8 @@
 //! The tessellation control stage.
 //!
 //! The guest runs a patch in one warp, in step, so its code has no barrier between one invocation's
-//! stores and another's loads. Hosts need one, outside all control flow. Lifting puts one wherever it
-//! could stand, and those that part no store from a load are then taken out.
+//! stores and another's loads. Hosts need one, outside all control flow. Lifting leaves room wherever one
+//! could stand, and the finished code shows which of those sites need one.
 
 use heaviside_ir::{BuiltIn, Inst, Op, Place, Semantic, Type, Value};
 
@@ -12,12 +12,15 @@ use crate::lift::{Lifted, Lifter};
 /// The most vertices that a patch has.
 pub(super) const PATCH_VERTICES: u32 = 32;
 
-/// Which accesses to outputs a stretch of code makes.
+/// For one output, the number of sites before its latest store, and before its latest load by another invocation.
 #[derive(Clone, Copy, Default)]
-struct Accesses {
-    loads: bool,
-    stores: bool,
+struct Latest {
+    store: Option<usize>,
+    load: Option<usize>,
 }
+
+/// More than the locations and built-ins that a stage can have.
+const VARIABLES: usize = 128;
 
 impl Lifter<'_> {
     pub(super) fn begin_tess_control(&mut self) -> Lifted {
@@ -35,32 +38,45 @@ impl Lifter<'_> {
         id
     }
 
-    /// Puts a barrier here if one may stand here.
+    /// Leaves room for a barrier, if one may stand here.
     pub(super) fn allow_barrier(&mut self) {
         if self.b.depth() == 0 && self.b.is_reachable() {
-            let barrier = self.b.push(Inst::new(Op::Barrier, Type::Void, []));
-            self.scratch.stage.optional_barriers.push(barrier);
+            let at = self.b.push(Inst::NOP);
+            self.scratch.stage.barrier_sites.push(at);
         }
     }
 
-    pub(super) fn remove_needless_barriers(&mut self) {
-        let barriers = &self.scratch.stage.optional_barriers;
-        let mut since_barrier = Accesses::default();
-        for (position, &barrier) in barriers.iter().enumerate() {
-            let end = barriers
-                .get(position + 1)
-                .map_or(self.program.main.insts.len(), |next| next.index());
-            let stretch = &self.program.main.insts[barrier.index()..end];
-            let next = Accesses {
-                loads: stretch.iter().any(|inst| self.loads_from_another_invocation(inst)),
-                stores: stretch.iter().any(|inst| inst.op == Op::StoreOutput),
+    /// Parts each access from the last one that it conflicts with, at the first site after that one.
+    /// An invocation that exits early has then passed it.
+    pub(super) fn place_barriers(&mut self) {
+        let mut latest = [Latest::default(); VARIABLES];
+        let (mut passed, mut parted_before, mut sites_before_exit) = (0, 0, usize::MAX);
+        for index in 0..self.program.main.insts.len() {
+            let (inst, sites) = (self.program.main.insts[index], &self.scratch.stage.barrier_sites);
+            passed += usize::from(sites.get(passed).is_some_and(|site| site.index() == index));
+            let output = &mut latest[usize::from(Place::from_aux(inst.aux).variable.0) % VARIABLES];
+            let (own, conflicting) = match inst.op {
+                Op::StoreOutput => (&mut output.store, output.load),
+                Op::LoadOutput if self.loads_from_another_invocation(&inst) => {
+                    (&mut output.load, output.store)
+                }
+                Op::Return => {
+                    sites_before_exit = sites_before_exit.min(passed);
+                    continue;
+                }
+                _ => continue,
             };
-            if (next.loads && since_barrier.stores) || (next.stores && since_barrier.loads) {
-                since_barrier = next;
+            *own = Some(passed);
+            let Some(site) = conflicting.filter(|&site| site >= parted_before) else { continue };
+            if site < passed.min(sites_before_exit) {
+                self.program.main[sites[site]] = Inst::new(Op::Barrier, Type::Void, []);
+                parted_before = site + 1;
             } else {
-                self.program.main[barrier] = Inst::NOP;
-                since_barrier.loads |= next.loads;
-                since_barrier.stores |= next.stores;
+                let address = self.program.main.address(Value(index as u32)).unwrap_or(0);
+                self.program.approximate(
+                    address,
+                    "a patch's invocations are not kept in step inside control flow",
+                );
             }
         }
     }
@@ -70,6 +86,6 @@ impl Lifter<'_> {
             let semantic = || self.program[Place::from_aux(vertex.aux).variable].semantic;
             vertex.op == Op::LoadInput && semantic() == Semantic::BuiltIn(BuiltIn::InvocationId)
         };
-        inst.op == Op::LoadOutput && !is_own(&self.program.main[inst.operand(0)])
+        !is_own(&self.program.main[inst.operand(0)])
     }
 }

@@ -53,6 +53,11 @@ pub(super) struct WordSet([u64; END / 64]);
 impl WordSet {
     pub(super) const EMPTY: Self = Self([0; END / 64]);
 
+    /// The words that a stage can write for a vertex. The hardware supplies the others.
+    pub(super) const OUTPUTS: Self = Self::range(PRIMITIVE_ID..POINT_COORD)
+        .union(Self::range(FOG..FOG + 1))
+        .union(Self::range(TEXTURE_COORDS..VIEWPORT_MASK + 1));
+
     /// The set with a bit for each word, as headers and the engine's state hold them.
     pub(super) fn from_map(map: &[u8]) -> Self {
         let mut bytes = [[0; 8]; END / 64];
@@ -61,10 +66,25 @@ impl WordSet {
     }
 
     #[inline]
-    pub(super) fn range(words: Range<Word>) -> Self {
-        let below =
-            |end: Word, limb: usize| !u64::MAX.unbounded_shl(end.saturating_sub(64 * limb) as u32);
-        Self(std::array::from_fn(|limb| below(words.end, limb) & !below(words.start, limb)))
+    pub(super) const fn range(words: Range<Word>) -> Self {
+        let (mut set, mut limb) = (Self::EMPTY, 0);
+        while limb < set.0.len() {
+            let from_start = u64::MAX.unbounded_shl(words.start.saturating_sub(64 * limb) as u32);
+            let from_end = u64::MAX.unbounded_shl(words.end.saturating_sub(64 * limb) as u32);
+            set.0[limb] = from_start & !from_end;
+            limb += 1;
+        }
+        set
+    }
+
+    #[inline]
+    const fn union(mut self, other: Self) -> Self {
+        let mut limb = 0;
+        while limb < self.0.len() {
+            self.0[limb] |= other.0[limb];
+            limb += 1;
+        }
+        self
     }
 
     #[inline]
@@ -120,7 +140,7 @@ impl BitOr for WordSet {
 
     #[inline]
     fn bitor(self, other: Self) -> Self {
-        self.combine(other, |a, b| a | b)
+        self.union(other)
     }
 }
 

@@ -1,0 +1,64 @@
+//! The special registers of compute programs, and those that no host has.
+
+use heaviside::{ConstantAddress, DrawParameters, ErrorKind};
+use heaviside_tests::Dispatch;
+
+use super::*;
+
+/// What each of 40 threads reads from the registers.
+fn reading(registers: &[&str]) -> Dispatch {
+    let reads: String =
+        (0..).zip(registers).map(|(n, register)| format!("S2R R{n}, {register};")).collect();
+    Dispatch::lanes(&reads, &[[0]; 40], registers.len())
+}
+
+#[test]
+fn lane_masks_follow_the_lane() {
+    let dispatch =
+        reading(&["SR_LANEID", "SR_EQMASK", "SR_LTMASK", "SR_LEMASK", "SR_GTMASK", "SR_GEMASK"]);
+    let masks = |lane: u32| {
+        let (own, lower) = (1 << lane, (1 << lane) - 1);
+        [lane, own, lower, lower | own, !(lower | own), !lower]
+    };
+    let expected: Vec<_> = (0..40).flat_map(|thread| masks(thread % 32)).collect();
+    for_each_profile(|profile| assert_eq!(dispatch.run(profile), expected));
+}
+
+#[test]
+fn the_launch_is_described() {
+    let dispatch = reading(&["SR_TID", "SR_TID.Y", "SR_NTID", "SR_SMEMSZ"]).shared_memory(256);
+    let expected: Vec<_> = (0..40).flat_map(|thread| [thread, 0, 40, 256]).collect();
+    for_each_profile(|profile| assert_eq!(dispatch.run(profile), expected));
+}
+
+#[test]
+fn what_no_host_knows_is_reported() {
+    let table =
+        |register, profile| reading(&[register]).translate(&profile).unwrap().remove(0).resources;
+    assert_eq!(table("SR_VIRTID", Profile::vulkan()).approximations.len(), 1);
+    assert_eq!(table("SR_CLOCKLO", Profile::vulkan_minimal()).approximations.len(), 1);
+    let clock = table("SR_CLOCKLO", Profile::vulkan());
+    assert!(clock.features.clock && clock.approximations.is_empty());
+}
+
+#[test]
+fn a_compute_program_has_no_graphics_state() {
+    let at = ConstantAddress { bank: 2, offset: 0 };
+    let places = DrawParameters { base_vertex: at, base_instance: at, draw_index: at };
+    let draw =
+        vertex("MOV R0, c[2][0]").white().state(move |state| state.draw_parameters = Some(places));
+    draw.translate(&Profile::vulkan()).unwrap();
+    let dispatch = Dispatch::lanes("MOV R0, c[2][0];", &[[0]], 1).constants(2, 0, &[7]);
+    assert_eq!(dispatch.run(&Profile::vulkan()), [7]);
+    for instruction in [
+        "ALD R0, a[0x80];",
+        "AST a[0x80], R0;",
+        "IPA R0, a[0x80], R1;",
+        "KIL;",
+        "OUT.EMIT R0, R0, RZ;",
+    ] {
+        let error =
+            Dispatch::lanes(instruction, &[[0]], 1).translate(&Profile::vulkan()).unwrap_err();
+        assert!(matches!(error.kind, ErrorKind::Invalid(_)), "{error}");
+    }
+}

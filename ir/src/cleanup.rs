@@ -18,6 +18,8 @@ pub struct Cleanup {
     demands: Vec<Demand>,
     /// Values behind the sweep whose demand grew through a loop's back edge.
     revisit: Vec<Value>,
+    /// The instructions that the forward sweep must look at, last first.
+    unsettled: Vec<Value>,
     /// For each construct that the sweep is in, whether the code after it, in its own arm, is live.
     enclosing: Vec<bool>,
 }
@@ -32,25 +34,29 @@ impl Cleanup {
                 && matches!(buffers[usize::from(buffer)].space, Space::Uniform | Space::Storage)
         };
         for function in helpers.iter_mut().chain([main]) {
-            self.find_demands(function);
+            self.find_demands(function, usage);
             self.apply(function, usage, is_flexible_buffer);
         }
         Usage::note_samplers(program);
     }
 
-    fn find_demands(&mut self, function: &Function) {
+    /// Sweeps backwards. Plain arithmetic is settled on the way; the rest waits in `unsettled`.
+    fn find_demands(&mut self, function: &mut Function, usage: &mut Usage) {
         self.demands.clear();
         self.demands.resize(function.insts.len(), 0);
-        let mut arm_is_live = false;
-        for (index, inst) in function.insts.iter().enumerate().rev() {
+        self.unsettled.clear();
+        let (mut arm_is_live, mut open_loops) = (false, 0);
+        let mut end = function.insts.len();
+        while let Some(index) =
+            sweep_plain(&mut function.insts[..end], &mut self.demands, usage, open_loops > 0)
+        {
+            end = index;
+            self.unsettled.push(Value(index as u32));
+            let inst = &function.insts[index];
             match inst.op.behaviour() {
-                Behaviour::Constant => continue,
-                Behaviour::Pure | Behaviour::Reads | Behaviour::Convergent => {
-                    if self.demands[index] == 0 {
-                        continue;
-                    }
-                }
                 Behaviour::Structure => {
+                    open_loops +=
+                        i32::from(inst.op == Op::EndLoop) - i32::from(inst.op == Op::Loop);
                     self.visit_structure(function, Value(index as u32), &mut arm_is_live);
                     continue;
                 }
@@ -58,6 +64,8 @@ impl Cleanup {
                     self.demands[index] |= LIVE;
                     arm_is_live = true;
                 }
+                _ if self.demands[index] == 0 || inst.op == Op::Uniform => continue,
+                _ => {}
             }
             let demands = &mut self.demands[..];
             for_each_demand(function, inst, demands[index], |operand, demand| {
@@ -111,11 +119,10 @@ impl Cleanup {
         usage: &mut Usage,
         is_flexible_buffer: impl Fn(u16) -> bool,
     ) {
-        let mut index = 1;
-        while let Some(&inst) = function.insts.get(index) {
-            let demand = self.demands[index];
+        for index in self.unsettled.iter().rev().map(|value| value.index()) {
+            let (inst, demand) = (function.insts[index], self.demands[index]);
             if demand == 0 {
-                index = self.remove(function, index, usage);
+                remove(function, index, usage);
                 continue;
             }
             let inherited = match inst.op {
@@ -140,30 +147,104 @@ impl Cleanup {
                     if is_float { inst.ty.as_float() } else { inst.ty.as_integer() };
             }
             usage.note(&function.insts[index]);
-            index += 1;
         }
     }
+}
 
-    /// Removes what starts at `index` if it is dead, and gives the position after it.
-    fn remove(&mut self, function: &mut Function, index: usize, usage: &mut Usage) -> usize {
-        let inst = function.insts[index];
-        let last = match inst.op {
-            Op::If => inst.args[2] as usize,
-            Op::Switch => inst.immediate() as usize,
-            Op::Else | Op::EndIf | Op::EndLoop | Op::Case | Op::EndSwitch => {
-                usage.note(&inst);
-                return index + 1;
-            }
-            _ => index,
-        };
-        for inst in &mut function.insts[index..=last] {
-            // Constants belong to no scope, and a case's are read without being demanded.
-            if inst.op.behaviour() != Behaviour::Constant {
-                *inst = Inst::NOP;
-            }
+/// Removes a dead instruction, or the whole of a dead branch.
+fn remove(function: &mut Function, index: usize, usage: &mut Usage) {
+    let inst = function.insts[index];
+    let last = match inst.op {
+        Op::If => inst.args[2] as usize,
+        Op::Switch => inst.immediate() as usize,
+        Op::Else | Op::EndIf | Op::EndLoop | Op::Case | Op::EndSwitch => {
+            return usage.ops.insert(inst.op, 0);
         }
-        last + 1
+        _ => index,
+    };
+    for inst in &mut function.insts[index..=last] {
+        // Constants belong to no scope, and a case's are read without being demanded.
+        if inst.op.behaviour() != Behaviour::Constant {
+            *inst = Inst::NOP;
+        }
     }
+}
+
+/// What the backward sweep does with an operation.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
+enum Class {
+    /// Its type and the demands on its operands are fixed, and it has no immediate and no resource.
+    Plain,
+    Constant,
+    Other,
+}
+
+static RULES: [(Class, [Demand; 3]); Op::ALL.len()] = {
+    let mut rules = [(Class::Other, [0; 3]); Op::ALL.len()];
+    let mut index = 0;
+    while index < rules.len() {
+        let (op, mut position) = (Op::ALL[index], 0);
+        let mut is_plain = matches!(op.behaviour(), Behaviour::Pure)
+            && op.inline_operands() > 0
+            && !matches!(op, Op::LoadInput);
+        while position < op.inline_operands() {
+            match fixed_demand(op.inline_reads()[position]) {
+                Some(demand) => rules[index].1[position] = demand,
+                None => is_plain = false,
+            }
+            position += 1;
+        }
+        if is_plain {
+            rules[index].0 = Class::Plain;
+        } else if matches!(op.behaviour(), Behaviour::Constant) {
+            rules[index].0 = Class::Constant;
+        }
+        index += 1;
+    }
+    rules
+};
+
+const fn fixed_demand(read: Read) -> Option<Demand> {
+    match read {
+        Read::Float => Some(AS_FLOAT),
+        Read::Int | Read::Signed => Some(AS_INTEGER),
+        Read::Bool => Some(LIVE),
+        Read::Same | Read::Component | Read::Any => None,
+    }
+}
+
+/// Settles instructions from the last one back, and gives the position of the first that it cannot.
+/// In a loop, one that looks dead may yet be needed by the next iteration.
+#[inline(always)]
+fn sweep_plain(
+    insts: &mut [Inst],
+    demands: &mut [Demand],
+    usage: &mut Usage,
+    is_in_loop: bool,
+) -> Option<usize> {
+    for (index, inst) in insts.iter_mut().enumerate().rev() {
+        let (class, wanted) = &RULES[inst.op as usize];
+        if *class != Class::Plain {
+            if *class == Class::Constant {
+                continue;
+            }
+            return Some(index);
+        }
+        if demands[index] != 0 {
+            usage.ops.insert(inst.op, inst.aux);
+            usage.types.insert(inst.ty);
+            // An unused argument is zero, which names the absent operand.
+            for (&operand, &demand) in inst.args.iter().zip(wanted) {
+                demands[operand as usize] |= demand;
+            }
+        } else if is_in_loop {
+            return Some(index);
+        } else {
+            *inst = Inst::NOP;
+        }
+    }
+    None
 }
 
 /// Whether some operand, other than a constant, is known to be a float.
@@ -179,20 +260,19 @@ fn for_each_demand(
     own: Demand,
     mut visit: impl FnMut(Value, Demand),
 ) {
-    let demand = |read: Read| match read {
-        Read::Float => AS_FLOAT,
-        Read::Int | Read::Signed => AS_INTEGER,
-        Read::Bool => LIVE,
-        Read::Same | Read::Component | Read::Any => match inst.op.behaviour() {
-            Behaviour::Effect | Behaviour::Terminator if inst.op != Op::Store => {
-                if inst.ty.component() == Type::F32 { AS_FLOAT } else { AS_INTEGER }
-            }
-            _ => own,
-        },
+    let passed_on = match inst.op.behaviour() {
+        Behaviour::Effect | Behaviour::Terminator if inst.op != Op::Store => {
+            if inst.ty.component() == Type::F32 { AS_FLOAT } else { AS_INTEGER }
+        }
+        _ => own,
     };
+    let demand = |read: Read| fixed_demand(read).unwrap_or(passed_on);
     if inst.op.has_list() {
+        let reads = inst.op.signature().reads;
         for (position, &operand) in function.list(inst).iter().enumerate() {
-            visit(operand, demand(inst.op.read(position)));
+            if operand != Value::NONE {
+                visit(operand, demand(reads[position.min(reads.len() - 1)]));
+            }
         }
     } else {
         let operands = inst.args.into_iter().zip(inst.op.inline_reads());

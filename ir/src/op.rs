@@ -464,21 +464,36 @@ impl Op {
     }
 }
 
-/// A set of operations.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct OpSet([u64; 4]);
+/// A set of operations, which also gathers the bits of their `aux` fields.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OpSet([u16; Op::ALL.len()]);
+
+impl Default for OpSet {
+    fn default() -> Self {
+        Self([0; Op::ALL.len()])
+    }
+}
 
 impl OpSet {
+    const PRESENT: u16 = 1 << 15;
+
     /// Adds an operation.
     #[inline]
-    pub fn insert(&mut self, op: Op) {
-        self.0[op as usize / 64] |= 1 << (op as u8 % 64);
+    pub fn insert(&mut self, op: Op, aux: u16) {
+        self.0[op as usize] |= aux | Self::PRESENT;
     }
 
     /// Whether the operation is in the set.
     #[inline]
     pub fn contains(&self, op: Op) -> bool {
-        self.0[op as usize / 64] >> (op as u8 % 64) & 1 == 1
+        self.0[op as usize] != 0
+    }
+
+    /// The union of the modes of these float operations.
+    pub fn float_modes(&self, ops: &[Op]) -> crate::FloatMode {
+        crate::FloatMode::from_bits_truncate(
+            ops.iter().fold(0, |modes, &op| modes | self.0[op as usize]),
+        )
     }
 
     /// Whether any of the operations is in the set.

@@ -1,6 +1,6 @@
 //! What a program's live code uses.
 
-use crate::{FloatMode, Inst, Op, OpSet, Place, Program, TextureKind, Type, TypeSet};
+use crate::{Inst, Op, OpSet, Place, Program, TextureKind, Type, TypeSet};
 
 /// How a resource is accessed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -67,8 +67,6 @@ pub struct Usage {
     pub ops: OpSet,
     /// The types of values.
     pub types: TypeSet,
-    /// The union of the modes of float arithmetic and conversions.
-    pub float_modes: FloatMode,
     /// The inputs and outputs.
     pub variables: Vec<VariableUsage>,
     /// The buffers.
@@ -85,23 +83,20 @@ impl Usage {
             entries.resize(length, T::default());
         }
         let usage = &mut program.usage;
-        (usage.ops, usage.types, usage.float_modes) = Default::default();
+        (usage.ops, usage.types) = Default::default();
         refill(&mut usage.variables, program.variables.len());
         refill(&mut usage.buffers, program.buffers.len());
         refill(&mut usage.textures, program.textures.len());
     }
 
     /// Records one live instruction, whose type is final.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn note(&mut self, inst: &Inst) {
         use Op::*;
-        self.ops.insert(inst.op);
+        self.ops.insert(inst.op, inst.aux);
         self.types.insert(inst.ty);
         let id = usize::from(inst.aux);
         match inst.op {
-            FAdd | FSub | FMul | Fma | FConvert | UnsignedToFloat | SignedToFloat => {
-                self.float_modes |= inst.float_mode();
-            }
             Uniform => {
                 let buffer = &mut self.buffers[id];
                 buffer.access.note(Uniform);

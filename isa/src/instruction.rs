@@ -92,6 +92,17 @@ impl Instruction {
             .unwrap_or(Predicate::TRUE)
     }
 
+    /// Whether its guard is `PT`.
+    #[inline]
+    pub fn is_unguarded(self) -> bool {
+        GUARD.read(self.bits) == Some(Predicate::TRUE.to_raw()) || !self.guarded
+    }
+
+    #[inline(always)]
+    pub(crate) fn form_of(self, opcode: Opcode) -> Option<u8> {
+        (self.opcode == opcode).then_some(self.form)
+    }
+
     /// The operands and modifiers, or `None` if one of them has a reserved value.
     #[inline]
     pub fn operation(self) -> Option<Operation> {
@@ -146,6 +157,41 @@ impl Opcode {
     /// The opcode's rows in the table: one for each form of its operands.
     pub fn encodings(self) -> impl Iterator<Item = Encoding> {
         self.description().forms.iter().map(Encoding::of)
+    }
+}
+
+/// A struct of [`op`](crate::op). Reading one directly is quicker than matching on an [`Operation`],
+/// as only the fields that are used get extracted.
+pub trait Fields: Sized {
+    /// `None` for another opcode, and if a field has a reserved value.
+    fn of(instruction: Instruction) -> Option<Self>;
+}
+
+/// Finds some opcodes in code with one look-up a word.
+#[derive(Debug)]
+pub struct OpcodeFilter([bool; 1 << OPCODE_BITS]);
+
+impl OpcodeFilter {
+    /// A filter that passes these opcodes, and words whose top bits are no opcode's.
+    pub const fn new(opcodes: &[Opcode]) -> Self {
+        let (mut is_wanted, mut rest) = ([false; 256], opcodes);
+        while let [opcode, later @ ..] = rest {
+            (is_wanted[*opcode as usize], rest) = (true, later);
+        }
+        let (mut passes, mut index) = ([true; 1 << OPCODE_BITS], 0);
+        while index < passes.len() {
+            if FIRST_ROW[index] != u16::MAX {
+                passes[index] = is_wanted[ROWS[FIRST_ROW[index] as usize].opcode as usize];
+            }
+            index += 1;
+        }
+        Self(passes)
+    }
+
+    /// Whether the word passes.
+    #[inline]
+    pub fn passes(&self, word: u64) -> bool {
+        self.0[(word >> INDEX_SHIFT) as usize]
     }
 }
 

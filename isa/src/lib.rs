@@ -33,7 +33,7 @@ pub use assembler::{Assembly, assemble};
 pub use disassembler::{DisassemblyOptions, disassemble};
 pub use error::{AssemblyError, AssemblyErrorKind};
 pub use header::{Interpolation, OutputTopology, ProgramHeader, Stage};
-pub use instruction::{Encoding, Instruction};
+pub use instruction::{Encoding, Fields, Instruction, OpcodeFilter};
 pub use modifier::*;
 pub use operand::{Handle, Predicate, Register, Source, Target};
 pub use schedule::{

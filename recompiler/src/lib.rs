@@ -27,6 +27,7 @@ pub use heaviside_ir::{
     TessellationSpacing, Variable, Workarounds,
 };
 pub use key::{Fact, Key, TextureShape};
+pub use lift::Treatment;
 pub use output::{Code, ProgramIdentity, Shader, Translation};
 pub use snapshot::{ProgramSnapshot, Snapshot, StageSnapshot, copy_code};
 pub use state::{

@@ -99,7 +99,7 @@ impl Builder {
 
     /// A float operation of the first operand's width. The guest's compiler has already merged
     /// equal ones and folded constants, so it is added as it is.
-    #[inline]
+    #[inline(always)]
     pub fn float_op<const N: usize>(
         &mut self,
         op: Op,

@@ -31,6 +31,8 @@ pub struct Builder {
     function: Function,
     optimize: bool,
     numbering: HashTable<Numbered>,
+    /// The words below 32, which shifts and fields ask for all the time.
+    small_constants: [Value; 32],
     /// For each arm or loop body begun so far, whether the builder is still inside it.
     open_scopes: Vec<bool>,
     scope: u32,
@@ -65,6 +67,7 @@ impl Builder {
         self.function.clear();
         self.optimize = optimize;
         self.numbering.clear();
+        self.small_constants.fill(Value::NONE);
         self.open_scopes.clear();
         self.open_scopes.push(true);
         self.scope = 0;
@@ -156,7 +159,7 @@ impl Builder {
     }
 
     /// Adds an instruction as it is.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, inst: Inst) -> Value {
         debug_assert!(
             self.reachable
@@ -194,17 +197,21 @@ impl Builder {
     pub fn pure(&mut self, mut inst: Inst) -> Value {
         match self.simplify(&mut inst) {
             Some(value) => value,
-            None => self.number(inst),
+            None => self.number_inline(inst, self.scope),
         }
     }
 
     /// The value of a pure instruction with inline operands: reused if possible, but not simplified.
-    #[inline]
     pub fn number(&mut self, inst: Inst) -> Value {
-        self.number_in(inst, self.scope)
+        self.number_inline(inst, self.scope)
     }
 
     fn number_in(&mut self, inst: Inst, scope: u32) -> Value {
+        self.number_inline(inst, scope)
+    }
+
+    #[inline(always)]
+    fn number_inline(&mut self, inst: Inst, scope: u32) -> Value {
         let insts = &mut self.function.insts;
         let fresh = Numbered { value: Value(insts.len() as u32), scope };
         let key = key_of(&inst);
@@ -224,7 +231,18 @@ impl Builder {
     /// A word constant.
     #[inline]
     pub fn constant(&mut self, bits: u32) -> Value {
-        self.constant_of(Type::U32, bits.into())
+        match self.small_constants.get(bits as usize) {
+            Some(&known) if known != Value::NONE => known,
+            _ => self.new_constant(bits),
+        }
+    }
+
+    fn new_constant(&mut self, bits: u32) -> Value {
+        let value = self.number_inline(Inst::new(Op::Const, Type::U32, []).with_immediate(bits), 0);
+        if let Some(known) = self.small_constants.get_mut(bits as usize) {
+            *known = value;
+        }
+        value
     }
 
     /// The word constant with a float's bits.

@@ -25,18 +25,29 @@ impl Builder {
             return u32::MAX;
         }
         let bound = |position| self.bound(inst.operand(position), depth - 1);
+        let bounded = |position| Some(bound(position)).filter(|&bound| bound != u32::MAX);
         let constant = |position| self.as_constant(inst.operand(position));
         let all_bits_of = |bound: u32| u32::MAX.checked_shr(bound.leading_zeros()).unwrap_or(0);
         let if_positive = |bound: u32| (bound as i32 >= 0).then_some(bound);
         let known = match inst.op {
             Op::Const => Some(inst.args[0]),
             Op::BitAnd | Op::UMin => Some(bound(0).min(bound(1))),
-            Op::BitOr | Op::BitXor => Some(all_bits_of(bound(0) | bound(1))),
-            Op::UMax | Op::SMax => Some(bound(0).max(bound(1))),
-            Op::Select => Some(bound(1).max(bound(2))),
+            Op::BitOr | Op::BitXor => bounded(0).map(|first| all_bits_of(first | bound(1))),
+            // A signed clamp may also come as the maximum of zero and a minimum.
+            Op::SMax
+                if let Some((_, most)) =
+                    self.as_binary_with_constant(inst.operand(0), Op::SMin) =>
+            {
+                constant(1)
+                    .and_then(if_positive)
+                    .zip(if_positive(most))
+                    .map(|(least, most)| least.max(most))
+            }
+            Op::UMax | Op::SMax => bounded(0).map(|first| first.max(bound(1))),
+            Op::Select => bounded(2).map(|second| second.max(bound(1))),
             Op::SMin if self.is_positive(inst.operand(0), depth - 1) => if_positive(bound(1)),
-            Op::IAdd => bound(0).checked_add(bound(1)),
-            Op::IMul => bound(0).checked_mul(bound(1)),
+            Op::IAdd => bounded(0).and_then(|first| first.checked_add(bound(1))),
+            Op::IMul => bounded(0).and_then(|first| first.checked_mul(bound(1))),
             Op::UDiv => constant(1).and_then(|divisor| bound(0).checked_div(divisor)),
             Op::URem => bound(1).checked_sub(1),
             Op::Shl => constant(1).and_then(|count| bound(0).checked_mul(1u32.checked_shl(count)?)),
@@ -53,13 +64,7 @@ impl Builder {
             }
             _ => None,
         };
-        // A signed clamp may also come as the maximum of zero and a minimum.
-        let clamped = || {
-            let (inner, _) =
-                self.as_binary_with_constant(value, Op::SMax).filter(|&(_, low)| low == 0)?;
-            if_positive(self.as_binary_with_constant(inner, Op::SMin)?.1)
-        };
-        known.filter(|&bound| bound != u32::MAX).or_else(clamped).unwrap_or(u32::MAX)
+        known.unwrap_or(u32::MAX)
     }
 
     fn is_positive(&self, value: Value, depth: u32) -> bool {
@@ -85,7 +90,10 @@ impl Builder {
             | Op::UMin
             | Op::UMax
             | Op::SMin
-            | Op::SMax => zeros(0).min(zeros(1)),
+            | Op::SMax => match zeros(0) {
+                0 => 0,
+                first => first.min(zeros(1)),
+            },
             Op::Select => zeros(1).min(zeros(2)),
             Op::BitAnd => zeros(0).max(zeros(1)),
             Op::IMul => (zeros(0) + zeros(1)).min(32),

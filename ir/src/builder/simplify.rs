@@ -8,6 +8,7 @@ const SIGN: u32 = 1 << 31;
 
 impl Builder {
     /// A simpler value for a pure instruction, if there is one. It may also put `inst` in canonical form.
+    #[inline(always)]
     pub(super) fn simplify(&mut self, inst: &mut Inst) -> Option<Value> {
         let a = inst.operand(0);
         match inst.op {
@@ -225,7 +226,7 @@ impl Builder {
     /// Removes a mask, a clamp or a test that the operand's range makes needless.
     fn drop_guard(&mut self, op: Op, a: Value, constant: u32) -> Option<Value> {
         use Op::*;
-        if !matches!(op, BitAnd | UMin | SMin | SMax | UShr | ULt | ULe | SLt | SLe) {
+        if !matches!(op, BitAnd | UMin | SMin | SMax | ULt | ULe | SLt | SLe) {
             return None;
         }
         let bound = self.upper_bound(a);
@@ -233,8 +234,9 @@ impl Builder {
         let possible_bits = u32::MAX.checked_shr(bound.leading_zeros()).unwrap_or(0);
         match op {
             BitAnd => {
-                let possible_bits =
-                    possible_bits & u32::MAX.checked_shl(self.low_zero_bits(a)).unwrap_or(0);
+                let low_zeros =
+                    if constant & 1 == 0 || constant < 16 { self.low_zero_bits(a) } else { 0 };
+                let possible_bits = possible_bits & u32::MAX.checked_shl(low_zeros).unwrap_or(0);
                 match possible_bits & constant {
                     0 => Some(Self::ZERO),
                     kept => (kept == possible_bits).then_some(a),
@@ -243,7 +245,6 @@ impl Builder {
             UMin => (bound <= constant).then_some(a),
             SMin => (are_positive && bound <= constant).then_some(a),
             SMax => (are_positive && constant == 0).then_some(a),
-            UShr => (bound.checked_shr(constant) == Some(0)).then_some(Self::ZERO),
             ULt => (bound < constant).then_some(Self::TRUE),
             ULe => (bound <= constant).then_some(Self::TRUE),
             SLt if are_positive && constant == 0 => Some(Self::FALSE),

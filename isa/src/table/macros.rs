@@ -111,6 +111,13 @@ macro_rules! opcodes {
             }
         }
 
+        $($(impl crate::Fields for op::$name {
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn of(instruction: crate::Instruction) -> Option<Self> {
+                Self::decode(instruction.form_of(Opcode::$name)?, instruction.bits())
+            }
+        })*)*
+
         impl Operation {
             /// Which instruction this is.
             #[inline]

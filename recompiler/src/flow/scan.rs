@@ -1,6 +1,6 @@
 //! Finds the instructions that control can reach, and where blocks start and end.
 
-use heaviside_isa::Target;
+use heaviside_isa::{OpcodeFilter, Target};
 
 use super::Fault;
 use super::code::{Code, Word, instruction_word};
@@ -22,6 +22,8 @@ pub(super) mod mark {
     /// It has pushed onto some stack.
     pub(in crate::flow) const PUSHED: u8 = 1 << 5;
 }
+
+static ENDS_OF_BLOCKS: OpcodeFilter = OpcodeFilter::new(Transfer::OPCODES);
 
 #[derive(Debug, Default)]
 pub(super) struct Scan {
@@ -142,24 +144,43 @@ impl Scan {
             return Ok(None);
         }
         self.marks.resize(reader.code.len(), 0);
-        let mut word = instruction_word(start);
-        while let Some(marks) = self.marks.get_mut(word as usize) {
-            if *marks & mark::SEEN != 0 {
-                self.end = self.end.max(word);
-                return Ok(None);
-            }
-            *marks |= mark::SEEN;
-            let instruction = reader.code.instruction(word);
-            if instruction.is_none_or(Transfer::is_one) {
-                *marks |= mark::ENDS_BLOCK;
-                self.end = self.end.max(word + 1);
-                let transfer = instruction.and_then(Transfer::of);
-                return Ok(transfer.and_then(|transfer| self.follow(word, &transfer, reader)));
-            }
-            word = instruction_word(word + 1);
+        let marks = &mut self.marks[start as usize..];
+        let words = reader.code.words(start..reader.code.len() as Word);
+        let stops = |(word, (&bytes, &marks)): (Word, (&[u8; 8], &u8))| {
+            (marks & mark::SEEN != 0 || ENDS_OF_BLOCKS.passes(u64::from_le_bytes(bytes)))
+                && word == instruction_word(word)
+        };
+        let length =
+            (start..).zip(words.iter().zip(&*marks)).position(stops).unwrap_or(words.len());
+        marks[..length].iter_mut().for_each(|marks| *marks |= mark::SEEN);
+        let word = start + length as Word;
+        self.end = self.end.max(word);
+        let Some(marks) = marks.get_mut(length) else { return Ok(Some(word)) };
+        if *marks & mark::SEEN != 0 {
+            return Ok(None);
         }
-        self.end = self.marks.len() as Word;
-        Ok(Some(word))
+        *marks |= mark::SEEN | mark::ENDS_BLOCK;
+        self.end = self.end.max(word + 1);
+        let transfer = reader.code.instruction(word).and_then(Transfer::of);
+        Ok(transfer.and_then(|transfer| self.follow(word, &transfer, reader)))
+    }
+
+    /// The word after the block that starts at `start`: a transfer, or the target of one.
+    pub(super) fn end_of_block(&self, start: Word) -> Option<Word> {
+        let (first, rest) = self.marks.get(start as usize..)?.split_first()?;
+        if first & mark::ENDS_BLOCK != 0 {
+            return Some(start);
+        }
+        let is_end = |marks: u8| marks & (mark::ENDS_BLOCK | mark::TARGET) != 0;
+        let chunks = rest.as_chunks::<16>().0.iter();
+        let skipped = 16
+            * chunks
+                .take_while(|chunk| !is_end(chunk.iter().fold(0, |all, marks| all | marks)))
+                .count();
+        Some(
+            start
+                + (1 + skipped + rest[skipped..].iter().position(|&marks| is_end(marks))?) as Word,
+        )
     }
 
     fn follow(

@@ -284,7 +284,7 @@ fn find_bound(code: &Code, word: Word, register: Register) -> Option<u32> {
     let mut leaves_on_false = [None; 8];
     for (word, instruction) in preceding(code, word) {
         let guard = instruction.guard();
-        if Transfer::is_one(instruction) {
+        if Transfer::OPCODES.contains(&instruction.opcode()) {
             leaves_on_false[usize::from(guard.index)] = Some(guard.negated);
         }
         match instruction.operation()? {

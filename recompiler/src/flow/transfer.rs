@@ -35,31 +35,13 @@ pub(crate) struct Transfer {
 }
 
 impl Transfer {
-    #[inline]
-    pub(super) fn is_one(instruction: Instruction) -> bool {
+    pub(crate) const OPCODES: &[Opcode] = {
         use Opcode::*;
-        matches!(
-            instruction.opcode(),
-            Bra | Brx
-                | Jmp
-                | Jmx
-                | Cal
-                | Jcal
-                | Pret
-                | Ret
-                | Exit
-                | Ssy
-                | Sync
-                | Pbk
-                | Brk
-                | Pcnt
-                | Cont
-                | Pexit
-                | Plongjmp
-                | Longjmp
-                | Bpt
-        )
-    }
+        &[
+            Bra, Brx, Jmp, Jmx, Cal, Jcal, Pret, Ret, Exit, Ssy, Sync, Pbk, Brk, Pcnt, Cont, Pexit,
+            Plongjmp, Longjmp, Bpt,
+        ]
+    };
 
     pub(crate) fn of(instruction: Instruction) -> Option<Self> {
         use Operation as O;

@@ -93,17 +93,9 @@ impl Walker<'_, '_, '_> {
 
         let mut words = 0;
         while let Some((node, (start, stack))) = self.walk.work.pop() {
-            let rest = self.scan.marks.get(start as usize..).unwrap_or_default();
-            let is_last = |&marks: &u8| marks & (mark::ENDS_BLOCK | mark::TARGET) != 0;
-            let length = match rest.split_first() {
-                Some((first, rest)) if first & mark::ENDS_BLOCK == 0 => {
-                    rest.iter().position(is_last).map(|at| at + 1)
-                }
-                first => first.map(|_| 0),
-            };
-            let end = start
-                + length.ok_or(Fault::at(start + rest.len() as Word, ErrorKind::OutsideCode))?
-                    as Word;
+            let outside =
+                || Fault::at(start.max(self.reader.code.len() as Word), ErrorKind::OutsideCode);
+            let end = self.scan.end_of_block(start).ok_or_else(outside)?;
             self.blocks[node as usize].code = start..end;
             self.end_block(node, start != end, (end, stack))
                 .map_err(|kind| Fault::at(end, kind))?;

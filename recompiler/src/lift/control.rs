@@ -2,13 +2,15 @@
 
 use bitvec::BitArr;
 use heaviside_ir::{Buffer, BufferId, Builder, Inst, Op, Source, Space, Type, Value, Var};
-use heaviside_isa::{Instruction, Predicate, Register};
+use heaviside_isa::{Instruction, Register, is_scheduling_word};
 
 use super::operands::vars;
 use super::{Lifted, Lifter};
 use crate::flow::{Action, Ending, Fault, Flow, Transfer, Word};
 use crate::structure::{Kind, NodeId, Step};
 use crate::{ErrorKind, limits};
+
+const WORDS_BETWEEN_CHECKS: Word = 1024;
 
 type VarSet = BitArr!(for vars::REGISTERS.end as usize, in u64);
 
@@ -112,18 +114,12 @@ impl Lifter<'_> {
             self.b.set(vars::DISPATCH, successor);
         }
         let Some(block) = flow.blocks.get(node as usize) else { return Ok(()) };
-        for (word, &bytes) in block.code.clone().zip(flow.code.words(block.code.clone())) {
-            if word % 4 == 0 {
-                continue;
-            }
-            self.b.set_address(8 * word);
-            let instruction =
-                Instruction::decode(u64::from_le_bytes(bytes)).ok_or(ErrorKind::InvalidEncoding)?;
-            if instruction.guard() == Predicate::TRUE && !self.guard.is_open() {
-                self.lift_instruction(instruction)?;
-            } else {
-                self.lift_guarded(instruction)?;
-            }
+        // Checking the size now and then keeps the check out of the loop over instructions.
+        for start in block.code.clone().step_by(WORDS_BETWEEN_CHECKS as usize) {
+            self.lift_words(
+                start,
+                flow.code.words(start..block.code.end.min(start + WORDS_BETWEEN_CHECKS)),
+            )?;
             limits::IR_INSTRUCTIONS.check(self.b.next_value().index())?;
         }
         self.close_guard();
@@ -140,6 +136,26 @@ impl Lifter<'_> {
                 );
                 self.stop();
             }
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn lift_words(&mut self, start: Word, words: &[[u8; 8]]) -> Lifted {
+        let mut address = 8 * start;
+        for &bytes in words {
+            if !is_scheduling_word(address) {
+                self.b.set_address(address);
+                let Some(instruction) = Instruction::decode(u64::from_le_bytes(bytes)) else {
+                    return Err(ErrorKind::InvalidEncoding);
+                };
+                if instruction.is_unguarded() && !self.guard.is_open() {
+                    self.lift_instruction(instruction)?;
+                } else {
+                    self.lift_guarded(instruction)?;
+                }
+            }
+            address += 8;
         }
         Ok(())
     }

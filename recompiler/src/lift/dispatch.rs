@@ -1,145 +1,154 @@
-//! Sends each instruction to the method that lifts it.
+//! Sends each instruction to the method that lifts it. The one table also says what becomes of every opcode.
 
-use heaviside_isa::{Instruction, Operation};
+use heaviside_isa::{Fields, Instruction, Opcode, op};
 
 use super::{Lifted, Lifter};
 use crate::ErrorKind;
 
-impl Lifter<'_> {
-    /// Lifts an instruction as if it had no guard. Those that transfer control never get here.
-    pub(super) fn lift_instruction(&mut self, instruction: Instruction) -> Lifted {
-        use Operation::*;
-        match instruction.operation().ok_or(ErrorKind::InvalidEncoding)? {
-            // Moves and predicates.
-            Mov(op) => self.mov(op),
-            Sel(op) => self.sel(op),
-            Lepc(op) => self.lepc(op),
-            P2r(op) => self.p2r(op),
-            R2p(op) => self.r2p(op),
-            Pset(op) => self.pset(op),
-            Psetp(op) => self.psetp(op),
-            Cset(op) => self.cset(op),
-            Csetp(op) => self.csetp(op),
-            Nop(_) | Depbar(_) => {}
+/// What a translation does with an opcode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Treatment {
+    /// It becomes host code, or control flow.
+    Translated,
+    /// It has no effect on a host, for this reason.
+    WithoutEffect(&'static str),
+    /// It is an error, for this reason.
+    Refused(&'static str),
+}
 
-            // Integers.
-            Iadd(op) => self.iadd(op),
-            Iadd3(op) => self.iadd3(op),
-            Iscadd(op) => self.iscadd(op),
-            Lea(op) => self.lea(op),
-            Imul(op) => self.imul(op),
-            Imad(op) => self.imad(op),
-            Imadsp(op) => self.imadsp(op),
-            Xmad(op) => self.xmad(op),
-            Idp(op) => self.idp(op),
-            Imnmx(op) => self.imnmx(op),
-            Iset(op) => self.iset(op),
-            Isetp(op) => self.isetp(op),
-            Icmp(op) => self.icmp(op),
-            Lop(op) => self.lop(op),
-            Lop3(op) => self.lop3(op),
-            Shl(op) => self.shl(op),
-            Shr(op) => self.shr(op),
-            Shf(op) => self.shf(op),
-            Bfe(op) => self.bfe(op),
-            Bfi(op) => self.bfi(op),
-            Flo(op) => self.flo(op),
-            Popc(op) => self.popc(op),
-            Prmt(op) => self.prmt(op),
-            Vadd(op) => self.vadd(op),
-            Vabsdiff(op) => self.vabsdiff(op),
-            Vabsdiff4(op) => self.vabsdiff4(op),
-            Vmad(op) => self.vmad(op),
-            Vmnmx(op) => self.vmnmx(op),
-            Vset(op) => self.vset(op),
-            Vsetp(op) => self.vsetp(op),
-            Vshl(op) => self.vshl(op),
-            Vshr(op) => self.vshr(op),
+/// What a lifting method returns: most cannot fail.
+trait Outcome {
+    fn into_result(self) -> Lifted;
+}
 
-            // Floats.
-            Fadd(op) => self.fadd(op),
-            Fmul(op) => self.fmul(op),
-            Ffma(op) => self.ffma(op),
-            Fmnmx(op) => self.fmnmx(op),
-            Fset(op) => self.fset(op),
-            Fsetp(op) => self.fsetp(op),
-            Fcmp(op) => self.fcmp(op),
-            Fchk(op) => self.fchk(op),
-            Mufu(op) => self.mufu(op),
-            Rro(op) => self.rro(op),
-            Dadd(op) => self.dadd(op),
-            Dmul(op) => self.dmul(op),
-            Dfma(op) => self.dfma(op),
-            Dmnmx(op) => self.dmnmx(op),
-            Dset(op) => self.dset(op),
-            Dsetp(op) => self.dsetp(op),
-            F2f(op) => self.f2f(op),
-            F2i(op) => self.f2i(op),
-            I2f(op) => self.i2f(op),
-            I2i(op) => self.i2i(op),
-
-            // Memory.
-            Ld(op) => self.ld(op)?,
-            Ldg(op) => self.ldg(op)?,
-            Lds(op) => self.lds(op)?,
-            Ldl(op) => self.ldl(op)?,
-            St(op) => self.st(op)?,
-            Stg(op) => self.stg(op)?,
-            Sts(op) => self.sts(op)?,
-            Stl(op) => self.stl(op)?,
-            Atom(op) => self.atom(op)?,
-            Atoms(op) => self.atoms(op)?,
-            Red(op) => self.red(op)?,
-            Ldc(op) => self.ldc(op),
-            Membar(op) => self.membar(op),
-            Cctl(op) => self.cctl(op),
-            Cctlt(_) => self.cctlt(),
-            Cctll(_) => {}
-
-            // Attributes and special registers.
-            Ald(op) => self.ald(op)?,
-            Ast(op) => self.ast(op)?,
-            Al2p(op) => self.al2p(op),
-            Isberd(op) => self.isberd(op)?,
-            Ipa(op) => self.ipa(op)?,
-            Pixld(op) => self.pixld(op)?,
-            Out(op) => self.out(op)?,
-            Kil(op) => self.kil(op)?,
-            S2r(op) => self.read_special_register(op.dest, op.register)?,
-            Cs2r(op) => self.read_special_register(op.dest, op.register)?,
-
-            // Textures and images.
-            Tex(op) => self.tex(op)?,
-            Texs(op) => self.texs(op)?,
-            Tld(op) => self.tld(op)?,
-            Tlds(op) => self.tlds(op)?,
-            Tld4(op) => self.tld4(op)?,
-            Tld4s(op) => self.tld4s(op)?,
-            Txd(op) => self.txd(op)?,
-            Tmml(op) => self.tmml(op)?,
-            Txq(op) => self.txq(op)?,
-            Suld(op) => self.suld(op)?,
-            Sust(op) => self.sust(op)?,
-            Suatom(op) => self.suatom(op)?,
-            Sured(op) => self.sured(op)?,
-            Txa(op) => self.txa(op),
-            Stp(_) => {}
-
-            // Warps and barriers.
-            Vote(op) => self.vote(op),
-            // It sets only the clip flags, whose tests never skip any work here.
-            VoteVtg(_) => {}
-            Shfl(op) => self.shfl(op),
-            Fswzadd(op) => self.fswzadd(op),
-            Sam(_) => self.set_whole_quads(true),
-            Ram(_) => self.set_whole_quads(false),
-            Bar(op) => self.bar(op)?,
-            B2r(op) => self.b2r(op)?,
-            R2b(op) => self.r2b(op)?,
-
-            // The rest.
-            _ => return Err(ErrorKind::Refused("it is not translated")),
-        }
+impl Outcome for () {
+    #[inline(always)]
+    fn into_result(self) -> Lifted {
         Ok(())
+    }
+}
+
+impl Outcome for Lifted {
+    #[inline(always)]
+    fn into_result(self) -> Lifted {
+        self
+    }
+}
+
+impl Lifter<'_> {
+    #[inline(always)]
+    fn lift_inline<T: Fields, R: Outcome>(
+        &mut self,
+        instruction: Instruction,
+        method: impl FnOnce(&mut Self, T) -> R,
+    ) -> Lifted {
+        match T::of(instruction) {
+            Some(fields) => method(self, fields).into_result(),
+            None => Err(ErrorKind::InvalidEncoding),
+        }
+    }
+
+    /// A function for each opcode extracts only the fields that its method reads, and keeps the loop small.
+    #[inline(never)]
+    fn lift_apart<T: Fields, R: Outcome>(
+        &mut self,
+        instruction: Instruction,
+        method: impl FnOnce(&mut Self, T) -> R,
+    ) -> Lifted {
+        self.lift_inline(instruction, method)
+    }
+}
+
+macro_rules! opcodes {
+    (
+        common { $($common:ident: $common_method:expr,)* }
+        translated { $($opcode:ident: $method:expr,)* }
+        control_flow { $($transfer:ident)* }
+        without_effect { $($($idle:ident)|+: $idle_reason:literal,)* }
+        refused { $($($refused:ident)|+: $refused_reason:literal,)* }
+    ) => {
+        impl Lifter<'_> {
+            /// Lifts an instruction as if it had no guard.
+            #[inline(always)]
+            pub(super) fn lift_instruction(&mut self, instruction: Instruction) -> Lifted {
+                match instruction.opcode() {
+                    $(Opcode::$common => self.lift_inline::<op::$common, _>(instruction, $common_method),)*
+                    $(Opcode::$opcode => self.lift_apart::<op::$opcode, _>(instruction, $method),)*
+                    $($(Opcode::$idle => self.lift_apart::<op::$idle, _>(instruction, |_, _| ()),)+)*
+                    $($(Opcode::$refused)|+ => Err(ErrorKind::Refused($refused_reason)),)*
+                    // Flow recovery has ended the block before any valid one.
+                    $(Opcode::$transfer)|* => Err(ErrorKind::InvalidEncoding),
+                }
+            }
+        }
+
+        impl Treatment {
+            /// What a translation does with the opcode.
+            pub fn of(opcode: Opcode) -> Self {
+                match opcode {
+                    $($(Opcode::$idle)|+ => Self::WithoutEffect($idle_reason),)*
+                    $($(Opcode::$refused)|+ => Self::Refused($refused_reason),)*
+                    _ => Self::Translated,
+                }
+            }
+        }
+    };
+}
+
+opcodes! {
+    // Three quarters of a game's instructions.
+    common { Fadd: Self::fadd, Fmul: Self::fmul, Ffma: Self::ffma, Mov: Self::mov, }
+    translated {
+        // Moves and predicates.
+        Sel: Self::sel, Lepc: Self::lepc, P2r: Self::p2r, R2p: Self::r2p, Pset: Self::pset,
+        Psetp: Self::psetp, Cset: Self::cset, Csetp: Self::csetp,
+        // Integers.
+        Iadd: Self::iadd, Iadd3: Self::iadd3, Iscadd: Self::iscadd, Lea: Self::lea,
+        Imul: Self::imul, Imad: Self::imad, Imadsp: Self::imadsp, Xmad: Self::xmad, Idp: Self::idp,
+        Imnmx: Self::imnmx, Iset: Self::iset, Isetp: Self::isetp, Icmp: Self::icmp, Lop: Self::lop,
+        Lop3: Self::lop3, Shl: Self::shl, Shr: Self::shr, Shf: Self::shf, Bfe: Self::bfe,
+        Bfi: Self::bfi, Flo: Self::flo, Popc: Self::popc, Prmt: Self::prmt, Vadd: Self::vadd,
+        Vabsdiff: Self::vabsdiff, Vabsdiff4: Self::vabsdiff4, Vmad: Self::vmad, Vmnmx: Self::vmnmx,
+        Vset: Self::vset, Vsetp: Self::vsetp, Vshl: Self::vshl, Vshr: Self::vshr,
+        // Floats.
+        Fmnmx: Self::fmnmx, Fset: Self::fset, Fsetp: Self::fsetp, Fcmp: Self::fcmp,
+        Fchk: Self::fchk, Mufu: Self::mufu, Rro: Self::rro, Dadd: Self::dadd, Dmul: Self::dmul,
+        Dfma: Self::dfma, Dmnmx: Self::dmnmx, Dset: Self::dset, Dsetp: Self::dsetp, F2f: Self::f2f,
+        F2i: Self::f2i, I2f: Self::i2f, I2i: Self::i2i,
+        // Memory.
+        Ld: Self::ld, Ldg: Self::ldg, Lds: Self::lds, Ldl: Self::ldl, St: Self::st, Stg: Self::stg,
+        Sts: Self::sts, Stl: Self::stl, Atom: Self::atom, Atoms: Self::atoms, Red: Self::red,
+        Ldc: Self::ldc, Membar: Self::membar, Cctl: Self::cctl, Cctlt: |lifter, _| lifter.cctlt(),
+        // Attributes and special registers.
+        Ald: Self::ald, Ast: Self::ast, Al2p: Self::al2p, Isberd: Self::isberd, Ipa: Self::ipa,
+        Pixld: Self::pixld, Out: Self::out, Kil: Self::kil,
+        // Textures and images.
+        Tex: Self::tex, Texs: Self::texs, Tld: Self::tld, Tlds: Self::tlds, Tld4: Self::tld4,
+        Tld4s: Self::tld4s, Txd: Self::txd, Tmml: Self::tmml, Txq: Self::txq, Suld: Self::suld,
+        Sust: Self::sust, Suatom: Self::suatom, Sured: Self::sured, Txa: Self::txa,
+        // Warps and barriers.
+        Vote: Self::vote, Shfl: Self::shfl, Fswzadd: Self::fswzadd, Bar: Self::bar, B2r: Self::b2r,
+        R2b: Self::r2b,
+        S2r: |lifter, op| lifter.read_special_register(op.dest, op.register),
+        Cs2r: |lifter, op| lifter.read_special_register(op.dest, op.register),
+        Sam: |lifter, _| lifter.set_whole_quads(true),
+        Ram: |lifter, _| lifter.set_whole_quads(false),
+    }
+    control_flow {
+        Bra Brx Jmp Jmx Cal Jcal Pret Ret Exit Ssy Sync Pbk Brk Pcnt Cont Pexit Plongjmp Longjmp Bpt
+    }
+    without_effect {
+        Nop: "it does nothing, or counts an event for a profiler",
+        Depbar: "the host orders dependent instructions itself",
+        Cctll: "a thread's local memory is always coherent for it",
+        Stp: "it only hints at the order of texture accesses",
+        VoteVtg: "it sets only the clip flags, whose tests never skip work here: the host clips for itself",
+        Ide: "a host program has no interrupts to mask",
+    }
+    refused {
+        Hadd2 | Hmul2 | Hfma2 | Hset2 | Hsetp2: "it is not translated",
+        Rtt: "only a trap handler returns from a trap",
+        Getcrsptr | Setcrsptr: "only a trap handler saves and restores the control stack",
+        Getlmembase | Setlmembase: "only a trap handler moves local memory",
     }
 }

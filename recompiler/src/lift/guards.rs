@@ -32,7 +32,11 @@ impl Guard {
     /// Sees through a select that an earlier run under the same predicate left.
     #[inline]
     pub(super) fn narrow(&self, builder: &Builder, value: Value) -> Value {
-        if self.is_open() { builder.assuming(value, self.condition) } else { value }
+        if self.is_open() {
+            std::hint::cold_path();
+            return builder.assuming(value, self.condition);
+        }
+        value
     }
 }
 
@@ -46,32 +50,37 @@ impl Lifter<'_> {
         let is_same =
             open.is_open() && (predicate.index, register) == (open.predicate.index, open.register);
         if is_same && !runs_everywhere && predicate == open.predicate {
-            return self.lift_instruction(instruction);
+            return self.lift_rare(instruction);
         }
         if is_same && !runs_everywhere && !open.is_second_arm {
             self.end_straight_run();
             self.b.begin_else();
             let condition = self.predicate(predicate);
             self.guard = Guard { predicate, register, condition, is_second_arm: true };
-            return self.lift_instruction(instruction);
+            return self.lift_rare(instruction);
         }
         self.close_guard();
         match self.predicate(predicate) {
             Builder::FALSE => return Ok(()),
-            Builder::TRUE => return self.lift_instruction(instruction),
+            Builder::TRUE => return self.lift_rare(instruction),
             condition => {
                 self.end_straight_run();
                 self.b.begin_if(condition);
                 self.guard = Guard { predicate, register, condition, is_second_arm: false };
             }
         }
-        self.lift_instruction(instruction)?;
+        self.lift_rare(instruction)?;
         if runs_everywhere {
             self.end_straight_run();
             self.b.end_if_as_select();
             self.guard = Guard::NONE;
         }
         Ok(())
+    }
+
+    #[inline(never)]
+    fn lift_rare(&mut self, instruction: Instruction) -> Lifted {
+        self.lift_instruction(instruction)
     }
 
     /// Ends the run of guarded instructions, if there is one.

@@ -18,6 +18,7 @@ mod warp;
 use heaviside_ir::{Builder, Profile, Program, Stage, Value};
 use heaviside_isa::ProgramHeader;
 
+pub use self::dispatch::Treatment;
 pub(crate) use self::stage::{
     Neighbours, generated_geometry_header, is_provided, routes_primitives,
 };

@@ -10,6 +10,7 @@ use super::flags::{Flag, Producer};
 pub(super) type Combination = (BooleanOperation, Predicate);
 
 impl Lifter<'_> {
+    #[inline(always)]
     pub(super) fn mov(&mut self, op: op::Mov) {
         if op.lanes != 0xf {
             return self.move_in_lanes(op);

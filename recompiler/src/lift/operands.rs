@@ -37,11 +37,13 @@ pub(super) struct Banks {
     /// Those whose every word is an ordinary load.
     plain: [Option<BufferId>; 32],
     declared: [Option<BufferId>; 32],
+    /// The guest's answer, once asked.
+    literal: Option<Option<u8>>,
 }
 
 impl Lifter<'_> {
     /// A register's value. One that was never written reads as zero, as `RZ` does.
-    #[inline]
+    #[inline(always)]
     pub(super) fn register(&self, register: Register) -> Value {
         match self.b.get(Var(vars::REGISTERS.start + u32::from(register.0))) {
             Value::NONE => Builder::ZERO,
@@ -55,7 +57,7 @@ impl Lifter<'_> {
     }
 
     /// Writes a word to a register, unless it is `RZ`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn set_register(&mut self, register: Register, value: Value) {
         if register != Register::ZERO {
             self.b.set(Var(vars::REGISTERS.start + u32::from(register.0)), value);
@@ -70,7 +72,7 @@ impl Lifter<'_> {
     }
 
     /// A predicate's value, with its negation applied.
-    #[inline]
+    #[inline(always)]
     pub(super) fn predicate(&mut self, predicate: Predicate) -> Value {
         if predicate.index == Predicate::TRUE.index {
             return Builder::boolean(!predicate.negated);
@@ -80,7 +82,7 @@ impl Lifter<'_> {
     }
 
     /// Writes a `Bool` to a predicate, unless it is `PT`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn set_predicate(&mut self, predicate: Predicate, value: Value) {
         if predicate.index != Predicate::TRUE.index {
             self.b.set(Var(predicate.index.into()), value);
@@ -88,7 +90,7 @@ impl Lifter<'_> {
     }
 
     /// A word operand of any form.
-    #[inline]
+    #[inline(always)]
     pub(super) fn source(&mut self, source: Source) -> Value {
         match source {
             Source::Register(register) => self.register(register),
@@ -100,6 +102,7 @@ impl Lifter<'_> {
     }
 
     /// The word at a fixed place in a constant buffer.
+    #[inline(never)]
     pub(super) fn constant_word(&mut self, address: ConstantAddress) -> Value {
         let address = ConstantAddress { offset: address.offset & !3, ..address };
         match self.banks.plain[usize::from(address.bank % 32)] {
@@ -109,8 +112,10 @@ impl Lifter<'_> {
     }
 
     /// A word of a bank that is new, or has words that do not come from memory.
+    #[inline(never)]
     fn special_constant_word(&mut self, address: ConstantAddress) -> Value {
-        let is_literal = self.guest.literal_bank() == Some(address.bank);
+        let is_literal = *self.banks.literal.get_or_insert_with(|| self.guest.literal_bank())
+            == Some(address.bank);
         if is_literal
             && let Some(bits) = self.guest.constant(self.stage, address.bank, address.offset.into())
         {
@@ -127,7 +132,7 @@ impl Lifter<'_> {
         self.uniform(buffer, address.offset.into())
     }
 
-    #[inline]
+    #[inline(always)]
     fn uniform(&mut self, buffer: BufferId, offset: u32) -> Value {
         self.b
             .number(Inst::new(Op::Uniform, Type::U32, []).with_aux(buffer.0).with_immediate(offset))

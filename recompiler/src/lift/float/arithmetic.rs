@@ -7,7 +7,7 @@ use super::mode;
 use crate::lift::Lifter;
 
 impl Lifter<'_> {
-    #[inline]
+    #[inline(always)]
     pub(in crate::lift) fn fadd(&mut self, op: op::Fadd) {
         let (a, b) = (
             self.with_sign(self.register(op.a), op.abs_a, false),
@@ -21,7 +21,7 @@ impl Lifter<'_> {
     }
 
     /// Compilers add minus zero to apply modifiers. That changes only denormals and NaN bits.
-    #[inline]
+    #[inline(always)]
     fn sum_with_zero(&mut self, op: op::Fadd, a: Value, b: Value) -> Option<Value> {
         let (other, negate, is_minus_zero) = match (a, b) {
             (_, Builder::ZERO) => (a, op.negate_a, op.negate_b),
@@ -34,7 +34,7 @@ impl Lifter<'_> {
     }
 
     /// The sum of two terms of any width, each perhaps negated.
-    #[inline]
+    #[inline(always)]
     pub(super) fn float_sum(
         &mut self,
         a: (Value, bool),
@@ -49,7 +49,7 @@ impl Lifter<'_> {
         self.b.float_op(op, mode, operands)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(in crate::lift) fn fmul(&mut self, op: op::Fmul) {
         let (mut a, b) = (self.register(op.a), self.float(op.b, false, op.negate_b));
         let mode = mode(op.flush != Flush::None, op.rounding);
@@ -67,7 +67,7 @@ impl Lifter<'_> {
         self.set_float(op.dest, product, op.saturate, op.set_cc);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(in crate::lift) fn ffma(&mut self, op: op::Ffma) {
         let (a, b) = (self.register(op.a), self.float(op.b, false, op.negate_a != op.negate_b));
         let c = self.float(op.c, false, op.negate_c);

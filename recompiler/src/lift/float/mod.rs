@@ -13,7 +13,7 @@ use super::Lifter;
 use super::flags::Producer;
 
 /// The guarantees of guest arithmetic: its compiler has already chosen what to fuse.
-#[inline]
+#[inline(always)]
 pub(super) fn mode(flush: bool, rounding: Rounding) -> FloatMode {
     let direction = match rounding {
         Rounding::Nearest => Direction::Nearest,
@@ -27,24 +27,24 @@ pub(super) fn mode(flush: bool, rounding: Rounding) -> FloatMode {
 
 impl Lifter<'_> {
     /// Applies an operand's modifiers, the absolute value first.
-    #[inline]
+    #[inline(always)]
     pub(super) fn with_sign(&mut self, value: Value, abs: bool, negate: bool) -> Value {
         let value = if abs { self.b.fabs(value) } else { value };
         if negate { self.b.fneg(value) } else { value }
     }
 
-    #[inline]
+    #[inline(always)]
     fn float(&mut self, source: Source, abs: bool, negate: bool) -> Value {
         let value = self.source(source);
         self.with_sign(value, abs, negate)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn saturate_if(&mut self, value: Value, saturate: bool) -> Value {
         if saturate { self.b.float_op(Op::Saturate, FloatMode::empty(), [value]) } else { value }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn set_float(&mut self, dest: Register, value: Value, saturate: bool, set_cc: bool) {
         let value = self.saturate_if(value, saturate);
         if set_cc {

@@ -1,6 +1,6 @@
 //! Multiplications, and the recovery of whole ones from `XMAD`'s 16-bit steps.
 
-use heaviside_ir::{Builder, Value};
+use heaviside_ir::{Builder, Inst, Op, Type, Value};
 use heaviside_isa::{DotProduct, Extract, XmadMode, op};
 
 use super::add::Sum;
@@ -138,17 +138,37 @@ impl Lifter<'_> {
             let sum = self.b.iadd(product, addend);
             return self.set_register(op.dest, sum);
         }
-        let result = self.half_product(op, [a, b, c]);
-        if is_plain && !op.high_a && !op.shift_product && op.mode == XmadMode::Whole {
-            match (op.high_b, op.merge_b) {
-                (false, false) => self.partial_products.push(Step { result, a, b, addend: c }),
-                (true, true) if c == Builder::ZERO => {
-                    self.partial_products.push(Step { result, a, b, addend: Value::NONE })
-                }
-                _ => {}
-            }
-        }
+        let is_step = is_plain && !op.high_a && !op.shift_product && op.mode == XmadMode::Whole;
+        let result = match (op.high_b, op.merge_b) {
+            (false, false) if is_step => self.step(a, b, c),
+            (true, true) if is_step && c == Builder::ZERO => self.step(a, b, Value::NONE),
+            _ => self.half_product(op, [a, b, c]),
+        };
         self.set_register(op.dest, result);
+    }
+
+    /// Lifts a likely step. Most end up dead, so they skip the builder's simplifications.
+    fn step(&mut self, a: Value, b: Value, addend: Value) -> Value {
+        let builder = &mut *self.b;
+        let (mask, width) = (builder.constant(0xffff), builder.constant(16));
+        let mut apply = |op: Op, a: Value, b: Value| {
+            let inst = Inst::new(op, Type::U32, [a, b]);
+            if builder.as_constant(a).is_some() { builder.pure(inst) } else { builder.push(inst) }
+        };
+        let half_a = apply(Op::BitAnd, a, mask);
+        let half_b = if addend == Value::NONE {
+            apply(Op::UShr, b, width)
+        } else {
+            apply(Op::BitAnd, b, mask)
+        };
+        let product = apply(Op::IMul, half_a, half_b);
+        let result = match addend {
+            Value::NONE => self.b.insert_field(product, b, width, width),
+            Builder::ZERO => product,
+            _ => apply(Op::IAdd, product, addend),
+        };
+        self.partial_products.push(Step { result, a, b, addend });
+        result
     }
 
     /// The factors and the addend of the multiplication that this instruction completes, if it does.

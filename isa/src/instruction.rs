@@ -11,6 +11,7 @@ use crate::{Opcode, Operation, Predicate, Writes, syntax};
 pub struct Instruction {
     bits: u64,
     row: u16,
+    form: u8,
     opcode: Opcode,
     guarded: bool,
 }
@@ -26,6 +27,7 @@ impl Instruction {
                 return Some(Self {
                     bits: word,
                     row: index,
+                    form: row.form,
                     opcode: row.opcode,
                     guarded: row.guarded,
                 });
@@ -47,7 +49,7 @@ impl Instruction {
     /// Encodes `operation` in this instruction's form, if it fits.
     pub fn reencode(self, guard: Predicate, operation: Operation) -> Option<Self> {
         let values = (operation.opcode() == self.opcode).then(|| operation.to_raw())?;
-        Self::encode_form(self.opcode, self.row().form.into(), guard, &values).ok()
+        Self::encode_form(self.opcode, self.form.into(), guard, &values).ok()
     }
 
     /// The row of the table that the word matches.
@@ -65,7 +67,7 @@ impl Instruction {
         let form = &opcode.description().forms[index];
         let guard_bits = if form.guarded { GUARD.scatter(guard.to_raw()) } else { 0 };
         Self::decode(form.encode(values)? | guard_bits)
-            .filter(|found| found.opcode == opcode && usize::from(found.row().form) == index)
+            .filter(|found| found.opcode == opcode && usize::from(found.form) == index)
             .filter(|found| found.guard() == guard && found.operation().is_some())
             .ok_or(None)
     }

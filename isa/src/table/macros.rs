@@ -17,7 +17,7 @@ macro_rules! instructions {
         }
 
         // Which of these warnings arise depends on the entry: it may have no field, or move them all.
-        #[allow(clippy::needless_update, unused_variables)]
+        #[allow(clippy::needless_update, unused_assignments, unused_variables)]
         const _: () = {
             struct Layout {
                 $($field: Field,)*
@@ -34,6 +34,20 @@ macro_rules! instructions {
                 #[cfg_attr(not(debug_assertions), inline(always))]
                 fn read(&self, word: u64) -> Option<$name> {
                     Some($name { $($field: Value::from_raw(self.$field.read(word)?)?,)* })
+                }
+            }
+
+            impl crate::Fields for $name {
+                #[cfg_attr(not(debug_assertions), inline(always))]
+                fn of(instruction: crate::Instruction) -> Option<Self> {
+                    let mut later_forms = instruction.form_of(crate::Opcode::$name)?;
+                    $(
+                        let Some(rest) = later_forms.checked_sub(1) else {
+                            return const { &Layout { $($($moved: $new_place,)*)? ..USUAL } }.read(instruction.bits());
+                        };
+                        later_forms = rest;
+                    )*
+                    None
                 }
             }
 
@@ -110,13 +124,6 @@ macro_rules! opcodes {
                 }
             }
         }
-
-        $($(impl crate::Fields for op::$name {
-            #[cfg_attr(not(debug_assertions), inline(always))]
-            fn of(instruction: crate::Instruction) -> Option<Self> {
-                Self::decode(instruction.form_of(Opcode::$name)?, instruction.bits())
-            }
-        })*)*
 
         impl Operation {
             /// Which instruction this is.

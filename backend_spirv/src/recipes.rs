@@ -161,8 +161,7 @@ pub(crate) fn write_run(
     insts: &[Inst],
     start: usize,
 ) -> usize {
-    for position in start..insts.len() {
-        let inst = &insts[position];
+    for (position, inst) in (start..).zip(&insts[start..]) {
         let recipe = &RECIPES[inst.op as usize];
         let written = match recipe.form {
             Form::Nothing => continue,

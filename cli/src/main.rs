@@ -1,3 +1,30 @@
 //! The `heaviside` command.
 
-fn main() {}
+mod annotate;
+mod batch;
+mod commands;
+mod input;
+mod output;
+mod profile;
+mod status;
+mod summary;
+mod walk;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::commands::Command;
+
+/// Recompiles NVIDIA Maxwell shaders to SPIR-V and GLSL.
+#[derive(Parser)]
+#[command(name = "heaviside", version)]
+#[command(after_help = "Exit status: 0 on success, 1 if some input failed, 2 for wrong usage.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+fn main() -> ExitCode {
+    status::exit_code(Cli::parse().command.run())
+}

@@ -8,13 +8,16 @@ use std::path::{Path, PathBuf};
 #[non_exhaustive]
 pub enum Error {
     /// The system could not read a file.
-    #[error("cannot read {}: {source}", path.display())]
+    #[error("cannot read {}", path.display())]
     Io {
         /// The file.
         path: PathBuf,
         /// What the system said.
         source: io::Error,
     },
+    /// The file holds no shader that any reader knows.
+    #[error("not a shader file of any known format")]
+    Unrecognized,
     /// The file ends before the data that it announces.
     #[error("the data is cut off")]
     Truncated,

@@ -1,0 +1,50 @@
+//! The subcommands, one to a file.
+
+mod bench;
+mod compile;
+mod inspect;
+mod profile;
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use clap::{CommandFactory, Subcommand};
+use clap_complete::Shell;
+
+use crate::Cli;
+use crate::status::Status;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Translates shaders to SPIR-V or GLSL, each with its resource table
+    Compile(compile::Compile),
+    /// Times translations, and prints CSV
+    Bench(bench::Bench),
+    /// Prints the intermediate representation
+    Ir(inspect::Ir),
+    /// Prints control flow graphs in the DOT language
+    Cfg(inspect::Cfg),
+    /// Lists and shows host profiles
+    #[command(subcommand)]
+    Profile(profile::ProfileCommand),
+    /// Prints a completion script for a shell
+    Completions { shell: Shell },
+}
+
+impl Command {
+    pub fn run(self) -> Result<Status> {
+        match self {
+            Self::Compile(command) => command.run(),
+            Self::Bench(command) => command.run(),
+            Self::Ir(command) => command.run(),
+            Self::Cfg(command) => command.run(),
+            Self::Profile(command) => command.run(),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "heaviside", &mut script);
+                io::stdout().write_all(&script)?;
+                Ok(Status::Success)
+            }
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! The options that name shaders, and reading what they name.
+
+use std::fmt;
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow};
+use clap::Args;
+use heaviside_dumps::{Dump, Options};
+
+use crate::output::safe_name;
+use crate::status::{Status, report};
+use crate::walk::{Entry, Order, walk};
+
+#[derive(Args)]
+pub struct InputOptions {
+    /// Shader files, cases, emulator caches, or folders of them
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+}
+
+/// Where a pipeline or a program came from. It prints as messages name it.
+#[derive(Clone)]
+pub struct Origin {
+    pub path: PathBuf,
+    /// Its name within the file.
+    pub record: Option<String>,
+    /// Its folder under `--out`, which no other input has.
+    pub mirror: PathBuf,
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}", self.path.display())?;
+        self.record.iter().try_for_each(|name| write!(formatter, ":{}", name.escape_debug()))
+    }
+}
+
+/// Reads the entries of a walk as the options say.
+pub struct Reader {
+    options: Options,
+}
+
+impl Reader {
+    /// Hands over each record of an entry, or the fault that stands in its place. Gives `false`
+    /// for a file that is passed over.
+    pub fn read(
+        &self,
+        entry: Result<Entry, walkdir::Error>,
+        mut visit: impl FnMut(Origin, Result<Dump>),
+    ) -> bool {
+        let Entry { path, mirror, is_named } = match entry {
+            Ok(entry) => entry,
+            Err(error) => {
+                let path = error.path().map(PathBuf::from).unwrap_or_default();
+                let cause = error.into_io_error().map_or(anyhow!("a loop of links"), Into::into);
+                visit(Origin { path, record: None, mirror: PathBuf::new() }, Err(cause));
+                return true;
+            }
+        };
+        let origin = |record: Option<String>| {
+            let mut mirror = mirror.clone();
+            mirror.extend(record.as_deref().map(safe_name));
+            Origin { path: path.clone(), record, mirror }
+        };
+        let outcome = heaviside_dumps::read(&path, &self.options, &mut |record| {
+            visit(origin(record.name), record.dump.map_err(Into::into));
+        });
+        match outcome {
+            Ok(_) => {}
+            Err(heaviside_dumps::Error::Unrecognized) if !is_named => return false,
+            Err(error) => visit(origin(None), Err(error.into())),
+        }
+        true
+    }
+}
+
+impl InputOptions {
+    pub fn reader(&self) -> Result<Reader> {
+        Ok(Reader { options: Options::default() })
+    }
+
+    /// Visits each input in order, with the standard output. One that fails is reported, and does
+    /// not stop the others; a failure to write does.
+    pub fn for_each(
+        &self,
+        mut visit: impl FnMut(&Origin, Dump, &mut dyn Write) -> Result<()>,
+    ) -> Result<Status> {
+        let reader = self.reader()?;
+        let mut out = BufWriter::new(io::stdout().lock());
+        let (mut inputs, mut failures) = (0, 0);
+        for entry in walk(&self.paths, Order::ByName, None) {
+            let mut written = Ok(());
+            reader.read(entry, |origin, dump| {
+                if written.is_err() {
+                    return;
+                }
+                inputs += 1;
+                let result = dump.and_then(|dump| visit(&origin, dump, &mut out));
+                written = out.flush();
+                if let (Err(error), Ok(())) = (result, &written) {
+                    failures += 1;
+                    report(format_args!("{origin}: {}", explain(&error)));
+                }
+            });
+            written?;
+        }
+        anyhow::ensure!(inputs > 0, NOTHING_FOUND);
+        Ok(Status::from_failures(failures))
+    }
+}
+
+pub const NOTHING_FOUND: &str = "no shaders were found";
+
+/// An error's message, with the option that would mend it.
+pub fn explain(error: &anyhow::Error) -> String {
+    use heaviside::ErrorKind::{MissingJumpTable, MissingState};
+    match error.downcast_ref::<heaviside::Error>().map(|error| &error.kind) {
+        Some(MissingJumpTable { bank, .. }) => {
+            format!("{error}; give that buffer with --constants {bank}=FILE")
+        }
+        Some(MissingState(key)) => format!("{error}; give it with --state {key}=VALUE"),
+        _ => format!("{error:#}"),
+    }
+}

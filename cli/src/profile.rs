@@ -1,0 +1,57 @@
+//! The options that choose a host profile.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow};
+use clap::Args;
+use heaviside::{Preset, Profile};
+use heaviside_dumps::{Overlay, decode_text};
+
+use crate::status::usage;
+
+const DEFAULT: &str = "vulkan";
+
+#[derive(Args)]
+#[command(next_help_heading = "Host")]
+pub struct ProfileOptions {
+    /// A built-in profile (see `profile list`) or a TOML file
+    #[arg(long, short, value_name = "NAME|FILE", default_value = DEFAULT)]
+    pub profile: String,
+    /// Changes one field of the profile (see `profile show`)
+    #[arg(long, value_name = "KEY=VALUE", value_parser = Overlay::from_assignment)]
+    set: Vec<Overlay>,
+}
+
+impl ProfileOptions {
+    pub fn resolve(&self) -> Result<Profile> {
+        let mut profile = match preset(&self.profile) {
+            Err(_) if looks_like_file(Path::new(&self.profile)) => from_file(&self.profile),
+            preset => preset,
+        }
+        .map_err(usage)?;
+        self.set.iter().try_for_each(|change| change.apply(&mut profile)).map_err(usage)?;
+        Ok(profile)
+    }
+}
+
+fn looks_like_file(path: &Path) -> bool {
+    path.extension().is_some() || path.exists()
+}
+
+fn preset(name: &str) -> Result<Profile> {
+    Profile::named(name).ok_or_else(|| {
+        let names: Vec<_> = Preset::ALL.iter().map(|preset| preset.name).collect();
+        anyhow!("unknown profile `{name}`; the built-in ones are {}", names.join(", "))
+    })
+}
+
+/// A file holds changes to the preset that its `base` key names.
+fn from_file(path: &str) -> Result<Profile> {
+    let bytes = fs::read(path).with_context(|| format!("cannot read the profile {path}"))?;
+    let mut changes = Overlay::from_toml(path, &decode_text(&bytes))?;
+    let base: Option<String> = changes.take("base")?;
+    let mut profile = preset(base.as_deref().unwrap_or(DEFAULT))?;
+    changes.apply(&mut profile).with_context(|| path.to_owned())?;
+    Ok(profile)
+}

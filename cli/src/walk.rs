@@ -1,0 +1,99 @@
+//! Finding the files and cases under the paths on the command line.
+
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use heaviside_dumps::is_case;
+use walkdir::WalkDir;
+
+/// A file or a case's folder.
+pub struct Entry {
+    pub path: PathBuf,
+    /// Its place under `--out`, which no other entry has.
+    pub mirror: PathBuf,
+    /// Whether the command line names it, and not only a folder above it.
+    pub is_named: bool,
+}
+
+/// The order of the entries of a folder.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Order {
+    ByName,
+    /// As the system lists them, which needs no memory for their names.
+    Any,
+}
+
+/// Walks the paths, but not the folder `skipped`, into which the command writes.
+pub fn walk(
+    paths: &[PathBuf],
+    order: Order,
+    skipped: Option<&Path>,
+) -> impl Iterator<Item = Result<Entry, walkdir::Error>> + Send + use<> {
+    let skipped = skipped.and_then(|folder| folder.canonicalize().ok());
+    roots(paths).into_iter().flat_map(move |(root, name)| {
+        let walker = WalkDir::new(&root).follow_links(true);
+        let mut walker =
+            if order == Order::ByName { walker.sort_by_file_name() } else { walker }.into_iter();
+        let skipped = skipped.clone();
+        std::iter::from_fn(move || {
+            loop {
+                let entry = match walker.next()? {
+                    Ok(entry) => entry,
+                    Err(error) if error.loop_ancestor().is_some() => continue,
+                    Err(error) => return Some(Err(error)),
+                };
+                let (path, is_named) = (entry.path(), entry.depth() == 0);
+                if entry.file_type().is_dir() {
+                    if !is_named && skipped.is_some() && path.canonicalize().ok() == skipped {
+                        walker.skip_current_dir();
+                        continue;
+                    } else if !is_case(path) {
+                        continue;
+                    }
+                    walker.skip_current_dir();
+                } else if !is_named && !entry.file_type().is_file() {
+                    // Reading a pipe or a device could block for ever.
+                    continue;
+                }
+                let mut mirror = PathBuf::from(&name);
+                mirror.extend(path.strip_prefix(&root).unwrap_or(path));
+                return Some(Ok(Entry { path: entry.into_path(), mirror, is_named }));
+            }
+        })
+    })
+}
+
+/// Each path with a name of its own. The files of a set count as one path.
+fn roots(paths: &[PathBuf]) -> Vec<(PathBuf, OsString)> {
+    let mut seen = HashSet::new();
+    let leaders = paths.iter().map(|path| heaviside_dumps::leader(path).unwrap_or(path.clone()));
+    let roots: Vec<_> = leaders.filter(|path| seen.insert(path.clone())).collect();
+
+    // Some file systems ignore case.
+    let folded = |name: &OsString| name.to_string_lossy().to_lowercase();
+    let names: Vec<_> = roots.iter().map(|root| own_name(root)).collect();
+    let given: HashSet<_> = names.iter().map(folded).collect();
+    let mut uses = HashMap::<_, u32>::new();
+    let distinct = names.into_iter().map(|name| {
+        let count = uses.entry(folded(&name)).or_default();
+        loop {
+            *count += 1;
+            if *count == 1 {
+                return name;
+            }
+            let mut numbered = name.clone();
+            numbered.push(format!("-{count}"));
+            if !given.contains(&folded(&numbered)) {
+                return numbered;
+            }
+        }
+    });
+    roots.into_iter().zip(distinct).collect()
+}
+
+/// The last part of a path, also of one such as `.` or `..`.
+fn own_name(path: &Path) -> OsString {
+    let resolved = || Some(path.canonicalize().ok()?.file_name()?.to_owned());
+    path.file_name().map(OsString::from).or_else(resolved).unwrap_or("root".into())
+}

@@ -106,10 +106,13 @@ impl Text {
     /// `0x` and at least `digits` digits.
     pub fn hexadecimal(&mut self, number: u64, digits: u32) -> &mut Self {
         self.push("0x");
-        for digit in (0..(u64::BITS - number.leading_zeros()).div_ceil(4).max(digits)).rev() {
-            self.byte(b"0123456789abcdef"[(number >> (4 * digit)) as usize & 15]);
+        let count = (u64::BITS - number.leading_zeros()).div_ceil(4).max(digits) as usize;
+        let (mut spelled, mut rest) = ([0; 16], number);
+        for digit in spelled[..count].iter_mut().rev() {
+            *digit = b"0123456789abcdef"[rest as usize & 15];
+            rest >>= 4;
         }
-        self
+        self.prefix(&spelled, count)
     }
 
     /// The letter that selects a component of a vector.

@@ -31,8 +31,14 @@ impl From<ComponentType> for Scalar {
 }
 
 /// A scalar or a vector. It is one byte, since every operand's is compared with the one wanted.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ty(u8);
+
+impl Default for Ty {
+    fn default() -> Self {
+        Self::FLOAT
+    }
+}
 
 impl Ty {
     pub const UINT: Self = Self::new(Scalar::Uint, 1);
@@ -143,36 +149,40 @@ impl Ty {
 
     #[inline]
     pub fn name(self) -> &'static Word<16> {
-        const fn word(name: &str) -> Word<16> {
-            Word::new(name.as_bytes())
-        }
-        static SCALARS: [Word<16>; 11] = [
-            word("uint"),
-            word("int"),
-            word("float"),
-            word("void"),
-            word("bool"),
-            word("uint8_t"),
-            word("uint16_t"),
-            word("uint64_t"),
-            word("int64_t"),
-            word("float16_t"),
-            word("double"),
-        ];
-        static VECTORS: [[Word<16>; 3]; 3] = [
-            [word("uvec2"), word("uvec3"), word("uvec4")],
-            [word("ivec2"), word("ivec3"), word("ivec4")],
-            [word("vec2"), word("vec3"), word("vec4")],
-        ];
-        match self.components() {
-            ..2 => &SCALARS[self.scalar() as usize],
-            components => &VECTORS[self.scalar() as usize][usize::from(components) - 2],
-        }
+        &SPELLINGS[usize::from(self.0) % SPELLINGS.len()].0
     }
 
     /// The letter that starts the names of variables of this type.
     #[inline]
     pub fn initial(self) -> u8 {
-        if self.components() > 1 { b'v' } else { b"uifvbuuuihd"[self.scalar() as usize] }
+        SPELLINGS[usize::from(self.0) % SPELLINGS.len()].1
     }
 }
+
+/// The name and the initial of each type.
+static SPELLINGS: [(Word<16>, u8); 64] = {
+    const NAMES: [(&[&str], u8); 11] = [
+        (&["uint", "uvec2", "uvec3", "uvec4"], b'u'),
+        (&["int", "ivec2", "ivec3", "ivec4"], b'i'),
+        (&["float", "vec2", "vec3", "vec4"], b'f'),
+        (&["void"], b'_'),
+        (&["bool"], b'b'),
+        (&["uint8_t"], b'u'),
+        (&["uint16_t"], b'u'),
+        (&["uint64_t"], b'u'),
+        (&["int64_t"], b'i'),
+        (&["float16_t"], b'h'),
+        (&["double"], b'd'),
+    ];
+    let mut spellings = [(Word::new(b""), 0); 64];
+    let mut index = 0;
+    while index < 4 * NAMES.len() {
+        let ((names, initial), extra) = (NAMES[index / 4], index % 4);
+        if extra < names.len() {
+            spellings[index] =
+                (Word::new(names[extra].as_bytes()), if extra == 0 { initial } else { b'v' });
+        }
+        index += 1;
+    }
+    spellings
+};

@@ -127,7 +127,7 @@ impl Declarer<'_> {
                 }
             }
             Stage::Compute => {
-                let [x, y, z] = modes.workgroup_size;
+                let [x, y, z] = modes.workgroup_size.map(|size| size.max(1));
                 text.push("layout(local_size_x = ").decimal(x).push(", local_size_y = ").decimal(y);
                 text.push(", local_size_z = ").decimal(z).push(") in;\n");
             }

@@ -2,6 +2,7 @@
 
 use heaviside_ir::{Behaviour, Function, Inst, Op, Value};
 
+use super::liveness::Life;
 use super::nesting::{STATEMENT_SIZE, shared_demand};
 use super::{AS_INTEGER, Edge, Mark, Plan, Reading, Role};
 
@@ -29,9 +30,9 @@ impl Plan {
     /// Marks the values that may share a variable: only their uses need recording.
     pub(super) fn track_phis(&mut self, function: &Function) {
         for (phi, inst) in function.iter().filter(|(_, inst)| inst.op == Op::Phi) {
-            self[phi].is_tracked = true;
-            for &source in function.list(inst) {
-                self[source].is_tracked = function[source].op.behaviour() != Behaviour::Constant;
+            for &value in function.list(inst).iter().chain([&phi]) {
+                self[value].is_tracked = function[value].op.behaviour() != Behaviour::Constant;
+                self.liveness.lives[value.index()] = Life::default();
             }
         }
     }

@@ -21,7 +21,7 @@ pub struct Arm {
     pub is_loop: bool,
 }
 
-/// What is known of a value in a function that has phis.
+/// What is known of a phi or one of its inputs.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Life {
     /// The phi in whose variable it would best be kept, if it flows into any.
@@ -43,7 +43,7 @@ struct Use {
 /// The uses of values, and the arms that the forward sweep has entered.
 #[derive(Debug, Default)]
 pub struct Liveness {
-    /// Empty in a program without phis, where no question arises.
+    /// Only the entries of phis and their inputs mean anything.
     pub lives: Vec<Life>,
     pub arms: Vec<Arm>,
     /// The arm that the forward sweep is in.
@@ -52,8 +52,10 @@ pub struct Liveness {
 }
 
 impl Liveness {
-    pub fn reset(&mut self, length: usize, has_phis: bool) {
-        refill(&mut self.lives, if has_phis { length } else { 0 });
+    pub fn reset(&mut self, length: usize) {
+        if self.lives.len() < length {
+            self.lives.resize(length, Life::default());
+        }
         refill(&mut self.uses, 1);
         self.arms.clear();
         self.arms.push(Arm { end: Value(length as u32), ..Arm::default() });

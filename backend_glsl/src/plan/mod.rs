@@ -177,9 +177,8 @@ impl Plan {
         self.phis.clear();
         self.holdings.clear();
         self.next_name = Word::new(b"_0");
-        let has_phis = input.program.usage.ops.contains(Op::Phi);
-        self.liveness.reset(length, has_phis);
-        if has_phis {
+        self.liveness.reset(length);
+        if input.program.usage.ops.contains(Op::Phi) {
             self.track_phis(input.function);
         }
         self.find_nesting(input);

@@ -5,7 +5,7 @@
 
 use heaviside_ir::{
     Behaviour, BufferId, BuiltIn, FloatMode, Function, Inst, Op, Place, Relations, Semantic, Stage,
-    TextureId, Value,
+    TextureId, Type, Value,
 };
 
 use super::{
@@ -45,12 +45,13 @@ impl Plan {
                     self.visit_arithmetic::<2>(value, inst, horizon.marker)
                 }
                 Op::Fma => self.visit_arithmetic::<3>(value, inst, horizon.marker),
+                Op::Extract | Op::FNeg | Op::Not if self.repeat_modifier(insts, value, inst) => {}
                 _ => self.visit(input, value, inst, &mut horizon),
             }
         }
     }
 
-    /// The operations that may be `precise`, which are also most of a shader.
+    /// The operations that may be contracted, which are also most of a shader.
     #[inline(always)]
     fn visit_arithmetic<const OPERANDS: usize>(
         &mut self,
@@ -59,14 +60,12 @@ impl Plan {
         marker: Value,
     ) {
         let entry = &mut self[value];
-        entry.set_type(Ty::of(inst.ty));
-        let is_precise = inst.float_mode().contains(FloatMode::PRECISE);
-        let may_nest =
-            entry.reading.root <= marker && (entry.reading.anchor != Value::NONE || !is_precise);
-        let (reading, optional) = self.nest_or_assign(value, may_nest);
-        if is_precise {
-            self[reading.anchor].is_precise = true;
+        if inst.ty != Type::F32 {
+            entry.set_type(Ty::of(inst.ty));
         }
+        let is_precise = inst.float_mode().contains(FloatMode::PRECISE);
+        let may_nest = entry.reading.root <= marker;
+        let (reading, optional) = self.nest_or_assign(value, may_nest, is_precise);
         for position in 0..OPERANDS {
             self.read(inst.operand(position), reading, AS_FLOAT | optional);
         }
@@ -79,13 +78,8 @@ impl Plan {
         entry.is_pending = true;
         let may_nest = match inst.op.behaviour() {
             Behaviour::Constant => return,
-            Behaviour::Pure => {
-                let may_nest = entry.reading.root <= horizon.marker;
-                if self.repeat(function, value, inst) {
-                    return;
-                }
-                may_nest
-            }
+            Behaviour::Pure if is_repeated(function, inst) => return,
+            Behaviour::Pure => entry.reading.root <= horizon.marker,
             Behaviour::Reads | Behaviour::Convergent => {
                 entry.reading.root <= horizon.effect
                     && entry.demand & OPTIONAL == 0
@@ -106,7 +100,9 @@ impl Plan {
                 return self.visit_control(function, value, inst);
             }
         };
-        let (mut reading, optional) = self.nest_or_assign(value, may_nest);
+        // Unless they are `precise`, drivers simplify these as if there were no NaN.
+        let is_precise = matches!(inst.op, Op::Saturate | Op::FMin | Op::FMax);
+        let (mut reading, optional) = self.nest_or_assign(value, may_nest, is_precise);
         if !inst.ty.is_float() || inst.op == Op::Call {
             reading.anchor = Value::NONE;
         }
@@ -115,48 +111,48 @@ impl Plan {
 
     /// Gives the reading of the value's operands, and whether evaluating them may be skipped.
     #[inline(always)]
-    fn nest_or_assign(&mut self, value: Value, may_nest: bool) -> (Reading, Demand) {
+    fn nest_or_assign(
+        &mut self,
+        value: Value,
+        may_nest: bool,
+        is_precise: bool,
+    ) -> (Reading, Demand) {
         let entry = &self[value];
-        let (reading, optional) = (entry.reading, entry.demand & OPTIONAL);
-        if entry.readers == 1 && may_nest {
-            let size = &mut self[reading.root].size;
-            if *size < STATEMENT_SIZE {
-                *size += 1;
-                return (reading, optional);
-            }
+        let (mut reading, mut optional) = (entry.reading, entry.demand & OPTIONAL);
+        if entry.readers == 1
+            && may_nest
+            && (reading.anchor != Value::NONE || !is_precise)
+            && self[reading.root].size < STATEMENT_SIZE
+        {
+            self[reading.root].size += 1;
+        } else {
+            let entry = &mut self[value];
+            (entry.role, entry.is_pending) = (Role::Assigned, true);
+            entry.anchor_here(value);
+            (reading, optional) = (entry.reading, 0);
         }
-        let entry = &mut self[value];
-        (entry.role, entry.is_pending) = (Role::Assigned, true);
-        entry.anchor_here(value);
-        (entry.reading, 0)
+        if is_precise {
+            self[reading.anchor].is_precise = true;
+        }
+        (reading, optional)
     }
 
-    /// Says whether a value is so short that each reader spells it anew, and hands them to its operand.
-    #[inline]
-    fn repeat(&mut self, function: &Function, value: Value, inst: &Inst) -> bool {
-        let is_constant = |value: Value| function[value].op.behaviour() == Behaviour::Constant;
-        match inst.op {
-            Op::LoadInput => {
-                let vertex = &function[inst.operand(0)];
-                let is_plain_input = vertex.op == Op::LoadInput && vertex.args[..2] == [0, 0];
-                (is_plain_input || is_constant(inst.operand(0))) && is_constant(inst.operand(1))
-            }
-            // A texel offset must be a constant expression.
-            Op::Vector => function.list(inst).iter().all(|&component| is_constant(component)),
-            Op::Extract | Op::FNeg | Op::Not => {
-                let (own, operand) = (self[value], inst.operand(0));
-                let would_stack = matches!(function[operand].op, Op::FNeg | Op::Not);
-                if would_stack || self[operand].is_tracked {
-                    return false;
-                }
-                let demand =
-                    if inst.op == Op::FNeg { own.demand & OPTIONAL | AS_FLOAT } else { own.demand };
-                self.read(operand, own.reading, demand);
-                self[operand].readers += own.readers.saturating_sub(1);
-                true
-            }
-            _ => false,
+    /// Lets each reader spell a sign or a swizzle anew, if it can, and hands them to its operand.
+    #[inline(always)]
+    fn repeat_modifier(&mut self, insts: &[Inst], value: Value, inst: &Inst) -> bool {
+        let operand = inst.operand(0);
+        let would_stack = matches!(insts[operand.index()].op, Op::FNeg | Op::Not);
+        if would_stack || self[operand].is_tracked {
+            return false;
         }
+        let own = &mut self[value];
+        own.is_pending = true;
+        let (reading, readers) = (own.reading, own.readers);
+        let demand =
+            if inst.op == Op::FNeg { own.demand & OPTIONAL | AS_FLOAT } else { own.demand };
+        self.read(operand, reading, demand);
+        self[operand].readers += readers.saturating_sub(1);
+        true
     }
 
     fn visit_effect(&mut self, input: Input<'_>, value: Value, inst: &Inst) {
@@ -251,6 +247,22 @@ pub fn needs_nan_tests(relations: Relations) -> bool {
     relations.contains(Relations::UNORDERED) != is_inequality
 }
 
+/// Whether a value is so short that each reader spells it anew.
+#[inline]
+fn is_repeated(function: &Function, inst: &Inst) -> bool {
+    let is_constant = |value: Value| function[value].op.behaviour() == Behaviour::Constant;
+    match inst.op {
+        Op::LoadInput => {
+            let vertex = &function[inst.operand(0)];
+            let is_plain_input = vertex.op == Op::LoadInput && vertex.args[..2] == [0, 0];
+            (is_plain_input || is_constant(inst.operand(0))) && is_constant(inst.operand(1))
+        }
+        // A texel offset must be a constant expression.
+        Op::Vector => function.list(inst).iter().all(|&component| is_constant(component)),
+        _ => false,
+    }
+}
+
 /// Whether a read must keep its place among other reads.
 fn keeps_order(input: Input<'_>, inst: &Inst) -> bool {
     match inst.op {
@@ -268,8 +280,9 @@ fn keeps_order(input: Input<'_>, inst: &Inst) -> bool {
 
 /// Whether a store writes floats to an output that can be declared `precise`.
 fn can_be_precise(input: Input<'_>, store: &Inst) -> bool {
-    let semantic = input.program[Place::from_aux(store.aux).variable].semantic;
     store.ty.is_float()
-        && input.program.stage != Stage::TessControl
-        && !matches!(semantic, Semantic::BuiltIn(built_in) if built_in != BuiltIn::Position)
+        && match input.program[Place::from_aux(store.aux).variable].semantic {
+            Semantic::BuiltIn(BuiltIn::Position) => input.program.stage != Stage::TessControl,
+            semantic => !matches!(semantic, Semantic::BuiltIn(_)),
+        }
 }

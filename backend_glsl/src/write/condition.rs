@@ -1,7 +1,7 @@
 //! Comparisons and their negations.
 //!
-//! Drivers turn `!(a < b)` into `a >= b`, which is wrong for NaN. So a comparison that NaN makes true
-//! is never spelled as a negation: it says `isnan`.
+//! Drivers turn `!(a < b)` into `a >= b`, and `a < b || a > b` into `a != b`, which is wrong for NaN.
+//! So where no operator treats NaN as the guest does, the text says `isnan`.
 
 use heaviside_ir::{Inst, Op, Relations, Type, Value};
 
@@ -90,16 +90,16 @@ impl Writer<'_> {
         if !needs_nan_tests(relations) {
             return self.comparison(operands, relations, ty, context);
         }
-        self.enclosed(Precedence::Or < context, |writer| {
-            if !relations.contains(Relations::UNORDERED) {
-                writer.comparison(operands, Relations::LESS, ty, Precedence::Or);
-                writer.text.push(" || ");
-                return writer.comparison(operands, Relations::GREATER, ty, Precedence::Or);
-            }
-            writer.comparison(operands, relations, ty, Precedence::Or);
+        let (precedence, test) = if relations.contains(Relations::UNORDERED) {
+            (Precedence::Or, " || isnan(")
+        } else {
+            (Precedence::And, " && !isnan(")
+        };
+        self.enclosed(precedence < context, |writer| {
+            writer.comparison(operands, relations, ty, precedence);
             for operand in operands {
                 if writer.may_be_nan(operand) {
-                    writer.call(" || isnan(", [(operand, ty)]);
+                    writer.call(test, [(operand, ty)]);
                 }
             }
         });

@@ -141,7 +141,7 @@ impl Writer<'_> {
                 self.assignment(copy.phi, copy.source, false);
                 self.release(index);
             }
-            self.end_line(";", self.origin_of(copy.source, position));
+            self.end_line(";\n", self.origin_of(copy.source, position));
         }
     }
 
@@ -161,7 +161,7 @@ impl Writer<'_> {
         let (name, ty) = (self.temporary(), self.plan[copy.phi].ty);
         self.indent().word(ty.name()).byte(b' ').word(&name).push(" = ");
         self.argument(copy.source, ty);
-        self.end_line(";", position);
+        self.end_line(";\n", position);
         self.copies.pending[index].saved = Some(name);
         self.release(index);
     }

@@ -104,7 +104,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn open_block(&mut self, marker: Value, frame: Frame) {
-        self.end_line(" {", marker);
+        self.end_line(" {\n", marker);
         self.depth += 1;
         self.frames.push(frame);
     }
@@ -190,7 +190,7 @@ impl Writer<'_> {
         if labels.is_empty() {
             self.indent().push("default");
         }
-        self.end_line(":", case);
+        self.end_line(":\n", case);
         self.depth += 1;
         self.frames.push(Frame::Braced);
         case
@@ -224,7 +224,7 @@ impl Writer<'_> {
                 self.move_copy(phi, end);
                 self.indent();
                 self.assignment(phi, source, false);
-                self.end_line(";", branch);
+                self.end_line(";\n", branch);
             }
         }
     }

@@ -76,7 +76,7 @@ impl Writer<'_> {
         self.depth -= 1;
         self.indent().push("} ");
         self.while_clause(test);
-        self.end_line(";", test.branch);
+        self.end_line(";\n", test.branch);
         let last = self.plan.next_statement(self.markers(test.branch).1);
         self.plan.next_statement(last)
     }

@@ -257,7 +257,7 @@ impl Writer<'_> {
         self.value(value, as_type, Precedence::Multiplicative);
         self.text.push(if opening.is_empty() { ")))" } else { "))))" });
         self.text.push(" != ").word(&old).push(";) ").word(&old);
-        self.end_line(" = seen;", position);
+        self.end_line(" = seen;\n", position);
 
         if let Some(variable) = self.plan.variable_of(position) {
             self.indent();

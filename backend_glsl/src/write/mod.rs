@@ -142,20 +142,20 @@ impl<'a> Writer<'a> {
         self.text.prefix(INDENTATION, self.depth.min(INDENTATION.len()))
     }
 
-    /// Ends a line that stands for the instruction at `position`.
+    /// Ends a line that stands for the instruction at `position`; `ending` includes the line break.
     #[inline(always)]
     fn end_line(&mut self, ending: &str, position: Value) {
         self.text.push(ending);
         if self.profile.debug_names {
             self.address_comment(position);
         }
-        self.text.byte(b'\n');
     }
 
     #[cold]
     fn address_comment(&mut self, position: Value) {
         if let Some(address) = self.function.address(position) {
-            self.text.push(" // ").hexadecimal(address.into(), 4);
+            self.text.truncate(self.text.len() - 1);
+            self.text.push(" // ").hexadecimal(address.into(), 4).byte(b'\n');
         }
     }
 

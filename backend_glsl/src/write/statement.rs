@@ -33,7 +33,7 @@ impl Writer<'_> {
                 } else {
                     self.effect(inst);
                 }
-                self.end_line(";", position);
+                self.end_line(";\n", position);
             }
         }
         position
@@ -184,6 +184,6 @@ impl Writer<'_> {
                 }
             }
         }
-        self.end_line(";", position);
+        self.end_line(";\n", position);
     }
 }

@@ -1,0 +1,95 @@
+//! The GLSL of the corpus: its validity on several hosts, its size, and the manual's example.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use heaviside::{Bindings, Compiler, Features, Language, Profile, Shader};
+use heaviside_tests::{corpus, corpus_case, corpus_folder, validate};
+
+fn translate(name: &str, profile: &Profile) -> Vec<Shader> {
+    let translation = Compiler::new().translate(&corpus_case(name), profile, &mut Bindings::default());
+    translation.unwrap_or_else(|error| panic!("{name}: {error}")).shaders
+}
+
+/// Every `step`th case, but for the huge ones, which repeat what the others do.
+fn cases(step: usize) -> impl Iterator<Item = String> {
+    corpus().into_iter().filter(|name| !name.starts_with("scale/")).step_by(step)
+}
+
+/// glslang takes most of its time to start, so one process checks everything.
+fn validate_together(cases: impl Iterator<Item = String>, profile: &Profile) {
+    let folder = tempfile::tempdir().unwrap();
+    let mut validator = Command::new("glslangValidator");
+    for name in cases {
+        for shader in translate(&name, profile) {
+            let stage = ["vert", "tesc", "tese", "geom", "frag", "comp"][shader.resources.stage as usize];
+            let file = format!("{}.{stage}", name.replace('/', "-"));
+            fs::write(folder.path().join(&file), shader.code.as_bytes()).unwrap();
+            validator.arg(file);
+        }
+    }
+    let output = validator.current_dir(&folder).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+}
+
+#[test]
+fn core_opengl_is_valid() {
+    validate_together(cases(1), &Profile::opengl());
+}
+
+#[test]
+fn opengl_with_extensions_is_valid() {
+    let opengl = Profile::opengl();
+    let features = Features {
+        descriptor_aliasing: true,
+        int64: true,
+        float16: true,
+        demote: true,
+        interlock: true,
+        typeless_image_loads: true,
+        vertex_layer_and_viewport: true,
+        subgroup_ballot: true,
+        subgroup_shuffle: true,
+        subgroup_quad: true,
+        subgroups_in_fragment: true,
+        clock: true,
+        ..opengl.features
+    };
+    validate_together(cases(3), &Profile { features, debug_names: true, ..opengl });
+}
+
+#[test]
+fn vulkan_glsl_is_valid() {
+    let profile = Profile { language: Language::Glsl, ..Profile::vulkan() };
+    for name in cases(40) {
+        validate(&translate(&name, &profile), &profile).unwrap_or_else(|error| panic!("{name}: {error}"));
+    }
+}
+
+#[test]
+fn the_text_is_shorter_than_yuzus() {
+    const YUZU_BYTES: usize = 1_131_486;
+    let peers = fs::read_to_string(corpus_folder("peers.csv")).unwrap();
+    let measured = peers.lines().filter(|row| row.starts_with("game,") && !row.ends_with(','));
+    let names: Vec<_> = measured.map(|row| format!("game/{}", row.split(',').nth(1).unwrap())).collect();
+    let shaders = names.iter().flat_map(|name| translate(name, &Profile::opengl()));
+    let bytes: usize = shaders.map(|shader| shader.code.as_bytes().len()).sum();
+    assert_eq!(names.len(), 43);
+    assert!(bytes < YUZU_BYTES * 6 / 10, "{bytes} bytes");
+}
+
+#[test]
+fn the_manual_shows_the_real_output() {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/glsl.md");
+    let page = fs::read_to_string(&path).unwrap();
+    let (before, _) = page.rsplit_once("```glsl").unwrap();
+    let shader = translate("game/pbr_basic", &Profile::opengl()).pop().unwrap();
+    let fresh = format!("{before}```glsl\n{}```\n", str::from_utf8(shader.code.as_bytes()).unwrap());
+    if std::env::var("INSTA_UPDATE").is_ok_and(|update| update == "always") {
+        fs::write(path, fresh).unwrap();
+    } else {
+        let is_current = page.lines().eq(fresh.lines());
+        assert!(is_current, "docs/glsl.md is stale: run this test with INSTA_UPDATE=always");
+    }
+}

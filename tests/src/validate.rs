@@ -26,7 +26,13 @@ pub fn validate(shaders: &[Shader], profile: &Profile) -> Result<(), String> {
     match (profile.language, profile.api) {
         (Language::Glsl, Api::OpenGl) => succeed(Command::new("glslangValidator").args(files)),
         (Language::Glsl, Api::Vulkan) => {
-            succeed(Command::new("glslangValidator").current_dir(&folder).arg("-V").args(files))
+            let environment = environment.trim_end_matches("spv1.4");
+            succeed(
+                Command::new("glslangValidator")
+                    .current_dir(&folder)
+                    .args(["--target-env", environment])
+                    .args(files),
+            )
         }
         (Language::Spirv, _) => files.into_iter().try_for_each(|file| {
             succeed(Command::new("spirv-val").args(["--target-env", environment]).arg(file))

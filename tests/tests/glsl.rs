@@ -8,7 +8,8 @@ use heaviside::{Bindings, Compiler, Features, Language, Profile, Shader};
 use heaviside_tests::{corpus, corpus_case, corpus_folder, validate};
 
 fn translate(name: &str, profile: &Profile) -> Vec<Shader> {
-    let translation = Compiler::new().translate(&corpus_case(name), profile, &mut Bindings::default());
+    let translation =
+        Compiler::new().translate(&corpus_case(name), profile, &mut Bindings::default());
     translation.unwrap_or_else(|error| panic!("{name}: {error}")).shaders
 }
 
@@ -23,7 +24,8 @@ fn validate_together(cases: impl Iterator<Item = String>, profile: &Profile) {
     let mut validator = Command::new("glslangValidator");
     for name in cases {
         for shader in translate(&name, profile) {
-            let stage = ["vert", "tesc", "tese", "geom", "frag", "comp"][shader.resources.stage as usize];
+            let stage =
+                ["vert", "tesc", "tese", "geom", "frag", "comp"][shader.resources.stage as usize];
             let file = format!("{}.{stage}", name.replace('/', "-"));
             fs::write(folder.path().join(&file), shader.code.as_bytes()).unwrap();
             validator.arg(file);
@@ -63,7 +65,8 @@ fn opengl_with_extensions_is_valid() {
 fn vulkan_glsl_is_valid() {
     let profile = Profile { language: Language::Glsl, ..Profile::vulkan() };
     for name in cases(40) {
-        validate(&translate(&name, &profile), &profile).unwrap_or_else(|error| panic!("{name}: {error}"));
+        validate(&translate(&name, &profile), &profile)
+            .unwrap_or_else(|error| panic!("{name}: {error}"));
     }
 }
 
@@ -72,7 +75,8 @@ fn the_text_is_shorter_than_yuzus() {
     const YUZU_BYTES: usize = 1_131_486;
     let peers = fs::read_to_string(corpus_folder("peers.csv")).unwrap();
     let measured = peers.lines().filter(|row| row.starts_with("game,") && !row.ends_with(','));
-    let names: Vec<_> = measured.map(|row| format!("game/{}", row.split(',').nth(1).unwrap())).collect();
+    let names: Vec<_> =
+        measured.map(|row| format!("game/{}", row.split(',').nth(1).unwrap())).collect();
     let shaders = names.iter().flat_map(|name| translate(name, &Profile::opengl()));
     let bytes: usize = shaders.map(|shader| shader.code.as_bytes().len()).sum();
     assert_eq!(names.len(), 43);
@@ -85,7 +89,8 @@ fn the_manual_shows_the_real_output() {
     let page = fs::read_to_string(&path).unwrap();
     let (before, _) = page.rsplit_once("```glsl").unwrap();
     let shader = translate("game/pbr_basic", &Profile::opengl()).pop().unwrap();
-    let fresh = format!("{before}```glsl\n{}```\n", str::from_utf8(shader.code.as_bytes()).unwrap());
+    let fresh =
+        format!("{before}```glsl\n{}```\n", str::from_utf8(shader.code.as_bytes()).unwrap());
     if std::env::var("INSTA_UPDATE").is_ok_and(|update| update == "always") {
         fs::write(path, fresh).unwrap();
     } else {

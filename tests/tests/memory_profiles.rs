@@ -1,6 +1,6 @@
 //! Each profile setting that bears on memory changes the output, and not the result.
 
-use heaviside::{BindingKind, Profile, Source};
+use heaviside::{Api, BindingKind, Profile, Source};
 use heaviside_tests::{Dispatch, Host, corpus_case, for_each_profile, judge};
 
 /// Checks a corpus case with a setting of `vulkan` changed, and that the change reached the output.
@@ -126,7 +126,10 @@ fn omit_fences() {
     let rows: Vec<[u32; 1]> = (1..=40).map(|n| [n]).collect();
     let scene = Dispatch::lanes(body, &rows, 1);
     for_each_profile(|profile| {
-        for host in Host::installed() {
+        // A recent lavapipe runs the fences.
+        for host in
+            Host::installed().filter(|&host| host == Host::System || profile.api == Api::Vulkan)
+        {
             assert_eq!(
                 scene.run_on(host, profile).memory(0),
                 Vec::from_iter((1..=40).map(|n| 2 * n))

@@ -15,6 +15,10 @@ use self::variables::Snapshots;
 pub use self::variables::Var;
 use crate::{Behaviour, Function, Inst, Op, Origin, Type, Value};
 
+/// An arm or a loop body, to whose end the values made in it are visible.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Scope(u32);
+
 /// A pure instruction that later ones may reuse while its scope is open.
 #[derive(Clone, Copy, Debug)]
 struct Numbered {
@@ -144,6 +148,18 @@ impl Builder {
     #[inline]
     pub fn next_value(&self) -> Value {
         Value(self.function.insts.len() as u32)
+    }
+
+    /// The scope that the next instruction will be in.
+    #[inline]
+    pub fn scope(&self) -> Scope {
+        Scope(self.scope)
+    }
+
+    /// Whether the values made in a scope can be used here.
+    #[inline]
+    pub fn is_inside(&self, scope: Scope) -> bool {
+        self.open_scopes[scope.0 as usize]
     }
 
     /// Says which guest address the following instructions come from.

@@ -1,6 +1,6 @@
 //! `LDC`: constant buffer loads with a run-time offset, and perhaps a run-time bank.
 
-use heaviside_ir::{Behaviour, BufferId, Builder, ConstantAddress, Inst, Op, Type, Value};
+use heaviside_ir::{BufferId, Builder, ConstantAddress, Inst, Op, Scope, Type, Value};
 use heaviside_isa::ConstantAddressing;
 use heaviside_isa::op::Ldc;
 
@@ -12,8 +12,6 @@ use crate::lower::memory::{BANK_BYTES, Offset, Words, first_words, narrow_part};
 const ROW_BYTES: u32 = 16;
 /// The banks that `LDC.ISL` reaches.
 const LIMITED_BANKS: u8 = 14;
-/// How many instructions back a choice of banks is reused from.
-const REUSE_DISTANCE: usize = 64;
 
 /// A bank: a number of them past the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,11 +22,20 @@ struct Bank {
     end: u8,
 }
 
-/// The latest load from a bank picked at run time, which the loads of its neighbouring words share.
+/// An element of a bank, and whether it lies inside the bank.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct BankChoice {
-    source: (Bank, Type, Value),
-    element: Value,
+struct Element {
+    words: Value,
+    is_inside: Value,
+}
+
+/// The row that was loaded last, which the loads of its other words share.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Row {
+    /// The bank, the base of the offset, and the rows past that.
+    place: (Bank, Value, i32),
+    element: Element,
+    scope: Scope,
 }
 
 impl Lifter<'_> {
@@ -103,31 +110,56 @@ impl Lifter<'_> {
 
     fn indexed_words(&mut self, bank: Bank, offset: Offset, bytes: u32) -> Words {
         let count = bytes as usize / 4;
-        let is_in_fixed_column = offset.has_fixed_place_within(self.b, ROW_BYTES);
-        let has_views = self.profile.features.descriptor_aliasing;
-        let by_rows = is_in_fixed_column || !self.memory().has(has_views, "descriptor_aliasing");
-        let ty = if by_rows { Type::U32x4 } else { Type::words(count) };
+        let (element, words) = if let Some(row) = self.aligned_row(bank, offset) {
+            let first = (offset.displacement as u32 & (ROW_BYTES - bytes)) as usize / 4;
+            (row, first_words(count, |word| self.b.extract(row.words, first + word)))
+        } else if self.profile.features.descriptor_aliasing {
+            let element = self.element(bank, offset, Type::words(count));
+            (element, first_words(count, |word| self.b.extract(element.words, word)))
+        } else {
+            self.program.fall_back("descriptor_aliasing");
+            let row = self.element(bank, offset, Type::U32x4);
+            let first = offset.within(self.b, ROW_BYTES, bytes);
+            let first = self.b.ushr_imm(first, 2);
+            let words = first_words(count, |word| {
+                let column = self.b.iadd_imm(first, word as u32);
+                self.column(row.words, column)
+            });
+            (row, words)
+        };
+        if element.is_inside == Builder::TRUE {
+            return words;
+        }
+        first_words(count, |word| self.b.select(element.is_inside, words[word], Builder::ZERO))
+    }
+
+    /// The row that holds an offset, if the offset's place in it is a constant.
+    fn aligned_row(&mut self, bank: Bank, offset: Offset) -> Option<Element> {
+        let place = (bank, offset.base, offset.displacement >> ROW_BYTES.ilog2());
+        if let Some(last) = self.scratch.memory.last_row
+            && last.place == place
+            && self.b.is_inside(last.scope)
+        {
+            return Some(last.element);
+        }
+        offset.has_fixed_place_within(self.b, ROW_BYTES).then(|| {
+            let displacement = offset.displacement & -(ROW_BYTES as i32);
+            let element = self.element(bank, Offset { displacement, ..offset }, Type::U32x4);
+            self.scratch.memory.last_row = Some(Row { place, element, scope: self.b.scope() });
+            element
+        })
+    }
+
+    fn element(&mut self, bank: Bank, offset: Offset, ty: Type) -> Element {
         let index = offset.index(self.b, ty.bytes());
         let (index, is_inside) = self.bounded_index(index, BANK_BYTES / ty.bytes());
-        let element = match bank.distance {
-            Builder::ZERO if bank.first < bank.end => {
-                let buffer = self.bank(bank.first);
-                self.bank_element(buffer, ty, index)
-            }
-            _ => self.chosen_bank_element(bank, ty, index),
+        let words = if bank.distance == Builder::ZERO && bank.first < bank.end {
+            let buffer = self.bank(bank.first);
+            self.bank_element(buffer, ty, index)
+        } else {
+            self.chosen_bank_element(bank, ty, index)
         };
-        let first = offset.within(self.b, ty.bytes(), bytes);
-        first_words(count, |word| {
-            let word = match self.b.as_constant(first) {
-                Some(first) => self.b.extract(element, first as usize / 4 + word),
-                None => {
-                    let first = self.b.ushr_imm(first, 2);
-                    let column = self.b.iadd_imm(first, word as u32);
-                    self.column(element, column)
-                }
-            };
-            self.b.select(is_inside, word, Builder::ZERO)
-        })
+        Element { words, is_inside }
     }
 
     /// An index that the host can take, and whether what it finds there counts.
@@ -136,7 +168,9 @@ impl Lifter<'_> {
             return (index, Builder::TRUE);
         }
         let is_inside = self.b.ult_imm(index, length);
-        self.memory().has(is_inside == Builder::TRUE, "robust_uniform_buffers");
+        if is_inside != Builder::TRUE {
+            self.program.fall_back("robust_uniform_buffers");
+        }
         (self.b.bit_and_imm(index, length - 1), is_inside)
     }
 
@@ -157,17 +191,8 @@ impl Lifter<'_> {
 
     /// Switches over the banks that are bound and in reach. The others read zeros.
     fn chosen_bank_element(&mut self, bank: Bank, ty: Type, index: Value) -> Value {
-        let source = (bank, ty, index);
-        if let Some(last) = self.scratch.memory.last_bank_choice
-            && last.source == source
-            && self.is_in_this_block(last.element)
-        {
-            return last.element;
-        }
-        let (bound, reach) = (
-            self.guest.bound_banks(self.stage).unwrap_or(u32::MAX),
-            self.b.upper_bound(bank.distance),
-        );
+        let bound = self.guest.bound_banks(self.stage).unwrap_or(u32::MAX);
+        let reach = self.b.upper_bound(bank.distance);
         let banks = (bank.first..bank.end)
             .filter(|&number| bound >> number & 1 == 1 && u32::from(number - bank.first) <= reach);
         let mut arms = [Value::NONE; BANKS as usize + 1];
@@ -185,15 +210,6 @@ impl Lifter<'_> {
         self.b.begin_case([]);
         arms[count] = self.b.vector(&[Builder::ZERO; 4][..ty.components()]);
         self.b.end_switch();
-        let element = self.b.phi(marker, ty, arms[..=count].iter().copied());
-        self.scratch.memory.last_bank_choice = Some(BankChoice { source, element });
-        element
-    }
-
-    /// Whether a value is recent, and no marker has come since.
-    fn is_in_this_block(&self, value: Value) -> bool {
-        let since = &self.b.function().insts[value.index() + 1..];
-        since.len() <= REUSE_DISTANCE
-            && since.iter().all(|inst| inst.op.behaviour() != Behaviour::Structure)
+        self.b.phi(marker, ty, arms[..=count].iter().copied())
     }
 }

@@ -22,7 +22,7 @@ pub(super) struct State {
     local: Option<BufferId>,
     /// The guest's table of storage descriptors, once it has been asked for.
     table: Option<Option<DescriptorTable>>,
-    last_bank_choice: Option<constant::BankChoice>,
+    last_row: Option<constant::Row>,
 }
 
 impl Lifter<'_> {

@@ -104,12 +104,9 @@ impl Offset {
 
 /// Drops a mask that only rounds down to an element, and gives the whole elements added under it.
 fn without_rounding(b: &Builder, base: Value, element_bytes: u32) -> (Value, i32) {
-    let Some((unrounded, mask)) = b.as_binary_with_constant(base, Op::BitAnd) else {
-        return (base, 0);
-    };
-    if !mask >= element_bytes && b.low_zero_bits(unrounded) < 32 - (!mask).leading_zeros() {
-        return (base, 0);
-    }
+    let rounding =
+        b.as_binary_with_constant(base, Op::BitAnd).filter(|&(_, mask)| !mask < element_bytes);
+    let Some((unrounded, _)) = rounding else { return (base, 0) };
     let inner = Offset::new(b, unrounded, 0);
     if (inner.displacement as u32).is_multiple_of(element_bytes) {
         (inner.base, inner.displacement)
@@ -139,4 +136,64 @@ pub(crate) fn narrow_part(
 pub(super) fn first_bit(b: &mut Builder, offset: Offset, bytes: u32) -> Value {
     let byte = offset.within(b, 4, bytes);
     b.shl_imm(byte, 3)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    /// The value of an expression of one parameter.
+    fn evaluate(b: &Builder, value: Value, parameter: u32) -> u32 {
+        let inst = b.inst(value);
+        match inst.op {
+            Op::Nop => 0,
+            Op::Const => inst.args[0],
+            Op::Parameter => parameter,
+            op => op.evaluate(inst.args.map(|arg| evaluate(b, Value(arg), parameter))).unwrap(),
+        }
+    }
+
+    fn step() -> impl Strategy<Value = (Op, u32)> {
+        prop_oneof![
+            (Just(Op::Shl), 0..7u32),
+            (Just(Op::IAdd), (-200..200i32).prop_map(|addend| addend as u32)),
+            (Just(Op::IAdd), Just(0x3fff_ffff)),
+            (Just(Op::BitAnd), (0..6u32).prop_map(|bits| u32::MAX << bits)),
+            (Just(Op::BitAnd), 0..0x400u32),
+        ]
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 4000,
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn indices_name_the_guests_bytes(
+            steps in prop::collection::vec(step(), 0..4),
+            (small, top) in (-300..300i32, prop_oneof![Just(0), 0..16u32]),
+            displacement in -100..100i32,
+            shift in 0..5u32,
+        ) {
+            let (mut b, parameter) = (Builder::default(), small as u32 ^ top << 28);
+            b.start(true);
+            let base = steps.iter().fold(b.parameter(0, Type::U32), |value, &(op, constant)| {
+                let constant = b.constant(constant);
+                b.pure(Inst::new(op, Type::U32, [value, constant]))
+            });
+            let bytes = evaluate(&b, base, parameter).wrapping_add(displacement as u32);
+            let (offset, size) = (Offset::new(&b, base, displacement), 1 << shift);
+            let values = [offset.index(&mut b, size), offset.wrapping_index(&mut b, size), offset.within(&mut b, size, 1)];
+            let [index, wrapping, within] = values.map(|value| evaluate(&b, value, parameter));
+            let end = 1 << 30 >> shift;
+            prop_assert_eq!(index.min(end), (bytes >> shift).min(end));
+            prop_assert_eq!((wrapping << 4, within), (bytes >> shift << 4, bytes % size));
+        }
+    }
 }

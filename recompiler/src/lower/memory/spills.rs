@@ -47,17 +47,15 @@ fn frame(program: &Program, buffer: BufferId) -> Option<Range<i32>> {
     for inst in function.insts.iter().filter(|inst| accesses(inst, buffer)) {
         let (base, word) = place(program, inst);
         let pointer = match function[base] {
-            _ if base == Value::NONE => Inst::NOP,
+            _ if base == Value::NONE => None,
             shift @ Inst { op: Op::SShr, .. } if function.constant(shift.operand(1)) == Some(2) => {
-                Some(function[shift.operand(0)]).filter(|pointer| pointer.op == Op::Uniform)?
+                Some(program.constant_address(&function[shift.operand(0)])?)
             }
             _ => return None,
         };
-        let (first_pointer, words) = known.get_or_insert(((pointer.aux, pointer.args), word..word));
+        let (first_pointer, words) = known.get_or_insert((pointer, word..word));
         *words = words.start.min(word)..words.end.max(word.checked_add(1)?);
-        if *first_pointer != (pointer.aux, pointer.args)
-            || words.end.checked_sub(words.start)? > MOST_WORDS
-        {
+        if *first_pointer != pointer || words.end.checked_sub(words.start)? > MOST_WORDS {
             return None;
         }
     }

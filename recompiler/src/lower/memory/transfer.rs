@@ -52,7 +52,7 @@ impl Memory<'_> {
     }
 
     /// Passes on whether the host has a feature, and reports a fallback if not.
-    pub(crate) fn has(&mut self, is_present: bool, key: &'static str) -> bool {
+    pub(super) fn has(&mut self, is_present: bool, key: &'static str) -> bool {
         if !is_present {
             self.program.fall_back(key);
         }

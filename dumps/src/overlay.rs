@@ -15,6 +15,14 @@ pub struct Overlay {
     changes: Vec<(String, Value)>,
 }
 
+impl<'de> serde::Deserialize<'de> for Overlay {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut overlay = Self::default();
+        overlay.push(String::new(), Value::Object(serde::Deserialize::deserialize(deserializer)?));
+        Ok(overlay)
+    }
+}
+
 impl Overlay {
     /// Reads a TOML document; `file` names it in errors.
     pub fn from_toml(file: &str, text: &str) -> Result<Self> {

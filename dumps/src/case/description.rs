@@ -7,6 +7,7 @@ use heaviside::ProgramKind;
 use serde::{Deserialize, Deserializer};
 
 use super::{Draw, Expectation, Sampler, Texture};
+use crate::Overlay;
 
 /// A byte range of a case's data: its offset and its length.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -49,6 +50,8 @@ pub struct Description {
     pub draw: Option<Draw>,
     /// The work of a compute case.
     pub dispatch: Option<Dispatch>,
+    /// Changes to the pipeline state that the rest implies.
+    pub state: Overlay,
     /// The results.
     pub expect: Vec<Expectation>,
 }

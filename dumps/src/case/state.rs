@@ -36,6 +36,7 @@ impl Case {
             apply_draw(draw, &mut state)?;
         }
         state.resolution_scaling |= description.textures.iter().any(|it| it.scale != 1.0);
+        description.state.apply(&mut state)?;
         Ok(state)
     }
 }

@@ -36,6 +36,13 @@ impl fmt::Display for Origin {
     }
 }
 
+/// The path at which a walk failed, and why.
+pub fn unreadable(error: walkdir::Error) -> (Origin, anyhow::Error) {
+    let path = error.path().map(PathBuf::from).unwrap_or_default();
+    let cause = error.into_io_error().map_or(anyhow!("a loop of links"), Into::into);
+    (Origin { path, record: None, mirror: PathBuf::new() }, cause)
+}
+
 /// Reads the entries of a walk as the options say.
 pub struct Reader {
     options: Options,
@@ -52,9 +59,8 @@ impl Reader {
         let Entry { path, mirror, is_named } = match entry {
             Ok(entry) => entry,
             Err(error) => {
-                let path = error.path().map(PathBuf::from).unwrap_or_default();
-                let cause = error.into_io_error().map_or(anyhow!("a loop of links"), Into::into);
-                visit(Origin { path, record: None, mirror: PathBuf::new() }, Err(cause));
+                let (origin, cause) = unreadable(error);
+                visit(origin, Err(cause));
                 return true;
             }
         };

@@ -2,10 +2,14 @@
 
 mod annotate;
 mod batch;
+mod cases;
 mod commands;
+mod device;
 mod input;
 mod output;
+mod picture;
 mod profile;
+mod report;
 mod status;
 mod summary;
 mod walk;

@@ -25,14 +25,19 @@ pub struct ProfileOptions {
 
 impl ProfileOptions {
     pub fn resolve(&self) -> Result<Profile> {
-        let mut profile = match preset(&self.profile) {
-            Err(_) if looks_like_file(Path::new(&self.profile)) => from_file(&self.profile),
-            preset => preset,
-        }
-        .map_err(usage)?;
-        self.set.iter().try_for_each(|change| change.apply(&mut profile)).map_err(usage)?;
-        Ok(profile)
+        resolve(&self.profile, &self.set)
     }
+}
+
+/// A built-in profile or a file's, with changes.
+pub fn resolve(name: &str, changes: &[Overlay]) -> Result<Profile> {
+    let mut profile = match preset(name) {
+        Err(_) if looks_like_file(Path::new(name)) => from_file(name),
+        preset => preset,
+    }
+    .map_err(usage)?;
+    changes.iter().try_for_each(|change| change.apply(&mut profile)).map_err(usage)?;
+    Ok(profile)
 }
 
 fn looks_like_file(path: &Path) -> bool {

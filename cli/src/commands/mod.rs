@@ -1,9 +1,11 @@
 //! The subcommands, one to a file.
 
 mod bench;
+mod compare;
 mod compile;
 mod inspect;
 mod profile;
+mod run;
 
 use std::io::{self, Write};
 
@@ -18,23 +20,33 @@ use crate::status::Status;
 pub enum Command {
     /// Translates shaders to SPIR-V or GLSL, each with its resource table
     Compile(compile::Compile),
+    /// Runs cases on a driver, and checks their results
+    Run(run::Run),
+    /// Runs cases on several profiles, and shows where they differ
+    Compare(compare::Compare),
     /// Times translations, and prints CSV
     Bench(bench::Bench),
     /// Prints the intermediate representation
     Ir(inspect::Ir),
     /// Prints control flow graphs in the DOT language
     Cfg(inspect::Cfg),
-    /// Lists and shows host profiles
+    /// Lists, shows and detects host profiles
     #[command(subcommand)]
     Profile(profile::ProfileCommand),
     /// Prints a completion script for a shell
     Completions { shell: Shell },
+    /// Runs a driver for `run` and `compare`
+    #[command(name = crate::device::WORKER, hide = true)]
+    Worker,
 }
 
 impl Command {
     pub fn run(self) -> Result<Status> {
         match self {
             Self::Compile(command) => command.run(),
+            Self::Run(command) => command.run(),
+            Self::Compare(command) => command.run(),
+            Self::Worker => Ok(heaviside_replay::serve().map(|()| Status::Success)?),
             Self::Bench(command) => command.run(),
             Self::Ir(command) => command.run(),
             Self::Cfg(command) => command.run(),

@@ -4,8 +4,10 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use clap::Subcommand;
-use heaviside::Preset;
+use heaviside::{Api, Preset};
 
+use crate::cases::printable;
+use crate::device::DeviceOptions;
 use crate::profile::ProfileOptions;
 use crate::status::Status;
 
@@ -21,6 +23,14 @@ pub enum ProfileCommand {
         #[command(flatten)]
         options: ProfileOptions,
     },
+    /// Prints what a device has, as a profile
+    Detect {
+        /// The API to ask
+        #[arg(long, default_value = "vulkan", value_parser = ["vulkan", "opengl"])]
+        api: String,
+        #[command(flatten)]
+        device: DeviceOptions,
+    },
 }
 
 impl ProfileCommand {
@@ -31,6 +41,12 @@ impl ProfileCommand {
                 for Preset { name, description, .. } in Preset::ALL {
                     writeln!(out, "{name:16}{description}")?;
                 }
+            }
+            Self::Detect { api, device } => {
+                let found =
+                    device.detect(if api == "opengl" { Api::OpenGl } else { Api::Vulkan })?;
+                writeln!(out, "# {}", printable(format_args!("{}, {}", found.name, found.driver)))?;
+                write!(out, "{}", toml::to_string(&found.profile)?)?;
             }
             Self::Show { name, mut options } => {
                 options.profile = name.unwrap_or(options.profile);

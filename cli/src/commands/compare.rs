@@ -1,0 +1,120 @@
+//! `heaviside compare`.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow};
+use clap::Args;
+use heaviside::Preset;
+use heaviside_dumps::{Case, Overlay};
+
+use crate::cases::{CaseOptions, printable};
+use crate::device::ReplayOptions;
+use crate::input::Origin;
+use crate::output::write_whole;
+use crate::profile::resolve;
+use crate::report::{Column, Comparison, Matrix, Row, details, page};
+use crate::status::{Status, usage};
+
+/// The file name that stands for the standard output.
+const STDOUT: &str = "-";
+
+#[derive(Args)]
+pub struct Compare {
+    #[command(flatten)]
+    cases: CaseOptions,
+    /// Writes one self-contained HTML page
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    /// Writes the matrix as JSON, to the file or in place of the table
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = STDOUT)]
+    json: Option<PathBuf>,
+    /// Writes the matrix as JUnit XML, likewise
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = STDOUT)]
+    junit: Option<PathBuf>,
+    /// How far floats may differ between profiles where a case expects nothing: this much, plus this
+    /// fraction of their value
+    #[arg(long, value_name = "X", default_value_t = 0.0)]
+    tolerance: f64,
+    /// A built-in profile or a TOML file; give it once for each
+    #[arg(long, short, value_name = "NAME|FILE", default_values = Preset::ALL[..4].iter().map(|it| it.name))]
+    profile: Vec<String>,
+    /// Changes one field of every profile
+    #[arg(long, value_name = "KEY=VALUE", value_parser = Overlay::from_assignment)]
+    set: Vec<Overlay>,
+    #[command(flatten)]
+    replay: ReplayOptions,
+}
+
+impl Compare {
+    pub fn run(self) -> Result<Status> {
+        let files = || [&self.report, &self.json, &self.junit].into_iter().flatten();
+        let printed = files().filter(|file| *file == Path::new(STDOUT)).count();
+        if printed > 1 {
+            return Err(usage(
+                "only one of --report, --json and --junit can go to the standard output",
+            ));
+        }
+        files().try_for_each(|file| prepare(file))?;
+        let profiles =
+            self.profile.iter().map(|name| resolve(name, &self.set)).collect::<Result<Vec<_>>>()?;
+        let runner = self.replay.runner()?;
+        let columns = self.profile.iter().zip(&profiles).map(|(name, profile)| Column {
+            name: printable(name),
+            device: runner.device(profile.api).ok().map(|it| format!("{}, {}", it.name, it.driver)),
+        });
+        let columns: Vec<_> = columns.collect();
+
+        let examine = |origin: &Origin, case: Result<Case>| -> Result<_> {
+            let name = printable(origin);
+            let case = match case {
+                Ok(case) => case,
+                Err(error) => return Ok((Row::unreadable(name, &error, &columns), None)),
+            };
+            let attempts = profiles.iter().map(|profile| runner.run(&case, profile)).collect();
+            let comparison = Comparison::new(&case, &columns, attempts, self.tolerance);
+            let details = self.report.is_some().then(|| details(&comparison)).transpose()?;
+            Ok((comparison.row(name), details))
+        };
+        let (mut rows, mut sections, mut out) = (Vec::new(), Vec::new(), io::stdout());
+        self.cases.for_each(None, examine, |_, examined| {
+            let (row, details) = examined?;
+            if printed == 0 {
+                if rows.is_empty() {
+                    writeln!(out, "{}", Matrix::heading(&columns))?;
+                }
+                writeln!(out, "{}", row.line(&columns))?;
+            }
+            rows.push(row);
+            sections.push(details);
+            Ok(())
+        })?;
+
+        let matrix = Matrix { profiles: columns, cases: rows };
+        if printed == 0 {
+            write!(out, "{}", matrix.summary())?;
+        }
+        write(self.json, || Ok(serde_json::to_string_pretty(&matrix)? + "\n"))?;
+        write(self.junit, || Ok(matrix.junit()))?;
+        write(self.report, || Ok(page(&matrix, &sections)))?;
+        Ok(Status::from_failures(matrix.failures() as u64))
+    }
+}
+
+/// Finds out before a long run that its result would have nowhere to go.
+fn prepare(file: &Path) -> Result<()> {
+    if file.is_dir() {
+        return Err(usage(format_args!("{} is a folder, not a file to write", file.display())));
+    }
+    let folder = file.parent().unwrap_or(Path::new(""));
+    std::fs::create_dir_all(folder)
+        .map_err(|error| anyhow!("cannot make {}: {error}", folder.display()))
+}
+
+fn write(file: Option<PathBuf>, text: impl FnOnce() -> Result<String>) -> Result<()> {
+    match file {
+        None => Ok(()),
+        Some(file) if file == Path::new(STDOUT) => Ok(io::stdout().write_all(text()?.as_bytes())?),
+        Some(file) => write_whole(&file, text()?.as_bytes()),
+    }
+}

@@ -1,0 +1,95 @@
+//! The options that choose a driver, and running cases on it.
+
+use std::env;
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+use heaviside::{Api, Compiler, Profile, Shader};
+use heaviside_dumps::Case;
+use heaviside_replay::{
+    DEVICE_VARIABLE, DeviceInfo, Driver, DriverOptions, Error, Linking, Outputs, Pool, Setup,
+};
+
+/// The hidden subcommand in which drivers run.
+pub const WORKER: &str = "worker";
+
+#[derive(Args)]
+#[command(next_help_heading = "Driver")]
+pub struct DeviceOptions {
+    /// A part of the device's name [default: a discrete GPU, if there is one]
+    #[arg(long, value_name = "NAME", env = DEVICE_VARIABLE)]
+    device: Option<String>,
+}
+
+#[derive(Args)]
+pub struct ReplayOptions {
+    #[command(flatten)]
+    device: DeviceOptions,
+    /// Fails a case when Vulkan's validation layers or OpenGL's debug output object
+    #[arg(long)]
+    validate: bool,
+    /// Translates each stage alone; OpenGL then gets separable programs
+    #[arg(long)]
+    separate: bool,
+    /// The time after which a driver counts as hung on a case
+    #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = seconds)]
+    timeout: Duration,
+}
+
+fn seconds(text: &str) -> Result<Duration> {
+    Ok(Duration::try_from_secs_f64(text.parse()?)?)
+}
+
+impl DeviceOptions {
+    fn pool(self, validate: bool, timeout: Duration) -> Result<Pool> {
+        let program = env::current_exe()?;
+        let command = move || {
+            let mut command = Command::new(&program);
+            command.arg(WORKER);
+            command
+        };
+        Ok(Pool::new(command, DriverOptions { device: self.device, validate }, timeout))
+    }
+
+    pub fn detect(self, api: Api) -> Result<DeviceInfo> {
+        Ok(self.pool(false, Duration::MAX)?.with(api, |worker| worker.info().clone())?)
+    }
+}
+
+impl ReplayOptions {
+    pub fn runner(self) -> Result<Runner> {
+        let linking = if self.separate { Linking::Separate } else { Linking::Together };
+        Ok(Runner { pool: self.device.pool(self.validate, self.timeout)?, linking })
+    }
+}
+
+/// Runs cases from any thread, each in a process that a driver's fault may end.
+pub struct Runner {
+    pool: Pool,
+    linking: Linking,
+}
+
+/// One case on one profile.
+pub struct Attempt {
+    /// Empty if it could not be translated.
+    pub shaders: Vec<Shader>,
+    pub outputs: Result<Outputs, Error>,
+}
+
+impl Runner {
+    pub fn device(&self, api: Api) -> Result<DeviceInfo> {
+        Ok(self.pool.with(api, |worker| worker.info().clone())?)
+    }
+
+    pub fn run(&self, case: &Case, profile: &Profile) -> Attempt {
+        let mut shaders = Vec::new();
+        let outputs = self.pool.with(profile.api, |worker| {
+            let setup = Setup::new(case, profile, worker.info(), self.linking);
+            shaders = setup.translate(&mut Compiler::new())?;
+            setup.run(&shaders, worker)
+        });
+        Attempt { shaders, outputs: outputs.map_err(Error::from).flatten() }
+    }
+}

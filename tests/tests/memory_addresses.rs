@@ -162,3 +162,17 @@ fn an_address_with_nowhere_to_look_is_an_error() {
         .translate(&Profile::vulkan_minimal());
     assert_eq!(error.unwrap_err().kind, ErrorKind::MissingFeature("device_addresses"));
 }
+
+#[test]
+fn an_address_of_32_bits_is_traced_by_its_only_word() {
+    check_traced("ISCADD R2, R0, c[0x0][0x170], 0x2; LDG R0, [R2+0x4];", &[0x170], [31, 32]);
+}
+
+#[test]
+fn more_descriptors_than_bindings_need_device_addresses() {
+    let load = |place: u32| format!("LDC.64 R0, c[0x0][{place:#x}]; RED.E.ADD [R0], R0;");
+    let scene = Dispatch::new(&((0..1000).map(|n| load(16 * n)).collect::<String>() + "EXIT;"));
+    let error = scene.translate(&Profile::vulkan_minimal()).unwrap_err();
+    assert_eq!(error.kind, ErrorKind::Limit { what: "storage buffers", limit: 16 });
+    assert!(storage(&scene.translate(&Profile::vulkan()).unwrap()[0]).1);
+}

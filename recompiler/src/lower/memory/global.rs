@@ -2,19 +2,19 @@
 
 use heaviside_ir::{BufferId, ConstantAddress, Op, Program, Source, Space, Value};
 
+use super::pointer::{LONG_SEARCH, Wide};
 use super::trace::{Trace, Tracer};
 use super::{
-    Access, BANK_BYTES, Memory, Scratch, displace, first_words, has_device_addresses,
+    Access, BANK_BYTES, Memory, Scratch, Words, displace, first_words, has_device_addresses,
     storage_limit, storage_room,
 };
+use crate::limits::IR_INSTRUCTIONS;
 use crate::lower::Context;
 use crate::{DescriptorTable, ErrorKind};
 
 const DESCRIPTOR_BYTES: usize = 16;
 /// The most buffers that are tested in turn where the memory map could be searched instead.
 const SHORT_SEARCH: usize = 4;
-/// The most buffers that one access tests. It bounds the growth and the nesting of the code.
-const LONG_SEARCH: usize = 64;
 /// How many descriptors are taken to follow one that is indexed, where the guest's table does not say.
 const ARRAY_DESCRIPTORS: usize = 16;
 
@@ -44,7 +44,7 @@ fn resolve(
     if !has_device_addresses(profile) && tracer.traces.iter().any(|trace| !trace.is_complete) {
         list_candidates(context, program, tracer, table, searched);
     }
-    let mut traces = tracer.traces.iter();
+    let (resolver, mut traces) = (Resolver { tracer, table, searched }, tracer.traces.iter());
     context.rewrite(
         program,
         |ty| ty,
@@ -54,48 +54,66 @@ fn resolve(
             else {
                 return Ok(None);
             };
+            IR_INSTRUCTIONS.check(b.next_value().index())?;
             let operands = b.function().list(&inst);
-            let (address, displacement) = ([operands[0], operands[1]], inst.immediate() as i32);
+            let address = ([operands[0], operands[1]], inst.immediate() as i32);
             let data = first_words(access.operand_words(), |word| operands[2 + word]);
-            let mut memory = Memory { b, program, profile };
-            let mut bound = [BufferId(0); LONG_SEARCH];
-            let words = match bind_all(&mut memory, tracer, trace, table, &mut bound) {
-                Some(&[buffer]) => {
-                    let at = memory.locate(buffer, address[0], displacement);
-                    memory.access(at, access, data)
-                }
-                known => {
-                    let address = displace(memory.b, address, displacement);
-                    match known {
-                        Some(buffers) => {
-                            memory.access_by_search(buffers, true, address, access, data)
-                        }
-                        None if has_device_addresses(profile) => {
-                            memory.access_by_map(address, access, data)
-                        }
-                        None if trace.is_complete => {
-                            return Err(ErrorKind::Limit {
-                                what: "storage buffers",
-                                limit: storage_limit(profile).into(),
-                            });
-                        }
-                        None if searched.is_empty() => {
-                            return Err(ErrorKind::MissingFeature("device_addresses"));
-                        }
-                        None => {
-                            memory.program.fall_back("device_addresses");
-                            let description =
-                                "an address that cannot be traced reaches only the bound buffers";
-                            memory.program.approximate(memory.b.address(), description);
-                            memory.access_by_search(searched, false, address, access, data)
-                        }
-                    }
-                }
-            };
+            let words = resolver.access(
+                &mut Memory { b, program, profile },
+                trace,
+                address,
+                access,
+                data,
+            )?;
             let count = access.result_words();
             Ok(Some(if count == 0 { Value::NONE } else { b.vector(&words[..count]) }))
         },
     )
+}
+
+/// What is known of the program's addresses as a whole.
+struct Resolver<'a> {
+    tracer: &'a Tracer,
+    table: Option<DescriptorTable>,
+    /// The buffers that an untraced address is looked for in.
+    searched: &'a [BufferId],
+}
+
+impl Resolver<'_> {
+    /// Makes an access in the most direct way that its trace allows.
+    fn access(
+        &self,
+        memory: &mut Memory<'_>,
+        trace: Trace,
+        (address, displacement): (Wide, i32),
+        access: Access,
+        data: Words,
+    ) -> Result<Words, ErrorKind> {
+        let mut room = [BufferId(0); LONG_SEARCH];
+        let buffers = bind_all(memory, self.tracer, trace, self.table, &mut room);
+        if let Some(&[buffer]) = buffers {
+            let at = memory.locate(buffer, address[0], displacement);
+            return Ok(memory.access(at, access, data));
+        }
+        let address = displace(memory.b, address, displacement);
+        match buffers {
+            Some(buffers) => Ok(memory.access_by_search(buffers, true, address, access, data)),
+            None if has_device_addresses(memory.profile) => {
+                Ok(memory.access_by_map(address, access, data))
+            }
+            None if trace.is_complete => Err(ErrorKind::Limit {
+                what: "storage buffers",
+                limit: storage_limit(memory.profile).into(),
+            }),
+            None if self.searched.is_empty() => Err(ErrorKind::MissingFeature("device_addresses")),
+            None => {
+                let description = "an untraced address reaches only the bound buffers";
+                memory.program.approximate(memory.b.address(), description);
+                memory.program.fall_back("device_addresses");
+                Ok(memory.access_by_search(self.searched, false, address, access, data))
+            }
+        }
+    }
 }
 
 /// The buffers of a complete trace, if there are few enough and each gets a binding.

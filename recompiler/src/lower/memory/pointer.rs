@@ -15,6 +15,8 @@ use crate::DescriptorTable;
 const GUEST_ALIGNMENT: u32 = 16;
 /// How many additions deep a base is looked for in an address.
 const SUM_DEPTH: u32 = 4;
+/// The most buffers that one access tests, which bounds the growth of the code.
+pub(super) const LONG_SEARCH: usize = 64;
 /// The words of an entry of [`Source::MemoryMap`].
 const MAP_ENTRY_WORDS: u32 = 8;
 
@@ -49,7 +51,8 @@ impl Memory<'_> {
             self.b.isub(low, base)
         });
         let offset = Offset::new(self.b, offset, displacement);
-        self.in_binding(buffer, offset)
+        let remainder = self.remainder(buffer);
+        Location::new(buffer, remainder.map_or(offset, |bytes| offset.moved(self.b, bytes)))
     }
 
     /// Where the guest keeps a buffer's address, and whether a size follows.
@@ -96,11 +99,6 @@ impl Memory<'_> {
             .then(|| self.program.load_support(self.b, SupportValue::StorageRemainder(pointer)))
     }
 
-    fn in_binding(&mut self, buffer: BufferId, offset: Offset) -> Location {
-        let remainder = self.remainder(buffer);
-        Location::new(buffer, remainder.map_or(offset, |bytes| offset.moved(self.b, bytes)))
-    }
-
     /// Makes an access in the first of the buffers that holds the address. If `is_complete`,
     /// one of them does; otherwise an address in none reads zeros.
     pub(super) fn access_by_search(
@@ -111,27 +109,38 @@ impl Memory<'_> {
         access: Access,
         data: Words,
     ) -> Words {
-        let [buffer, rest @ ..] = buffers else {
-            return first_words(access.result_words(), |_| Builder::ZERO);
-        };
-        let (pointer, has_size) = self.pointer_of(*buffer);
+        let tested = &buffers[..buffers.len() - usize::from(is_complete)];
+        let mut numbers = [Value::NONE; LONG_SEARCH];
+        let mut selector = Builder::ONES;
+        for (position, &buffer) in tested.iter().enumerate().rev() {
+            numbers[position] = self.b.constant(position as u32);
+            let is_inside = self.holds(buffer, address);
+            selector = self.b.select(is_inside, numbers[position], selector);
+        }
+        let marker = self.b.begin_switch(selector);
+        let mut arms = [[Builder::ZERO; 4]; LONG_SEARCH + 1];
+        for (position, arm) in arms.iter_mut().enumerate().take(tested.len() + 1) {
+            self.b.begin_case(numbers[..tested.len()].get(position).copied());
+            if let Some(&buffer) = buffers.get(position) {
+                let at = self.locate(buffer, address[0], 0);
+                *arm = self.access(at, access, data);
+            }
+        }
+        self.b.end_switch();
+        first_words(access.result_words(), |word| {
+            self.b.phi(marker, Type::U32, arms[..=tested.len()].iter().map(|arm| arm[word]))
+        })
+    }
+
+    /// Whether an address lies in the guest's range for a buffer.
+    fn holds(&mut self, buffer: BufferId, address: Wide) -> Value {
+        let (pointer, has_size) = self.pointer_of(buffer);
         let base = [0, 1].map(|word| self.descriptor_word(pointer, word));
         let [low, high] = subtract_wide(self.b, address, base);
-        let offset = Offset::new(self.b, low, 0);
-        let found = |memory: &mut Self| {
-            let at = memory.in_binding(*buffer, offset);
-            memory.access(at, access, data)
-        };
-        if is_complete && rest.is_empty() {
-            return found(self);
-        }
         let size =
-            if has_size { self.descriptor_word(pointer, 2) } else { self.bound_bytes(*buffer) };
+            if has_size { self.descriptor_word(pointer, 2) } else { self.bound_bytes(buffer) };
         let (is_near, is_below_end) = (self.b.ieq(high, Builder::ZERO), self.b.ult(low, size));
-        let is_inside = self.b.and(is_near, is_below_end);
-        self.either(is_inside, found, |memory| {
-            memory.access_by_search(rest, is_complete, address, access, data)
-        })
+        self.b.and(is_near, is_below_end)
     }
 
     /// The bytes that are bound from a buffer's guest address on.

@@ -6,6 +6,9 @@ use crate::{Behaviour, Inst, Op, Type, Value};
 /// The most instructions that both arms of a branch may hold for it to become selects.
 const SELECT_LIMIT: usize = 8;
 
+/// How many branches outwards a condition is looked for, which keeps the cost constant.
+const TRUTH_DEPTH: usize = 4;
+
 /// A construct that is open.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Construct {
@@ -34,6 +37,16 @@ impl Builder {
     pub fn innermost_condition(&self) -> Value {
         let marker = self.constructs.last().map_or(Value::NONE, |construct| construct.marker);
         self.as_binary(marker, Op::If).map_or(Value::NONE, |(condition, _)| condition)
+    }
+
+    /// Whether a condition holds here, if one of the innermost few branches tests it.
+    pub fn known_truth(&self, condition: Value) -> Option<bool> {
+        self.constructs.iter().rev().take(TRUTH_DEPTH).find_map(|construct| {
+            let (tested, otherwise) = self.as_binary(construct.marker, Op::If)?;
+            let is_first_arm = otherwise == Value::NONE;
+            let is_opposite = tested != condition && self.are_opposite(tested, condition);
+            (tested == condition || is_opposite).then_some(is_first_arm != is_opposite)
+        })
     }
 
     fn open(&mut self, inst: Inst) -> Value {

@@ -183,3 +183,24 @@ fn lanes_of_one_quad_that_pick_different_textures_keep_their_level() {
     assert_eq!(by_column.run(&Profile::opengl()).table(Stage::Fragment).approximations, []);
     assert!(!glsl(&picks("MOV R6, c[0x0][0x0];")).contains("textureGrad"));
 }
+
+#[test]
+fn a_handle_set_under_the_samples_own_predicate_hides_the_registers_past() {
+    // The fetch keeps the first run a branch, whose phi also has the junk that R6 held.
+    let with_predicate = |test: &str| {
+        let body = format!(
+            "{test} MOV R6, R5; MOV32I R0, -1.0; FMUL R4, R4, 0.125; FMUL R5, R5, 0.125;
+            @P0 MOV R6, c[0x0][0x4]; @P0 TLDS.LZ RZ, R1, RZ, RZ, 0x1, 2D, R;
+            @P0 TEX.B R0, R4, R6, 0x0, 2D, 0x1; @P0 FADD R0, R0, R1;"
+        );
+        Numbered::square().bind(shade(&body), 1)
+    };
+    let by_column = with_predicate("FSETP.LT.AND P0, PT, R4, 1.0, PT;");
+    assert_reds(&by_column, |x, y| if x == 0 { 10.0 * y as f32 } else { -1.0 });
+    let table = last_shader(&by_column, &Profile::opengl()).resources;
+    assert_eq!((table.approximations.len(), table.bindings.len()), (0, 1));
+
+    let uniform = glsl(&with_predicate("ISETP.NE.AND P0, PT, RZ, c[0x0][0x4], PT;"));
+    assert_eq!(uniform.matches("if (").count(), 1, "{uniform}");
+    assert!(uniform.find("texture(") < uniform.find("\t}"), "{uniform}");
+}

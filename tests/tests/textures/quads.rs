@@ -40,6 +40,16 @@ fn a_predicated_derivative_sees_the_lanes_that_skip_it() {
 }
 
 #[test]
+fn the_halves_of_a_derivative_may_lie_in_different_predicated_runs() {
+    let draw = shade(
+        "FMUL R6, R4, 3.0; ISETP.EQ.AND P0, PT, RZ, c[0x4][0x0], PT;
+        @P0 SHFL.BFLY PT, R7, R6, 0x1, 0x1c03; MOV R0, RZ; @P0 FSWZADD R0, R7, R6, PNNPPNNP;",
+    );
+    assert_reds(&draw, |_, _| 3.0);
+    assert_needs_no_subgroups(&draw);
+}
+
+#[test]
 fn each_lane_of_a_quad_has_its_own_term() {
     let rows = [bits([5.0, 2.0]); 8];
     assert_floats(

@@ -156,35 +156,47 @@ impl Lifter<'_> {
     }
 
     pub(super) fn set_texel(&mut self, dest: Register, mask: u8, texel: Value) {
-        let (components, count) = self.masked(texel, mask);
-        self.set_registers(dest, &components[..count]);
+        self.set_components([0, 1, 2, 3].map(|position| dest.offset(position)), mask, texel);
     }
 
     /// Writes two components to the first destination and the rest to the second.
+    #[inline]
     pub(super) fn set_short_texel(
         &mut self,
-        dests: [Register; 2],
+        [first, second]: [Register; 2],
         mask: u8,
         is_half: bool,
         texel: Value,
     ) {
+        if !is_half {
+            return self.set_components(
+                [first, first.offset(1), second, second.offset(1)],
+                mask,
+                texel,
+            );
+        }
         let (components, count) = self.masked(texel, mask);
-        for (dest, pair) in dests.into_iter().zip(components[..count].chunks(2)) {
-            if is_half {
-                let packed = self.pack_pair(
-                    pair[0],
-                    pair.get(1).copied().unwrap_or(Builder::ZERO),
-                    self.b.ty(texel).is_float(),
-                );
-                self.set_register(dest, packed);
-            } else {
-                self.set_registers(dest, pair);
+        for (dest, pair) in
+            [first, second].into_iter().zip(components.as_chunks().0).take(count.div_ceil(2))
+        {
+            let packed = self.pack_pair(*pair, self.b.ty(texel).is_float());
+            self.set_register(dest, packed);
+        }
+    }
+
+    fn set_components(&mut self, dests: [Register; 4], mut mask: u8, texel: Value) {
+        for dest in dests {
+            if mask == 0 {
+                break;
             }
+            let component = self.texel_component(texel, mask.trailing_zeros());
+            self.set_register(dest, component);
+            mask &= mask - 1;
         }
     }
 
     /// Two components as halves, or as 16-bit integers if the texture holds integers.
-    fn pack_pair(&mut self, low: Value, high: Value, is_float: bool) -> Value {
+    fn pack_pair(&mut self, [low, high]: [Value; 2], is_float: bool) -> Value {
         if is_float {
             return self.b.pure(Inst::new(Op::PackFloatsAsHalves, Type::U32, [low, high]));
         }

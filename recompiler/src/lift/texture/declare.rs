@@ -1,7 +1,7 @@
 //! Declares textures and images, and adds operations on them.
 
 use heaviside_ir::{
-    ComponentType, Dimension, HandleLocation, Op, Source, Texture, TextureId, TextureKind,
+    ComponentType, Dimension, HandleLocation, Inst, Op, Source, Texture, TextureId, TextureKind,
     TextureOperands, Type, Value,
 };
 
@@ -26,6 +26,15 @@ pub(super) struct Target {
 impl Target {
     pub(super) fn component_type(&self) -> ComponentType {
         self.shape.map_or(ComponentType::Float, |shape| shape.component_type)
+    }
+
+    pub(super) fn is_unnormalised(&self) -> bool {
+        self.shape.is_some_and(|shape| shape.unnormalized)
+    }
+
+    /// Its place in an array of textures, and in one of samplers.
+    pub(super) fn elements(&self) -> [Value; 2] {
+        [self.element, self.sampler_element]
     }
 
     /// Its declaration as a texture, for the caller to adjust.
@@ -107,9 +116,22 @@ impl Lifter<'_> {
         operands: TextureOperands,
         immediate: u32,
     ) -> Value {
-        let Target { element, sampler_element, .. } = *target;
+        let inst = Inst::new(op, ty, []).with_aux(id.0).with_immediate(immediate);
+        self.add_access(inst, target.elements(), operands)
+    }
+
+    /// Adds `inst` with its operands. The absent ones at the end are left out, so no sweep reads them.
+    #[inline]
+    pub(super) fn add_access(
+        &mut self,
+        inst: Inst,
+        [element, sampler_element]: [Value; 2],
+        operands: TextureOperands,
+    ) -> Value {
         let list = TextureOperands { element, sampler_element, ..operands }.to_list();
-        let inst = self.b.with_list(op, ty, list);
-        self.b.push(inst.with_aux(id.0).with_immediate(immediate))
+        let count =
+            list.iter().rposition(|&operand| operand != Value::NONE).map_or(0, |last| last + 1);
+        let listed = self.b.with_list(inst.op, inst.ty, list[..count].iter().copied());
+        self.b.push(listed.with_aux(inst.aux).with_immediate(inst.immediate()))
     }
 }

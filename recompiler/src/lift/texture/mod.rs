@@ -20,7 +20,7 @@ mod size;
 mod trace;
 
 use hashbrown::HashMap;
-use heaviside_ir::{HandleLocation, Stage, Value};
+use heaviside_ir::{HandleLocation, Stage, TextureId, Value, Var};
 use heaviside_isa::{Instruction, LodMode, Opcode, Operation};
 
 use super::Lifter;
@@ -32,6 +32,8 @@ pub(super) struct State {
     scales_resolution: Option<bool>,
     /// The guest's answers so far.
     shapes: HashMap<HandleLocation, Option<TextureShape>>,
+    /// The bound textures that need no more than their id to be sampled, by their lookup's key.
+    plain: Vec<(u32, TextureId)>,
     /// In the order of their values.
     indexed_words: Vec<trace::IndexedWord>,
     trace: trace::Trace,
@@ -47,6 +49,7 @@ impl Lifter<'_> {
         let state = &mut self.scratch.texture;
         (state.handle_bank, state.scales_resolution) = (None, None);
         state.shapes.clear();
+        state.plain.clear();
         state.indexed_words.clear();
     }
 
@@ -55,15 +58,22 @@ impl Lifter<'_> {
     #[inline]
     pub(super) fn needs_whole_quads(&self, instruction: Instruction) -> bool {
         use Opcode::{Fswzadd, Shfl, Tex, Texs, Tmml};
-        let is_implicit =
-            |lod| matches!(lod, LodMode::Auto | LodMode::Bias | LodMode::BiasAveraged);
         matches!(instruction.opcode(), Tex | Texs | Tmml | Shfl | Fswzadd)
             && self.stage == Stage::Fragment
-            && match instruction.operation() {
-                Some(Operation::Tex(op)) => is_implicit(op.lod),
-                Some(Operation::Texs(op)) => is_implicit(op.lod),
-                Some(Operation::Shfl(op)) => super::warp::is_quad_exchange(&op),
-                _ => true,
-            }
+            && self.takes_derivatives_in_split_quads(instruction)
+    }
+
+    fn takes_derivatives_in_split_quads(&self, instruction: Instruction) -> bool {
+        let lod = match instruction.operation() {
+            Some(Operation::Tex(op)) => op.lod,
+            Some(Operation::Texs(op)) => op.lod,
+            Some(Operation::Tmml(_)) => LodMode::Auto,
+            // Whatever the predicate, no branch may come between the halves of a derivative.
+            Some(Operation::Shfl(op)) => return super::warp::is_quad_exchange(&op),
+            _ => return true,
+        };
+        // A predicate that is the same in every lane splits no quad, and may skip the sample.
+        matches!(lod, LodMode::Auto | LodMode::Bias | LodMode::BiasAveraged)
+            && !self.is_uniform(self.b.get(Var(instruction.guard().index.into())))
     }
 }

@@ -1,8 +1,8 @@
 //! Filtered samples and gathers, whichever instruction asks for them.
 
 use heaviside_ir::{
-    Builder, ComponentType, Dimension, FloatMode, Language, Op, Stage, Texture, TextureOperands,
-    Type, Value,
+    Builder, ComponentType, Dimension, FloatMode, Inst, Language, Op, Stage, Texture, TextureId,
+    TextureOperands, Type, Value,
 };
 
 use super::declare::{Target, View};
@@ -49,6 +49,17 @@ impl Lookup {
         matches!(self.dimension, Dimension::Cube | Dimension::CubeArray)
     }
 
+    /// All that decides how a bound texture is declared, in one word.
+    #[inline]
+    fn plain_key(&self) -> Option<u32> {
+        let Handle::Bound(word) = self.handle else { return None };
+        Some(
+            u32::from(word) << 16
+                | (self.dimension as u32) << 1
+                | u32::from(self.reference != Value::NONE),
+        )
+    }
+
     /// Whether it has an offset. That of a cube has no effect.
     pub(super) fn has_offset(&self) -> bool {
         self.offset[0] != Value::NONE && !self.is_cube()
@@ -62,6 +73,7 @@ const PORTABLE_OFFSETS: std::ops::RangeInclusive<i32> = -8..=7;
 
 impl Lifter<'_> {
     /// Four components, or one with a depth reference. `lowest` is the level below which none is used.
+    #[inline]
     pub(super) fn sample(
         &mut self,
         mut lookup: Lookup,
@@ -74,6 +86,29 @@ impl Lifter<'_> {
         if !matches!(level, Level::Gradients(_)) {
             self.undo_cube_normalisation(&mut lookup);
         }
+        if lowest == Value::NONE
+            && (!lookup.has_offset() || self.has_portable_offset(&lookup))
+            && let Some(id) = self.plain_texture(&lookup)
+        {
+            return Ok(self.add_sample(id, [Value::NONE; 2], &lookup, &level));
+        }
+        self.resolve_and_sample(lookup, level, lowest)
+    }
+
+    /// The declaration of a bound texture, if a sample like this one has needed nothing special of it.
+    #[inline]
+    fn plain_texture(&self, lookup: &Lookup) -> Option<TextureId> {
+        let key = lookup.plain_key()?;
+        self.scratch.texture.plain.iter().find(|&&(known, _)| known == key).map(|&(_, id)| id)
+    }
+
+    #[inline(never)]
+    fn resolve_and_sample(
+        &mut self,
+        lookup: Lookup,
+        mut level: Level,
+        lowest: Value,
+    ) -> Lifted<Value> {
         let choice = self.resolve(lookup.handle, Wanted::texture(lookup.dimension))?;
         if let (Choice::Switch(selector), Level::Implicit(bias)) = (choice, level)
             && !self.is_uniform(selector)
@@ -101,11 +136,30 @@ impl Lifter<'_> {
         if lookup.has_offset() && !self.has_portable_offset(&lookup) {
             self.apply_sample_offset(view, &mut lookup, level);
         }
-        if lookup.reference != Value::NONE && self.profile.language == Language::Glsl {
+        let is_layered =
+            matches!(lookup.dimension, Dimension::D2Array | Dimension::Cube | Dimension::CubeArray);
+        if is_layered && lookup.reference != Value::NONE && self.profile.language == Language::Glsl
+        {
             level = self.glsl_shadow_level(view, &lookup, level);
+        } else if !target.is_unnormalised()
+            && let Some(key) = lookup.plain_key()
+            && self.plain_texture(&lookup).is_none()
+        {
+            self.scratch.texture.plain.push((key, view.id));
         }
-        let mut operands = self.sampling_operands(&lookup);
-        let op = match level {
+        Ok(self.add_sample(view.id, target.elements(), &lookup, &level))
+    }
+
+    #[inline]
+    fn add_sample(
+        &mut self,
+        id: TextureId,
+        elements: [Value; 2],
+        lookup: &Lookup,
+        level: &Level,
+    ) -> Value {
+        let mut operands = self.sampling_operands(lookup);
+        let op = match *level {
             Level::Implicit(bias) => {
                 operands.level = bias;
                 Op::Sample
@@ -122,11 +176,11 @@ impl Lifter<'_> {
             }
         };
         let ty = if lookup.reference == Value::NONE {
-            target.component_type().ir_type(4)
+            self.program[id].component_type.ir_type(4)
         } else {
             Type::F32
         };
-        Ok(self.texture_op(op, ty, view, operands))
+        self.add_access(Inst::new(op, ty, []).with_aux(id.0), elements, operands)
     }
 
     /// One component of four texels. With `offsets`, each texel has its own.
@@ -193,6 +247,7 @@ impl Lifter<'_> {
         self.view(target, texture)
     }
 
+    #[inline]
     fn sampling_operands(&mut self, lookup: &Lookup) -> TextureOperands {
         let mut count = lookup.dimension.coordinates();
         let offset =
@@ -223,7 +278,7 @@ impl Lifter<'_> {
     /// Makes coordinates that count texels run from 0 to 1, as the host's sampler expects.
     #[inline]
     pub(super) fn normalise(&mut self, view: View<'_>, lookup: &mut Lookup, level: &mut Level) {
-        if !view.target.shape.is_some_and(|shape| shape.unnormalized) || lookup.is_cube() {
+        if !view.target.is_unnormalised() || lookup.is_cube() {
             return;
         }
         let size = self.guest_size(view, Builder::ZERO);

@@ -126,9 +126,18 @@ impl Lifter<'_> {
 
     /// The positions of the operands of which a value is always one.
     fn merged_inputs(&self, value: Value) -> Option<std::ops::Range<usize>> {
-        match self.b.inst(value).op {
-            Op::Phi => Some(0..usize::MAX),
-            Op::Select if self.as_indexed_word(value).is_none() => Some(1..3),
+        let inst = self.b.inst(value);
+        // A write under the condition that holds here hides what the register had before.
+        let arms = |condition, first: usize| match self.b.known_truth(condition) {
+            Some(holds) => first + usize::from(!holds)..first + usize::from(!holds) + 1,
+            None => first..first + 2,
+        };
+        match inst.op {
+            Op::Phi => match self.b.as_binary(Value(inst.immediate()), Op::If) {
+                Some((condition, _)) if inst.list().len() == 2 => Some(arms(condition, 0)),
+                _ => Some(0..usize::MAX),
+            },
+            Op::Select if self.as_indexed_word(value).is_none() => Some(arms(inst.operand(0), 1)),
             Op::WarpShuffle | Op::QuadShuffle => Some(0..1),
             _ => None,
         }

@@ -126,11 +126,9 @@ fn a_handle_from_memory_takes_the_general_path() {
 #[test]
 fn the_pools_reach_a_pair_that_no_constant_buffer_holds() {
     let dispatch = scene(&format!("MOV R4, R0; {SAMPLE}"), &[[2 << 20 | 1], [1 << 20 | 2]]);
-    let indexing = Host::installed()
-        .filter(|host| host.device(heaviside::Api::Vulkan).profile.features.descriptor_indexing);
-    for host in indexing {
+    if Host::Recent.is_installed() {
         assert_eq!(
-            floats(&dispatch.run_on(host, &Profile::vulkan()).memory(0)),
+            floats(&dispatch.run_on(Host::Recent, &Profile::vulkan()).memory(0)),
             [10003.0, 20000.0]
         );
     }

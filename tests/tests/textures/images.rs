@@ -4,7 +4,7 @@ use heaviside::{BindingKind, Dimension, ErrorKind, Format, Profile};
 use heaviside_dumps::case::{Output, Texture};
 use heaviside_tests::{Dispatch, Host, bits, for_each_profile};
 
-use crate::{Numbered, assert_floats, assert_only_code_changes, assert_words, last_shader};
+use crate::{Numbered, assert_floats, assert_only_code_changes, assert_words, handle, last_shader};
 
 fn row(format: Format, width: u32) -> Texture {
     Texture::new(Dimension::D2, format, [width, 1, 1])
@@ -136,4 +136,20 @@ fn cache_modifiers_become_qualifiers() {
         flags,
         [[true, false, false, false], [true, false, true, true], [false, true, true, false]]
     );
+}
+
+#[test]
+fn each_lane_reaches_its_own_image_by_an_array_or_by_its_handle() {
+    for pick in ["SHL R0, R0, 0x2; LDC R4, c[0x0][R0+0x4];", "MOV R4, R1;"] {
+        let body = format!("{pick} SUATOM.D.2D.ADD.IGN R0, [RZ], R2, R4;");
+        let rows = [[1, handle(2), 5], [0, handle(1), 7]];
+        let image = row(Format::R32Uint, 1);
+        let dispatch =
+            Dispatch::lanes(&body, &rows, 1).texture(1, image, &[10]).texture(2, image, &[20]);
+        for host in Host::installed() {
+            let run = dispatch.run_on(host, &Profile::vulkan());
+            assert_eq!(run.memory(0), [20, 10]);
+            assert_eq!([1, 2].map(|slot| run.read::<u32>(Output::Texture(slot))), [[17], [25]]);
+        }
+    }
 }

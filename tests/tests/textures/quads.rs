@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use heaviside::{Dimension, Features, Profile};
-use heaviside_tests::{Dispatch, Draw, bits};
+use heaviside_tests::{Dispatch, Draw, Verdict, bits, corpus_case, judge};
 
 use crate::{Numbered, assert_floats, assert_reds, glsl, last_shader, shade};
 
@@ -120,4 +120,13 @@ fn rounds_that_a_ballot_may_skip_need_no_ballot() {
     assert_reds(&draw, |x, _| 1000.0 * x as f32 + 400.0);
     assert_needs_no_subgroups(&draw);
     assert_eq!(glsl(&draw).matches("textureGrad").count(), 1);
+}
+
+#[test]
+fn the_corpus_gradients_are_recovered_without_optimisation() {
+    let profile = Profile { optimize: false, ..Profile::opengl() };
+    for name in ["3d_offset", "cube_array_gradient", "shadow_2d_array_gradient"] {
+        let verdict = judge(&corpus_case(&format!("textures/{name}")), &profile);
+        assert!(matches!(verdict, Ok(Verdict::Right)), "{name}: {verdict:?}");
+    }
 }

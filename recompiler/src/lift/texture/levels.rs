@@ -3,18 +3,16 @@
 use heaviside_ir::{Builder, Dimension, Op, Relations, Stage, TextureOperands, Type, Value};
 
 use super::declare::View;
-use super::sample::{ABSENT, Level, Lookup, Triple};
+use super::sample::{Level, Lookup, Triple};
 use crate::lift::Lifter;
 
 impl Lifter<'_> {
     /// The gradients that give the implicit level plus an optional bias.
     pub(super) fn implicit_gradients(&mut self, lookup: &Lookup, bias: Value) -> Level {
         let gradients = [Op::DerivativeX, Op::DerivativeY].map(|op| {
-            let mut gradient = ABSENT;
-            for axis in 0..lookup.dimension.coordinates() {
-                gradient[axis] = self.compute(op, [lookup.coordinates[axis]]);
-            }
-            gradient
+            lookup.coordinates.map(|coordinate| {
+                coordinate.present().map_or(coordinate, |coordinate| self.compute(op, [coordinate]))
+            })
         });
         Level::Gradients(
             bias.present().map_or(gradients, |bias| self.bias_gradients(gradients, bias)),

@@ -3,11 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use heaviside::{Code, Profile, ProgramKind, Shader};
+use heaviside::{Code, Features, Profile, ProgramKind, Shader};
 use heaviside_dumps::Case;
 use heaviside_replay::{DeviceInfo, Linking, Setup, check};
 
-use crate::{Host, Run, run::translate, validate};
+use crate::{Host, Run, run::validated};
 
 /// Programs of more bytes take a software driver minutes to compile.
 const SLOW_PROGRAM_BYTES: usize = 80 << 10;
@@ -47,36 +47,27 @@ pub enum Verdict {
 
 /// Translates, validates and runs a case, on each host that can show something new.
 pub fn judge(case: &Case, profile: &Profile) -> Result<Verdict, String> {
-    let narrowed = |host: Host| {
-        let device = host.device(profile.api);
-        let setup = Setup::new(case, profile, &device, Linking::Together);
-        translate(&setup).map(|shaders| (device, setup, shaders)).map_err(|error| error.to_string())
-    };
-    let right_on = |host| {
-        let run = Run::new(case, profile, host, Linking::Together)?;
-        let mismatches: Vec<_> =
-            check(case, &run.outputs).iter().map(ToString::to_string).collect();
+    let device = Host::System.device(profile.api);
+    if is_software(&device) && is_huge(case) && std::env::var_os("HEAVISIDE_RUN_HUGE").is_none() {
+        validated(&Setup::new(case, profile, &device, Linking::Together))?;
+        return Ok(Verdict::OnlyValid("too large for a software driver".into()));
+    }
+    let verdict = |run: &Run| {
+        let mismatches = Vec::from_iter(check(case, &run.outputs).iter().map(ToString::to_string));
         if mismatches.is_empty() { Ok(Verdict::Right) } else { Err(mismatches.join("\n")) }
     };
-    let on_recent =
-        || right_on(Host::Recent).map_err(|error| format!("on the recent Mesa: {error}"));
-
-    let (device, setup, shaders) = narrowed(Host::System)?;
-    let only_valid =
-        |why: &str| validate(&shaders, &setup.profile).map(|()| Verdict::OnlyValid(why.into()));
-    if is_software(&device) && is_huge(case) && std::env::var_os("HEAVISIDE_RUN_HUGE").is_none() {
-        return only_valid("too large for a software driver");
+    let on_recent = || {
+        let run = Run::new(case, profile, Host::Recent, Linking::Together);
+        run.and_then(|run| verdict(&run)).map_err(|error| format!("on the recent Mesa: {error}"))
+    };
+    let run = Run::new(case, profile, Host::System, Linking::Together)?;
+    let has_recent = Host::Recent.is_installed();
+    match (verdict(&run), known_fault(&device, &run.shaders)) {
+        (Err(_), Some(_)) if has_recent => on_recent(),
+        (Err(_), Some(fault)) => Ok(Verdict::OnlyValid(fault.into())),
+        (Ok(_), _) if has_recent && recent_needs_fewer_fallbacks(&run, profile) => on_recent(),
+        (verdict, _) => verdict,
     }
-    let verdict = right_on(Host::System);
-    if verdict.is_err()
-        && let Some(fault) = known_fault(&device, &shaders)
-    {
-        return if Host::Recent.is_installed() { on_recent() } else { only_valid(fault) };
-    }
-    if verdict.is_ok() && Host::Recent.is_installed() && needs_more_than(&setup, profile) {
-        return on_recent();
-    }
-    verdict
 }
 
 fn is_software(device: &DeviceInfo) -> bool {
@@ -88,17 +79,13 @@ fn is_huge(case: &Case) -> bool {
     programs.map(<[u8]>::len).sum::<usize>() > SLOW_PROGRAM_BYTES
 }
 
-/// Whether the profile's own translation takes a path that only the recent Mesa can run.
-fn needs_more_than(narrowed: &Setup, wanted: &Profile) -> bool {
-    let (has, asked) = (narrowed.profile.features, wanted.features);
-    if (has.descriptor_indexing, has.interlock) == (asked.descriptor_indexing, asked.interlock) {
-        return false;
-    }
-    let shaders = translate(&Setup { profile: *wanted, ..*narrowed }).unwrap_or_default();
-    let mut used = shaders.iter().map(|shader| shader.resources.features);
-    used.any(|used| {
-        used.descriptor_indexing > has.descriptor_indexing || used.interlock > has.interlock
-    })
+/// Whether the run fell back from a feature that the profile and the recent Mesa both have.
+fn recent_needs_fewer_fallbacks(run: &Run, wanted: &Profile) -> bool {
+    let has = |features: Features, key: &str| features.iter().any(|flag| flag == (key, true));
+    let taken = run.shaders.iter().flat_map(|shader| &shader.resources.fallbacks);
+    taken
+        .filter(|key| has(wanted.features, key) && !has(run.profile.features, key))
+        .any(|key| has(Host::Recent.device(wanted.api).profile.features, key))
 }
 
 /// What the device gets wrong that the shaders use.

@@ -33,6 +33,8 @@ static RECENT: LazyLock<Pool> = LazyLock::new(|| {
         command.env("VK_DRIVER_FILES", mesa.join("share/vulkan/icd.d"));
         command.env("__EGL_VENDOR_LIBRARY_DIRS", mesa.join("share/glvnd/egl_vendor.d"));
         command.env("LD_LIBRARY_PATH", mesa.join("lib"));
+        // Two versions of Mesa resize one memory-mapped cache index under each other.
+        command.env("MESA_SHADER_CACHE_DISABLE", "true");
         command
     };
     Pool::new(command, DriverOptions { device: None, validate: true }, TIMEOUT)

@@ -22,6 +22,12 @@ pub(crate) fn translate(setup: &Setup) -> Result<Vec<Shader>, heaviside::Error> 
     shaders
 }
 
+/// A translation that Khronos's validators accept.
+pub(crate) fn validated(setup: &Setup) -> Result<Vec<Shader>, String> {
+    let shaders = translate(setup).map_err(|error| error.to_string())?;
+    validate(&shaders, &setup.profile).map(|()| shaders)
+}
+
 /// A case that has run.
 #[derive(Debug)]
 pub struct Run {
@@ -42,8 +48,7 @@ impl Run {
         linking: Linking,
     ) -> Result<Self, String> {
         let setup = Setup::new(case, profile, &host.device(profile.api), linking);
-        let shaders = translate(&setup).map_err(|error| error.to_string())?;
-        validate(&shaders, &setup.profile)?;
+        let shaders = validated(&setup)?;
         let outputs = host.with(profile.api, |worker| setup.run(&shaders, worker));
         Ok(Self {
             profile: setup.profile,

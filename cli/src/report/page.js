@@ -1,6 +1,7 @@
 "use strict";
 const rows = [...document.querySelectorAll("#matrix tbody tr")];
 const sections = [...document.querySelectorAll("section")];
+const first = document.querySelector("section.shown");
 const [filter, failing, count] = ["filter", "failing", "count"].map((id) => document.getElementById(id));
 
 function applyFilter() {
@@ -13,15 +14,13 @@ function applyFilter() {
   count.value = `${rows.filter((row) => !row.hidden).length} shown`;
 }
 
-const first = document.querySelector("section.shown");
-
 function showChosen() {
   const chosen = sections.find((section) => `#${section.id}` === location.hash) ?? first;
   sections.forEach((section, number) => {
     section.classList.toggle("shown", section === chosen);
     rows[number].classList.toggle("chosen", section === chosen);
   });
-  document.querySelector("main").scrollTop = 0;
+  chosen.scrollIntoView();
   document.querySelector(".chosen").scrollIntoView({ block: "nearest" });
 }
 

@@ -49,13 +49,13 @@ fn overview(matrix: &Matrix) -> Markup {
         table #matrix {
             thead { tr {
                 th { "case" }
-                @for column in &matrix.profiles { th title=[&column.device] { (column.name) } }
+                @for column in &matrix.profiles { th title=[&column.device] { span { (column.name) } } }
             } }
             tbody {
                 @for (number, row) in matrix.cases.iter().enumerate() {
                     @let fallbacks = Vec::from_iter(row.results.iter().flat_map(|cell| cell.fallbacks.iter().map(String::as_str)));
                     tr .failing[!row.passes()] data-words={ (row.about) " " (fallbacks.join(" ")) } {
-                        th { a href={ "#case-" (number) } { (row.case) } }
+                        th { a href={ "#case-" (number) } { (breakable(&row.case)) } }
                         @for cell in &row.results { td { (badge(cell)) } }
                     }
                 }
@@ -69,6 +69,11 @@ fn overview(matrix: &Matrix) -> Markup {
     }
 }
 
+/// A path that wraps between its words.
+fn breakable(path: &str) -> Markup {
+    html! { @for word in path.split_inclusive(['/', '_']) { (word) wbr; } }
+}
+
 fn badge(cell: &Cell) -> Markup {
     html! { span .verdict .(cell.verdict.name()) { (cell.verdict.name()) } }
 }
@@ -77,19 +82,14 @@ fn verdicts(row: &Row) -> Markup {
     html! {
         h2 { (row.case) }
         p .quiet { (row.about) }
-        table .columns {
-            tr { td {} @for cell in &row.results { th { (cell.profile) " " (badge(cell)) } } }
-            @if !row.passes() {
-                tr {
-                    th { "what differs" }
-                    @for cell in &row.results {
-                        td {
-                            @if let Some(error) = &cell.error { p .error { (error) } }
-                            @for finding in &cell.findings { (first_values(finding)) }
-                        }
-                    }
-                }
+        .findings {
+            @for cell in &row.results {
+                @if let Some(error) = &cell.error { div { b { (cell.profile) } p .error { (error) } } }
+                @for finding in &cell.findings { div { b { (cell.profile) } (first_values(finding)) } }
             }
+        }
+        table .columns {
+            tr { td {} @for cell in &row.results { th { (cell.profile) br; (badge(cell)) } } }
             tr {
                 th { "fallbacks" }
                 @for cell in &row.results { td { (list(&cell.fallbacks)) } }
@@ -111,7 +111,8 @@ fn list<'a>(items: impl IntoIterator<Item = &'a String>) -> Markup {
 fn first_values(finding: &Finding) -> Markup {
     let headline = finding.message.split(';').next().unwrap_or_default();
     html! {
-        p { (headline) span .quiet { " from " (finding.against) } }
+        span .quiet { " against " (finding.against) }
+        p { (headline) }
         @if !finding.first.is_empty() {
             table .values {
                 tr { th { "at" } th { "is" } th { "want" } }

@@ -34,14 +34,19 @@ impl Cleanup {
                 && matches!(buffers[usize::from(buffer)].space, Space::Uniform | Space::Storage)
         };
         for function in helpers.iter_mut().chain([main]) {
-            self.find_demands(function, usage);
+            self.find_demands(function, usage, is_flexible_buffer);
             self.apply(function, usage, is_flexible_buffer);
         }
         Usage::note_samplers(program);
     }
 
     /// Sweeps backwards. Plain arithmetic is settled on the way; the rest waits in `unsettled`.
-    fn find_demands(&mut self, function: &mut Function, usage: &mut Usage) {
+    fn find_demands(
+        &mut self,
+        function: &mut Function,
+        usage: &mut Usage,
+        is_flexible_buffer: impl Fn(u16) -> bool,
+    ) {
         self.demands.clear();
         self.demands.resize(function.insts.len(), 0);
         self.unsettled.clear();
@@ -51,8 +56,26 @@ impl Cleanup {
             sweep_plain(&mut function.insts[..end], &mut self.demands, usage, open_loops > 0)
         {
             end = index;
-            self.unsettled.push(Value(index as u32));
-            let inst = &function.insts[index];
+            let (inst, demand) = (function.insts[index], self.demands[index]);
+            // The commonest of the rest need no forward sweep either.
+            match inst.op {
+                Op::Uniform if demand != 0 => {
+                    let is_float = demand == AS_FLOAT && is_flexible_buffer(inst.aux);
+                    let ty = if is_float { Type::F32 } else { Type::U32 };
+                    function.insts[index].ty = ty;
+                    usage.note(&Inst { op: Op::Uniform, ty, ..inst });
+                    continue;
+                }
+                Op::Extract
+                    if demand != 0
+                        && matches!(function[inst.operand(0)].op, Op::LoadInput | Op::Sample) =>
+                {
+                    usage.note(&Inst { op: Op::Extract, ..inst });
+                    self.demands[inst.operand(0).index()] |= demand;
+                    continue;
+                }
+                _ => self.unsettled.push(Value(index as u32)),
+            }
             match inst.op.behaviour() {
                 Behaviour::Structure => {
                     open_loops +=
@@ -64,11 +87,11 @@ impl Cleanup {
                     self.demands[index] |= LIVE;
                     arm_is_live = true;
                 }
-                _ if self.demands[index] == 0 || inst.op == Op::Uniform => continue,
+                _ if demand == 0 => continue,
                 _ => {}
             }
             let demands = &mut self.demands[..];
-            for_each_demand(function, inst, demands[index], |operand, demand| {
+            for_each_demand(function, &inst, demands[index], |operand, demand| {
                 demands[operand.index()] |= demand;
             });
         }
@@ -87,7 +110,7 @@ impl Cleanup {
                 *arm_is_live |= self.enclosing.pop().unwrap_or(false);
                 self.propagate(function, value);
             }
-            Op::Phi => self.propagate(function, value),
+            Op::Phi if self.demands[value.index()] != 0 => self.propagate(function, value),
             _ => {}
         }
     }
@@ -105,9 +128,11 @@ impl Cleanup {
                 }
                 *known |= demand;
             };
-            for_each_demand(function, inst, own, &mut raise);
             if inst.op == Op::Phi {
+                function.list(inst).iter().for_each(|&operand| raise(operand, own));
                 raise(Value(inst.immediate()), LIVE);
+            } else {
+                for_each_demand(function, inst, own, &mut raise);
             }
             next = self.revisit.pop();
         }

@@ -166,7 +166,13 @@ impl Opcode {
 /// as only the fields that are used get extracted.
 pub trait Fields: Sized {
     /// `None` for another opcode, and if a field has a reserved value.
-    fn of(instruction: Instruction) -> Option<Self>;
+    #[inline]
+    fn of(instruction: Instruction) -> Option<Self> {
+        Self::visit(instruction, |fields| fields)
+    }
+
+    /// As [`Fields::of`], with a call to `visit` for each form: inlined, each knows its form's operands.
+    fn visit<R>(instruction: Instruction, visit: impl FnOnce(Self) -> R) -> Option<R>;
 }
 
 /// Finds some opcodes in code with one look-up a word.

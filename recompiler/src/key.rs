@@ -209,6 +209,7 @@ impl<'a> Recorder<'a> {
         self.guest.read_code(program, offset, buffer).min(buffer.len())
     }
 
+    #[inline(always)]
     fn record(&mut self, fact: Fact) {
         let kind = std::mem::discriminant(&fact);
         let mut recent = self.facts.iter().rev().take(Self::WINDOW);

@@ -106,7 +106,19 @@ impl Builder {
         mode: FloatMode,
         operands: [Value; N],
     ) -> Value {
-        self.push(Inst::new(op, self.ty(operands[0]).as_float(), operands).with_aux(mode.bits()))
+        self.typed_float_op(op, self.ty(operands[0]).as_float(), mode, operands)
+    }
+
+    /// As [`Builder::float_op`], when the width is known.
+    #[inline(always)]
+    pub fn typed_float_op<const N: usize>(
+        &mut self,
+        op: Op,
+        ty: Type,
+        mode: FloatMode,
+        operands: [Value; N],
+    ) -> Value {
+        self.push(Inst::new(op, ty, operands).with_aux(mode.bits()))
     }
 
     /// Whether the outcome of comparing two floats is one of `relations`.

@@ -82,7 +82,7 @@ impl Builder {
 
     fn end_arm(&mut self) {
         if self.reachable {
-            self.arm_states.push(&self.variables);
+            self.arm_states.push(self.variables.used());
         }
     }
 
@@ -91,8 +91,7 @@ impl Builder {
         self.open_scopes[self.scope as usize] = false;
         self.open_scope();
         let entry = self.arm_states.state(self.innermost().arm_states);
-        self.variables.clear();
-        self.variables.extend_from_slice(entry);
+        self.variables.assign(entry);
         self.reachable = true;
         self.push(marker)
     }
@@ -100,7 +99,7 @@ impl Builder {
     /// Opens the arm that runs when `condition` holds, and gives its marker.
     pub fn begin_if(&mut self, condition: Value) -> Value {
         let marker = self.open(Inst::new(Op::If, Type::Void, [condition]));
-        self.arm_states.push(&self.variables);
+        self.arm_states.push(self.variables.used());
         marker
     }
 
@@ -200,7 +199,7 @@ impl Builder {
     /// Opens a switch, and gives its marker. A case must come next.
     pub fn begin_switch(&mut self, selector: Value) -> Value {
         let marker = self.open(Inst::new(Op::Switch, Type::Void, [selector]));
-        self.arm_states.push(&self.variables);
+        self.arm_states.push(self.variables.used());
         self.reachable = false;
         marker
     }
@@ -232,7 +231,7 @@ impl Builder {
 
     /// Leaves the innermost loop.
     pub fn break_loop(&mut self) {
-        self.break_states.push(&self.variables);
+        self.break_states.push(self.variables.used());
         self.terminate(Op::Break, Value::NONE);
     }
 
@@ -245,7 +244,7 @@ impl Builder {
 
     /// Starts the innermost loop's next iteration.
     pub fn continue_loop(&mut self) {
-        self.continue_states.push(&self.variables);
+        self.continue_states.push(self.variables.used());
         self.terminate(Op::Continue, Value::NONE);
     }
 

@@ -11,8 +11,8 @@ use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 
 use self::control::Construct;
-use self::variables::Snapshots;
 pub use self::variables::Var;
+use self::variables::{Snapshots, Variables};
 use crate::{Behaviour, Function, Inst, Op, Origin, Type, Value};
 
 /// An arm or a loop body, to whose end the values made in it are visible.
@@ -43,7 +43,7 @@ pub struct Builder {
     constructs: Vec<Construct>,
     reachable: bool,
     /// The value of each variable at this point.
-    variables: Vec<Value>,
+    variables: Variables,
     /// The variables on entry to each open branch, then at the end of each of its finished arms.
     arm_states: Snapshots,
     break_states: Snapshots,
@@ -77,7 +77,7 @@ impl Builder {
         self.scope = 0;
         self.constructs.clear();
         self.reachable = true;
-        self.variables.clear();
+        self.variables.assign(&[]);
         self.arm_states.truncate(0);
         self.break_states.truncate(0);
         self.continue_states.truncate(0);

@@ -5,6 +5,8 @@ use crate::{Op, Type, Value};
 
 /// How many definitions deep a question looks, which keeps its cost constant.
 const DEPTH: u32 = 4;
+/// No access needs more alignment than 16 bytes.
+const ENOUGH_ZEROS: u32 = 4;
 
 impl Builder {
     /// A number that the word, read as unsigned, never exceeds.
@@ -72,7 +74,7 @@ impl Builder {
         floor.is_some_and(|(_, low)| low as i32 >= 0) || self.bound(value, depth) as i32 >= 0
     }
 
-    /// How many of the word's lowest bits are always zero.
+    /// A number of the word's lowest bits that are always zero.
     pub fn low_zero_bits(&self, value: Value) -> u32 {
         self.zeros(value, DEPTH)
     }
@@ -97,9 +99,10 @@ impl Builder {
             Op::Select => zeros(1).min(zeros(2)),
             Op::BitAnd => zeros(0).max(zeros(1)),
             Op::IMul => (zeros(0) + zeros(1)).min(32),
-            Op::Shl => {
-                zeros(0).saturating_add(self.as_constant(inst.operand(1)).unwrap_or(0)).min(32)
-            }
+            Op::Shl => match self.as_constant(inst.operand(1)).unwrap_or(0).min(32) {
+                count @ ENOUGH_ZEROS.. => count,
+                count => (zeros(0) + count).min(32),
+            },
             Op::INeg => zeros(0),
             _ => 0,
         }

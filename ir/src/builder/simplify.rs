@@ -91,7 +91,7 @@ impl Builder {
     }
 
     /// What a value is in the lanes where `condition` holds.
-    pub fn assuming(&self, value: Value, condition: Value) -> Value {
+    pub(super) fn assuming(&self, value: Value, condition: Value) -> Value {
         let inst = self.inst(value);
         match inst.op {
             Op::Select if inst.operand(0) == condition => inst.operand(1),

@@ -6,10 +6,38 @@
 use super::Builder;
 use crate::{Behaviour, Inst, Op, Type, Value};
 
-/// A mutable variable. The caller numbers them; every branch costs time in proportion to the
+/// A mutable variable. The caller numbers them, below 512; every branch costs time in proportion to the
 /// highest number, so keep them dense.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Var(pub u32);
+
+/// The value of each variable. A fixed array needs no check of an index that comes from a register field.
+#[derive(Debug)]
+pub(super) struct Variables {
+    values: [Value; 512],
+    /// None from this one on is set.
+    length: usize,
+}
+
+impl Default for Variables {
+    fn default() -> Self {
+        Self { values: [Value::NONE; _], length: 0 }
+    }
+}
+
+impl Variables {
+    pub(super) fn used(&mut self) -> &mut [Value] {
+        &mut self.values[..self.length]
+    }
+
+    pub(super) fn assign(&mut self, state: &[Value]) {
+        self.values[..state.len()].copy_from_slice(state);
+        if state.len() < self.length {
+            self.values[state.len()..self.length].fill(Value::NONE);
+        }
+        self.length = state.len();
+    }
+}
 
 /// A stack of saved states of all variables.
 #[derive(Debug, Default)]
@@ -49,17 +77,25 @@ impl Snapshots {
 
 impl Builder {
     /// The value of a variable, or [`Value::NONE`] if no path has set it.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, var: Var) -> Value {
-        self.variables.get(var.0 as usize).copied().unwrap_or_default()
+        self.variables.values[var.0 as usize]
     }
 
     /// Sets a variable; [`Value::NONE`] forgets it.
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, var: Var, value: Value) {
-        match self.variables.get_mut(var.0 as usize) {
-            Some(slot) => *slot = value,
-            None => self.set_new(var, value),
+        self.variables.values[var.0 as usize] = value;
+        if var.0 as usize >= self.variables.length {
+            std::hint::cold_path();
+            self.variables.length = (var.0 as usize + 1).next_multiple_of(8);
+        }
+    }
+
+    /// Gives each variable that holds a select on `condition` the value that it has where that holds.
+    pub fn assume(&mut self, condition: Value) {
+        for var in 0..self.variables.length {
+            self.variables.values[var] = self.assuming(self.variables.values[var], condition);
         }
     }
 
@@ -68,12 +104,6 @@ impl Builder {
         self.arm_states.values.len()
             + self.break_states.values.len()
             + self.continue_states.values.len()
-    }
-
-    #[cold]
-    fn set_new(&mut self, var: Var, value: Value) {
-        self.variables.resize((var.0 as usize + 1).next_multiple_of(8), Value::NONE);
-        self.variables[var.0 as usize] = value;
     }
 
     /// Whether a value can be used after the construct that `marker` opens.
@@ -91,24 +121,25 @@ impl Builder {
         mut join: impl FnMut(&mut Self, usize) -> Value,
     ) {
         let width = (first..states.len()).map(|index| states.state(index).len()).max().unwrap_or(0);
-        self.variables.clear();
-        self.variables.extend_from_slice(states.state(first));
-        self.variables.resize(width, Value::NONE);
+        self.variables.assign(states.state(first));
+        self.variables.length = width;
         // A state's value replaces an unset one, and a conflict leaves a mark past every value.
         let conflict = Value(u32::MAX);
         for index in first + 1..states.len() {
-            for (joined, &value) in self.variables.iter_mut().zip(states.state(index)) {
+            for (joined, &value) in self.variables.values.iter_mut().zip(states.state(index)) {
                 let agrees = *joined == value || value == Value::NONE;
                 let taken = if *joined == Value::NONE { value } else { conflict };
                 *joined = if agrees { *joined } else { taken };
             }
         }
         let mut start = 0;
-        while let Some(skipped) = self.variables[start..].iter().position(|&value| value > marker) {
+        while let Some(skipped) =
+            self.variables.used()[start..].iter().position(|&value| value > marker)
+        {
             let var = start + skipped;
-            let value = self.variables[var];
+            let value = self.variables.values[var];
             if value == conflict || !self.outlives(value, marker) {
-                self.variables[var] = join(self, var);
+                self.variables.values[var] = join(self, var);
             }
             start = var + 1;
         }

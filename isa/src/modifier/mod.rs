@@ -19,10 +19,13 @@ macro_rules! modifiers {
 
             #[inline]
             fn from_raw(raw: u64) -> Option<Self> {
-                match raw {
-                    $($value => Some(Self::$variant),)*
-                    _ => None,
-                }
+                // A table, as a match on values with gaps becomes an indirect jump.
+                const VARIANTS: [Option<$name>; ($($value |)* 0usize) + 1] = {
+                    let mut variants = [None; _];
+                    $(variants[$value] = Some($name::$variant);)*
+                    variants
+                };
+                *VARIANTS.get(usize::try_from(raw).ok()?)?
             }
 
             #[inline]

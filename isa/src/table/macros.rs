@@ -39,11 +39,12 @@ macro_rules! instructions {
 
             impl crate::Fields for $name {
                 #[cfg_attr(not(debug_assertions), inline(always))]
-                fn of(instruction: crate::Instruction) -> Option<Self> {
+                fn visit<R>(instruction: crate::Instruction, visit: impl FnOnce(Self) -> R) -> Option<R> {
                     let mut later_forms = instruction.form_of(crate::Opcode::$name)?;
                     $(
                         let Some(rest) = later_forms.checked_sub(1) else {
-                            return const { &Layout { $($($moved: $new_place,)*)? ..USUAL } }.read(instruction.bits());
+                            let layout = const { &Layout { $($($moved: $new_place,)*)? ..USUAL } };
+                            return Some(visit(layout.read(instruction.bits())?));
                         };
                         later_forms = rest;
                     )*

@@ -23,6 +23,16 @@ pub(super) mod mark {
     pub(in crate::flow) const PUSHED: u8 = 1 << 5;
 }
 
+/// How many words are scanned at a time, which bounds the search for code that was seen before.
+const WINDOW: usize = 128;
+
+/// The first word that has one of these marks. Testing 16 at once makes vector code.
+fn find_mark(marks: &[u8], wanted: u8) -> Option<usize> {
+    let is_plain = |chunk: &&[u8; 16]| chunk.iter().fold(0, |all, marks| all | marks) & wanted == 0;
+    let skipped = 16 * marks.as_chunks().0.iter().take_while(is_plain).count();
+    Some(skipped + marks[skipped..].iter().position(|marks| marks & wanted != 0)?)
+}
+
 static ENDS_OF_BLOCKS: OpcodeFilter = OpcodeFilter::new(Transfer::OPCODES);
 
 #[derive(Debug, Default)]
@@ -134,7 +144,7 @@ impl Scan {
         Ok(())
     }
 
-    /// Marks words from `start` up to a transfer or the end of what is loaded, and says where to go on.
+    /// Marks words from `start` up to a transfer or the end of a window, and says where to go on.
     fn run_of_instructions(
         &mut self,
         start: Word,
@@ -144,22 +154,24 @@ impl Scan {
             return Ok(None);
         }
         self.marks.resize(reader.code.len(), 0);
-        let marks = &mut self.marks[start as usize..];
-        let words = reader.code.words(start..reader.code.len() as Word);
-        let stops = |(word, (&bytes, &marks)): (Word, (&[u8; 8], &u8))| {
-            (marks & mark::SEEN != 0 || ENDS_OF_BLOCKS.passes(u64::from_le_bytes(bytes)))
-                && word == instruction_word(word)
-        };
-        let length =
-            (start..).zip(words.iter().zip(&*marks)).position(stops).unwrap_or(words.len());
-        marks[..length].iter_mut().for_each(|marks| *marks |= mark::SEEN);
-        let word = start + length as Word;
+        let window =
+            &mut self.marks[start as usize..reader.code.len().min(start as usize + WINDOW)];
+        let unseen = find_mark(window, mark::SEEN).unwrap_or(window.len());
+        let words = reader.code.words(start..start + unseen as Word);
+        let found =
+            words.iter().position(|&bytes| ENDS_OF_BLOCKS.passes(u64::from_le_bytes(bytes)));
+        let length = found.map_or(unseen, |found| found + 1);
+        window[..length].iter_mut().for_each(|marks| *marks |= mark::SEEN);
+        let word = start + found.unwrap_or(unseen) as Word;
         self.end = self.end.max(word);
-        let Some(marks) = marks.get_mut(length) else { return Ok(Some(word)) };
-        if *marks & mark::SEEN != 0 {
-            return Ok(None);
+        if found.is_none() {
+            return Ok((unseen == window.len()).then_some(word));
         }
-        *marks |= mark::SEEN | mark::ENDS_BLOCK;
+        // A scheduling word may look like anything.
+        if word != instruction_word(word) {
+            return Ok(Some(word + 1));
+        }
+        self.marks[word as usize] |= mark::ENDS_BLOCK;
         self.end = self.end.max(word + 1);
         let transfer = reader.code.instruction(word).and_then(Transfer::of);
         Ok(transfer.and_then(|transfer| self.follow(word, &transfer, reader)))
@@ -171,16 +183,7 @@ impl Scan {
         if first & mark::ENDS_BLOCK != 0 {
             return Some(start);
         }
-        let is_end = |marks: u8| marks & (mark::ENDS_BLOCK | mark::TARGET) != 0;
-        let chunks = rest.as_chunks::<16>().0.iter();
-        let skipped = 16
-            * chunks
-                .take_while(|chunk| !is_end(chunk.iter().fold(0, |all, marks| all | marks)))
-                .count();
-        Some(
-            start
-                + (1 + skipped + rest[skipped..].iter().position(|&marks| is_end(marks))?) as Word,
-        )
+        Some(start + 1 + find_mark(rest, mark::ENDS_BLOCK | mark::TARGET)? as Word)
     }
 
     fn follow(

@@ -36,8 +36,9 @@ impl Outcome for Lifted {
 }
 
 impl Lifter<'_> {
-    #[inline(always)]
-    fn lift_inline<T: Fields, R: Outcome>(
+    /// A function for each opcode extracts only the fields that its method reads, and keeps the loop small.
+    #[inline(never)]
+    fn lift_apart<T: Fields, R: Outcome>(
         &mut self,
         instruction: Instruction,
         method: impl FnOnce(&mut Self, T) -> R,
@@ -47,21 +48,11 @@ impl Lifter<'_> {
             None => Err(ErrorKind::InvalidEncoding),
         }
     }
-
-    /// A function for each opcode extracts only the fields that its method reads, and keeps the loop small.
-    #[inline(never)]
-    fn lift_apart<T: Fields, R: Outcome>(
-        &mut self,
-        instruction: Instruction,
-        method: impl FnOnce(&mut Self, T) -> R,
-    ) -> Lifted {
-        self.lift_inline(instruction, method)
-    }
 }
 
 macro_rules! opcodes {
     (
-        common { $($common:ident: $common_method:expr,)* }
+        common { $($common:ident: $common_method:ident,)* }
         translated { $($opcode:ident: $method:expr,)* }
         control_flow { $($transfer:ident)* }
         without_effect { $($($idle:ident)|+: $idle_reason:literal,)* }
@@ -72,7 +63,10 @@ macro_rules! opcodes {
             #[inline(always)]
             pub(super) fn lift_instruction(&mut self, instruction: Instruction) -> Lifted {
                 match instruction.opcode() {
-                    $(Opcode::$common => self.lift_inline::<op::$common, _>(instruction, $common_method),)*
+                    $(Opcode::$common => {
+                        let lifted = op::$common::visit(instruction, #[inline(always)] |op| self.$common_method(op));
+                        if lifted.is_some() { Ok(()) } else { Err(ErrorKind::InvalidEncoding) }
+                    })*
                     $(Opcode::$opcode => self.lift_apart::<op::$opcode, _>(instruction, $method),)*
                     $($(Opcode::$idle => self.lift_apart::<op::$idle, _>(instruction, |_, _| ()),)+)*
                     $($(Opcode::$refused)|+ => Err(ErrorKind::Refused($refused_reason)),)*
@@ -96,8 +90,8 @@ macro_rules! opcodes {
 }
 
 opcodes! {
-    // Three quarters of a game's instructions.
-    common { Fadd: Self::fadd, Fmul: Self::fmul, Ffma: Self::ffma, Mov: Self::mov, }
+    // Three quarters of a game's instructions: each of their forms is inlined into the loop.
+    common { Fadd: fadd, Fmul: fmul, Ffma: ffma, Mov: mov, }
     translated {
         // Moves and predicates.
         Sel: Self::sel, Lepc: Self::lepc, P2r: Self::p2r, R2p: Self::r2p, Pset: Self::pset,

@@ -49,6 +49,7 @@ pub(super) struct Pending {
 
 impl Lifter<'_> {
     /// Sets all flags from a result. An extended one is zero only if the lower words were too.
+    #[inline(never)]
     pub(super) fn set_flags(&mut self, result: Value, producer: Producer, is_extended: bool) {
         let was_zero = if is_extended { self.flag(Flag::Zero) } else { Builder::TRUE };
         self.pending_flags = Some(Pending { result, producer, was_zero });

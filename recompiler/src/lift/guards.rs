@@ -28,16 +28,6 @@ impl Guard {
     pub(super) fn is_open(&self) -> bool {
         self.condition != Value::NONE
     }
-
-    /// Sees through a select that an earlier run under the same predicate left.
-    #[inline]
-    pub(super) fn narrow(&self, builder: &Builder, value: Value) -> Value {
-        if self.is_open() {
-            std::hint::cold_path();
-            return builder.assuming(value, self.condition);
-        }
-        value
-    }
 }
 
 impl Lifter<'_> {
@@ -56,7 +46,7 @@ impl Lifter<'_> {
             self.end_straight_run();
             self.b.begin_else();
             let condition = self.predicate(predicate);
-            self.guard = Guard { predicate, register, condition, is_second_arm: true };
+            self.enter_arm(Guard { predicate, register, condition, is_second_arm: true });
             return self.lift_rare(instruction);
         }
         self.close_guard();
@@ -66,7 +56,7 @@ impl Lifter<'_> {
             condition => {
                 self.end_straight_run();
                 self.b.begin_if(condition);
-                self.guard = Guard { predicate, register, condition, is_second_arm: false };
+                self.enter_arm(Guard { predicate, register, condition, is_second_arm: false });
             }
         }
         self.lift_rare(instruction)?;
@@ -76,6 +66,14 @@ impl Lifter<'_> {
             self.guard = Guard::NONE;
         }
         Ok(())
+    }
+
+    /// Inside the arm, sees through the selects that earlier runs under the same predicate left.
+    fn enter_arm(&mut self, guard: Guard) {
+        self.guard = guard;
+        if self.earlier_guards[usize::from(guard.predicate.index)] == guard.register {
+            self.b.assume(guard.condition);
+        }
     }
 
     #[inline(never)]
@@ -88,6 +86,7 @@ impl Lifter<'_> {
         if self.guard.is_open() {
             self.end_straight_run();
             self.b.end_if_or_select();
+            self.earlier_guards[usize::from(self.guard.predicate.index)] = self.guard.register;
             self.guard = Guard::NONE;
         }
     }

@@ -52,6 +52,8 @@ pub(crate) struct Lifter<'a> {
     scratch: &'a mut Scratch,
     banks: operands::Banks,
     guard: guards::Guard,
+    /// The value that each predicate had when it last guarded a run.
+    earlier_guards: [Value; 8],
     pending_flags: Option<flags::Pending>,
     partial_products: integer::PartialProducts,
     /// The result of the latest `LDC` and the register that indexed it, for a jump table to switch on.
@@ -84,6 +86,7 @@ impl<'a> Lifter<'a> {
             scratch,
             banks: operands::Banks::default(),
             guard: guards::Guard::NONE,
+            earlier_guards: [Value::NONE; 8],
             pending_flags: None,
             partial_products: integer::PartialProducts::default(),
             last_constant_load: (Value::NONE, Value::NONE),

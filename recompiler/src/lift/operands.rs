@@ -45,10 +45,10 @@ impl Lifter<'_> {
     /// A register's value. One that was never written reads as zero, as `RZ` does.
     #[inline(always)]
     pub(super) fn register(&self, register: Register) -> Value {
-        match self.b.get(Var(vars::REGISTERS.start + u32::from(register.0))) {
-            Value::NONE => Builder::ZERO,
-            value => self.guard.narrow(self.b, value),
-        }
+        self.b
+            .get(Var(vars::REGISTERS.start + u32::from(register.0)))
+            .present()
+            .unwrap_or(Builder::ZERO)
     }
 
     /// `N` registers from `first` on.

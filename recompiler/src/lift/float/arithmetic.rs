@@ -1,6 +1,8 @@
 //! Sums, products, minima and maxima.
 
-use heaviside_ir::{Builder, FloatMode, Op, Relations, Value};
+use std::hint::cold_path;
+
+use heaviside_ir::{Builder, FloatMode, Op, Relations, Type, Value};
 use heaviside_isa::{Flush, Predicate, Rounding, Scale, op};
 
 use super::mode;
@@ -54,14 +56,16 @@ impl Lifter<'_> {
         let (mut a, b) = (self.register(op.a), self.float(op.b, false, op.negate_b));
         let mode = mode(op.flush != Flush::None, op.rounding);
         if op.scale != Scale::None {
+            cold_path();
             let scale = self.b.float([1.0, 0.5, 0.25, 0.125, 8.0, 4.0, 2.0][op.scale as usize]);
             a = self.b.float_op(Op::FMul, mode, [a, scale]);
         }
         if let Some(attribute) = self.restored_attribute(a, b) {
             return self.set_float(op.dest, attribute, op.saturate, op.set_cc);
         }
-        let mut product = self.b.float_op(Op::FMul, mode, [a, b]);
+        let mut product = self.b.typed_float_op(Op::FMul, Type::F32, mode, [a, b]);
         if op.flush == Flush::Fmz {
+            cold_path();
             product = self.unless_a_factor_is_zero([a, b], product, Builder::ZERO);
         }
         self.set_float(op.dest, product, op.saturate, op.set_cc);
@@ -76,14 +80,16 @@ impl Lifter<'_> {
             let sum = self.b.float_op(Op::FAdd, mode, [attribute, c]);
             return self.set_float(op.dest, sum, op.saturate, op.set_cc);
         }
-        let mut result = self.b.float_op(Op::Fma, mode, [a, b, c]);
+        let mut result = self.b.typed_float_op(Op::Fma, Type::F32, mode, [a, b, c]);
         if op.flush == Flush::Fmz {
+            cold_path();
             result = self.unless_a_factor_is_zero([a, b], result, c);
         }
         self.set_float(op.dest, result, op.saturate, op.set_cc);
     }
 
     /// `.FMZ`: zero times anything, infinities and NaN included, is +0.
+    #[inline(never)]
     pub(super) fn unless_a_factor_is_zero(
         &mut self,
         factors: [Value; 2],

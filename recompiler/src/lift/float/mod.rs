@@ -48,6 +48,7 @@ impl Lifter<'_> {
     pub(super) fn set_float(&mut self, dest: Register, value: Value, saturate: bool, set_cc: bool) {
         let value = self.saturate_if(value, saturate);
         if set_cc {
+            std::hint::cold_path();
             self.set_flags(value, Producer::Float, false);
         }
         self.set_register(dest, value);

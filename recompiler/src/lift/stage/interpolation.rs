@@ -186,11 +186,16 @@ impl Lifter<'_> {
     }
 
     /// The attribute that a product restores, if its factors are w and an attribute divided by w.
-    #[inline]
+    #[inline(always)]
     pub(in crate::lift) fn restored_attribute(&self, a: Value, b: Value) -> Option<Value> {
         if !self.scratch.stage.interpolants.has_divided {
             return None;
         }
+        self.attribute_times_w(a, b)
+    }
+
+    #[inline(never)]
+    fn attribute_times_w(&self, a: Value, b: Value) -> Option<Value> {
         [(a, b), (b, a)].into_iter().find_map(|(divided, w)| {
             let (attribute, inverse_w) = self.b.as_binary(divided, Op::FMul)?;
             (self.is_inverse_w(inverse_w) && self.is_w(w)).then_some(attribute)

@@ -7,13 +7,24 @@ use crate::form::{Form, GUARD, OPCODE_BITS, Readers, next_subset};
 use crate::{Opcode, Operation, Predicate, Writes, syntax};
 
 /// An instruction word whose opcode is known.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 pub struct Instruction {
     bits: u64,
-    row: u16,
-    form: u8,
-    opcode: Opcode,
-    guarded: bool,
+    row: &'static Row,
+}
+
+impl PartialEq for Instruction {
+    fn eq(&self, other: &Self) -> bool {
+        self.bits == other.bits
+    }
+}
+
+impl Eq for Instruction {}
+
+impl fmt::Debug for Instruction {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{:?}({:#018x})", self.opcode(), self.bits)
+    }
 }
 
 impl Instruction {
@@ -24,13 +35,7 @@ impl Instruction {
         loop {
             let row = ROWS.get(usize::from(index))?;
             if word & row.mask == row.value {
-                return Some(Self {
-                    bits: word,
-                    row: index,
-                    form: row.form,
-                    opcode: row.opcode,
-                    guarded: row.guarded,
-                });
+                return Some(Self { bits: word, row });
             }
             if row.last {
                 return None;
@@ -48,8 +53,8 @@ impl Instruction {
 
     /// Encodes `operation` in this instruction's form, if it fits.
     pub fn reencode(self, guard: Predicate, operation: Operation) -> Option<Self> {
-        let values = (operation.opcode() == self.opcode).then(|| operation.to_raw())?;
-        Self::encode_form(self.opcode, self.form.into(), guard, &values).ok()
+        let values = (operation.opcode() == self.row.opcode).then(|| operation.to_raw())?;
+        Self::encode_form(self.row.opcode, self.row.form.into(), guard, &values).ok()
     }
 
     /// The row of the table that the word matches.
@@ -67,7 +72,7 @@ impl Instruction {
         let form = &opcode.description().forms[index];
         let guard_bits = if form.guarded { GUARD.scatter(guard.to_raw()) } else { 0 };
         Self::decode(form.encode(values)? | guard_bits)
-            .filter(|found| found.opcode == opcode && usize::from(found.form) == index)
+            .filter(|found| found.row.opcode == opcode && usize::from(found.row.form) == index)
             .filter(|found| found.guard() == guard && found.operation().is_some())
             .ok_or(None)
     }
@@ -81,7 +86,7 @@ impl Instruction {
     /// Which instruction this is.
     #[inline]
     pub fn opcode(self) -> Opcode {
-        self.opcode
+        self.row.opcode
     }
 
     /// The predicate that the instruction runs under: `PT` for those that have none, such as `SSY`.
@@ -89,7 +94,7 @@ impl Instruction {
     pub fn guard(self) -> Predicate {
         GUARD
             .read(self.bits)
-            .filter(|_| self.guarded)
+            .filter(|_| self.row.guarded)
             .and_then(Predicate::from_raw)
             .unwrap_or(Predicate::TRUE)
     }
@@ -97,24 +102,24 @@ impl Instruction {
     /// Whether its guard is `PT`.
     #[inline]
     pub fn is_unguarded(self) -> bool {
-        GUARD.read(self.bits) == Some(Predicate::TRUE.to_raw()) || !self.guarded
+        GUARD.read(self.bits) == Some(Predicate::TRUE.to_raw()) || !self.row.guarded
     }
 
     #[inline(always)]
     pub(crate) fn form_of(self, opcode: Opcode) -> Option<u8> {
-        (self.opcode == opcode).then_some(self.form)
+        (self.row.opcode == opcode).then_some(self.row.form)
     }
 
     /// The operands and modifiers, or `None` if one of them has a reserved value.
     #[inline]
     pub fn operation(self) -> Option<Operation> {
-        (self.row().readers.operation)(self.bits)
+        (self.row.readers.operation)(self.bits)
     }
 
     /// Everything that the instruction may write; nothing if it has no [`operation`](Self::operation).
     #[inline]
     pub fn writes(self) -> Writes {
-        (self.row().readers.writes)(self.bits)
+        (self.row.readers.writes)(self.bits)
     }
 
     /// The instruction in nvdisasm's spelling, without the closing semicolon. Branch targets are
@@ -126,13 +131,8 @@ impl Instruction {
         })
     }
 
-    #[inline]
-    fn row(self) -> &'static Row {
-        &ROWS[usize::from(self.row)]
-    }
-
     pub(crate) fn form(self) -> &'static Form {
-        &self.opcode.description().forms[usize::from(self.row().form)]
+        &self.row.opcode.description().forms[usize::from(self.row.form)]
     }
 }
 

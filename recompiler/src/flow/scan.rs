@@ -158,18 +158,16 @@ impl Scan {
             &mut self.marks[start as usize..reader.code.len().min(start as usize + WINDOW)];
         let unseen = find_mark(window, mark::SEEN).unwrap_or(window.len());
         let words = reader.code.words(start..start + unseen as Word);
-        let found =
-            words.iter().position(|&bytes| ENDS_OF_BLOCKS.passes(u64::from_le_bytes(bytes)));
+        // A scheduling word may look like anything.
+        let found = (start..).zip(words).position(|(word, &bytes)| {
+            word % 4 != 0 && ENDS_OF_BLOCKS.passes(u64::from_le_bytes(bytes))
+        });
         let length = found.map_or(unseen, |found| found + 1);
         window[..length].iter_mut().for_each(|marks| *marks |= mark::SEEN);
         let word = start + found.unwrap_or(unseen) as Word;
         self.end = self.end.max(word);
         if found.is_none() {
             return Ok((unseen == window.len()).then_some(word));
-        }
-        // A scheduling word may look like anything.
-        if word != instruction_word(word) {
-            return Ok(Some(word + 1));
         }
         self.marks[word as usize] |= mark::ENDS_BLOCK;
         self.end = self.end.max(word + 1);

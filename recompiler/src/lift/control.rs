@@ -152,6 +152,7 @@ impl Lifter<'_> {
                 if instruction.is_unguarded() && !self.guard.is_open() {
                     self.lift_instruction(instruction)?;
                 } else {
+                    std::hint::cold_path();
                     self.lift_guarded(instruction)?;
                 }
             }

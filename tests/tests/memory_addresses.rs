@@ -81,8 +81,8 @@ fn a_choice_of_pointers_binds_just_those() {
 
 #[test]
 fn a_pointer_is_traced_from_one_predicated_run_to_the_next() {
-    let body = "MOV R3, R0; @P0 MOV R2, R12; @P0 MOV R3, R13; @P0 LDG.E R4, [R2];
-                IADD R4, R4, 0x1; @P0 LDG.E R0, [R2+0x4]; IADD R0, R0, R4;";
+    let body = "MOV R3, R0; @P0 MOV R2, R12; @P0 MOV R3, R13; @P0 LDG.E R4, [R2]; IADD R4, R4, 0x1;
+                @P0 IADD R2.CC, R2, 0x4; @P0 IADD.X R3, R3, RZ; @P0 LDG.E R0, [R2]; IADD R0, R0, R4;";
     check_traced(body, &[0x170], [1, 62]);
 }
 

@@ -10,6 +10,7 @@ mod global;
 mod limits;
 mod offset;
 mod pointer;
+mod provenance;
 mod spills;
 mod trace;
 mod transfer;
@@ -23,8 +24,8 @@ pub(crate) use self::global::resolve_global;
 pub(crate) use self::limits::fit_buffers;
 pub(crate) use self::offset::{Offset, narrow_part};
 pub(crate) use self::pointer::displace;
+pub(crate) use self::provenance::evident_pointer;
 pub(crate) use self::spills::promote_spills;
-pub(crate) use self::trace::evident_pointer;
 
 /// The bytes that a constant buffer can have.
 pub(crate) const BANK_BYTES: u32 = 1 << 16;

@@ -3,14 +3,13 @@
 //! The high word of an address is followed, because offsets hardly touch it: it is the high word
 //! of a pointer plus a carry. So no driver's layout is needed to tell a pointer from an offset.
 
-use heaviside_ir::{
-    Behaviour, BufferId, ConstantAddress, Function, Inst, Op, Program, Source, Space, Value,
-};
+use heaviside_ir::{ConstantAddress, Function, Inst, Op, Program, Value};
 
-use super::{Access, Offset};
+use super::Access;
+use super::provenance::{Flow, Guard, arm_under, flow, guard, is_spill_space, pointer_at};
 
-/// How many additions deep [`evident_pointer`] looks.
-const EVIDENT_DEPTH: u32 = 3;
+/// How many definitions deep an access's predicate rules out what it cannot have come from.
+const GUARDED_DEPTH: u32 = 6;
 /// The sweeps after which what still changes is given up, which keeps the time linear.
 const SWEEPS: usize = 12;
 /// Spills at fixed places share a cell when they are this many words apart.
@@ -24,105 +23,14 @@ const NUMBER: Origins = 1 << 62;
 /// It may be a pointer from somewhere unknown.
 const FOREIGN: Origins = 1 << 63;
 
-/// How a word comes about.
-enum Flow {
-    Zero,
-    Number,
-    Foreign,
-    /// It is read from a constant buffer.
-    Word(ConstantAddress),
-    /// It is read at a run-time distance from a pointer's place in a constant buffer.
-    Indexed(ConstantAddress),
-    /// It may be one operand moved by the other.
-    Sum(Value, Value),
-    /// It is one of two values.
-    Choice(Value, Value),
-    /// It is one of a phi's operands.
-    Phi,
-    /// It is read from local or shared memory.
-    Spill,
-}
-
-fn flow(program: &Program, function: &Function, value: Value) -> Flow {
-    let inst = &function[value];
-    let is_constant = |position| function[inst.operand(position)].op == Op::Const;
-    match inst.op {
-        Op::Const if inst.args[0] == 0 => Flow::Zero,
-        Op::Undef | Op::Nop => Flow::Zero,
-        Op::Uniform => program.constant_address(inst).map_or(Flow::Number, Flow::Word),
-        Op::IAdd | Op::BitOr | Op::BitAnd | Op::BitXor => {
-            Flow::Sum(inst.operand(0), inst.operand(1))
-        }
-        Op::Select if is_constant(1) && is_constant(2) => Flow::Number,
-        Op::Select => Flow::Choice(inst.operand(1), inst.operand(2)),
-        Op::ISub | Op::WarpShuffle | Op::QuadShuffle => {
-            Flow::Choice(inst.operand(0), inst.operand(0))
-        }
-        Op::Phi => Flow::Phi,
-        Op::Load if is_spill_space(program, inst) => Flow::Spill,
-        Op::Load => indexed(program, function, inst, 0),
-        Op::Extract => indexed(program, function, &function[inst.operand(0)], inst.aux.into()),
-        Op::ExtractDynamic => indexed(program, function, &function[inst.operand(0)], 0),
-        Op::LoadInput => Flow::Foreign,
-        op if op.behaviour() <= Behaviour::Pure => Flow::Number,
-        _ => Flow::Foreign,
-    }
-}
-
-fn is_spill_space(program: &Program, access: &Inst) -> bool {
-    matches!(program[BufferId(access.aux)].space, Space::Shared | Space::Private)
-}
-
-fn indexed(program: &Program, function: &Function, load: &Inst, component: u32) -> Flow {
-    let Some(Source::Bank(bank)) =
-        (load.op == Op::Load).then(|| program[BufferId(load.aux)].source)
-    else {
-        return Flow::Foreign;
-    };
-    let (_, first) = Offset::of_index(function, load.operand(0), 0);
-    let offset = (first as u32).wrapping_mul(load.ty.bytes()).wrapping_add(4 * component);
-    Flow::Indexed(ConstantAddress { bank, offset: u16::try_from(offset & !7).unwrap_or(0) })
-}
-
-/// The place of the pointer whose high word, plus plain numbers, plainly is `high`.
-pub(crate) fn evident_pointer(
-    program: &Program,
-    function: &Function,
-    high: Value,
-) -> Option<ConstantAddress> {
-    let word = sole_word(program, function, high, EVIDENT_DEPTH)??;
-    (word.offset % 8 == 4).then(|| pointer_at(word))
-}
-
-/// The constant buffer word in a sum, if any. `None` if other terms may be pointers too.
-fn sole_word(
-    program: &Program,
-    function: &Function,
-    value: Value,
-    depth: u32,
-) -> Option<Option<ConstantAddress>> {
-    match flow(program, function, value) {
-        Flow::Zero | Flow::Number => Some(None),
-        Flow::Word(address) => Some(Some(address)),
-        Flow::Sum(first, second) if depth > 0 => {
-            let first = sole_word(program, function, first, depth - 1)?;
-            let second = sole_word(program, function, second, depth - 1)?;
-            (first.is_none() || second.is_none()).then_some(first.or(second))
-        }
-        _ => None,
-    }
-}
-
-fn pointer_at(word: ConstantAddress) -> ConstantAddress {
-    ConstantAddress { offset: word.offset & !7, ..word }
-}
-
 /// What is known of one access's address.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Trace {
     /// The word that is followed: the high one, or the only one of a 32-bit address.
     word: Value,
     is_high: bool,
+    /// What holds in the innermost branch around the access.
+    guard: Option<Guard>,
     /// The roots that may be its pointer.
     pointers: Origins,
     /// Whether no other can be.
@@ -150,8 +58,8 @@ pub(super) struct Tracer {
     is_relevant: Vec<bool>,
     /// The values that addresses come from, and the stores that may spill them.
     relevant: Vec<Value>,
-    /// For each open branch, its condition and which arm is open.
-    branches: Vec<(Value, usize)>,
+    /// What holds in each open branch.
+    branches: Vec<Guard>,
 }
 
 impl Tracer {
@@ -166,7 +74,7 @@ impl Tracer {
         let has_settled = (0..SWEEPS).any(|_| !self.sweep(program, &mut spills));
         for position in 0..self.traces.len() {
             let trace = self.traces[position];
-            let origins = self.origins[trace.word.index()];
+            let origins = self.origins_under(program, trace.word, trace.guard, GUARDED_DEPTH);
             let wanted = if trace.is_high { 4 } else { 0 };
             let pointers = self.subset(origins, |root| root.offset % 8 == wanted);
             // Spills at run-time places mix the two words of a pointer.
@@ -197,33 +105,45 @@ impl Tracer {
         self.branches.clear();
         for inst in &function.insts {
             match inst.op {
-                Op::If => self.branches.push((inst.operand(0), 0)),
-                Op::Else => self.branches.last_mut().into_iter().for_each(|branch| branch.1 = 1),
+                Op::If => self.branches.push(guard(function, inst.operand(0))),
+                Op::Else => {
+                    self.branches.last_mut().into_iter().for_each(|branch| branch.1 ^= true)
+                }
                 Op::EndIf => drop(self.branches.pop()),
                 _ if Access::deferred(inst).is_some() => {
                     let address = function.list(inst);
                     let is_high = function.constant(address[1]) != Some(0);
-                    let word = self.in_open_arm(function, address[usize::from(is_high)]);
-                    self.traces.push(Trace { word, is_high, pointers: 0, is_complete: false });
+                    let (word, guard) =
+                        (address[usize::from(is_high)], self.branches.last().copied());
+                    self.traces.push(Trace {
+                        word,
+                        is_high,
+                        guard,
+                        pointers: 0,
+                        is_complete: false,
+                    });
                 }
                 _ => {}
             }
         }
     }
 
-    /// Sees through the merge of an earlier run of instructions under the access's own predicate.
-    fn in_open_arm(&self, function: &Function, value: Value) -> Value {
-        let inst = &function[value];
-        let Some(&(condition, arm)) = self.branches.last() else { return value };
-        match inst.op {
-            Op::Select if inst.operand(0) == condition => inst.operand(1 + arm),
-            Op::Phi => {
-                let (marker, operands) = (&function[Value(inst.immediate())], function.list(inst));
-                let is_same =
-                    marker.op == Op::If && marker.operand(0) == condition && operands.len() == 2;
-                if is_same { operands[arm] } else { value }
-            }
-            _ => value,
+    /// Compilers interleave runs of predicated instructions, and each run's results merge with what
+    /// their registers held before. Under the same predicate, that cannot be the address.
+    fn origins_under(
+        &self,
+        program: &Program,
+        value: Value,
+        guard: Option<Guard>,
+        depth: u32,
+    ) -> Origins {
+        let Some(known) = guard.filter(|_| depth > 0) else { return self.origins[value.index()] };
+        let of = |value| self.origins_under(program, value, guard, depth - 1);
+        match (arm_under(&program.main, value, known), flow(program, &program.main, value)) {
+            (Some(arm), Flow::Choice(..) | Flow::Phi) => of(arm),
+            (_, Flow::Sum(first, second)) => sum(of(first), of(second)),
+            (_, Flow::Choice(first, second)) => of(first) | of(second),
+            _ => self.origins[value.index()],
         }
     }
 

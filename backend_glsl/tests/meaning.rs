@@ -327,7 +327,7 @@ fn random_programs_keep_their_meaning() {
         assert_eq!(got, machine.memory.map(u32::to_ne_bytes).concat(), "{program:?}\n{body}");
     }
     let all = bodies.concat();
-    for form in ["for (", "do {", "while (true)", "else if", "switch", " t0 = ", "++", " += "] {
+    for form in ["for (", "do {", "while (true)", "else if", "switch", "= t", "++", " += "] {
         assert!(all.contains(form), "no program has `{form}`");
     }
 }

@@ -57,7 +57,9 @@ pub struct Entry {
     pub ty: Ty,
     /// The type of its expression, which its variable need not have.
     pub natural: Ty,
-    /// Its variable; for a marker or a jump, its [`Mark`].
+    /// The name of its variable, once that has one.
+    pub name: Word<11>,
+    /// Its shared [`Variable`]; for a marker or a jump, its [`Mark`].
     slot: u32,
     reading: Reading,
     readers: u32,
@@ -68,16 +70,10 @@ pub struct Entry {
     is_tracked: bool,
     /// Whether the forward sweep has anything to do with it.
     is_pending: bool,
-    is_precise: bool,
+    pub is_precise: bool,
 }
 
 impl Entry {
-    /// The index of its variable, if it has one.
-    #[inline(always)]
-    pub fn slot(&self) -> usize {
-        self.slot as usize
-    }
-
     #[inline(always)]
     fn set_type(&mut self, ty: Ty) {
         (self.natural, self.ty) = (ty, ty);
@@ -124,10 +120,10 @@ pub struct Mark {
     pub is_reached_from_above: bool,
 }
 
-/// A local variable.
+/// A variable that a phi and its inputs may share. Any other value has its own, which needs no record.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Variable {
-    pub name: Word<12>,
+    pub name: Word<11>,
     pub ty: Ty,
     pub is_precise: bool,
     /// Whether the text has declared it yet.
@@ -156,7 +152,7 @@ pub struct Plan {
     holdings: Vec<variables::Holding>,
     liveness: Liveness,
     /// The name of the next variable, but for its letter.
-    next_name: Word<12>,
+    next_name: Word<11>,
 }
 
 /// What planning reads.
@@ -185,6 +181,12 @@ impl Plan {
         self.find_variables(input, symbols);
     }
 
+    /// A name that no variable has yet.
+    #[inline]
+    pub fn new_name(&mut self, letter: u8) -> Word<11> {
+        self.next_name.take_name(letter)
+    }
+
     /// The first statement or marker after `position`, or the end of the function.
     #[inline]
     pub fn next_statement(&self, position: Value) -> Value {
@@ -199,16 +201,17 @@ impl Plan {
         Value(before.iter().rposition(Entry::is_statement).unwrap_or(0) as u32)
     }
 
-    /// The index of the variable that holds a value, if one does.
+    /// The index of the shared variable that holds a value, if one does.
     #[inline]
     pub fn variable_of(&self, value: Value) -> Option<usize> {
-        self[value].has_variable().then_some(self[value].slot as usize)
+        let entry = &self[value];
+        (entry.is_tracked && entry.has_variable()).then_some(entry.slot as usize)
     }
 
-    /// The variable of a value that has one.
+    /// The variable of a phi.
     #[inline]
-    pub fn variable(&self, value: Value) -> &Variable {
-        &self.variables[self[value].slot as usize]
+    pub fn variable(&self, phi: Value) -> &Variable {
+        &self.variables[self[phi].slot as usize]
     }
 
     #[inline]

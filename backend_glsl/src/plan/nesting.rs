@@ -75,7 +75,15 @@ impl Plan {
     fn visit(&mut self, input: Input<'_>, value: Value, inst: &Inst, horizon: &mut Horizon) {
         let function = input.function;
         let entry = &mut self[value];
-        entry.is_pending = true;
+        // The type of a float needs no choosing, unless it comes from something that has its own.
+        if inst.ty.is_float()
+            && matches!(Form::of(inst.op).gives, Kind::Float | Kind::Shared)
+            && inst.op != Op::Phi
+        {
+            entry.set_type(Ty::of(inst.ty));
+        } else {
+            entry.is_pending = true;
+        }
         let may_nest = match inst.op.behaviour() {
             Behaviour::Constant => return,
             Behaviour::Pure if is_repeated(function, inst) => return,
@@ -127,7 +135,8 @@ impl Plan {
             self[reading.root].size += 1;
         } else {
             let entry = &mut self[value];
-            (entry.role, entry.is_pending) = (Role::Assigned, true);
+            entry.role = Role::Assigned;
+            entry.is_pending |= entry.is_tracked;
             entry.anchor_here(value);
             (reading, optional) = (entry.reading, 0);
         }
@@ -146,7 +155,7 @@ impl Plan {
             return false;
         }
         let own = &mut self[value];
-        own.is_pending = true;
+        own.is_pending = inst.op != Op::FNeg || inst.ty != Type::F32;
         let (reading, readers) = (own.reading, own.readers);
         let demand =
             if inst.op == Op::FNeg { own.demand & OPTIONAL | AS_FLOAT } else { own.demand };

@@ -1,4 +1,4 @@
-//! The forward sweep, which gives types to all values and variables to those that do not nest.
+//! The forward sweep, which gives types to integers, and variables to phis and their inputs.
 //!
 //! A phi and its inputs share a variable wherever the value that it holds is no longer needed. In
 //! SSA form only the nearest dominating value can be, so one question is asked for each (Budimlić
@@ -57,7 +57,10 @@ impl Plan {
             let natural = self.natural_type(input, symbols, value, inst);
             self[value].set_type(natural);
             match role {
-                Role::Assigned => self.place_value(value),
+                Role::Assigned if self[value].is_tracked => self.place_value(value),
+                Role::Assigned => {
+                    self[value].ty = variable_type(natural, self[value].demand, false)
+                }
                 Role::Phi => self.place_phi(function, value, marker),
                 _ => {}
             }
@@ -92,20 +95,17 @@ impl Plan {
         });
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn place_value(&mut self, value: Value) {
         let ty = variable_type(self[value].natural, self[value].demand, false);
         let site = Site { position: value, first_write: value, arm: self.liveness.current };
-        if !self[value].is_tracked {
-            let variable = self.new_variable(ty, site);
-            return self.bind(value, variable);
-        }
         let goal = self.liveness.lives[value.index()].goal;
         let choice = self.liveness.lives[goal.index()].choice;
         let shared = choice.filter(|&variable| self.is_free(variable, ty, site));
         self.settle(value, shared, ty, site);
     }
 
+    #[inline(never)]
     fn place_phi(&mut self, function: &Function, phi: Value, marker: Value) {
         let ty = variable_type(self[phi].natural, self[phi].demand, true);
         let is_header = function[marker].op == Op::Loop;
@@ -162,11 +162,11 @@ impl Plan {
         }
     }
 
-    #[inline(always)]
     fn new_variable(&mut self, ty: Ty, site: Site) -> u32 {
         let index = self.variables.len() as u32;
+        let name = self.new_name(ty.initial());
         self.variables.push(Variable {
-            name: self.next_name.take_name(ty.initial()),
+            name: name,
             ty,
             declared_at: site.first_write,
             arm: site.arm,
@@ -175,11 +175,10 @@ impl Plan {
         index
     }
 
-    #[inline(always)]
     fn bind(&mut self, value: Value, index: u32) {
         let (entry, variable) =
             (&mut self.entries[value.index()], &mut self.variables[index as usize]);
-        (entry.slot, entry.ty) = (index, variable.ty);
+        (entry.slot, entry.ty, entry.name) = (index, variable.ty, variable.name);
         variable.is_precise |= entry.is_precise;
         variable.last_value = value;
     }

@@ -18,7 +18,7 @@ impl Writer<'_> {
         if !negate {
             self.value(value, Ty::BOOL, context);
         } else if self.plan[value].has_variable() {
-            self.text.byte(b'!').word(&self.plan.variable(value).name);
+            self.text.byte(b'!').word(&self.plan[value].name);
         } else {
             self.test(value, true, context);
         }

@@ -15,7 +15,7 @@ struct Copy {
     /// How many such reads of this copy's variable are still to be written.
     readers: u32,
     /// The temporary that holds the source, where a cycle had to be broken.
-    saved: Option<Word<12>>,
+    saved: Option<Word<11>>,
     is_done: bool,
 }
 
@@ -29,13 +29,11 @@ pub struct Copies {
     setters: Vec<usize>,
     /// For each phi, the edges whose copies are written elsewhere.
     moved: Vec<[Value; 2]>,
-    next_temporary: Word<12>,
 }
 
 impl Copies {
     pub fn reset(&mut self) {
         self.moved.clear();
-        self.next_temporary = Word::new(b"t0");
     }
 }
 
@@ -66,8 +64,12 @@ impl Writer<'_> {
 
     /// Writes the copies on the edge from `position`, each before any that overwrites what it reads.
     pub(super) fn copy_edge(&mut self, position: Value) {
-        if !self.has_copies(position) {
-            return;
+        let mut copies = self.needed_copies(position);
+        let (first, second) = (copies.next(), copies.next());
+        drop(copies);
+        let Some((phi, source)) = first else { return };
+        if second.is_none() {
+            return self.copy(phi, source, position);
         }
         self.list_copies(position);
         let Copies { pending, ready, .. } = &mut *self.copies;
@@ -103,7 +105,8 @@ impl Writer<'_> {
         }
         for index in 0..pending.len() {
             let start = reads.len();
-            self.for_each_variable(pending[index].source, &mut |variable| {
+            self.for_each_named(pending[index].source, &mut |named| {
+                let Some(variable) = self.plan.variable_of(named) else { return };
                 let setter = setters[variable];
                 if let Some(copy) = pending.get_mut(setter).filter(|_| setter != index)
                     && self.plan.variable_of(copy.phi) == Some(variable)
@@ -117,15 +120,13 @@ impl Writer<'_> {
         (self.copies.pending, self.copies.reads, self.copies.setters) = (pending, reads, setters);
     }
 
-    /// Calls `visit` with each variable that a value's text names.
-    pub(super) fn for_each_variable(&self, value: Value, visit: &mut impl FnMut(usize)) {
-        match self.plan.variable_of(value) {
-            Some(variable) => visit(variable),
-            None => {
-                for operand in self.function.operands(&self.function[value]) {
-                    self.for_each_variable(operand, visit);
-                }
-            }
+    /// Calls `visit` with each value that a value's text names by its variable.
+    pub(super) fn for_each_named(&self, value: Value, visit: &mut impl FnMut(Value)) {
+        if self.plan[value].has_variable() {
+            return visit(value);
+        }
+        for operand in self.function.operands(&self.function[value]) {
+            self.for_each_named(operand, visit);
         }
     }
 
@@ -133,32 +134,30 @@ impl Writer<'_> {
         while let Some(index) = self.copies.ready.pop() {
             let copy = self.copies.pending[index];
             self.copies.pending[index].is_done = true;
-            self.indent();
-            if let Some((name, variable)) = copy.saved.zip(self.plan.variable_of(copy.phi)) {
-                self.name_or_declare(variable);
+            if let Some(name) = copy.saved {
+                self.indent();
+                self.target(copy.phi);
                 self.text.push(" = ").word(&name);
+                self.end_line(";\n", position);
             } else {
-                self.assignment(copy.phi, copy.source, false);
+                self.copy(copy.phi, copy.source, position);
                 self.release(index);
             }
-            self.end_line(";\n", self.origin_of(copy.source, position));
         }
     }
 
-    /// A copy is credited to the operation that nests in it, or else to its edge.
-    fn origin_of(&self, source: Value, position: Value) -> Value {
-        let is_operation = self.function[source].op.inline_operands() != 0;
-        if is_operation && !self.plan[source].has_variable() { source } else { position }
-    }
-
-    /// A name for a variable that the plan does not have.
-    pub(super) fn temporary(&mut self) -> Word<12> {
-        self.copies.next_temporary.take_name(b't')
+    /// Writes one copy. It is credited to the operation that nests in it, or else to `position`.
+    pub(super) fn copy(&mut self, phi: Value, source: Value, position: Value) {
+        let is_operation =
+            self.function[source].op.inline_operands() != 0 && !self.plan[source].has_variable();
+        self.indent();
+        self.assignment(phi, source);
+        self.end_line(";\n", if is_operation { source } else { position });
     }
 
     fn save_source(&mut self, index: usize, position: Value) {
         let copy = self.copies.pending[index];
-        let (name, ty) = (self.temporary(), self.plan[copy.phi].ty);
+        let (name, ty) = (self.plan.new_name(b't'), self.plan[copy.phi].ty);
         self.indent().word(ty.name()).byte(b' ').word(&name).push(" = ");
         self.argument(copy.source, ty);
         self.end_line(";\n", position);

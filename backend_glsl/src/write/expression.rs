@@ -30,7 +30,7 @@ impl Writer<'_> {
     pub(super) fn value(&mut self, value: Value, ty: Ty, context: Precedence) {
         let entry = &self.plan[value];
         match (entry.has_variable(), entry.ty == ty) {
-            (true, true) => _ = self.text.word(&self.plan.variables[entry.slot()].name),
+            (true, true) => _ = self.text.word(&entry.name),
             (false, true) => self.operation(value, ty, context),
             (_, false) => self.cast(value, ty, context),
         }
@@ -64,7 +64,7 @@ impl Writer<'_> {
         let (entry, inst) = (self.plan[value], &self.function[value]);
         if of_variable {
             self.open_cast(entry.ty, ty);
-            self.text.word(&self.plan.variable(value).name);
+            self.text.word(&self.plan[value].name);
         } else if inst.op == Op::Vector {
             return self.vector(inst, ty);
         } else {
@@ -125,13 +125,14 @@ impl Writer<'_> {
     fn operation(&mut self, value: Value, ty: Ty, context: Precedence) {
         let inst = &self.function[value];
         match inst.op {
-            Op::FAdd | Op::FSub | Op::FMul | Op::FDiv => self.infix::<true>(inst, ty, context),
+            Op::FMul => self.float_infix::<b'*'>(inst, ty, context),
+            Op::FSub => self.float_infix::<b'-'>(inst, ty, context),
             Op::Fma => self.fused_multiply_add(inst, ty),
             Op::Extract => self.extract(inst),
             Op::LoadInput | Op::LoadOutput => self.place(inst),
             Op::Const | Op::Undef | Op::Nop => self.constant(inst, ty, context),
             op => match Form::of(op).syntax {
-                Syntax::Infix(..) => self.infix::<false>(inst, ty, context),
+                Syntax::Infix(..) => self.infix(inst, ty, context),
                 Syntax::Special => self.special(value, inst, ty, context),
                 _ => self.prefix(inst, ty, context),
             },
@@ -205,11 +206,27 @@ impl Writer<'_> {
         self.text.prefix(b"))", parentheses.into());
     }
 
+    /// [`Self::infix`] for the two commonest operators, which need neither a choice of types nor of signs.
     #[inline(never)]
-    fn infix<const IS_FLOAT: bool>(&mut self, inst: &Inst, ty: Ty, context: Precedence) {
+    fn float_infix<const OPERATOR: u8>(&mut self, inst: &Inst, ty: Ty, context: Precedence) {
+        let precedence =
+            if OPERATOR == b'*' { Precedence::Multiplicative } else { Precedence::Additive };
+        if precedence < context {
+            self.text.byte(b'(');
+        }
+        self.value(inst.operand(0), ty, precedence);
+        self.text.bytes(&[b' ', OPERATOR, b' ']);
+        self.value(inst.operand(1), ty, precedence.tighter());
+        if precedence < context {
+            self.text.byte(b')');
+        }
+    }
+
+    #[inline(never)]
+    fn infix(&mut self, inst: &Inst, ty: Ty, context: Precedence) {
         let Syntax::Infix(operator, precedence) = &Form::of(inst.op).syntax else { return };
         let binary = self.binary(inst, operator);
-        let types = if IS_FLOAT { [ty; 2] } else { self.operand_types(inst.op, &binary, ty) };
+        let types = self.operand_types(inst.op, &binary, ty);
         if *precedence < context {
             self.text.byte(b'(');
         }

@@ -222,9 +222,7 @@ impl Writer<'_> {
             let (phi, source) = self.plan.copy(self.function, end, index);
             if self.is_needed(end, phi, source) {
                 self.move_copy(phi, end);
-                self.indent();
-                self.assignment(phi, source, false);
-                self.end_line(";\n", branch);
+                self.copy(phi, source, branch);
             }
         }
     }

@@ -61,12 +61,12 @@ impl Writer<'_> {
     fn for_clause(&mut self, counter: Counter, test: Test) {
         self.text.push("for (");
         if let Some(start) = counter.start {
-            self.assignment(counter.phi, start, false);
+            self.assignment(counter.phi, start);
         }
         self.text.push("; ");
         self.loop_condition(test);
         self.text.push("; ");
-        self.assignment(counter.phi, counter.step, false);
+        self.assignment(counter.phi, counter.step);
         self.text.byte(b')');
     }
 
@@ -113,8 +113,9 @@ impl Writer<'_> {
             _ => return None,
         };
         let mut is_visible = true;
-        self.for_each_variable(self.function[branch].operand(0), &mut |variable| {
-            is_visible &= self.plan.variables[variable].declared_at <= header;
+        self.for_each_named(self.function[branch].operand(0), &mut |named| {
+            let variable = self.plan.variable_of(named).map(|index| &self.plan.variables[index]);
+            is_visible &= variable.map_or(named, |variable| variable.declared_at) <= header;
         });
         is_visible.then_some(Test { branch, negate })
     }

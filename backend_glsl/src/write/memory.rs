@@ -245,7 +245,7 @@ impl Writer<'_> {
             Atomic::UMax => ("max(", ", ", ty.unsigned()),
             _ => ("", " + ", ty.float()),
         };
-        let old = self.temporary();
+        let old = self.plan.new_name(b't');
         self.indent().word(ty.name()).byte(b' ').word(&old).push(" = ").literal(0, ty).push(";\n");
         self.indent().push("for (").word(ty.name()).push(" seen; (seen = ");
         self.open_atomic(inst, "CompSwap(", ty);
@@ -259,9 +259,9 @@ impl Writer<'_> {
         self.text.push(" != ").word(&old).push(";) ").word(&old);
         self.end_line(" = seen;\n", position);
 
-        if let Some(variable) = self.plan.variable_of(position) {
+        if self.plan[position].has_variable() {
             self.indent();
-            self.name_or_declare(variable);
+            self.target(position);
             self.text.push(" = ");
             let wanted = self.plan[position].ty;
             if wanted != ty {

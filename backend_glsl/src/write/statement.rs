@@ -7,6 +7,7 @@ use super::{Writer, WrittenJump};
 use crate::extensions::Extension;
 use crate::forms::{Form, Precedence, Syntax};
 use crate::plan::Role;
+use crate::text::Word;
 use crate::types::Ty;
 
 impl Writer<'_> {
@@ -29,7 +30,11 @@ impl Writer<'_> {
             _ => {
                 self.indent();
                 if self.plan[position].role == Role::Assigned {
-                    self.assignment(position, position, true);
+                    let is_set_again = self.target(position);
+                    if !(is_set_again && self.update(position, position)) {
+                        self.text.push(" = ");
+                        self.definition(position, self.plan[position].ty);
+                    }
                 } else {
                     self.effect(inst);
                 }
@@ -39,47 +44,56 @@ impl Writer<'_> {
         position
     }
 
-    /// Sets the variable of `target` to `source`, declaring it if this is the first time.
-    #[inline(always)]
-    pub(super) fn assignment(&mut self, target: Value, source: Value, is_definition: bool) {
-        let ty = self.plan[target].ty;
-        let Some(variable) = self.plan.variable_of(target) else { return };
-        let is_spelled_out = is_definition || !self.plan[source].has_variable();
-        if self.name_or_declare(variable) && is_spelled_out && self.update(variable, source) {
-            return;
-        }
-        if is_definition {
-            self.text.push(" = ");
-            self.definition(source, ty);
-        } else {
-            self.assigned(source, ty);
+    /// Sets a phi's variable.
+    pub(super) fn assignment(&mut self, phi: Value, source: Value) {
+        let is_set_again = self.target(phi);
+        if !(is_set_again && !self.plan[source].has_variable() && self.update(phi, source)) {
+            self.assigned(source, self.plan[phi].ty);
         }
     }
 
-    /// Writes a variable's name, after its type the first time. Says whether it was declared before.
+    /// Writes the variable of a value that is being set. Says whether it was declared before.
     #[inline(always)]
+    pub(super) fn target(&mut self, value: Value) -> bool {
+        if let Some(variable) = self.plan.variable_of(value) {
+            return self.name_or_declare(variable);
+        }
+        let (ty, is_precise) = (self.plan[value].ty, self.plan[value].is_precise);
+        let name = self.plan.new_name(ty.initial());
+        self.plan[value].name = name;
+        self.declarator(is_precise, ty, &name);
+        false
+    }
+
+    /// Writes a shared variable's name, after its type the first time. Says whether it was declared before.
     pub(super) fn name_or_declare(&mut self, index: usize) -> bool {
-        let variable = &mut self.plan.variables[index];
-        let was_declared = std::mem::replace(&mut variable.is_declared, true);
-        if !was_declared {
-            if variable.is_precise {
-                self.text.push("precise ");
-            }
-            self.text.word(variable.ty.name()).byte(b' ');
+        let variable = self.plan.variables[index];
+        self.plan.variables[index].is_declared = true;
+        if variable.is_declared {
+            self.text.word(&variable.name);
+        } else {
+            self.declarator(variable.is_precise, variable.ty, &variable.name);
         }
-        self.text.word(&variable.name);
-        was_declared
+        variable.is_declared
     }
 
-    /// Writes ` += x` or the like, if the operation has the variable as an operand.
-    fn update(&mut self, variable: usize, source: Value) -> bool {
-        let (inst, ty) = (&self.function[source], self.plan.variables[variable].ty);
+    #[inline(always)]
+    fn declarator(&mut self, is_precise: bool, ty: Ty, name: &Word<11>) {
+        if is_precise {
+            self.text.push("precise ");
+        }
+        self.text.word(ty.name()).byte(b' ').word(name);
+    }
+
+    /// Writes ` += x` or the like, if the operation has the target's variable as an operand.
+    fn update(&mut self, target: Value, source: Value) -> bool {
+        let (inst, ty) = (&self.function[source], self.plan[target].ty);
         let Syntax::Infix(operator, _) = &Form::of(inst.op).syntax else { return false };
         if ty == Ty::BOOL || self.plan[source].natural != ty {
             return false;
         }
         let binary = self.binary(inst, operator);
-        let is_target = |value| self.plan.variable_of(value) == Some(variable);
+        let is_target = |value| self.plan.variable_of(value) == self.plan.variable_of(target);
         let commutes = matches!(
             inst.op,
             Op::IAdd | Op::IMul | Op::FAdd | Op::FMul | Op::BitAnd | Op::BitOr | Op::BitXor

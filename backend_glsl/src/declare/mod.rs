@@ -18,8 +18,14 @@ const PATCH_VERTICES: u32 = 32;
 
 /// GLSL gives a product's high word only through an `out` parameter, which no expression can hold.
 const HIGH_PRODUCTS: [(Op, &str); 2] = [
-    (Op::UMulHigh, "uint umul_high(uint a, uint b) { umulExtended(a, b, a, b); return a; }\n"),
-    (Op::SMulHigh, "int imul_high(int a, int b) { imulExtended(a, b, a, b); return a; }\n"),
+    (
+        Op::UMulHigh,
+        "uint umul_high(uint a, uint b) { uint h, l; umulExtended(a, b, h, l); return h; }\n",
+    ),
+    (
+        Op::SMulHigh,
+        "int imul_high(int a, int b) { int h, l; imulExtended(a, b, h, l); return h; }\n",
+    ),
 ];
 
 struct Declarer<'a> {

@@ -54,7 +54,7 @@ impl Writer<'_> {
         let inst = &self.function[value];
         match inst.op {
             Op::Const | Op::Undef | Op::Nop => self.constant(inst, ty, context),
-            Op::Uniform if ty == Ty::FLOAT => self.uniform(inst, true),
+            Op::Uniform if ty == Ty::FLOAT => self.uniform::<true>(inst),
             _ => self.explicit_cast(value, ty, self.plan[value].has_variable()),
         }
     }

@@ -98,12 +98,12 @@ impl Writer<'_> {
 
     /// Writes a word at a fixed place, such as `c3.u[2].x`, or `c3_f(2).x` for a float.
     #[inline(never)]
-    pub(super) fn uniform(&mut self, inst: &Inst, as_float: bool) {
+    pub(super) fn uniform<const AS_FLOAT: bool>(&mut self, inst: &Inst) {
         let has_vectors = self.program[BufferId(inst.aux)].space == Space::Uniform;
         let symbol = &mut self.symbols.buffers[usize::from(inst.aux)];
-        symbol.read_as_floats |= as_float;
-        let word = inst.immediate() / 4;
-        let (opening, closing) = if as_float { (b"_f(", b')') } else { (b".u[", b']') };
+        symbol.read_as_floats |= AS_FLOAT;
+        let word = inst.args[0] / 4;
+        let (opening, closing) = if AS_FLOAT { (b"_f(", b')') } else { (b".u[", b']') };
         self.text.word(&symbol.name).bytes(opening);
         if has_vectors {
             self.text.decimal(word / 4).bytes(&[closing, b'.', b"xyzw"[word as usize % 4]]);

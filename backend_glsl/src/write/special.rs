@@ -13,7 +13,7 @@ impl Writer<'_> {
         let first = inst.operand(0);
         match inst.op {
             Op::Parameter => _ = self.text.byte(b'p').decimal(inst.immediate()),
-            Op::Uniform => self.uniform(inst, false),
+            Op::Uniform => self.uniform::<false>(inst),
             Op::Load => self.load(inst, ty),
             Op::Vector => self.vector(inst, ty),
             Op::Select => self.enclosed(context > Precedence::Conditional, |writer| {

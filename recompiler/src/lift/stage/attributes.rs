@@ -239,6 +239,7 @@ impl Lifter<'_> {
     }
 
     /// What the first half of the vertex stage stored, if the second half reads that for this word.
+    #[inline]
     pub(super) fn handed_over(&mut self, word: Word) -> Option<Value> {
         let handover = &self.scratch.stage.handover;
         let buffer =

@@ -5,8 +5,8 @@
 //! linked stages, but for the position, is a varying, even if the host has a built-in for it.
 
 use heaviside_ir::{
-    Api, Builder, BuiltIn, ComponentType, ConstantAddress, Direction, Interpolation, Op, Stage,
-    SupportValue, Type, Value,
+    Api, Builder, BuiltIn, ComponentType, ConstantAddress, Direction, Inst, Interpolation, Op,
+    Rate, Semantic, Stage, SupportValue, Type, Value,
 };
 use heaviside_isa as isa;
 
@@ -20,6 +20,8 @@ pub(super) struct Inputs {
     ports: Vec<Port>,
     /// For each word, one more than the position of its port, or 0 before it has one.
     port_of: [u8; words::END],
+    /// The words loaded outside all control flow, whose values serve the rest of the program.
+    loaded: [Value; words::END],
     /// The words that the stage says it reads. A fragment stage's header is asked word by word.
     pub(super) listed: WordSet,
     /// The words that the stage before may have written.
@@ -33,6 +35,7 @@ impl Default for Inputs {
         Self {
             ports: Vec::new(),
             port_of: [0; words::END],
+            loaded: [Value::NONE; words::END],
             listed: WordSet::EMPTY,
             provided: WordSet::EMPTY,
             scaled: 0,
@@ -63,30 +66,62 @@ impl Lifter<'_> {
             listed |= WordSet::range(words::PATCH..words::END) & provided;
         }
         let inputs = &mut self.scratch.stage.inputs;
-        inputs.ports.clear();
-        inputs.port_of.fill(0);
+        for port in inputs.ports.drain(..) {
+            for word in port.components.iter() {
+                (inputs.port_of[word], inputs.loaded[word]) = (0, Value::NONE);
+            }
+        }
         (inputs.listed, inputs.provided) = (listed, provided);
         inputs.scaled = 0;
     }
 
     /// The word that the stage before wrote for a vertex, or that the host supplies.
+    #[inline]
     pub(super) fn input_word(&mut self, word: Word, vertex: Value) -> Lifted<Value> {
-        if let Some(value) = self.system_value(word) {
+        if let Some(value) =
+            self.system_value(word).or(self.scratch.stage.inputs.loaded[word].present())
+        {
             return Ok(value);
         }
-        let Some((port, component)) = self.input_port(word)? else {
-            return Ok(self.missing_input(word));
-        };
-        let whole = port.load(self.b, Op::LoadInput, &self.program[port.variable], vertex);
-        let value = self.b.extract(whole, component);
-        if self.stage == Stage::Vertex
-            && self.scratch.stage.inputs.scaled >> location_of(word) & 1 == 1
+        Ok(match self.input_port(word)? {
+            Some((port, component)) => self.load_input(port, component, vertex),
+            None => self.missing_input(word),
+        })
+    }
+
+    /// A varying that has been loaded for good, and how it is interpolated.
+    #[inline]
+    pub(super) fn loaded_input(&self, word: Word) -> Option<(Value, Interpolation)> {
+        let inputs = &self.scratch.stage.inputs;
+        let value = inputs.loaded[word].present()?;
+        let port = &inputs.ports[usize::from(inputs.port_of[word]) - 1];
+        Some((value, self.program[port.variable].interpolation))
+    }
+
+    /// Loads a port, and gives one of its components.
+    pub(super) fn load_input(&mut self, port: Port, component: usize, vertex: Value) -> Value {
+        let variable = &self.program[port.variable];
+        let whole = port.load(self.b, Op::LoadInput, variable, vertex);
+        let inputs = &mut self.scratch.stage.inputs;
+        if matches!(variable.semantic, Semantic::Location { location, .. } if inputs.scaled >> location & 1 == 1)
         {
-            let is_signed = self.program[port.variable].component_type == ComponentType::Sint;
-            let conversion = if is_signed { Op::SignedToFloat } else { Op::UnsignedToFloat };
-            return Ok(self.b.convert(conversion, Type::F32, value));
+            let is_signed = variable.component_type == ComponentType::Sint;
+            let value = self.b.extract(whole, component);
+            return self.b.convert(
+                if is_signed { Op::SignedToFloat } else { Op::UnsignedToFloat },
+                Type::F32,
+                value,
+            );
         }
-        Ok(value)
+        if self.b.depth() != 0 || variable.rate == Rate::Vertex || variable.components == 1 {
+            return self.b.extract(whole, component);
+        }
+        let (first, ty) = (self.b.next_value(), variable.ty().component());
+        for (position, word) in (0..).zip(port.components.iter()) {
+            inputs.loaded[word] =
+                self.b.push(Inst::new(Op::Extract, ty, [whole]).with_aux(position));
+        }
+        Value(first.0 + component as u32)
     }
 
     /// What a word without a port reads as.
@@ -98,15 +133,18 @@ impl Lifter<'_> {
         }
     }
 
-    /// The value of a word that no stage wrote, because the hardware supplies it.
+    /// The value of a word that comes from the hardware or from vertex A, not from the stage before.
     #[inline]
     fn system_value(&mut self, word: Word) -> Option<Value> {
+        match word {
+            words::GENERICS..words::COLORS => self.handed_over(word),
+            _ => self.host_value(word),
+        }
+    }
+
+    fn host_value(&mut self, word: Word) -> Option<Value> {
         use words::*;
         Some(match (word, self.stage) {
-            (GENERICS..COLORS, Stage::Vertex) if self.neighbours.vertex_a.is_some() => {
-                self.handed_over(word)?
-            }
-            (GENERICS..COLORS, _) => return None,
             (VERTEX_ID, Stage::Vertex) => self.built_in(BuiltIn::VertexIndex),
             (INSTANCE_ID, Stage::Vertex) => self.instance_id(),
             (TESS_COORD..INSTANCE_ID, Stage::TessEval) => {
@@ -168,7 +206,7 @@ impl Lifter<'_> {
         }
         let vector = words::vector_of(word);
         let last = vector.clone().rfind(|&word| inputs.listed.contains(word)).unwrap_or(word);
-        let location = location_of(word);
+        let location = (word - words::GENERICS) / 4;
         let attribute_type = self.guest.attribute_type(location as u8);
         let is_scaled =
             matches!(attribute_type, AttributeType::UnsignedScaled | AttributeType::SignedScaled);
@@ -272,9 +310,4 @@ impl Lifter<'_> {
         }
         Some(self.built_in(built_in))
     }
-}
-
-/// The location of a generic attribute.
-fn location_of(word: Word) -> usize {
-    (word - words::GENERICS) / 4
 }

@@ -130,6 +130,9 @@ impl Lifter<'_> {
     }
 
     fn varying_at(&mut self, word: Word, site: Site) -> Lifted<(Value, Interpolation)> {
+        if let (Site::Center, Some(loaded)) = (site, self.loaded_input(word)) {
+            return Ok(loaded);
+        }
         let Some((port, component)) = self.input_port(word)? else {
             return Ok((
                 self.missing_input(word),
@@ -145,7 +148,9 @@ impl Lifter<'_> {
             || matches!(variable.semantic, Semantic::BuiltIn(_));
         // These depend on their operands alone, so the other components can share them.
         let whole = match if is_plain { Site::Center } else { site } {
-            Site::Center => port.load(self.b, Op::LoadInput, &variable, Value::NONE),
+            Site::Center => {
+                return Ok((self.load_input(port, component, Value::NONE), variable.interpolation));
+            }
             Site::Centroid => self.b.number(at(Op::InterpolateAtCentroid, Value::NONE)),
             Site::Sample(sample) => self.b.number(at(Op::InterpolateAtSample, sample)),
             Site::Offset(offset) => {

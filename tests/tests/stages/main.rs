@@ -4,6 +4,7 @@ mod discard;
 mod fragment;
 mod geometry;
 mod linking;
+mod random;
 mod special_registers;
 mod state;
 mod tessellation;

@@ -207,10 +207,11 @@ fn the_interlock_subroutines_become_the_host_interlock() {
         for host in Host::installed() {
             for mut profile in [Profile::vulkan(), Profile::opengl()] {
                 profile.features.interlock = true;
-                assert_eq!(
-                    draw.run_on(host, &profile).memory(0),
-                    [[first_column, 5, 5, 5]; 4].as_flattened()
-                );
+                let run = draw.run_on(host, &profile);
+                assert_eq!(run.memory(0), [[first_column, 5, 5, 5]; 4].as_flattened());
+                if (host, profile.api) == (Host::Recent, heaviside::Api::Vulkan) {
+                    assert!(run.table(Stage::Fragment).features.interlock);
+                }
             }
         }
     }

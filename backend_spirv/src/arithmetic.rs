@@ -1,6 +1,6 @@
 //! The operations on values alone that need more than a [recipe](crate::recipes).
 
-use heaviside_ir::{Inst, Op, Relations, Type, Value};
+use heaviside_ir::{ComponentType, Inst, Op, Relations, Type, Value};
 use spirv::{GlslStd450Op as Glsl, Op as Spv};
 
 use crate::emitter::Emitter;
@@ -126,12 +126,17 @@ impl Emitter<'_> {
     }
 
     pub fn multiply_high(&mut self, value: Value, inst: &Inst) {
-        let factors = self.operands::<2>(inst, View::Integer);
-        let word = self.module.ty(inst.ty);
+        // NVIDIA's OpenGL driver needs the signedness in the types too.
+        let (op, host) = match inst.op {
+            Op::UMulHigh => (Spv::UMulExtended, ComponentType::Uint),
+            _ => (Spv::SMulExtended, ComponentType::Sint),
+        };
+        let factors = [0, 1].map(|position| self.read_for_host(inst.operand(position), host));
+        let word = self.module.host_type(host, 1);
         let pair = self.module.shared_type(Spv::TypeStruct, [word, word]);
-        let op = if inst.op == Op::UMulHigh { Spv::UMulExtended } else { Spv::SMulExtended };
         let product = self.module.compute(op, pair, factors);
-        self.define(value, inst.ty, Spv::CompositeExtract, [product, 1]);
+        let high = self.module.compute(Spv::CompositeExtract, word, [product, 1]);
+        self.define_from_host(value, host, 1, high);
     }
 
     pub fn insert_field(&mut self, value: Value, inst: &Inst) {

@@ -96,8 +96,19 @@ impl Emitter<'_> {
         if matches!(buffer.space, Space::Uniform | Space::Storage) {
             self.bind(variable, buffer.slot);
         }
-        if self.profile.debug_names {
-            self.module.name(variable, self.program.buffer_name(id).as_str());
+        if self.has_names() {
+            let name = self.program.buffer_name(id);
+            self.module.name(variable, name.as_str());
+            if self.profile.api == Api::OpenGl
+                && matches!(buffer.space, Space::Uniform | Space::Storage)
+            {
+                // A block and its instance need two names.
+                let mut block_name = [b'_'; 80];
+                block_name[..name.as_bytes().len()].copy_from_slice(name.as_bytes());
+                let block_name =
+                    str::from_utf8(&block_name[..=name.as_bytes().len()]).unwrap_or_default();
+                self.module.name(ty, block_name);
+            }
         }
         let view = BufferView { variable, pointer: self.module.pointer(class, element_id) };
         self.declared.buffers[usize::from(id.0)].views[element as usize] = view;
@@ -107,7 +118,9 @@ impl Emitter<'_> {
     /// A block whose one member, at `offset`, is a packed array of `length` elements or of any number.
     fn block(&mut self, element: Type, length: Option<u32>, offset: u32, kind: Decoration) -> Id {
         let element_id = self.module.ty(element);
-        let key = [element_id, length.unwrap_or(0), offset, kind as u32];
+        // OpenGL tells blocks apart by their types.
+        let own = if self.profile.api == Api::OpenGl { self.module.id() } else { ABSENT };
+        let key = [element_id, length.unwrap_or(0), offset, kind as u32, own];
         self.module.once(Spv::TypeStruct, &key, |module| {
             let array = match length.map(|length| module.uint(length)) {
                 Some(length) => module.new_type(Spv::TypeArray, [element_id, length]),
@@ -165,7 +178,8 @@ impl Emitter<'_> {
             || objects.clone().nth(1).is_some() && objects.clone().any(|object| object.1.written);
         for (variable, access, coherent, volatile) in objects {
             for (applies, decoration) in [
-                (may_alias, Decoration::Aliased),
+                // OpenGL assumes it, and NVIDIA's driver refuses the decoration there.
+                (may_alias && self.profile.api == Api::Vulkan, Decoration::Aliased),
                 (!may_alias, Decoration::Restrict),
                 (!access.written, Decoration::NonWritable),
                 (!access.read, Decoration::NonReadable),

@@ -91,6 +91,11 @@ pub(crate) struct Emitter<'a> {
 }
 
 impl<'a> Emitter<'a> {
+    /// OpenGL drivers link by name, and invent names that clash between stages where there are none.
+    pub fn has_names(&self) -> bool {
+        self.profile.debug_names || self.profile.api == heaviside_ir::Api::OpenGl
+    }
+
     fn program(&mut self) -> Result<(), EmitError> {
         let program = self.program;
         self.declare_variables();

@@ -23,18 +23,16 @@ pub(crate) struct DeclaredVariable {
     row: usize,
 }
 
-fn storage_class(variable: &Variable) -> StorageClass {
-    match variable.direction {
+fn storage_class(direction: Direction) -> StorageClass {
+    match direction {
         Direction::Input => StorageClass::Input,
         Direction::Output => StorageClass::Output,
     }
 }
 
-/// Some drivers find the built-in inputs of each vertex only in a block like `gl_PerVertex`.
+/// Some drivers find the built-ins of each vertex only in a block like `gl_PerVertex`.
 fn is_in_block(variable: &Variable) -> bool {
-    variable.rate == Rate::Vertex
-        && variable.direction == Direction::Input
-        && matches!(variable.semantic, Semantic::BuiltIn(_))
+    variable.rate == Rate::Vertex && matches!(variable.semantic, Semantic::BuiltIn(_))
 }
 
 impl Emitter<'_> {
@@ -42,10 +40,10 @@ impl Emitter<'_> {
         let program = self.program;
         refill(&mut self.declared.variables, program.variables.len());
         let first_row = self.values.grow(program.variables.len());
-        let mut has_block = false;
+        let mut has_block = [false; 2];
         for (id, variable) in program.used_variables() {
             if is_in_block(variable) {
-                has_block = true;
+                has_block[variable.direction as usize] = true;
                 continue;
             }
             let index = usize::from(id.0);
@@ -53,8 +51,10 @@ impl Emitter<'_> {
             self.declared.variables[index] =
                 DeclaredVariable { variable, member: ABSENT, row: first_row + index };
         }
-        if has_block {
-            self.declare_vertex_block();
+        for (direction, name) in [(Direction::Input, "gl_in"), (Direction::Output, "gl_out")] {
+            if has_block[direction as usize] {
+                self.declare_vertex_block(direction, name);
+            }
         }
     }
 
@@ -85,7 +85,7 @@ impl Emitter<'_> {
         if variable.rate == Rate::Vertex {
             ty = self.module.array(ty, self.vertex_count(variable.direction));
         }
-        let id = self.module.variable(storage_class(variable), ty);
+        let id = self.module.variable(storage_class(variable.direction), ty);
         match variable.semantic {
             Semantic::Location { location, component } => {
                 self.module.decorate(id, Decoration::Location, [location.into()]);
@@ -112,7 +112,7 @@ impl Emitter<'_> {
             }
             Direction::Input => {}
         }
-        if self.profile.debug_names {
+        if self.has_names() {
             self.module.name(id, variable.name().as_str());
         }
         id
@@ -144,9 +144,13 @@ impl Emitter<'_> {
         self.module.decorate(id, decoration, []);
     }
 
-    fn declare_vertex_block(&mut self) {
+    fn declare_vertex_block(&mut self, direction: Direction, name: &str) {
         let program = self.program;
-        let members = || program.used_variables().filter(|(_, variable)| is_in_block(variable));
+        let members = || {
+            program
+                .used_variables()
+                .filter(|(_, variable)| is_in_block(variable) && variable.direction == direction)
+        };
         let block = self.module.id();
         self.declared.operands.clear();
         for (member, (_, variable)) in (0..).zip(members()) {
@@ -162,10 +166,11 @@ impl Emitter<'_> {
             words.extend_from_slice(&self.declared.operands);
         });
         self.module.decorate(block, Decoration::Block, []);
-        let array = self.module.array(block, self.vertex_count(Direction::Input));
-        let variable = self.module.variable(StorageClass::Input, array);
-        if self.profile.debug_names {
-            self.module.name(variable, "gl_in");
+        let array = self.module.array(block, self.vertex_count(direction));
+        let variable = self.module.variable(storage_class(direction), array);
+        if self.has_names() {
+            self.module.name(block, "gl_PerVertex");
+            self.module.name(variable, name);
         }
         for (member, (id, _)) in (0..).zip(members()) {
             let declared = &mut self.declared.variables[usize::from(id.0)];
@@ -187,7 +192,7 @@ impl Emitter<'_> {
         if vertex | element | component == ABSENT {
             return (declared.variable, ty, count);
         }
-        let pointer = self.module.pointer(storage_class(variable), ty);
+        let pointer = self.module.pointer(storage_class(variable.direction), ty);
         let pointer = if vertex | element == ABSENT {
             self.module.compute(Spv::AccessChain, pointer, [declared.variable, component])
         } else {

@@ -116,9 +116,20 @@ impl<'a> Emitter<'a> {
 
     pub fn sample(&mut self, value: Value, inst: &Inst) {
         let (id, texture, operands) = self.access(inst);
-        let coordinates = self.float(operands.coordinates);
+        let mut coordinates = self.float(operands.coordinates);
         let mut reference = self.optional(operands.reference_or_value, View::Float);
         let compares = reference != ABSENT;
+        if compares
+            && texture.dimension == heaviside_ir::Dimension::D1
+            && self.profile.api == heaviside_ir::Api::OpenGl
+        {
+            // NVIDIA's OpenGL driver crashes unless the coordinate is a vector, as in GLSL.
+            coordinates = self.compute(
+                Spv::CompositeConstruct,
+                Type::F32x3,
+                [coordinates, coordinates, reference],
+            );
+        }
         let (ops, mask, levels) = match inst.op {
             Op::Sample => {
                 let bias = self.optional(operands.level, View::Float);

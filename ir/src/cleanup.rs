@@ -252,6 +252,10 @@ fn sweep_plain(
         let (class, wanted) = &RULES[inst.op as usize];
         if *class != Class::Plain {
             if *class == Class::Constant {
+                // A comparison of constants may be all that a program does with their type.
+                if !inst.ty.is_words() && demands[index] != 0 {
+                    usage.types.insert(inst.ty);
+                }
                 continue;
             }
             return Some(index);

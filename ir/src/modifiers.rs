@@ -26,10 +26,8 @@ bitflags! {
     pub struct FloatMode: u16 {
         /// Never contracted or reassociated.
         const PRECISE = 1;
-        /// Denormal operands and results count as zero.
+        /// Denormal operands and results count as zero. In a conversion, only those of 32 bits do.
         const FLUSH = 1 << 1;
-        /// Zero times anything, infinities and NaN included, is +0.
-        const ZERO_WINS = 1 << 2;
         /// Rounds down; with `ROUND_UP`, towards zero.
         const ROUND_DOWN = 1 << 3;
         /// Rounds up; with `ROUND_DOWN`, towards zero.

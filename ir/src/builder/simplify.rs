@@ -21,10 +21,7 @@ impl Builder {
                 (vector.op == Op::Vector)
                     .then(|| self.function.list(&vector)[usize::from(inst.aux)])
             }
-            Op::UnpackHalf => {
-                let (low, high) = self.as_binary(a, Op::PackHalves)?;
-                Some(if inst.aux == 0 { low } else { high })
-            }
+            Op::UnpackHalf | Op::PackHalves | Op::FConvert => self.simplify_halves(*inst),
             op if (Op::Not as u8..=Op::SLe as u8).contains(&(op as u8)) => {
                 self.simplify_integer(inst)
             }
@@ -353,6 +350,26 @@ impl Builder {
         Some(self.select(condition, then, otherwise))
     }
 
+    fn simplify_halves(&mut self, inst: Inst) -> Option<Value> {
+        let (a, b) = (self.inst(inst.operand(0)), self.inst(inst.operand(1)));
+        Some(match (inst.op, a.op, b.op) {
+            (Op::UnpackHalf, Op::PackHalves, _) => a.operand(inst.aux.into()),
+            (Op::UnpackHalf, Op::Const, _) => {
+                self.constant_of(Type::F16, (a.args[0] >> (16 * inst.aux) & 0xffff).into())
+            }
+            (Op::PackHalves, Op::Const, Op::Const) => self.constant(a.args[0] | b.args[0] << 16),
+            (Op::PackHalves, Op::UnpackHalf, Op::UnpackHalf)
+                if (a.args, a.aux, b.aux) == (b.args, 0, 1) =>
+            {
+                a.operand(0)
+            }
+            (Op::FConvert, Op::Const, _) if (a.ty, inst.ty) == (Type::F16, Type::F32) => {
+                self.constant(widen_half(a.args[0]))
+            }
+            _ => return None,
+        })
+    }
+
     fn simplify_pack64(&mut self, inst: Inst) -> Option<Value> {
         let (low, high) = (self.inst(inst.operand(0)), self.inst(inst.operand(1)));
         if (low.op, high.op) == (Op::Const, Op::Const) {
@@ -365,6 +382,17 @@ impl Builder {
         let (whole, _) = is_pair.then(|| self.as_binary(low.operand(0), Op::Unpack64))??;
         (self.ty(whole) == inst.ty).then_some(whole)
     }
+}
+
+/// The bits of the float that equals a half.
+fn widen_half(bits: u32) -> u32 {
+    let (exponent, fraction) = (bits >> 10 & 31, bits & 0x3ff);
+    let magnitude = match exponent {
+        0 => (fraction as f32 / (1 << 24) as f32).to_bits(),
+        31 => f32::INFINITY.to_bits() | fraction << 13,
+        _ => (exponent + 127 - 15) << 23 | fraction << 13,
+    };
+    bits << 16 & SIGN | magnitude
 }
 
 fn is_commutative(op: Op) -> bool {

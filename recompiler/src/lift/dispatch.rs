@@ -108,7 +108,8 @@ opcodes! {
         Fmnmx: Self::fmnmx, Fset: Self::fset, Fsetp: Self::fsetp, Fcmp: Self::fcmp,
         Fchk: Self::fchk, Mufu: Self::mufu, Rro: Self::rro, Dadd: Self::dadd, Dmul: Self::dmul,
         Dfma: Self::dfma, Dmnmx: Self::dmnmx, Dset: Self::dset, Dsetp: Self::dsetp, F2f: Self::f2f,
-        F2i: Self::f2i, I2f: Self::i2f, I2i: Self::i2i,
+        F2i: Self::f2i, I2f: Self::i2f, I2i: Self::i2i, Hadd2: Self::hadd2, Hmul2: Self::hmul2,
+        Hfma2: Self::hfma2, Hset2: Self::hset2, Hsetp2: Self::hsetp2,
         // Memory.
         Ld: Self::ld, Ldg: Self::ldg, Lds: Self::lds, Ldl: Self::ldl, St: Self::st, Stg: Self::stg,
         Sts: Self::sts, Stl: Self::stl, Atom: Self::atom, Atoms: Self::atoms, Red: Self::red,
@@ -140,7 +141,6 @@ opcodes! {
         Ide: "a host program has no interrupts to mask",
     }
     refused {
-        Hadd2 | Hmul2 | Hfma2 | Hset2 | Hsetp2: "it is not translated",
         Rtt: "only a trap handler returns from a trap",
         Getcrsptr | Setcrsptr: "only a trap handler saves and restores the control stack",
         Getlmembase | Setlmembase: "only a trap handler moves local memory",

@@ -24,7 +24,7 @@ impl Lifter<'_> {
             FloatType::F32 => self.source(source),
             FloatType::F16 => {
                 let word = self.source(source);
-                self.b.pure(Inst::new(Op::UnpackHalf, Type::F16, [word]).with_aux(high_half.into()))
+                self.half(word, high_half)
             }
         }
     }
@@ -58,14 +58,19 @@ impl Lifter<'_> {
             Up | Ceil => Rounding::Up,
             Zero | Truncate => Rounding::Zero,
         };
+        // Only floats are flushed, and not on their way to being doubles.
+        let flush = op.flush
+            && op.dest_type != FloatType::F64
+            && [op.dest_type, op.type_a].contains(&FloatType::F32);
         let result = if op.dest_type != op.type_a {
             let is_exact = op.dest_type.bits() > op.type_a.bits();
-            let mode = mode(op.flush, if is_exact { Rounding::Nearest } else { rounding });
+            let mode = mode(flush, if is_exact { Rounding::Nearest } else { rounding });
             self.convert(Op::FConvert, ir_type(op.dest_type), mode, value)
         } else if matches!(op.rounding, Round | Floor | Ceil | Truncate) {
-            self.round_to_integer(value, rounding, op.flush)
-        } else if op.flush && self.profile.exact_floats && op.type_a == FloatType::F32 {
-            self.b.float_op(Op::FSub, mode(true, Rounding::Nearest), [value, Builder::ZERO])
+            self.round_to_integer(value, rounding, flush)
+        } else if self.profile.exact_floats {
+            let zero = self.b.constant_of(self.b.ty(value), 0);
+            self.b.float_op(Op::FSub, mode(flush, Rounding::Nearest), [value, zero])
         } else {
             value
         };
@@ -90,7 +95,8 @@ impl Lifter<'_> {
         }
         value = self.with_sign(value, op.abs_a, op.negate_a);
         if op.rounding != Rounding::Zero {
-            value = self.round_to_integer(value, op.rounding, op.flush);
+            let flush = op.flush && op.type_a == FloatType::F32;
+            value = self.round_to_integer(value, op.rounding, flush);
         }
         let [low, high] = self.saturated_integer(value, op.dest_type);
         if op.dest_type.bits() < 64 {

@@ -5,6 +5,7 @@ mod compare;
 mod convert;
 mod double;
 mod function;
+mod half;
 
 use heaviside_ir::{FloatMode, Op, Rounding as Direction, Value};
 use heaviside_isa::{Register, Rounding, Source};

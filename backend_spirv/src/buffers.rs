@@ -102,12 +102,7 @@ impl Emitter<'_> {
             if self.profile.api == Api::OpenGl
                 && matches!(buffer.space, Space::Uniform | Space::Storage)
             {
-                // A block and its instance need two names.
-                let mut block_name = [b'_'; 80];
-                block_name[..name.as_bytes().len()].copy_from_slice(name.as_bytes());
-                let block_name =
-                    str::from_utf8(&block_name[..=name.as_bytes().len()]).unwrap_or_default();
-                self.module.name(ty, block_name);
+                self.module.name(ty, name.of_block().as_str());
             }
         }
         let view = BufferView { variable, pointer: self.module.pointer(class, element_id) };

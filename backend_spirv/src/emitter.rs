@@ -11,6 +11,7 @@ use crate::module::{MAIN, Module};
 use crate::recipes::write_run;
 use crate::section::{ABSENT, Id};
 use crate::texture_types::DeclaredTexture;
+use crate::typed::needs_types;
 use crate::values::Values;
 
 /// Turns programs into SPIR-V modules. It keeps its buffers, so a warm call allocates only its result.
@@ -128,17 +129,31 @@ impl<'a> Emitter<'a> {
             self.module.code.write(Spv::FunctionParameter, [ty, id]);
         }
         self.begin_body();
-        let mut position = 0;
+        let insts = &function.insts[..];
+        let by_types = self.profile.workarounds.signedness_from_types;
+        let next_typed = |start: usize| match by_types {
+            true => insts[start..]
+                .iter()
+                .position(needs_types)
+                .map_or(insts.len(), |found| start + found),
+            false => insts.len(),
+        };
+        let (mut position, mut typed) = (0, next_typed(0));
         loop {
-            position = write_run(self.module, self.values, &function.insts, position);
+            position = write_run(self.module, self.values, &insts[..typed], position);
             let Some(inst) = function.insts.get(position) else { break };
             let value = Value(position as u32);
-            let is_written =
-                self.instruction(value, inst).map_err(|reason| EmitError::Unspellable {
-                    op: inst.op,
-                    address: function.address(value).unwrap_or(0),
-                    reason,
-                })?;
+            let written = if position == typed {
+                typed = next_typed(position + 1);
+                self.write_typed(value, inst).map(|()| true)
+            } else {
+                self.instruction(value, inst)
+            };
+            let is_written = written.map_err(|reason| EmitError::Unspellable {
+                op: inst.op,
+                address: function.address(value).unwrap_or(0),
+                reason,
+            })?;
             position += usize::from(is_written);
         }
         self.module.code.write(Spv::FunctionEnd, []);

@@ -18,6 +18,7 @@ mod recipes;
 mod section;
 mod texture_types;
 mod textures;
+mod typed;
 mod values;
 
 pub use emitter::EmitContext;

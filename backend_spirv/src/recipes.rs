@@ -11,7 +11,7 @@ use crate::values::{Values, View};
 
 /// The one instruction that spells an operation, with the same operands.
 #[derive(Clone, Copy)]
-enum Spelling {
+pub(crate) enum Spelling {
     None,
     /// A form that serves this purpose alone.
     Own(Form),
@@ -19,7 +19,7 @@ enum Spelling {
     Extended(Glsl),
 }
 
-const fn spelling(op: Op) -> Spelling {
+pub(crate) const fn spelling(op: Op) -> Spelling {
     use Spelling::{Core, Extended, Own};
     match op {
         // Constants are declared when they are read, and phis with their marker.
@@ -93,7 +93,7 @@ const fn spelling(op: Op) -> Spelling {
 
 /// The instruction's kind and its number of operands, so that one jump finds the code for both.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Form {
+pub(crate) enum Form {
     /// The operation has no recipe.
     None,
     /// It needs no code where it stands.

@@ -24,6 +24,7 @@ mod table;
 mod text;
 mod types;
 mod usage;
+mod vendors;
 mod verify;
 
 pub use bindings::*;

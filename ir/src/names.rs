@@ -28,6 +28,12 @@ impl Name {
         str::from_utf8(self.as_bytes()).expect("names are built from ASCII")
     }
 
+    /// A name for the type of the block that has this name, where the two must differ.
+    pub fn of_block(mut self) -> Self {
+        self.bytes[0].make_ascii_uppercase();
+        self
+    }
+
     #[inline(always)]
     fn push(&mut self, text: &str) {
         self.bytes[usize::from(self.length)..][..text.len()].copy_from_slice(text.as_bytes());

@@ -1,6 +1,6 @@
 //! The built-in profiles.
 
-use crate::{Api, BindingScheme, Features, Language, Limits, Profile, Workarounds};
+use crate::{Api, BindingScheme, Features, Language, Limits, Profile, Workarounds, vendors};
 
 /// A built-in profile.
 #[derive(Clone, Copy, Debug)]
@@ -15,24 +15,24 @@ pub struct Preset {
 
 impl Preset {
     /// Every built-in profile. The first four are the reference profiles.
+    #[rustfmt::skip]
     pub const ALL: &[Self] = &[
-        Self { name: "vulkan", description: "desktop Vulkan 1.3", profile: Profile::vulkan },
-        Self {
-            name: "vulkan-minimal",
-            description: "a poor phone's Vulkan 1.1",
-            profile: Profile::vulkan_minimal,
-        },
-        Self {
-            name: "opengl",
-            description: "OpenGL 4.5 core, from GLSL",
-            profile: Profile::opengl,
-        },
-        Self {
-            name: "opengl-spirv",
-            description: "OpenGL 4.5 with ARB_gl_spirv",
-            profile: Profile::opengl_spirv,
-        },
+        Self::new("vulkan", Profile::vulkan, "desktop Vulkan 1.3"),
+        Self::new("vulkan-minimal", Profile::vulkan_minimal, "a poor phone's Vulkan 1.1"),
+        Self::new("opengl", Profile::opengl, "OpenGL 4.5 core, from GLSL"),
+        Self::new("opengl-spirv", Profile::opengl_spirv, "OpenGL 4.5 with ARB_gl_spirv"),
+        Self::new("nvidia", vendors::nvidia, "NVIDIA's Vulkan driver"),
+        Self::new("nvidia-opengl", vendors::nvidia_opengl, "NVIDIA's OpenGL driver"),
+        Self::new("amd", vendors::amd, "AMD's Vulkan drivers (never run on the hardware)"),
+        Self::new("intel", vendors::intel, "Intel's Vulkan drivers (never run on the hardware)"),
+        Self::new("adreno", vendors::adreno, "Qualcomm's Vulkan driver (never run on the hardware)"),
+        Self::new("mali", vendors::mali, "Arm's Vulkan driver (never run on the hardware)"),
+        Self::new("moltenvk", vendors::moltenvk, "Vulkan on Metal (never run on the hardware)"),
     ];
+
+    const fn new(name: &'static str, profile: fn() -> Profile, description: &'static str) -> Self {
+        Self { name, description, profile }
+    }
 }
 
 impl Profile {
@@ -130,6 +130,8 @@ impl Profile {
 
     /// OpenGL 4.5 with `ARB_gl_spirv`: split bindings, no aliasing.
     pub fn opengl_spirv() -> Self {
-        Self { language: Language::Spirv, ..Self::opengl() }
+        // It costs other drivers nothing, and NVIDIA's gets most signed arithmetic wrong without it.
+        let workarounds = Workarounds { signedness_from_types: true, ..Workarounds::default() };
+        Self { language: Language::Spirv, workarounds, ..Self::opengl() }
     }
 }

@@ -176,6 +176,12 @@ flags! {
         /// Leaves out memory fences, for software drivers that run one as a barrier, which diverged
         /// lanes must not meet. Only for a host that keeps accesses in order anyway.
         omit_fences,
+        /// Converts between floats and words only as signed, where a program does both, for hosts that
+        /// take one conversion for the other.
+        avoid_unsigned_conversions,
+        /// Gives signed operations signed types in SPIR-V, and uses no unordered comparison, for hosts
+        /// that read a module as if it were GLSL.
+        signedness_from_types,
         /// Checks the bounds of storage accesses in the shader.
         check_storage_bounds,
         /// Writes zero to enabled clip distances and to a second blend source that the guest leaves alone.

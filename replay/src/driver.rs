@@ -81,6 +81,10 @@ impl DeviceInfo {
             name.contains("llvmpipe") && mesa_major.is_some_and(|major| major < 26);
         profile.workarounds.pin_loop_results |= is_old_llvmpipe;
         profile.workarounds.omit_fences |= is_old_llvmpipe;
+        if profile.api == heaviside::Api::OpenGl && driver.contains("NVIDIA") {
+            let known = Profile::named("nvidia-opengl").map(|preset| preset.workarounds);
+            profile.workarounds = profile.workarounds.union(&known.unwrap_or_default());
+        }
         Self { name, driver, profile }
     }
 

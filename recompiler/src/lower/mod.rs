@@ -4,6 +4,7 @@ mod discard;
 mod early_tests;
 mod loop_results;
 pub(crate) mod memory;
+mod unsigned_conversions;
 pub(crate) mod warp;
 
 use heaviside_ir::{Builder, Inst, Profile, Program, Rewriter, Type, Value};
@@ -33,7 +34,7 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass { name: "lockstep", run: warp::run_in_lockstep },
     Pass { name: "subgroups", run: warp::map_to_subgroups },
     // Arithmetic comes after everything that may compute.
-
+    Pass { name: "unsigned-conversions", run: unsigned_conversions::run },
     // Buffer layouts come last: any pass above may read the support block or shared memory.
     Pass { name: "fit-buffers", run: memory::fit_buffers },
     // Any pass above may write memory, or ask whether the lane is a helper.

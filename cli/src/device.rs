@@ -85,7 +85,7 @@ impl Runner {
 
     pub fn run(&self, case: &Case, profile: &Profile) -> Attempt {
         let mut shaders = Vec::new();
-        let outputs = self.pool.with(profile.api, |worker| {
+        let outputs = self.pool.with_case(profile.api, case, |worker| {
             let setup = Setup::new(case, profile, worker.info(), self.linking);
             shaders = setup.translate(&mut Compiler::new())?;
             setup.run(&shaders, worker)

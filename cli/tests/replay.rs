@@ -118,6 +118,24 @@ fn run_draws_pictures_upright() {
 }
 
 #[test]
+fn a_case_can_change_its_pipeline_state() {
+    let folder = tempdir().unwrap();
+    let with = |name, state| {
+        changed(&folder, name, "smoke/textured_triangle", |case| case["state"] = state)
+    };
+    let cases = [
+        with("hidden", json!({"alpha_test": "never"})),
+        with("misspelt", json!({"alpha_tset": "never"})),
+    ];
+    let (_, out, _) = heaviside(&folder, &["run", "--out", "out"], &cases);
+    assert_eq!(fs::read(folder.path().join("out/hidden/color0.bin")).unwrap(), [0; 4096]);
+    assert!(
+        out.contains("misspelt: failed: unknown key `alpha_tset`; did you mean `alpha_test`?"),
+        "{out}"
+    );
+}
+
+#[test]
 fn a_hang_costs_one_case() {
     let folder = tempdir().unwrap();
     let endless = |case: &mut Value| case["dispatch"]["groups"] = json!([65535, 65535, 1]);

@@ -3,14 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use heaviside::{Code, Features, Profile, ProgramKind, Shader};
+use heaviside::{Code, Features, Profile, Shader};
 use heaviside_dumps::Case;
-use heaviside_replay::{DeviceInfo, Linking, Setup, check};
+use heaviside_replay::{DeviceInfo, Linking, check};
 
-use crate::{Host, Run, run::validated};
-
-/// Programs of more bytes take a software driver minutes to compile.
-const SLOW_PROGRAM_BYTES: usize = 80 << 10;
+use crate::{Host, Run};
 
 /// The folder of a case, whose name is such as `game/showcase`.
 pub fn corpus_folder(name: &str) -> PathBuf {
@@ -41,17 +38,12 @@ pub fn corpus() -> Vec<String> {
 pub enum Verdict {
     /// It gave its expected result.
     Right,
-    /// Its translation is valid, but was not run, for this reason.
+    /// Its translation is valid, but every driver at hand has this fault.
     OnlyValid(String),
 }
 
 /// Translates, validates and runs a case, on each host that can show something new.
 pub fn judge(case: &Case, profile: &Profile) -> Result<Verdict, String> {
-    let device = Host::System.device(profile.api);
-    if is_software(&device) && is_huge(case) && std::env::var_os("HEAVISIDE_RUN_HUGE").is_none() {
-        validated(&Setup::new(case, profile, &device, Linking::Together))?;
-        return Ok(Verdict::OnlyValid("too large for a software driver".into()));
-    }
     let verdict = |run: &Run| {
         let mismatches = Vec::from_iter(check(case, &run.outputs).iter().map(ToString::to_string));
         if mismatches.is_empty() { Ok(Verdict::Right) } else { Err(mismatches.join("\n")) }
@@ -62,21 +54,12 @@ pub fn judge(case: &Case, profile: &Profile) -> Result<Verdict, String> {
     };
     let run = Run::new(case, profile, Host::System, Linking::Together)?;
     let has_recent = Host::Recent.is_installed();
-    match (verdict(&run), known_fault(&device, &run.shaders)) {
+    match (verdict(&run), known_fault(&Host::System.device(profile.api), &run.shaders)) {
         (Err(_), Some(_)) if has_recent => on_recent(),
         (Err(_), Some(fault)) => Ok(Verdict::OnlyValid(fault.into())),
         (Ok(_), _) if has_recent && recent_needs_fewer_fallbacks(&run, profile) => on_recent(),
         (verdict, _) => verdict,
     }
-}
-
-fn is_software(device: &DeviceInfo) -> bool {
-    device.name.starts_with("llvmpipe")
-}
-
-fn is_huge(case: &Case) -> bool {
-    let programs = ProgramKind::ALL.into_iter().filter_map(|program| case.code(program));
-    programs.map(<[u8]>::len).sum::<usize>() > SLOW_PROGRAM_BYTES
 }
 
 /// Whether the run fell back from a feature that the profile and the recent Mesa both have.
@@ -91,7 +74,7 @@ fn recent_needs_fewer_fallbacks(run: &Run, wanted: &Profile) -> bool {
 /// What the device gets wrong that the shaders use.
 fn known_fault(device: &DeviceInfo, shaders: &[Shader]) -> Option<&'static str> {
     let version = device.driver.split_once("Mesa ")?.1.split('.').next()?.parse::<u32>().ok()?;
-    let is_old = is_software(device) && version < 26;
+    let is_old = device.name.starts_with("llvmpipe") && version < 26;
     (is_old && shaders.iter().any(|shader| interpolates_at_offset(&shader.code)))
         .then_some("this llvmpipe interpolates at an offset with the centre's w")
 }

@@ -58,8 +58,13 @@ impl Host {
 
     /// Calls `work` with its driver for an API. Panics if there is none.
     pub fn with<T>(self, api: Api, work: impl FnOnce(&mut Worker) -> T) -> T {
-        let pool = if self == Self::System { &SYSTEM } else { &RECENT };
-        pool.with(api, work).unwrap_or_else(|error| panic!("{error}; `scripts/test` installs one"))
+        self.pool()
+            .with(api, work)
+            .unwrap_or_else(|error| panic!("{error}; `scripts/test` installs one"))
+    }
+
+    pub(crate) fn pool(self) -> &'static Pool {
+        if self == Self::System { &SYSTEM } else { &RECENT }
     }
 
     /// Its device for an API.

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use bytemuck::Pod;
 use heaviside::{Compiler, Profile, ResourceTable, Shader, Stage};
 use heaviside_dumps::{Case, case::Output};
-use heaviside_replay::{Linking, Outputs, Setup};
+use heaviside_replay::{Error, Linking, Outputs, Setup};
 
 use crate::{Host, validate};
 
@@ -20,12 +20,6 @@ pub(crate) fn translate(setup: &Setup) -> Result<Vec<Shader>, heaviside::Error> 
     let shaders = setup.translate(&mut compiler);
     COMPILER.set(compiler);
     shaders
-}
-
-/// A translation that Khronos's validators accept.
-pub(crate) fn validated(setup: &Setup) -> Result<Vec<Shader>, String> {
-    let shaders = translate(setup).map_err(|error| error.to_string())?;
-    validate(&shaders, &setup.profile).map(|()| shaders)
 }
 
 /// A case that has run.
@@ -48,8 +42,11 @@ impl Run {
         linking: Linking,
     ) -> Result<Self, String> {
         let setup = Setup::new(case, profile, &host.device(profile.api), linking);
-        let shaders = validated(&setup)?;
-        let outputs = host.with(profile.api, |worker| setup.run(&shaders, worker));
+        let shaders = translate(&setup).map_err(|error| error.to_string())?;
+        validate(&shaders, &setup.profile)?;
+        let outputs =
+            host.pool().with_case(profile.api, case, |worker| setup.run(&shaders, worker));
+        let outputs = outputs.map_err(Error::from).flatten();
         Ok(Self {
             profile: setup.profile,
             shaders,

@@ -1,4 +1,4 @@
-//! The plan of a function: which values nest in expressions, and which variable holds each other.
+//! The plan of a function: which values nest in expressions, and which variables hold the others.
 
 mod edges;
 mod liveness;

@@ -166,7 +166,7 @@ impl Plan {
         let index = self.variables.len() as u32;
         let name = self.new_name(ty.initial());
         self.variables.push(Variable {
-            name: name,
+            name,
             ty,
             declared_at: site.first_write,
             arm: site.arm,

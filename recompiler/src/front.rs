@@ -34,6 +34,7 @@ pub(crate) struct FrontEnd {
     lifting: lift::Scratch,
     rewriter: Rewriter,
     cleanup: Cleanup,
+    float: lower::float::Scratch,
     memory: lower::memory::Scratch,
     warp: lower::warp::Scratch,
 }
@@ -182,6 +183,7 @@ impl FrontEnd {
         let mut context = lower::Context {
             builder,
             rewriter,
+            float: &mut self.float,
             memory: &mut self.memory,
             warp: &mut self.warp,
             profile,

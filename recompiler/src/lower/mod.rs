@@ -2,6 +2,7 @@
 
 mod discard;
 mod early_tests;
+pub(crate) mod float;
 mod loop_results;
 pub(crate) mod memory;
 mod unsigned_conversions;
@@ -30,6 +31,9 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass { name: "order-memory", run: memory::order_memory },
     // Stages and textures.
     Pass { name: "early-tests", run: early_tests::run },
+    // Floats come after the atomics that compute with them, and before a phi can carry a wide one.
+    Pass { name: "floats", run: float::run },
+    Pass { name: "float-controls", run: float::choose_controls },
     // Warps and barriers.
     Pass { name: "lockstep", run: warp::run_in_lockstep },
     Pass { name: "subgroups", run: warp::map_to_subgroups },
@@ -47,6 +51,7 @@ pub(crate) const PASSES: &[Pass] = &[
 pub(crate) struct Context<'a> {
     pub(crate) builder: &'a mut Builder,
     pub(crate) rewriter: &'a mut Rewriter,
+    pub(crate) float: &'a mut float::Scratch,
     pub(crate) memory: &'a mut memory::Scratch,
     pub(crate) warp: &'a mut warp::Scratch,
     pub(crate) profile: &'a Profile,

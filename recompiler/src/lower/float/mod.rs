@@ -1,0 +1,225 @@
+//! Makes float operations keep their guarantees on a host, as `docs/floats.md` lays them down.
+//!
+//! Each operation stays the host's where that is good enough. Otherwise halves are computed as floats
+//! where that is, and everything else with integers.
+
+mod bits;
+mod controls;
+mod format;
+mod halves;
+mod held;
+mod number;
+mod software;
+mod wide;
+
+use heaviside_ir::{Builder, FloatMode, Inst, Op, Profile, Program, Rounding, Type, Usage, Value};
+
+use self::bits::Bits;
+pub(crate) use self::controls::choose_controls;
+use self::format::Format;
+use self::software::Routine;
+use self::wide::Wide;
+use super::Context;
+use crate::ErrorKind;
+
+const ARITHMETIC: &[Op] = &[Op::FAdd, Op::FSub, Op::FMul, Op::Fma];
+/// The conversions that round.
+const CONVERSIONS: &[Op] = &[Op::FConvert, Op::UnsignedToFloat, Op::SignedToFloat];
+
+/// The reusable buffers of the pass.
+#[derive(Debug, Default)]
+pub(crate) struct Scratch {
+    /// Builds helpers while the entry point is being rewritten.
+    builder: Builder,
+    /// The program's helpers, with their numbers.
+    routines: Vec<(Routine, u16)>,
+}
+
+/// The pass.
+pub(crate) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bool, ErrorKind> {
+    let profile = context.profile;
+    if !has_work(&program.usage, profile) {
+        return Ok(false);
+    }
+    let mut scratch = std::mem::take(context.float);
+    scratch.routines.clear();
+    let result = context.rewrite(
+        program,
+        |ty| ty,
+        |b, program, inst| Ok(Lowering { b, program, profile, scratch: &mut scratch }.lower(inst)),
+    );
+    *context.float = scratch;
+    result
+}
+
+fn has_work(Usage { ops, types, .. }: &Usage, profile: &Profile) -> bool {
+    let Profile { features, workarounds, .. } = profile;
+    let modes = ops.float_modes(ARITHMETIC) | ops.float_modes(CONVERSIONS);
+    let has_doubles = types.contains(Type::F64);
+    let narrows_loosely =
+        || ops.contains_any(CONVERSIONS) && (has_doubles || !features.round_to_nearest);
+    profile.exact_floats
+        || modes.rounding() != Rounding::Nearest
+        || types.contains(Type::F16) && (!features.float16 || narrows_loosely())
+        || has_doubles && !features.float64
+        || types.contains(Type::U64) && !features.int64
+        || workarounds.avoid_clamp && ops.contains(Op::Saturate)
+        || workarounds.avoid_negation && ops.contains(Op::FNeg)
+}
+
+/// What the replacement of one instruction works with.
+struct Lowering<'a> {
+    b: &'a mut Builder,
+    program: &'a mut Program,
+    profile: &'a Profile,
+    scratch: &'a mut Scratch,
+}
+
+impl Lowering<'_> {
+    /// The value of an instruction that the host cannot run as it is.
+    fn lower(&mut self, inst: Inst) -> Option<Value> {
+        use Op::*;
+        match inst.op {
+            Select if inst.ty != Type::U32 => self.select(inst),
+            Unpack64 if self.lacks(self.b.ty(inst.operand(0))) => {
+                let words = self.b.unpack64(inst.operand(0));
+                Some(self.b.vector(&words))
+            }
+            PackHalves if self.lacks(Type::F16) || self.profile.exact_floats => {
+                Some(self.pack_halves([inst.operand(0), inst.operand(1)]))
+            }
+            UnsignedToFloat | SignedToFloat => self.convert_integer(inst),
+            FDiv | Sqrt | InverseSqrt | Exp2 | Log2 | Sin | Cos => {
+                let is_guests = inst.float_mode().contains(FloatMode::FLUSH);
+                (self.profile.exact_floats && is_guests).then(|| self.guarded(inst, Format::Single))
+            }
+            FAdd | FSub | FMul | Fma | FNeg | FAbs | FMin | FMax | Saturate | RoundEven | Floor
+            | Ceil | Trunc | FCompare | IsNan | FConvert | FloatToUnsigned | FloatToSigned => {
+                self.compute(inst, Format::of(self.b.ty(inst.operand(0)))?)
+            }
+            _ => None,
+        }
+    }
+
+    fn bits(&mut self, format: Format, value: Value) -> Bits {
+        held::bits(self.b, format, value, self.profile.features.float16)
+    }
+
+    /// Whether a feature is there. If not, the program is told that a fallback stands in for it.
+    fn has(&mut self, is_present: bool, key: &'static str) -> bool {
+        if !is_present {
+            self.program.fall_back(key);
+        }
+        is_present
+    }
+
+    fn lacks(&mut self, ty: Type) -> bool {
+        let features = &self.profile.features;
+        match ty {
+            Type::F16 => !self.has(features.float16, "float16"),
+            Type::F64 => !self.has(features.float64, "float64"),
+            Type::U64 => !self.has(features.int64, "int64"),
+            _ => false,
+        }
+    }
+
+    fn rounds_to_nearest(&mut self) -> bool {
+        self.has(self.profile.features.round_to_nearest, "round_to_nearest")
+    }
+
+    fn select(&mut self, inst: Inst) -> Option<Value> {
+        let format = Format::of(inst.ty).filter(|_| self.lacks(inst.ty))?;
+        if format == Format::Half && !self.profile.exact_floats {
+            return Some(self.with_floats(inst));
+        }
+        let [then, otherwise] = [1, 2].map(|arm| self.bits(format, inst.operand(arm)).words);
+        let chosen = Wide::select(self.b, inst.operand(0), then, otherwise);
+        Some(held::value(self.b, inst.ty, chosen))
+    }
+
+    fn convert_integer(&mut self, inst: Inst) -> Option<Value> {
+        let (from, to) = (self.b.ty(inst.operand(0)), Format::of(inst.ty)?);
+        let is_exact = self.profile.exact_floats;
+        if inst.float_mode().rounding() != Rounding::Nearest
+            || self.lacks(from)
+            || (to == Format::Double || is_exact) && self.lacks(inst.ty)
+            || is_exact && !self.rounds_to_nearest()
+        {
+            return Some(self.integer_in_software(inst, to));
+        }
+        // An integer that a float must round is beyond every half, so nothing is rounded twice.
+        (to == Format::Half && (self.lacks(inst.ty) || !self.rounds_to_nearest()))
+            .then(|| self.with_floats(inst))
+    }
+
+    /// An operation on floats, the first of which has the format `from`.
+    fn compute(&mut self, inst: Inst, from: Format) -> Option<Value> {
+        let involves = |ty| [from.ty(), inst.ty].contains(&ty);
+        if inst.float_mode().rounding() != Rounding::Nearest
+            || [Type::F64, Type::U64].into_iter().any(|ty| involves(ty) && self.lacks(ty))
+            // Hosts go by way of a float, and round twice.
+            || involves(Type::F64) && involves(Type::F16)
+        {
+            return Some(self.in_software(inst, from));
+        }
+        if self.profile.exact_floats {
+            return self.compute_exactly(inst, from);
+        }
+        let narrows = inst.op == Op::FConvert && inst.ty == Type::F16;
+        if involves(Type::F16) && self.lacks(Type::F16) || narrows && !self.rounds_to_nearest() {
+            return Some(self.with_floats(inst));
+        }
+        self.work_around(inst, from)
+    }
+
+    fn compute_exactly(&mut self, inst: Inst, format: Format) -> Option<Value> {
+        let (features, mode) = (&self.profile.features, inst.float_mode());
+        if matches!(inst.op, Op::FloatToUnsigned | Op::FloatToSigned) {
+            return None;
+        }
+        if self.lacks(format.ty()) || !ARITHMETIC.contains(&inst.op) {
+            return Some(self.in_software(inst, format));
+        }
+        // What is not precise only stands in for fixed functions, such as interpolation.
+        if !mode.contains(FloatMode::PRECISE) {
+            return None;
+        }
+        let (keeps_denormals, denormals_key) = format.denormal_control(features);
+        let is_reliable = self.has(features.preserve_float_specials, "preserve_float_specials")
+            && self.rounds_to_nearest()
+            && (mode.contains(FloatMode::FLUSH) || self.has(keeps_denormals, denormals_key))
+            && (inst.op != Op::Fma || self.has(features.fused_multiply_add, "fused_multiply_add"));
+        Some(if is_reliable { self.guarded(inst, format) } else { self.in_software(inst, format) })
+    }
+
+    /// The host's operation, with the guest's flushing and its NaN.
+    fn guarded(&mut self, mut inst: Inst, format: Format) -> Value {
+        let flushes = inst.float_mode().contains(FloatMode::FLUSH);
+        for position in (0..inst.op.inline_operands()).filter(|_| flushes) {
+            let flushed = self.bits(format, inst.operand(position)).flush_if(self.b, true);
+            inst.args[position] = held::value(self.b, format.ty(), flushed.words).0;
+        }
+        let result = self.b.push(inst);
+        let result = self.bits(format, result).flush_if(self.b, flushes).canonical(self.b);
+        held::value(self.b, format.ty(), result.words)
+    }
+
+    fn work_around(&mut self, inst: Inst, format: Format) -> Option<Value> {
+        let (b, value) = (&mut *self.b, inst.operand(0));
+        match inst.op {
+            Op::Saturate if self.profile.workarounds.avoid_clamp => {
+                let one = format.power(format.bias()) as u64;
+                let [zero, one] = [0, one].map(|bits| b.constant_of(inst.ty, bits));
+                let floored = b.float_op(Op::FMax, FloatMode::empty(), [value, zero]);
+                Some(b.float_op(Op::FMin, FloatMode::empty(), [floored, one]))
+            }
+            Op::FNeg if self.profile.workarounds.avoid_negation => {
+                // Only from minus zero does a zero change its sign.
+                let zero = b.constant_of(inst.ty, 0);
+                let minus_zero = b.fneg(zero);
+                Some(b.float_op(Op::FSub, FloatMode::PRECISE, [minus_zero, value]))
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,225 @@
+//! Integers of one, two or four words, computed without branches.
+
+use std::ops::{Deref, DerefMut};
+
+use heaviside_ir::{Builder, Value};
+
+/// The words of an integer, the lowest first.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Wide {
+    words: [Value; 4],
+    len: usize,
+}
+
+impl Deref for Wide {
+    type Target = [Value];
+
+    fn deref(&self) -> &[Value] {
+        &self.words[..self.len]
+    }
+}
+
+impl DerefMut for Wide {
+    fn deref_mut(&mut self) -> &mut [Value] {
+        &mut self.words[..self.len]
+    }
+}
+
+impl Wide {
+    pub(super) fn from_fn(len: usize, word: impl FnMut(usize) -> Value) -> Self {
+        let mut wide = Self { words: [Builder::ZERO; 4], len };
+        wide.iter_mut().zip((0..len).map(word)).for_each(|(slot, word)| *slot = word);
+        wide
+    }
+
+    pub(super) fn new(words: &[Value]) -> Self {
+        Self::from_fn(words.len(), |at| words[at])
+    }
+
+    pub(super) fn constant(b: &mut Builder, len: usize, bits: u128) -> Self {
+        Self::from_fn(len, |at| b.constant((bits >> (32 * at)) as u32))
+    }
+
+    pub(super) fn bits(&self) -> u32 {
+        32 * self.len as u32
+    }
+
+    /// A word; those beyond either end are zero.
+    pub(super) fn word(&self, at: usize) -> Value {
+        self.get(at).copied().unwrap_or(Builder::ZERO)
+    }
+
+    pub(super) fn top(&self) -> Value {
+        self[self.len - 1]
+    }
+
+    pub(super) fn with_top(mut self, word: Value) -> Self {
+        self.words[self.len - 1] = word;
+        self
+    }
+
+    pub(super) fn resized(self, len: usize) -> Self {
+        Self::from_fn(len, |at| self.word(at))
+    }
+
+    /// Combines each word with its like.
+    pub(super) fn zip(self, other: Self, mut combine: impl FnMut(Value, Value) -> Value) -> Self {
+        Self::from_fn(self.len, |at| combine(self[at], other[at]))
+    }
+
+    pub(super) fn select(b: &mut Builder, condition: Value, then: Self, otherwise: Self) -> Self {
+        then.zip(otherwise, |then, otherwise| b.select(condition, then, otherwise))
+    }
+
+    pub(super) fn zero_if(self, b: &mut Builder, condition: Value) -> Self {
+        Self::from_fn(self.len, |at| b.select(condition, Builder::ZERO, self[at]))
+    }
+
+    pub(super) fn complement_if(self, b: &mut Builder, condition: Value) -> Self {
+        let mask = b.bits_if(condition, u32::MAX);
+        Self::from_fn(self.len, |at| b.bit_xor(self[at], mask))
+    }
+
+    pub(super) fn negate_if(self, b: &mut Builder, condition: Value) -> Self {
+        self.complement_if(b, condition).increment_if(b, condition)
+    }
+
+    pub(super) fn increment_if(self, b: &mut Builder, mut carry: Value) -> Self {
+        Self::from_fn(self.len, |at| {
+            let one = b.bits_if(carry, 1);
+            let sum = b.iadd(self[at], one);
+            carry = b.ult(sum, self[at]);
+            sum
+        })
+    }
+
+    /// The wrapping sum with another integer and a `Bool`.
+    pub(super) fn add(self, b: &mut Builder, other: Self, mut carry: Value) -> Self {
+        self.zip(other, |x, y| {
+            let (partial, one) = (b.iadd(x, y), b.bits_if(carry, 1));
+            let sum = b.iadd(partial, one);
+            let (first, second) = (b.ult(partial, x), b.ult(sum, partial));
+            carry = b.or(first, second);
+            sum
+        })
+    }
+
+    /// The product, in `len` words. Neither factor may have the top bit of its top word.
+    pub(super) fn multiply(self, b: &mut Builder, other: Self, len: usize) -> Self {
+        let mut product = |x, y| Self::new(&[b.imul(x, y), b.umul_high(x, y)]);
+        let low = product(self[0], other[0]);
+        if self.len == 1 {
+            return low.resized(len);
+        }
+        let [left, right, high] = [(0, 1), (1, 0), (1, 1)].map(|(x, y)| product(self[x], other[y]));
+        let middle = left.add(b, right, Builder::FALSE).resized(3);
+        let upper = Self::new(&[low[1], high[0], high[1]]).add(b, middle, Builder::FALSE);
+        Self::new(&[low[0], upper[0], upper[1], upper[2]])
+    }
+
+    /// Whether this is less than the other, in two's complement.
+    pub(super) fn is_less(self, b: &mut Builder, other: Self) -> Value {
+        (0..self.len).fold(Builder::FALSE, |is_rest_less, at| {
+            let (x, y) = (self[at], other[at]);
+            let is_less = if at + 1 == self.len { b.slt(x, y) } else { b.ult(x, y) };
+            let is_equal = b.ieq(x, y);
+            let tie = b.and(is_equal, is_rest_less);
+            b.or(is_less, tie)
+        })
+    }
+
+    pub(super) fn shift_left_by(self, b: &mut Builder, count: u32) -> Self {
+        let (words, bits) = (count as usize / 32, count % 32);
+        Self::from_fn(self.len, |at| {
+            let word = b.shl_imm(self.word(at.wrapping_sub(words)), bits);
+            if bits == 0 {
+                return word;
+            }
+            let carried = b.ushr_imm(self.word(at.wrapping_sub(words + 1)), 32 - bits);
+            b.bit_or(word, carried)
+        })
+    }
+
+    /// Shifts by 1 to 31 bits.
+    pub(super) fn shift_right_by(self, b: &mut Builder, count: u32) -> Self {
+        Self::from_fn(self.len, |at| {
+            let word = b.ushr_imm(self[at], count);
+            let carried = b.shl_imm(self.word(at + 1), 32 - count);
+            b.bit_or(word, carried)
+        })
+    }
+
+    /// The sizes, in words, of the steps that make up any shift by whole words.
+    fn steps(self) -> impl Iterator<Item = usize> {
+        [2, 1].into_iter().filter(move |&step| step < self.len)
+    }
+
+    /// Shifts right by less than the width. Also gives a word that is zero unless a set bit fell off.
+    pub(super) fn shift_right(mut self, b: &mut Builder, count: Value) -> (Self, Value) {
+        let mut lost = Builder::ZERO;
+        for step in self.steps() {
+            let (moves, dropped) = (b.has_bits(count, 32 * step as u32), any(b, &self[..step]));
+            let dropped = b.select(moves, dropped, Builder::ZERO);
+            lost = b.bit_or(lost, dropped);
+            self = Self::select(b, moves, Self::from_fn(self.len, |at| self.word(at + step)), self);
+        }
+        let bits = b.bit_and_imm(count, 31);
+        // In two steps, as a shift by 32 is unspecified.
+        let spill = |b: &mut Builder, word| {
+            let (word, rest) = (b.shl_imm(word, 1), b.bit_xor_imm(bits, 31));
+            b.shl(word, rest)
+        };
+        let shifted = Self::from_fn(self.len, |at| {
+            let (word, carried) = (b.ushr(self[at], bits), spill(b, self.word(at + 1)));
+            b.bit_or(word, carried)
+        });
+        let dropped = spill(b, self[0]);
+        (shifted, b.bit_or(lost, dropped))
+    }
+
+    /// Shifts right by any count. The lowest bit tells of whatever fell off, as rounding needs.
+    pub(super) fn shift_right_sticky(self, b: &mut Builder, count: Value) -> Self {
+        let count = b.umin_imm(count, self.bits() - 1);
+        let (shifted, lost) = self.shift_right(b, count);
+        shifted.sticky(b, lost)
+    }
+
+    /// The top `len` words, with the lowest bit telling of the others, or with zeros below.
+    pub(super) fn top_words(self, b: &mut Builder, len: usize) -> Self {
+        let lost = any(b, &self[..self.len.saturating_sub(len)]);
+        Self::from_fn(len, |at| self.word((at + self.len).wrapping_sub(len))).sticky(b, lost)
+    }
+
+    fn sticky(mut self, b: &mut Builder, lost: Value) -> Self {
+        let bit = b.umin_imm(lost, 1);
+        self[0] = b.bit_or(self[0], bit);
+        self
+    }
+
+    /// Shifts left until the top bit is set, if any is, and says how far.
+    pub(super) fn normalize(mut self, b: &mut Builder) -> (Self, Value) {
+        let mut count = Builder::ZERO;
+        for step in self.steps() {
+            let upper = any(b, &self[self.len - step..]);
+            let moves = b.ieq(upper, Builder::ZERO);
+            let moved = self.shift_left_by(b, 32 * step as u32);
+            self = Self::select(b, moves, moved, self);
+            let distance = b.bits_if(moves, 32 * step as u32);
+            count = b.bit_or(count, distance);
+        }
+        let top = b.bit_or_imm(self.top(), 1);
+        let highest = b.uhighest_bit(top);
+        let bits = b.bit_xor_imm(highest, 31);
+        let shifted = Self::from_fn(self.len, |at| {
+            let below = b.ushr_imm(self.word(at.wrapping_sub(1)), 1);
+            let (word, carried) = (b.shl(self[at], bits), b.ushr(below, highest));
+            b.bit_or(word, carried)
+        });
+        (shifted, b.bit_or(count, bits))
+    }
+}
+
+/// A word that is zero only if all of these are.
+pub(super) fn any(b: &mut Builder, words: &[Value]) -> Value {
+    words.iter().fold(Builder::ZERO, |all, &word| b.bit_or(all, word))
+}

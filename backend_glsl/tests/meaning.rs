@@ -95,6 +95,26 @@ fn block(depth: u32, may_jump: bool) -> BoxedStrategy<Vec<Statement>> {
         .boxed()
 }
 
+/// Whether a block sets a register. With `for_next_round`, what it does just before a `break` is left out,
+/// so that the loop reads a value from outside which it also replaces.
+fn sets(block: &[Statement], register: usize, for_next_round: bool) -> bool {
+    let has_branch = block.iter().any(|statement| matches!(statement, Statement::If(..)));
+    let only_leaves = matches!(block.last(), Some(Statement::Break)) && !has_branch;
+    !(for_next_round && only_leaves)
+        && block.iter().any(|statement| match *statement {
+            Statement::Set(to, _) | Statement::Move(to, _) | Statement::Load(to, _) => {
+                to == register
+            }
+            Statement::Swap(a, b) => a == register || b == register,
+            Statement::If(_, ref a, ref b) => {
+                [a, b].iter().any(|arm| sets(arm, register, for_next_round))
+            }
+            Statement::Switch(_, ref cases) => cases.iter().any(|case| sets(case, register, false)),
+            Statement::Loop(_, ref body) => sets(body, register, false),
+            _ => false,
+        })
+}
+
 struct Machine {
     registers: [u32; REGISTERS],
     memory: [u32; MEMORY.len()],
@@ -208,7 +228,8 @@ impl Lifter {
     fn repeat(&mut self, counting: Counting, body: &[Statement]) {
         self.loops.push(counting);
         self.set(self.counter(), Builder::ZERO);
-        let carried = (0..REGISTERS).chain([self.counter()]);
+        let carried =
+            (0..REGISTERS).filter(|&register| sets(body, register, true)).chain([self.counter()]);
         self.builder.begin_loop(carried.map(|register| (Var(register as _), Type::U32)));
         if counting == Counting::TestFirst {
             self.leave_if_done();

@@ -316,11 +316,20 @@ static int min(int a, int b) { return a < b ? a : b; }
 uint lmem[8];
 ";
 
+/// The default result is last named before the candidate is loaded, yet the next round needs it.
+fn fruitless_search() -> Vec<Statement> {
+    use Statement::*;
+    let found = vec![Move(0, Operand::Register(1)), Break];
+    let test = Operation(Op::ULt, 1, Operand::Constant(1));
+    let body = vec![Load(1, 0), If(test, found, vec![])];
+    vec![Loop(Counting::TestFirst, body), Move(1, Operand::Constant(0))]
+}
+
 #[test]
 fn random_programs_keep_their_meaning() {
     let (mut runner, strategy) = (TestRunner::deterministic(), block(4, false));
-    let programs: Vec<_> =
-        (0..PROGRAMS).map(|_| strategy.new_tree(&mut runner).unwrap().current()).collect();
+    let random = (1..PROGRAMS).map(|_| strategy.new_tree(&mut runner).unwrap().current());
+    let programs: Vec<_> = random.chain([fruitless_search()]).collect();
     let mut emitter = Emitter::default();
     let bodies: Vec<_> = programs.iter().map(|program| spell(program, &mut emitter)).collect();
 

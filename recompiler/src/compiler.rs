@@ -6,7 +6,8 @@ use crate::front::{FrontEnd, LIFT, Request, needs_geometry};
 use crate::key::Recorder;
 use crate::lower::PASSES;
 use crate::{
-    Code, Error, ErrorKind, Fact, Guest, Key, ProgramIdentity, ProgramKind, Shader, Translation,
+    Code, Error, ErrorKind, Fact, Guest, Key, Observer, Phase, ProgramIdentity, ProgramKind,
+    Shader, Translation,
 };
 
 /// Translates guest programs. Keep one for each thread: it reuses its buffers, so that a warm
@@ -54,12 +55,21 @@ impl Compiler {
         profile: &Profile,
         bindings: &mut Bindings,
     ) -> Result<Translation, Error> {
-        let stages = self.build(
-            guest,
-            Stages::of(guest),
-            Request { profile, is_linked: true, generates_geometry: false, last_pass: None },
-        )?;
-        self.emit(stages, profile, bindings)
+        self.run(guest, Stages::of(guest), Request::linked(profile), bindings)
+    }
+
+    /// As [`Compiler::translate`], telling a profiler which phase it is in.
+    pub fn translate_observed(
+        &mut self,
+        guest: &dyn Guest,
+        profile: &Profile,
+        bindings: &mut Bindings,
+        observer: Observer<'_>,
+    ) -> Result<Translation, Error> {
+        let request = Request { observer: Some(observer), ..Request::linked(profile) };
+        let result = self.run(guest, Stages::of(guest), request, bindings);
+        observer(None);
+        result
     }
 
     /// Translates one stage alone, so that it works with any neighbours for which its key holds.
@@ -70,12 +80,7 @@ impl Compiler {
         profile: &Profile,
         bindings: &mut Bindings,
     ) -> Result<Translation, Error> {
-        let stages = self.build(
-            guest,
-            Stages::only(stage),
-            Request { profile, is_linked: false, generates_geometry: false, last_pass: None },
-        )?;
-        self.emit(stages, profile, bindings)
+        self.run(guest, Stages::only(stage), Request::alone(profile), bindings)
     }
 
     /// The answers that the last translation used, whether it succeeded or not.
@@ -116,7 +121,7 @@ impl Compiler {
         let stages = self.build(
             guest,
             Stages::of(guest),
-            Request { profile, is_linked: true, generates_geometry: false, last_pass: after },
+            Request { last_pass: after, ..Request::linked(profile) },
         )?;
         Ok(stages.iter().map(|stage| (stage, self.programs[stage as usize].to_string())).collect())
     }
@@ -170,16 +175,18 @@ impl Compiler {
         Ok(stages)
     }
 
-    fn emit(
+    fn run(
         &mut self,
+        guest: &dyn Guest,
         stages: Stages,
-        profile: &Profile,
+        request: Request<'_>,
         bindings: &mut Bindings,
     ) -> Result<Translation, Error> {
+        let stages = self.build(guest, stages, request)?;
         let mut next_bindings = *bindings;
         let mut shaders = Vec::with_capacity(stages.0.count_ones() as usize);
         for stage in stages.iter() {
-            let shader = self.emit_stage(stage, profile, &mut next_bindings);
+            let shader = self.emit_stage(stage, request, &mut next_bindings);
             shaders.push(shader.map_err(|kind| Error::new(stage.into(), kind))?);
         }
         *bindings = next_bindings;
@@ -189,13 +196,16 @@ impl Compiler {
     fn emit_stage(
         &mut self,
         stage: Stage,
-        profile: &Profile,
+        request: Request<'_>,
         bindings: &mut Bindings,
     ) -> Result<Shader, ErrorKind> {
-        let program = &mut self.programs[stage as usize];
+        let (program, profile) = (&mut self.programs[stage as usize], request.profile);
+        request.begin(Phase::Bind);
         bindings
             .assign(program, profile)
             .map_err(|error| ErrorKind::Limit { what: error.what, limit: error.limit })?;
+        let resources = ResourceTable::new(program, profile);
+        request.begin(Phase::Emit);
         let code = match profile.language {
             Language::Spirv => {
                 Code::Spirv(self.spirv.emit(program, profile).map_err(ErrorKind::internal)?)
@@ -204,6 +214,6 @@ impl Compiler {
                 Code::Glsl(self.glsl.emit(program, profile).map_err(ErrorKind::internal)?)
             }
         };
-        Ok(Shader { code, resources: ResourceTable::new(program, profile) })
+        Ok(Shader { code, resources })
     }
 }

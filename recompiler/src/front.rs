@@ -8,13 +8,13 @@ use crate::key::Recorder;
 use crate::lift::{self, Lifter, Neighbours};
 use crate::lower::{self, PASSES};
 use crate::structure::Structurizer;
-use crate::{Error, ErrorKind, ProgramKind};
+use crate::{Error, ErrorKind, Observer, Phase, ProgramKind};
 
 /// The names of the passes before the lowerings.
 pub(crate) const LIFT: [&str; 2] = ["lift", "cleanup"];
 
 /// What is wanted of every stage of one translation.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub(crate) struct Request<'a> {
     pub(crate) profile: &'a Profile,
     pub(crate) is_linked: bool,
@@ -22,6 +22,31 @@ pub(crate) struct Request<'a> {
     pub(crate) generates_geometry: bool,
     /// The pass after which to stop.
     pub(crate) last_pass: Option<&'a str>,
+    pub(crate) observer: Option<Observer<'a>>,
+}
+
+impl<'a> Request<'a> {
+    /// Asks for every pass, on a whole pipeline.
+    pub(crate) fn linked(profile: &'a Profile) -> Self {
+        Self {
+            profile,
+            is_linked: true,
+            generates_geometry: false,
+            last_pass: None,
+            observer: None,
+        }
+    }
+
+    /// Asks for every pass, on a stage that must work with any neighbours.
+    pub(crate) fn alone(profile: &'a Profile) -> Self {
+        Self { is_linked: false, ..Self::linked(profile) }
+    }
+
+    pub(crate) fn begin(&self, phase: Phase) {
+        if let Some(observe) = self.observer {
+            observe(Some(phase));
+        }
+    }
 }
 
 /// The reusable buffers of every phase before emission.
@@ -123,7 +148,7 @@ impl FrontEnd {
             vertex_a: has_vertex_a.then(|| header_of(guest, ProgramKind::VertexA)).transpose()?,
         };
         let header = header(program.stage)?;
-        self.lift(guest, program, header, neighbours, request.profile)?;
+        self.lift(guest, program, header, neighbours, request)?;
         self.lower(guest, program, request)
     }
 
@@ -133,8 +158,9 @@ impl FrontEnd {
         program: &mut Program,
         header: ProgramHeader,
         neighbours: Neighbours<'_>,
-        profile: &Profile,
+        request: Request<'_>,
     ) -> Result<(), Error> {
+        request.begin(Phase::Flow);
         let kind = ProgramKind::from(program.stage);
         let main = (!neighbours.is_generated).then_some(kind);
         let kinds = [neighbours.vertex_a.map(|_| ProgramKind::VertexA), main];
@@ -143,10 +169,11 @@ impl FrontEnd {
             flow.recover(guest, kind).map_err(|fault| locate(flow, kind, fault))?;
         }
 
+        request.begin(Phase::Lift);
         let lifter = Lifter::new(
             &mut self.builder,
             program,
-            profile,
+            request.profile,
             guest.reborrow(),
             header,
             neighbours,
@@ -155,7 +182,9 @@ impl FrontEnd {
         let mut lifter = lifter.map_err(|error| Error::new(kind, error))?;
         for (kind, flow) in kinds.into_iter().zip(&mut self.flows) {
             let Some(kind) = kind.filter(|_| lifter.is_reachable()) else { continue };
+            request.begin(Phase::Structure);
             let steps = self.structurizer.run(&mut flow.graph);
+            request.begin(Phase::Lift);
             lifter.lift_program(flow, steps).map_err(|fault| locate(flow, kind, fault))?;
             if kind == ProgramKind::VertexA && lifter.is_reachable() {
                 lifter.begin_vertex_b();
@@ -177,8 +206,10 @@ impl FrontEnd {
         if last_pass == Some(lift) {
             return Ok(());
         }
+        request.begin(Phase::Cleanup);
         self.cleanup.run(program, profile.features.descriptor_aliasing);
         verify(program, latest)?;
+        request.begin(Phase::Lower);
         let (builder, rewriter) = (&mut self.builder, &mut self.rewriter);
         let mut context = lower::Context {
             builder,

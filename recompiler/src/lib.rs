@@ -11,6 +11,7 @@ mod lift;
 mod limits;
 mod lower;
 mod output;
+mod phase;
 mod snapshot;
 mod state;
 mod structure;
@@ -29,6 +30,7 @@ pub use heaviside_ir::{
 pub use key::{Fact, Key, TextureShape};
 pub use lift::Treatment;
 pub use output::{Code, ProgramIdentity, Shader, Translation};
+pub use phase::{Observer, Phase};
 pub use snapshot::{ProgramSnapshot, Snapshot, StageSnapshot, copy_code};
 pub use state::{
     AttributeType, Comparison, DescriptorTable, DrawParameters, FeedbackBuffer, PipelineState,

@@ -95,12 +95,7 @@ impl Compiler {
             for profile in [Profile::vulkan(), Profile::vulkan_minimal()] {
                 let program = &mut self.programs[stage as usize];
                 program.reset(stage);
-                let request = Request {
-                    profile: &profile,
-                    is_linked: false,
-                    generates_geometry: false,
-                    last_pass: Some(LIFT[0]),
-                };
+                let request = Request { last_pass: Some(LIFT[0]), ..Request::alone(&profile) };
                 let result = self.front.run(&mut recorder, program, None, None, request);
                 if result.is_ok()
                     && program.textures.iter().all(|texture| texture.source != Source::TexturePool)

@@ -19,6 +19,7 @@ mod draw;
 mod host;
 mod run;
 mod scene;
+mod shapes;
 mod validate;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -30,6 +31,7 @@ use heaviside::{Preset, Profile};
 pub use host::Host;
 pub use run::Run;
 pub use scene::{Scene, Work};
+pub use shapes::Shape;
 pub use validate::validate;
 
 /// The four profiles on which everything must work.

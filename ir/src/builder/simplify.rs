@@ -366,6 +366,9 @@ impl Builder {
             (Op::FConvert, Op::Const, _) if (a.ty, inst.ty) == (Type::F16, Type::F32) => {
                 self.constant(widen_half(a.args[0]))
             }
+            (Op::FConvert, Op::Const, _) if a.ty.is_words() && inst.ty == Type::F16 => {
+                self.constant_of(Type::F16, narrow_exactly(a.args[0])?.into())
+            }
             _ => return None,
         })
     }
@@ -393,6 +396,13 @@ fn widen_half(bits: u32) -> u32 {
         _ => (exponent + 127 - 15) << 23 | fraction << 13,
     };
     bits << 16 & SIGN | magnitude
+}
+
+/// The bits of the half that equals a float, if that is a normal one or zero.
+fn narrow_exactly(bits: u32) -> Option<u32> {
+    let magnitude = ((bits & !SIGN) >> 13).saturating_sub((127 - 15) << 10);
+    let half = (bits & SIGN) >> 16 | magnitude;
+    (magnitude < 31 << 10 && widen_half(half) == bits).then_some(half)
 }
 
 fn is_commutative(op: Op) -> bool {

@@ -108,14 +108,10 @@ impl Lifter<'_> {
                 Some(0) => Builder::ZERO,
                 _ => term,
             });
-            match lifter.sum_with_zero((a, op.negate_a), (b, op.negate_b), op.saturate) {
-                Some(other) if other != Builder::ZERO => other,
-                _ => lifter.float_sum(
-                    (terms[0], op.negate_a),
-                    (terms[1], op.negate_b),
-                    mode(op.flush, Rounding::Nearest),
-                ),
-            }
+            let mode = mode(op.flush, Rounding::Nearest);
+            lifter.sum_with_zero((a, op.negate_a), (b, op.negate_b), op.saturate).unwrap_or_else(
+                || lifter.float_sum((terms[0], op.negate_a), (terms[1], op.negate_b), mode),
+            )
         });
     }
 

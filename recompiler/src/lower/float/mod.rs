@@ -185,7 +185,13 @@ impl Lowering<'_> {
             return None;
         }
         let (keeps_denormals, denormals_key) = format.denormal_control(features);
-        let is_reliable = self.has(features.preserve_float_specials, "preserve_float_specials")
+        // Drivers drop an added zero and fold a product with one, whatever the controls say.
+        let is_zero = |at| {
+            matches!(self.b.inst(inst.operand(at)), Inst { op: Op::Const, args: [0, 0, _], .. })
+        };
+        let may_be_folded = is_zero(0) || inst.op != Op::FSub && (is_zero(1) || is_zero(2));
+        let is_reliable = !may_be_folded
+            && self.has(features.preserve_float_specials, "preserve_float_specials")
             && self.rounds_to_nearest()
             && (mode.contains(FloatMode::FLUSH) || self.has(keeps_denormals, denormals_key))
             && (inst.op != Op::Fma || self.has(features.fused_multiply_add, "fused_multiply_add"));

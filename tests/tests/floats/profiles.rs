@@ -1,0 +1,111 @@
+//! Each profile setting that bears on floats changes the output, and not the result.
+
+use heaviside::{Code, Features, Profile, ResourceTable, Workarounds};
+use heaviside_ir::Denormals;
+use heaviside_tests::Dispatch;
+
+use crate::{NAN, SIGN, check_on, f, h};
+
+fn translate(body: &str, profile: &Profile) -> (Code, ResourceTable) {
+    let shader = Dispatch::lanes(body, &[[0; 4]], 2).translate(profile).unwrap().remove(0);
+    (shader.code, shader.resources)
+}
+
+/// A host with every feature, which no test needs to run on.
+fn ideal(exact_floats: bool) -> Profile {
+    Profile { features: Features::ALL, exact_floats, ..Profile::vulkan() }
+}
+
+/// Checks that `body` needs a fallback exactly when the feature is missing, and gives `result` then.
+#[track_caller]
+fn check_fallback(
+    mut profile: Profile,
+    (key, feature): (&str, fn(&mut Features) -> &mut bool),
+    body: &str,
+    (row, result): ([u32; 4], u32),
+) {
+    let (with, table) = translate(body, &profile);
+    assert!(table.fallbacks.is_empty(), "{:?}", table.fallbacks);
+    *feature(&mut profile.features) = false;
+    let (without, mut table) = translate(body, &profile);
+    assert_ne!(with, without);
+    assert_eq!(table.fallbacks, [key]);
+    assert!(!*feature(&mut table.features), "the output still uses {key}");
+    check_on(&profile, body, &[(row, result)]);
+}
+
+macro_rules! feature {
+    ($key:ident) => {
+        (stringify!($key), |features| &mut features.$key)
+    };
+}
+
+#[test]
+fn missing_types() {
+    let row = [0, 1 << 30, 4, 1 << 30];
+    check_fallback(ideal(false), feature!(float64), "DADD R0, R0, R2; DADD R0, R0, R2;", (row, 4));
+    check_fallback(ideal(false), feature!(int64), "I2F.F32.U64 R0, R0;", (row, f(2f32.powi(62))));
+    let (body, row) = ("HMUL2 R0, R0, R0;", [h(3.0, -0.5); 4]);
+    check_fallback(ideal(false), feature!(float16), body, (row, h(9.0, 0.25)));
+}
+
+#[test]
+fn narrowing_without_a_rounding_control() {
+    let (body, row) = ("F2F.F16.F32 R0, R0;", [f(2051.0); 4]);
+    check_fallback(ideal(false), feature!(round_to_nearest), body, (row, h(2052.0, 0.0)));
+}
+
+#[test]
+fn exact_floats_emulate_only_what_is_missing() {
+    let (exact, sum) = (ideal(true), ([3, 0, 4, 0], 7));
+    check_fallback(exact, feature!(preserve_float16_denormals), "HADD2 R0, R0, R2;", sum);
+    check_fallback(exact, feature!(preserve_float32_denormals), "FADD R0, R0, R2;", sum);
+    check_fallback(exact, feature!(preserve_float64_denormals), "DADD R0, R0, R2;", sum);
+    check_fallback(
+        exact,
+        feature!(preserve_float_specials),
+        "FADD R0, R0, -R1;",
+        ([SIGN, 0, 0, 0], SIGN),
+    );
+    check_fallback(exact, feature!(round_to_nearest), "FADD R0, R0, R2;", sum);
+    let row = [f(4097.0), f(-16_785_408.0), 0, 0];
+    check_fallback(exact, feature!(fused_multiply_add), "FFMA R0, R0, R0, R1;", (row, f(1.0)));
+}
+
+#[test]
+fn the_commonest_denormal_mode_is_asked_for() {
+    let mode = |body, profile: Profile| translate(body, &profile).1.modes.float32.denormals;
+    let flushing = "FMUL.FTZ R0, R0, R1; FMUL.FTZ R0, R0, R2; FADD R0, R0, R3;";
+    let keeping = "FMUL R0, R0, R1; MUFU.RCP R0, R0; FMUL R0, R0, R2; FADD.FTZ R0, R0, R3;";
+    assert_eq!(mode(flushing, ideal(false)), Denormals::Flush);
+    assert_eq!(mode(keeping, ideal(false)), Denormals::Preserve);
+    assert_eq!(mode(flushing, ideal(true)), Denormals::Preserve);
+    let mut profile = ideal(false);
+    profile.features.flush_float32_denormals = false;
+    assert_eq!(mode(flushing, profile), Denormals::Unspecified);
+    assert_eq!(translate("IADD R0, R0, R1;", &profile).1.modes.float32, Default::default());
+}
+
+#[track_caller]
+fn check_workaround(workarounds: Workarounds, body: &str, rows: &[([u32; 1], u32)]) {
+    for plain in [Profile::vulkan(), Profile::opengl()] {
+        let profile = Profile { workarounds, ..plain };
+        assert_ne!(translate(body, &plain).0, translate(body, &profile).0);
+        check_on(&profile, body, rows);
+    }
+}
+
+#[test]
+fn avoid_clamp() {
+    let workarounds = Workarounds { avoid_clamp: true, ..Workarounds::default() };
+    let rows = [([NAN], 0), ([f(3.0)], f(1.0)), ([f(-3.0)], 0), ([f(0.5)], f(0.5))];
+    check_workaround(workarounds, "F2F.F32.F32.SAT R0, R0;", &rows);
+    check_workaround(workarounds, "HMUL2.SAT R0, R0, R0;", &[([h(2.0, 0.5)], h(1.0, 0.25))]);
+}
+
+#[test]
+fn avoid_negation() {
+    let workarounds = Workarounds { avoid_negation: true, ..Workarounds::default() };
+    let rows = [([0], SIGN), ([SIGN], 0), ([f(3.0)], f(-3.0))];
+    check_workaround(workarounds, "F2F.F32.F32 R0, -R0;", &rows);
+}

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use heaviside_ir::{ConstantAddress, HandleLocation, Profile, Source, Stage};
+use heaviside_ir::{ConstantAddress, HandleLocation, Profile, Source, Stage, Texture};
 use serde::{Deserialize, Serialize};
 
 use crate::compiler::Stages;
@@ -91,14 +91,17 @@ impl Compiler {
             snapshot.programs.insert(program, ProgramSnapshot { address, code });
         }
         for stage in Stages::of(guest).iter() {
-            // Only a handle that cannot be traced makes a poorer host ask about other textures.
-            for profile in [Profile::vulkan(), Profile::vulkan_minimal()] {
+            // Only a handle that is picked at run time makes a poorer host ask about other textures.
+            for profile in [Profile::vulkan, Profile::opengl, Profile::vulkan_minimal] {
+                let profile = profile();
                 let program = &mut self.programs[stage as usize];
                 program.reset(stage);
                 let request = Request { last_pass: Some(LIFT[0]), ..Request::alone(&profile) };
                 let result = self.front.run(&mut recorder, program, None, None, request);
+                let is_single = |it: &Texture| it.count == 1 && it.source != Source::TexturePool;
                 if result.is_ok()
-                    && program.textures.iter().all(|texture| texture.source != Source::TexturePool)
+                    && profile.features.descriptor_indexing
+                    && program.textures.iter().all(is_single)
                 {
                     break;
                 }
@@ -110,7 +113,8 @@ impl Compiler {
 }
 
 impl Snapshot {
-    fn record(&mut self, fact: &Fact, guest: &dyn Guest) {
+    /// Takes in the guest's answer to a fact's question, if it is about a constant or a texture.
+    pub fn record(&mut self, fact: &Fact, guest: &dyn Guest) {
         match *fact {
             Fact::Constant(stage, bank, offset, Some(value))
                 if let Ok(offset) = offset.try_into() =>

@@ -8,6 +8,7 @@ use anyhow::{Result, anyhow};
 use clap::Args;
 use heaviside_dumps::{Dump, Options};
 
+use crate::cache_file;
 use crate::output::safe_name;
 use crate::status::{Status, report};
 use crate::walk::{Entry, Order, walk};
@@ -64,6 +65,10 @@ impl Reader {
                 return true;
             }
         };
+        if cache_file::is_cache(&path) {
+            cache_file::read(Origin { path, record: None, mirror }, visit);
+            return true;
+        }
         let origin = |record: Option<String>| {
             let mut mirror = mirror.clone();
             mirror.extend(record.as_deref().map(safe_name));

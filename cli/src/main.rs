@@ -2,6 +2,7 @@
 
 mod annotate;
 mod batch;
+mod cache_file;
 mod cases;
 mod commands;
 mod device;

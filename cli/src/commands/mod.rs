@@ -1,6 +1,7 @@
 //! The subcommands, one to a file.
 
 mod bench;
+mod cache;
 mod compare;
 mod compile;
 mod inspect;
@@ -33,6 +34,9 @@ pub enum Command {
     /// Lists, shows and detects host profiles
     #[command(subcommand)]
     Profile(profile::ProfileCommand),
+    /// Fills, lists, checks and merges pipeline cache files
+    #[command(subcommand)]
+    Cache(cache::CacheCommand),
     /// Prints a completion script for a shell
     Completions { shell: Shell },
     /// Runs a driver for `run` and `compare`
@@ -50,6 +54,7 @@ impl Command {
             Self::Bench(command) => command.run(),
             Self::Ir(command) => command.run(),
             Self::Cfg(command) => command.run(),
+            Self::Cache(command) => command.run(),
             Self::Profile(command) => command.run(),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

@@ -1,1 +1,30 @@
-//! The C interface of Heaviside.
+//! The C interface of Heaviside. `include/heaviside.h` is made from these sources, and opens with
+//! the rules that every function follows.
+#![allow(unsafe_code, reason = "C hands over raw pointers")]
+#![allow(clippy::missing_safety_doc, reason = "the header states the rules once for all functions")]
+
+mod boundary;
+mod cache;
+#[cfg(feature = "disk")]
+mod disk;
+mod enums;
+mod error;
+mod guest;
+mod profile;
+mod shader;
+mod state;
+mod translate;
+mod variant;
+
+pub use boundary::{Text, hv_string_free};
+pub use cache::*;
+#[cfg(feature = "disk")]
+pub use disk::*;
+pub use enums::*;
+pub use error::*;
+pub use guest::*;
+pub use profile::*;
+pub use shader::*;
+pub use state::*;
+pub use translate::*;
+pub use variant::*;

@@ -1,0 +1,71 @@
+//! Host profiles. They are set by key, so that they can grow without a change to the ABI.
+
+use std::ffi::c_char;
+
+use heaviside::Profile;
+use serde_json::Value;
+
+use crate::boundary::{c_string, give, required, text};
+use crate::error::{Error, guard};
+
+/// Makes a built-in profile, such as "vulkan", "vulkan-minimal", "opengl" or "opengl-spirv".
+/// Free it with `hv_profile_free`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hv_profile_new(
+    name: *const c_char,
+    profile: *mut Option<Box<Profile>>,
+) -> Option<Box<Error>> {
+    // SAFETY: the pointers follow the header's rules.
+    guard(|| unsafe {
+        let name = text(name)?;
+        let named = Profile::named(name);
+        let named = named.ok_or_else(|| Error::argument(format!("unknown profile `{name}`")))?;
+        give(profile, Some(Box::new(named)))
+    })
+}
+
+/// Changes one field, as in ("features.int64", "false"), ("limits.textures", "32") or
+/// ("bindings", "split"). `heaviside profile show` lists them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hv_profile_set(
+    profile: Option<&mut Profile>,
+    key: *const c_char,
+    value: *const c_char,
+) -> Option<Box<Error>> {
+    guard(|| {
+        // SAFETY: the strings follow the header's rules.
+        let (profile, key, value) = unsafe { (required(profile)?, text(key)?, text(value)?) };
+        let bad_value = |error| Error::argument(format!("bad value for `{key}`: {error}"));
+        let mut fields = serde_json::to_value(*profile).map_err(bad_value)?;
+        let field = key.split('.').try_fold(&mut fields, |fields, part| fields.get_mut(part));
+        *field.ok_or_else(|| Error::argument(format!("unknown key `{key}`")))? =
+            value.parse().unwrap_or_else(|_| Value::from(value));
+        *profile = serde_json::from_value(fields).map_err(bad_value)?;
+        Ok(())
+    })
+}
+
+/// All its fields as JSON. Free the string with `hv_string_free`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn hv_profile_json(
+    profile: Option<&Profile>,
+    json: *mut *mut c_char,
+) -> Option<Box<Error>> {
+    // SAFETY: the pointer follows the header's rules.
+    guard(|| unsafe { give_json(json, serde_json::to_string(required(profile)?)) })
+}
+
+/// Frees a profile.
+#[unsafe(no_mangle)]
+pub extern "C" fn hv_profile_free(profile: Option<Box<Profile>>) {
+    drop(profile);
+}
+
+pub(crate) unsafe fn give_json(
+    out: *mut *mut c_char,
+    json: serde_json::Result<String>,
+) -> Result<(), Error> {
+    let json = c_string(json.map_err(Error::argument)?);
+    // SAFETY: the caller passes room for a pointer. The first write checks it, so that nothing leaks.
+    unsafe { give(out, std::ptr::null_mut()).and_then(|()| give(out, json.into_raw())) }
+}

@@ -1,0 +1,104 @@
+//! The drivers here have subgroups of 8 lanes, so these run through emulation.
+
+use heaviside::{Limits, Profile};
+use heaviside_tests::Dispatch;
+
+use crate::{check, check_dispatch, counting, ir};
+
+/// The ballot of the warp of `lane`, among the lanes below `count` for which `votes` holds.
+fn ballot(lane: u32, count: u32, votes: impl Fn(u32) -> bool) -> u32 {
+    let lanes = (lane & !31..count.min((lane | 31) + 1)).filter(|&other| votes(other));
+    lanes.fold(0, |bits, other| bits | 1 << (other % 32))
+}
+
+#[test]
+fn a_warp_has_32_lanes_and_the_last_may_be_partial() {
+    check(
+        "LOP.AND.NZ P0, RZ, R0, 0x5; VOTE.ANY R0, PT, P0; S2R R1, SR_LANEID",
+        &counting(80),
+        |[lane]| [ballot(lane, 80, |other| other & 5 != 0), lane % 32],
+    );
+}
+
+#[test]
+fn lanes_vote_apart_in_a_branch_and_together_after_it() {
+    let body = "SSY joined; LOP.AND.NZ P0, RZ, R0, 0x2; @P0 BRA other; VOTE.ANY R1, PT, PT; SYNC;
+        other: VOTE.ANY R1, PT, PT; SYNC; joined: VOTE.ANY R0, PT, PT";
+    check(body, &counting(40), |[lane]| {
+        [ballot(lane, 40, |_| true), ballot(lane, 40, |other| other & 2 == lane & 2)]
+    });
+}
+
+#[test]
+fn lanes_leave_a_loop_one_by_one_and_meet_after_it() {
+    let body = "PBK done; LOP.AND R2, R0, 0x3;
+        top: VOTE.ANY R1, PT, PT; ISETP.EQ.AND P0, PT, R2, RZ, PT; @P0 BRK; IADD R2, R2, -0x1; BRA top;
+        done: VOTE.ANY R0, PT, PT";
+    check(body, &counting(64), |[lane]| {
+        [u32::MAX, ballot(lane, 64, |other| other % 4 >= lane % 4)]
+    });
+}
+
+#[test]
+fn lanes_that_have_exited_do_not_vote() {
+    check(
+        "ISETP.LT.AND P0, PT, R0, 0x5, PT; @P0 EXIT; VOTE.ANY R0, PT, PT",
+        &counting(32),
+        |[lane]| [if lane < 5 { 0 } else { !31 }],
+    );
+}
+
+#[test]
+fn exited_lanes_do_not_block_a_barrier() {
+    let body =
+        "ISETP.GE.AND P0, PT, R0, 0x28, PT; @P0 EXIT; SHL R1, R0, 0x2; STS [R1], R0; BAR.SYNC 0x0;
+        IADD R1, -R1, 0x9c; LDS R0, [R1]";
+    let expected = Vec::from_iter((0..96).map(|lane| 39u32.saturating_sub(lane)));
+    check_dispatch(&Dispatch::lanes(body, &counting(96), 1).shared_memory(160), &expected);
+}
+
+#[test]
+fn barriers_in_two_arms_are_one_barrier() {
+    let arm = |write: u32, read: u32| {
+        format!("STS [{write:#x}], R1; BAR.SYNC 0x0; LDS R0, [{read:#x}]; SYNC;")
+    };
+    let body = format!(
+        "SHR.U32 R1, R0, 0x5; IADD R1, R1, 0x7; SSY on; ISETP.GE.AND P0, PT, R0, 0x20, PT; @P0 BRA upper; {} upper: {} on: NOP",
+        arm(0, 4),
+        arm(4, 0)
+    );
+    let expected = Vec::from_iter((0..64).map(|lane| 8 - lane / 32));
+    check_dispatch(&Dispatch::lanes(&body, &counting(64), 1).shared_memory(8), &expected);
+}
+
+#[test]
+fn a_barrier_that_all_lanes_reach_together_is_left_alone() {
+    let body = "MOV R1, c[0x3][0x0]; top: STS [RZ], R0; BAR.SYNC 0x0; IADD R1, R1, -0x1; ISETP.GT.AND P0, PT, R1, RZ, PT; @P0 BRA top";
+    let text = ir(&Dispatch::lanes(body, &counting(64), 1).shared_memory(4));
+    assert_eq!((text.matches("Barrier").count(), text.matches("Select").count()), (1, 0), "{text}");
+}
+
+#[test]
+fn a_wide_subgroup_is_cut_into_warps() {
+    let dispatch = Dispatch::lanes(
+        "VOTE.ANY R1, PT, PT; SHFL.IDX PT, R0, R0, 0x3, 0x1f; IADD R0, R0, R1",
+        &counting(128),
+        1,
+    );
+    let mut wide = Profile::vulkan();
+    wide.limits = Limits { min_subgroup_size: 64, max_subgroup_size: 128, ..wide.limits };
+    let (_, text) =
+        heaviside::Compiler::new().ir_text(&dispatch.case(), &wide, None).unwrap().remove(0);
+    // The ballot's word and the shuffle's source both depend on the caller's warp.
+    assert!(
+        text.contains("ExtractDynamic") && text.contains("0xffffffe0") && !text.contains("Barrier"),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_program_without_warp_operations_pays_nothing() {
+    let dispatch = Dispatch::lanes("IADD R0, R0, 0x1", &counting(64), 1);
+    let table = dispatch.translate(&Profile::vulkan_minimal()).unwrap().remove(0).resources;
+    assert_eq!((table.shared_memory_bytes, table.modes.subgroup_size), (0, None));
+}

@@ -1,9 +1,6 @@
 //! What holds across profiles.
 
-use heaviside::{
-    Bindings, Code, Compiler, Features, Profile, Shader,
-    Workarounds,
-};
+use heaviside::{Bindings, Code, Compiler, Features, Profile, Shader, Workarounds};
 use heaviside_dumps::Case;
 use heaviside_tests::{corpus, corpus_case, judge};
 use rspirv::spirv::Capability;
@@ -121,4 +118,3 @@ fn minimal_output_declares_no_capability_outside_its_profile() {
         }
     }
 }
-

@@ -115,7 +115,14 @@ fn a_clamp_bounds_a_jump_table() {
     check_dispatch(&dispatch, &[0xc, 0xa, 0xb, 0xb]);
     let shaders = dispatch.translate(&Profile::vulkan()).unwrap();
     assert_eq!(shaders[0].resources.approximations, []);
-    assert!(!ir(&dispatch).contains("cs_c1"), "the table is read at run time");
+    assert!(
+        shaders[0]
+            .resources
+            .bindings
+            .iter()
+            .all(|binding| binding.source != heaviside::Source::Bank(1)),
+        "the table is read at run time"
+    );
 }
 
 #[test]
@@ -181,10 +188,14 @@ fn calls_that_would_explode_if_inlined_share_their_subroutines() {
     let levels = (0..6).map(|level| format!("f{level}: @P0 BRA skip{level}; CAL f{0}; skip{level}: CAL f{0}; IADD R0, R0, 0x1; RET;", level + 1));
     let body = format!(
         "ISETP.LT.U32.AND P0, PT, R0, 0x100, PT; CAL f0; BRA on; {} f6: {} RET; on: NOP",
-        String::from_iter(levels), "NOP;".repeat(700)
+        String::from_iter(levels),
+        "NOP;".repeat(700)
     );
     check(&body, &counting(2), |[x]| [x + 6]);
- assert!(ir(&Dispatch::lanes(&body, &counting(2), 1)).contains("Switch"), "the calls were inlined");
+    assert!(
+        ir(&Dispatch::lanes(&body, &counting(2), 1)).contains("Switch"),
+        "the calls were inlined"
+    );
 }
 
 #[test]

@@ -74,7 +74,7 @@ fn load(entry: Result<Entry, walkdir::Error>) -> (Origin, Result<Case>) {
             } else {
                 Err(anyhow!("not a case: only a folder with a case.json says what to draw"))
             };
-            (Origin { path, record: None, mirror }, case)
+            (Origin { path, record: None, format: None, mirror }, case)
         }
         Err(error) => {
             let (origin, cause) = unreadable(error);

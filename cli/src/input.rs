@@ -6,10 +6,11 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 use clap::Args;
-use heaviside_dumps::{Dump, Options};
+use heaviside_dumps::{Dump, FileFormat, Options};
 
 use crate::cache_file;
 use crate::output::safe_name;
+use crate::state::StateOptions;
 use crate::status::{Status, report};
 use crate::walk::{Entry, Order, walk};
 
@@ -18,6 +19,8 @@ pub struct InputOptions {
     /// Shader files, cases, emulator caches, or folders of them
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    state: StateOptions,
 }
 
 /// Where a pipeline or a program came from. It prints as messages name it.
@@ -26,6 +29,8 @@ pub struct Origin {
     pub path: PathBuf,
     /// Its name within the file.
     pub record: Option<String>,
+    /// The kind of file, if it could be told.
+    pub format: Option<FileFormat>,
     /// Its folder under `--out`, which no other input has.
     pub mirror: PathBuf,
 }
@@ -41,7 +46,7 @@ impl fmt::Display for Origin {
 pub fn unreadable(error: walkdir::Error) -> (Origin, anyhow::Error) {
     let path = error.path().map(PathBuf::from).unwrap_or_default();
     let cause = error.into_io_error().map_or(anyhow!("a loop of links"), Into::into);
-    (Origin { path, record: None, mirror: PathBuf::new() }, cause)
+    (Origin { path, record: None, format: None, mirror: PathBuf::new() }, cause)
 }
 
 /// Reads the entries of a walk as the options say.
@@ -66,21 +71,21 @@ impl Reader {
             }
         };
         if cache_file::is_cache(&path) {
-            cache_file::read(Origin { path, record: None, mirror }, visit);
+            cache_file::read(Origin { path, record: None, format: None, mirror }, visit);
             return true;
         }
-        let origin = |record: Option<String>| {
+        let origin = |record: Option<String>, format| {
             let mut mirror = mirror.clone();
             mirror.extend(record.as_deref().map(safe_name));
-            Origin { path: path.clone(), record, mirror }
+            Origin { path: path.clone(), record, format, mirror }
         };
         let outcome = heaviside_dumps::read(&path, &self.options, &mut |record| {
-            visit(origin(record.name), record.dump.map_err(Into::into));
+            visit(origin(record.name, Some(record.format)), record.dump.map_err(Into::into));
         });
         match outcome {
             Ok(_) => {}
             Err(heaviside_dumps::Error::Unrecognized) if !is_named => return false,
-            Err(error) => visit(origin(None), Err(error.into())),
+            Err(error) => visit(origin(None, None), Err(error.into())),
         }
         true
     }
@@ -88,7 +93,7 @@ impl Reader {
 
 impl InputOptions {
     pub fn reader(&self) -> Result<Reader> {
-        Ok(Reader { options: Options::default() })
+        Ok(Reader { options: self.state.resolve()? })
     }
 
     /// Visits each input in order, with the standard output. One that fails is reported, and does

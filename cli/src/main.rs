@@ -11,6 +11,7 @@ mod output;
 mod picture;
 mod profile;
 mod report;
+mod state;
 mod status;
 mod summary;
 mod walk;

@@ -1,5 +1,7 @@
 //! Little-endian fields of untrusted data.
 
+use std::io::Read;
+
 use crate::{Error, Result};
 
 /// Reads at offsets that may lie outside the data.
@@ -28,6 +30,10 @@ pub(crate) trait Fields {
         self.array(offset).map(u32::from_le_bytes)
     }
 
+    fn u64(&self, offset: u64) -> Result<u64> {
+        self.array(offset).map(u64::from_le_bytes)
+    }
+
     /// Three words, such as the size of a workgroup.
     fn triple(&self, offset: u64) -> Result<[u32; 3]> {
         let words = self.after(offset)?;
@@ -51,3 +57,33 @@ pub(crate) fn pick<T: Copy>(meanings: &[T], number: u32, what: &str) -> Result<T
     let meaning = meanings.get(number as usize).copied();
     meaning.ok_or_else(|| Error::malformed(format!("{number} is not a {what}")))
 }
+
+/// Reads fields one after another, from data too long to hold.
+pub(crate) trait Sequence: Read {
+    /// Memory grows with the bytes that are there, not with the length that is claimed.
+    fn next_bytes(&mut self, length: u64) -> Result<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(length.min(1 << 16) as usize);
+        (&mut *self).take(length).read_to_end(&mut bytes).map_err(Error::stream)?;
+        if bytes.len() as u64 == length { Ok(bytes) } else { Err(Error::Truncated) }
+    }
+
+    fn next_array<const N: usize>(&mut self) -> Result<[u8; N]> {
+        let mut bytes = [0; N];
+        self.read_exact(&mut bytes).map_err(Error::stream)?;
+        Ok(bytes)
+    }
+
+    fn next_u8(&mut self) -> Result<u8> {
+        self.next_array().map(u8::from_le_bytes)
+    }
+
+    fn next_u16(&mut self) -> Result<u16> {
+        self.next_array().map(u16::from_le_bytes)
+    }
+
+    fn next_u32(&mut self) -> Result<u32> {
+        self.next_array().map(u32::from_le_bytes)
+    }
+}
+
+impl<R: Read + ?Sized> Sequence for R {}

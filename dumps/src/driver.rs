@@ -1,10 +1,16 @@
 //! Where each driver keeps things in the constant buffers.
 
-use heaviside::{ConstantAddress, DescriptorTable, PipelineState};
+use heaviside::{ConstantAddress, DescriptorTable, DrawParameters, PipelineState, Stage};
 use serde::{Deserialize, Serialize};
 
 /// Where a CUDA kernel's parameters start in constant buffer 0.
 const KERNEL_PARAMETERS: u16 = 0x140;
+
+pub(crate) const NVN_DRAW_PARAMETERS: DrawParameters = DrawParameters {
+    base_vertex: ConstantAddress { bank: 0, offset: 0x640 },
+    base_instance: ConstantAddress { bank: 0, offset: 0x644 },
+    draw_index: ConstantAddress { bank: 0, offset: 0x648 },
+};
 
 /// The guest driver that a program was compiled for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -29,17 +35,22 @@ impl Driver {
         if matches!(self, Self::Nvn) { 2 } else { 0 }
     }
 
-    /// The state that follows from the driver alone.
-    pub fn state(self) -> PipelineState {
-        let tables = match self {
+    /// The buffer descriptors of a stage.
+    pub(crate) fn storage_descriptors(self, stage: Stage) -> DescriptorTable {
+        let starts = match self {
             Self::Nvn => [0x110, 0x210, 0x310, 0x410, 0x510, 0x310],
             Self::Deko3d => [0xb0, 0x250, 0x3f0, 0x590, 0x730, 0x140],
             Self::Cuda => [KERNEL_PARAMETERS; 6],
         };
+        descriptor_table(starts[stage as usize], 16)
+    }
+
+    /// The state that follows from the driver alone.
+    pub fn state(self) -> PipelineState {
         PipelineState {
             texture_handle_bank: self.texture_handle_bank(),
             literal_bank: Some(self.literal_bank()),
-            storage_descriptors: tables.map(|offset| Some(descriptor_table(offset, 16))),
+            storage_descriptors: Stage::ALL.map(|stage| Some(self.storage_descriptors(stage))),
             ..PipelineState::default()
         }
     }

@@ -5,13 +5,15 @@ use heaviside::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Case, Result};
+use crate::{Case, FileFormat, Result};
 
 /// One place in a file that should hold a pipeline or a program.
 #[derive(Debug)]
 pub struct Record {
     /// What tells it from the others, in a file that can hold several. It is untrusted text.
     pub name: Option<String>,
+    /// The kind of file.
+    pub format: FileFormat,
     /// What it holds. A fault here does not affect the other records.
     pub dump: Result<Dump>,
 }

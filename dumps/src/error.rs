@@ -27,6 +27,14 @@ pub enum Error {
     /// The file is of a version or a kind that no reader knows.
     #[error("{0} is not supported")]
     Unsupported(String),
+    /// The file is past a limit of the readers.
+    #[error("too many {what}: the limit is {most}")]
+    Limit {
+        /// What there is too much of.
+        what: &'static str,
+        /// The most that is allowed.
+        most: u64,
+    },
     /// JSON, TOML or assembly text does not parse.
     #[error("{file}: {message}")]
     Syntax {
@@ -43,6 +51,14 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 impl Error {
     pub(crate) fn io(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::Io { path: path.to_owned(), source }
+    }
+
+    /// A fault of a stream, which may be packed.
+    pub(crate) fn stream(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::UnexpectedEof => Self::Truncated,
+            _ => Self::Malformed(format!("the data cannot be read: {error}")),
+        }
     }
 
     pub(crate) fn malformed(message: impl Into<String>) -> Self {

@@ -42,6 +42,11 @@ impl Overlay {
         Ok(overlay)
     }
 
+    /// Adds one change.
+    pub fn set(&mut self, key: impl Into<String>, value: impl Into<Value>) {
+        self.changes.push((key.into(), value.into()));
+    }
+
     /// Appends the changes of another overlay.
     pub fn extend(&mut self, later: &Self) {
         self.changes.extend_from_slice(&later.changes);

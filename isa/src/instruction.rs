@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use crate::field::Value;
+use crate::field::{Kind, Value};
 use crate::form::{Form, GUARD, OPCODE_BITS, Readers, next_subset};
-use crate::{Opcode, Operation, Predicate, Writes, syntax};
+use crate::writes::Role;
+use crate::{Opcode, Operation, Predicate, Source, Writes, syntax};
 
 /// An instruction word whose opcode is known.
 #[derive(Clone, Copy)]
@@ -120,6 +121,17 @@ impl Instruction {
     #[inline]
     pub fn writes(self) -> Writes {
         (self.row.readers.writes)(self.bits)
+    }
+
+    /// The registers, constants and immediates that the instruction names as inputs. A vector is
+    /// named by its first register.
+    pub fn sources(self) -> impl Iterator<Item = Source> {
+        let fields = self.opcode.description().fields.iter().zip(self.form().fields);
+        fields
+            .filter(|((name, kind), _)| {
+                matches!((kind, Role::of(name)), (Kind::Operand, Role::Input))
+            })
+            .filter_map(move |(_, field)| Source::from_raw(field.read(self.bits)?))
     }
 
     /// The instruction in nvdisasm's spelling, without the closing semicolon. Branch targets are

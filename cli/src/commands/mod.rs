@@ -1,9 +1,11 @@
 //! The subcommands, one to a file.
 
+mod assembly;
 mod bench;
 mod cache;
 mod compare;
 mod compile;
+mod info;
 mod inspect;
 mod profile;
 mod run;
@@ -27,6 +29,12 @@ pub enum Command {
     Compare(compare::Compare),
     /// Times translations, and prints CSV
     Bench(bench::Bench),
+    /// Shows what files hold, and what would be assumed of them
+    Info(info::Info),
+    /// Prints machine code as assembly
+    Disasm(assembly::Disasm),
+    /// Turns assembly into machine code
+    Asm(assembly::Asm),
     /// Prints the intermediate representation
     Ir(inspect::Ir),
     /// Prints control flow graphs in the DOT language
@@ -52,6 +60,9 @@ impl Command {
             Self::Compare(command) => command.run(),
             Self::Worker => Ok(heaviside_replay::serve().map(|()| Status::Success)?),
             Self::Bench(command) => command.run(),
+            Self::Info(command) => command.run(),
+            Self::Disasm(command) => command.run(),
+            Self::Asm(command) => command.run(),
             Self::Ir(command) => command.run(),
             Self::Cfg(command) => command.run(),
             Self::Cache(command) => command.run(),

@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use heaviside::ProgramKind;
 use object::read::elf::{ElfFile64, ElfSection64};
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SymbolIndex};
 
 use crate::bytes::Fields;
-use crate::{Error, Result};
+use crate::draft::{Draft, Program, Sink};
+use crate::{Driver, Error, Result};
 
 const MACHINE_CUDA: u16 = 190;
 
@@ -21,15 +23,15 @@ pub(crate) struct Kernel<'a> {
     pub(crate) name: &'a str,
     pub(crate) code: &'a [u8],
     /// Constant buffer 2.
-    pub(crate) literals: &'a [u8],
+    literals: &'a [u8],
     pub(crate) parameter_bytes: u16,
-    pub(crate) static_shared_bytes: u32,
+    static_shared_bytes: u32,
     /// `None` for a recursive kernel.
-    pub(crate) stack_bytes: Option<u32>,
+    stack_bytes: Option<u32>,
     /// `None` unless the source declares it.
-    pub(crate) workgroup_size: Option<[u32; 3]>,
+    workgroup_size: Option<[u32; 3]>,
     /// Whether a loader must still write addresses into its code.
-    pub(crate) has_relocations: bool,
+    has_relocations: bool,
 }
 
 pub(crate) fn matches(file: &[u8]) -> bool {
@@ -76,6 +78,28 @@ pub(crate) fn kernels(file: &[u8]) -> Result<Vec<Kernel<'_>>> {
         })
     };
     names.map(kernel).collect()
+}
+
+pub(crate) fn read(file: &[u8], sink: Sink) -> Result<()> {
+    for kernel in kernels(file)? {
+        sink(Some(kernel.name.to_owned()), draft(&kernel));
+    }
+    Ok(())
+}
+
+fn draft<'a>(kernel: &Kernel<'a>) -> Result<Draft<'a>> {
+    if kernel.has_relocations {
+        return Err(Error::Unsupported("a kernel that needs a loader to place addresses".into()));
+    }
+    Ok(Draft {
+        driver: Some(Driver::Cuda),
+        parameter_bytes: Some(kernel.parameter_bytes),
+        workgroup_size: kernel.workgroup_size,
+        shared_memory_size: Some(kernel.static_shared_bytes).filter(|&bytes| bytes != 0),
+        shared_memory_may_grow: true,
+        local_memory_size: kernel.stack_bytes,
+        ..Program::whole(ProgramKind::Compute, kernel.code)?.with_literals(kernel.literals)?.into()
+    })
 }
 
 fn section_data<'a>(section: &ElfSection64<'a, '_, LittleEndian>) -> Result<&'a [u8]> {

@@ -2,18 +2,25 @@
 
 use heaviside::ProgramKind;
 
-use crate::Result;
 use crate::bytes::{Fields, pick};
+use crate::draft::{Draft, Program, Sink};
+use crate::registers::tessellation_register;
+use crate::{Driver, Result};
 
-pub(crate) const MAGIC: &[u8] = b"DKSH";
+const ENTRY_BYTES: usize = 0x40;
+
+/// The magic, and the size of the header.
+pub(crate) const MAGIC: &[u8] = b"DKSH\x18\0\0\0";
 
 /// One entry of the program table.
-pub(crate) struct Program<'a> {
+pub(crate) struct Entry<'a> {
     pub(crate) kind: ProgramKind,
     /// Where it starts in the code section.
     pub(crate) address: u32,
-    /// The code section from there on.
+    /// Its header and code.
     pub(crate) code: &'a [u8],
+    literals: &'a [u8],
+    fields: &'a [u8],
 }
 
 /// A stage's number, as DKSH and NVN give it.
@@ -22,11 +29,59 @@ pub(crate) fn program_kind(number: u32) -> Result<ProgramKind> {
     pick(&[Vertex, Fragment, Geometry, TessControl, TessEval, Compute], number, "stage")
 }
 
-pub(crate) fn programs(file: &[u8]) -> Result<impl Iterator<Item = Result<Program<'_>>>> {
+/// Reads the sizes of a compute program, which DKSH and NVN lay out alike.
+pub(crate) fn read_compute_sizes(fields: &[u8], draft: &mut Draft) -> Result<()> {
+    draft.workgroup_size = Some(fields.triple(0)?);
+    draft.shared_memory_size = Some(fields.u32(0x0c)?);
+    draft.local_memory_size = Some(fields.u32(0x10)?.saturating_add(fields.u32(0x14)?));
+    Ok(())
+}
+
+pub(crate) fn programs(file: &[u8]) -> Result<impl ExactSizeIterator<Item = Result<Entry<'_>>>> {
     let section = file.range(file.u32(0x08)?, file.u32(0x0c)?)?;
-    let table = file.range(file.u32(0x10)?, u64::from(file.u32(0x14)?) * 0x40)?;
-    Ok(table.chunks_exact(0x40).map(move |entry| {
-        let address = entry.u32(4)?;
-        Ok(Program { kind: program_kind(entry.u32(0)?)?, address, code: section.after(address)? })
+    let table = file.range(file.u32(0x10)?, u64::from(file.u32(0x14)?) * ENTRY_BYTES as u64)?;
+    let entries = table.chunks_exact(ENTRY_BYTES);
+    // No length is recorded: a program runs up to whatever comes next in the section.
+    let mut starts = Vec::new();
+    for fields in entries.clone() {
+        starts.push(fields.u32(0x04)?);
+        starts.extend((fields.u32(0x10)? != 0).then_some(fields.u32(0x0c)?));
+    }
+    starts.sort_unstable();
+    Ok(entries.map(move |fields| {
+        let address = fields.u32(0x04)?;
+        let code = match starts.get(starts.partition_point(|&start| start <= address)) {
+            Some(next) => section.range(address, next - address)?,
+            None => section.after(address)?,
+        };
+        let literals = match fields.u32(0x10)? {
+            0 => &[],
+            size => section.range(fields.u32(0x0c)?, size)?,
+        };
+        Ok(Entry { kind: program_kind(fields.u32(0)?)?, address, code, literals, fields })
     }))
+}
+
+pub(crate) fn read(file: &[u8], sink: Sink) -> Result<()> {
+    let programs = programs(file)?;
+    let has_several = programs.len() > 1;
+    for (index, entry) in programs.enumerate() {
+        sink(has_several.then(|| format!("program{index}")), entry.and_then(draft));
+    }
+    Ok(())
+}
+
+fn draft(entry: Entry) -> Result<Draft> {
+    let Entry { kind, address, code, literals, fields } = entry;
+    let program = Program { address, ..Program::whole(kind, code)?.with_literals(literals)? };
+    let mut draft = Draft { driver: Some(Driver::Deko3d), ..program.into() };
+    match kind {
+        ProgramKind::Compute => read_compute_sizes(fields.after(0x18_u32)?, &mut draft)?,
+        ProgramKind::TessEval => {
+            draft.tessellation = Some(tessellation_register(fields.u32(0x18)?)?)
+        }
+        ProgramKind::Fragment => draft.state.early_fragment_tests = fields.u8(0x19)? != 0,
+        _ => {}
+    }
+    Ok(draft)
 }

@@ -1,0 +1,79 @@
+//! `heaviside disasm` and `heaviside asm`.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use heaviside_dumps::decode_text;
+use heaviside_isa::{DisassemblyOptions, ProgramHeader, WORD_SIZE, assemble, disassemble};
+
+use crate::input::InputOptions;
+use crate::output::write_whole;
+use crate::status::Status;
+
+#[derive(Args)]
+pub struct Disasm {
+    /// Prints the program header, as directives
+    #[arg(long)]
+    header: bool,
+    /// Prints scheduling words; with --header, the listing assembles to the same bytes
+    #[arg(long)]
+    scheduling: bool,
+    /// Names the targets of branches
+    #[arg(long)]
+    labels: bool,
+    #[command(flatten)]
+    inputs: InputOptions,
+}
+
+impl Disasm {
+    pub fn run(self) -> Result<Status> {
+        self.inputs.for_each(|origin, dump, out| {
+            let is_only_input = origin.record.is_none() && self.inputs.paths == [&*origin.path];
+            for program in dump.programs() {
+                let bytes = dump.code(program).unwrap_or_default();
+                let (header, code) = (bytes.split_at_checked(program.header_bytes() as usize))
+                    .context("the program header is cut off")?;
+                let header = header.try_into().ok().filter(|_| self.header);
+                let options = DisassemblyOptions {
+                    header: header.map(ProgramHeader::from_bytes),
+                    scheduling_words: self.scheduling,
+                    labels: self.labels,
+                };
+                if !is_only_input || dump.programs().count() > 1 {
+                    writeln!(out, "// {origin}: {}", program.stage())?;
+                }
+                write!(out, "{}", disassemble(without_padding(code), options))?;
+            }
+            Ok(())
+        })
+    }
+}
+
+/// Files pad code with words of zeros, which are no instructions.
+fn without_padding(code: &[u8]) -> &[u8] {
+    let used = code.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+    code.get(..used.next_multiple_of(WORD_SIZE as usize)).unwrap_or(code)
+}
+
+#[derive(Args)]
+pub struct Asm {
+    /// The assembly text
+    file: PathBuf,
+    /// The file for the header and the code [default: FILE with the extension `bin`]
+    #[arg(long, short, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+impl Asm {
+    pub fn run(self) -> Result<Status> {
+        let name = self.file.display();
+        let text = fs::read(&self.file).with_context(|| format!("cannot read {name}"))?;
+        let assembly = assemble(&decode_text(&text)).with_context(|| name.to_string())?;
+        let out = self.out.unwrap_or_else(|| self.file.with_extension("bin"));
+        ensure!(out != self.file, "the result would replace {name}; name another file with --out");
+        write_whole(&out, &assembly.to_bytes())?;
+        Ok(Status::Success)
+    }
+}

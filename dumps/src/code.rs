@@ -1,0 +1,45 @@
+//! Walking code of unknown length.
+
+use heaviside_isa::{
+    Instruction, Opcode, Operation, Target, WORD_SIZE, is_closing_branch, is_scheduling_word,
+};
+
+/// The instructions with their addresses, up to the first word that is none, or to the branch that
+/// closes the program, which is included.
+pub(crate) fn instructions(code: &[u8]) -> impl Iterator<Item = (u32, Instruction)> {
+    let words = (0..=u32::MAX).step_by(WORD_SIZE as usize).zip(code.as_chunks().0);
+    let (mut furthest_target, mut is_closed) = (0, false);
+    words.filter(|&(address, _)| !is_scheduling_word(address)).map_while(move |(address, word)| {
+        let instruction = Instruction::decode(u64::from_le_bytes(*word)).filter(|_| !is_closed)?;
+        if let Some(target) = branch_target(instruction, address) {
+            // An endless loop in the middle of a program has a way round it.
+            is_closed =
+                furthest_target <= address && is_closing_branch(instruction.bits(), address);
+            furthest_target = furthest_target.max(target);
+        }
+        Some((address, instruction))
+    })
+}
+
+/// The address after the branch that closes a program, if it has one.
+pub(crate) fn closed_length(code: &[u8]) -> Option<u32> {
+    let (address, last) = instructions(code).last()?;
+    is_closing_branch(last.bits(), address).then_some(address + WORD_SIZE)
+}
+
+pub(crate) fn branch_target(instruction: Instruction, address: u32) -> Option<u32> {
+    use Opcode::*;
+    if !matches!(instruction.opcode(), Bra | Cal | Ssy | Pbk | Pcnt) {
+        return None;
+    }
+    let target = match instruction.operation()? {
+        Operation::Bra(it) => it.target,
+        Operation::Cal(it) => it.target,
+        Operation::Ssy(it) => it.target,
+        Operation::Pbk(it) => it.target,
+        Operation::Pcnt(it) => it.target,
+        _ => return None,
+    };
+    let Target::Relative(distance) = target else { return None };
+    address.checked_add(WORD_SIZE)?.checked_add_signed(distance)
+}

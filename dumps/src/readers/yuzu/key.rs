@@ -1,0 +1,115 @@
+//! The keys of yuzu's graphics pipelines, which hold the state of the draw.
+
+use std::path::Path;
+
+use heaviside::{Api, AttributeType, FeedbackBuffer, InputTopology};
+
+use crate::bytes::{Fields, bits};
+use crate::draft::Draft;
+use crate::{Error, Result, registers};
+
+/// How one version of the file lays out its graphics keys.
+#[derive(Clone, Copy)]
+pub(super) struct Layout {
+    pub(super) api: Api,
+    pub(super) key_bytes: u64,
+    /// Eden's Vulkan key has the host driver's version in its middle.
+    is_eden: bool,
+}
+
+impl Layout {
+    pub(super) fn of(path: &Path, version: u32) -> Result<Self> {
+        let name = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
+        // Each renderer counts its own versions, so an old file may have the other one's number.
+        let (api, key_bytes) = match version {
+            10 | 15 if name != "vulkan" => (Api::OpenGl, 624),
+            11 if name != "opengl" => (Api::Vulkan, 1032),
+            18 if name != "opengl" => (Api::Vulkan, 1056),
+            _ => return Err(Error::Unsupported(format!("version {version} of yuzu's cache"))),
+        };
+        Ok(Self { api, key_bytes, is_eden: version >= 15 })
+    }
+
+    pub(super) fn read_graphics_key(self, key: &[u8], draft: &mut Draft) -> Result<()> {
+        let first = key.u32(48)?;
+        let (topology, tessellation, feedback) = match self.api {
+            Api::OpenGl => {
+                draft.state.early_fragment_tests = is_set(first, 1);
+                (bits(first, 2, 4), bits(first, 6, 5), is_set(first, 0).then_some(64))
+            }
+            Api::Vulkan => {
+                self.read_vulkan_state(key, draft)?;
+                let feedback = is_set(first, 6).then_some(self.shifted(472));
+                (bits(first, 24, 4), bits(first, 10, 5), feedback)
+            }
+        };
+        draft.input_topology = registers::input_topology(topology)?;
+        if draft.input_topology.is_none() {
+            let (primitive, spacing) = (bits(tessellation, 0, 2), bits(tessellation, 2, 2));
+            // The hardware's winding is for a domain whose origin is at the top.
+            let clockwise = !is_set(tessellation, 4);
+            draft.tessellation = Some(registers::tessellation(primitive, spacing, clockwise)?);
+        }
+        if let Some(offset) = feedback {
+            draft.state.transform_feedback = feedback_buffers(key.after(offset)?)?;
+        }
+        // The key does not say where the point size comes from, but the programs do.
+        let mut headers = draft.programs.iter().filter_map(|program| program.header);
+        draft.state.fixed_point_size = draft.input_topology == Some(InputTopology::Points)
+            && !headers.any(|header| header.writes_attribute(0x6c));
+        Ok(())
+    }
+
+    fn shifted(self, offset: u64) -> u64 {
+        offset + if self.is_eden { 8 } else { 0 }
+    }
+
+    fn read_vulkan_state(self, key: &[u8], draft: &mut Draft) -> Result<()> {
+        let (first, second, formats) = (key.u32(48)?, key.u32(52)?, key.array::<8>(56)?);
+        let state = &mut draft.state;
+        state.depth_from_minus_one = is_set(first, 7);
+        state.dual_source_blending = self.is_eden && is_set(first, 21);
+        state.alpha_test = registers::alpha_test(bits(second, 1, 3));
+        state.early_fragment_tests = is_set(second, 4);
+        state.y_negate = is_set(second, 11);
+        state.bgra_targets = (formats.iter().rev())
+            .fold(0, |mask, &format| mask << 1 | u8::from(registers::is_bgra_target(format)));
+        draft.target_types = Some(formats.map(registers::target_type));
+
+        use AttributeType::*;
+        let (is_dynamic, dynamic_types) = (is_set(first, 5), key.u64(self.shifted(104))?);
+        let types = draft.attribute_types.insert([Disabled; 32]);
+        for (index, attribute_type) in (0..).zip(types) {
+            let word = key.u32(self.shifted(152) + 4 * index)?;
+            *attribute_type = match bits(word, 20, 3) {
+                _ if is_dynamic => {
+                    [Disabled, Float, Sint, Uint][(dynamic_types >> (2 * index) & 3) as usize]
+                }
+                _ if !is_set(word, 0) => Disabled,
+                3 => Sint,
+                4 => Uint,
+                5 => UnsignedScaled,
+                6 => SignedScaled,
+                _ => Float,
+            };
+        }
+        Ok(())
+    }
+}
+
+fn is_set(word: u32, bit: u32) -> bool {
+    bits(word, bit, 1) == 1
+}
+
+fn feedback_buffers(state: &[u8]) -> Result<Vec<FeedbackBuffer>> {
+    let buffer = |index: u64| {
+        let [stream, count, stride] = state.triple(12 * index)?;
+        Ok(registers::feedback_buffer(
+            stream,
+            stride,
+            count,
+            state.range(48 + 128 * index, 128_u32)?,
+        ))
+    };
+    (0..4).map(buffer).collect()
+}

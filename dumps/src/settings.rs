@@ -1,0 +1,60 @@
+//! What the user says of a dump, in options or in a TOML file beside it.
+
+use std::path::PathBuf;
+
+use heaviside::{Dimension, Format, OutputTopology, PipelineState, ProgramKind, Stage};
+use serde::{Deserialize, Serialize};
+
+use crate::Driver;
+
+/// Every key that an [`Overlay`](crate::Overlay) for dumps can change.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Settings {
+    /// The stage of code whose file does not tell.
+    pub stage: Option<ProgramKind>,
+    /// The driver whose conventions the code follows.
+    pub driver: Option<Driver>,
+    /// For each constant buffer, a file with its contents, relative to the dump's folder.
+    pub constants: [Option<PathBuf>; 18],
+    /// Textures and images.
+    pub textures: Vec<TextureSetting>,
+    /// The parts of a missing program header that code does not settle.
+    pub header: HeaderSettings,
+    /// The rest of the state.
+    #[serde(flatten)]
+    pub state: PipelineState,
+}
+
+/// The type of one texture or image.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TextureSetting {
+    /// The stage that uses it; all, if there is none.
+    pub stage: Option<Stage>,
+    /// The constant buffer that holds its handle; that of bound textures, if there is none.
+    pub bank: Option<u8>,
+    /// Where in it.
+    pub offset: u16,
+    /// Its shape.
+    pub dimension: Dimension,
+    /// Its format.
+    pub format: Format,
+    /// Whether coordinates count texels.
+    #[serde(default)]
+    pub unnormalized: bool,
+}
+
+/// Fields for a program header that is inferred.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct HeaderSettings {
+    /// Fragment: how many colour targets are written.
+    pub color_targets: Option<u8>,
+    /// Fragment: whether the depth is written.
+    pub writes_depth: Option<bool>,
+    /// Tessellation control: the control points written. Geometry: the most vertices emitted.
+    pub output_vertices: Option<u32>,
+    /// Geometry: the primitive emitted.
+    pub output_topology: Option<OutputTopology>,
+    /// Geometry: the invocations for each primitive.
+    pub invocations: Option<u32>,
+}

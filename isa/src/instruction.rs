@@ -126,7 +126,7 @@ impl Instruction {
     /// The registers, constants and immediates that the instruction names as inputs. A vector is
     /// named by its first register.
     pub fn sources(self) -> impl Iterator<Item = Source> {
-        let fields = self.opcode.description().fields.iter().zip(self.form().fields);
+        let fields = self.opcode().description().fields.iter().zip(self.form().fields);
         fields
             .filter(|((name, kind), _)| {
                 matches!((kind, Role::of(name)), (Kind::Operand, Role::Input))

@@ -19,6 +19,8 @@ pub struct Program {
     pub main: Function,
     /// Pure functions that fallbacks call. Each calls only those before it.
     pub helpers: Vec<Function>,
+    /// The helpers of earlier programs, whose buffers [`Program::add_helper`] uses again.
+    pub spare_helpers: Vec<Function>,
     /// Inputs and outputs.
     pub variables: Vec<Variable>,
     /// Bound buffers, and shared and private memory.
@@ -43,7 +45,7 @@ impl Program {
         self.stage = stage;
         self.modes = Modes::default();
         self.main.clear();
-        self.helpers.clear();
+        self.spare_helpers.append(&mut self.helpers);
         self.variables.clear();
         self.buffers.clear();
         self.textures.clear();
@@ -51,6 +53,17 @@ impl Program {
         self.approximations.clear();
         self.fallbacks.clear();
         self.bound.clear();
+    }
+
+    /// Adds a helper with no name, no parameters and an empty body.
+    pub fn add_helper(&mut self) -> &mut Function {
+        let mut helper = self.spare_helpers.pop().unwrap_or_default();
+        helper.name.clear();
+        helper.parameters.clear();
+        helper.clear();
+        let position = self.helpers.len();
+        self.helpers.push(helper);
+        &mut self.helpers[position]
     }
 
     /// Declares a buffer.

@@ -72,6 +72,14 @@ fn exact_floats_survive_constant_zeros() {
 }
 
 #[test]
+fn software_arithmetic_takes_constants() {
+    let body = "MOV32I R1, 0x3eaaaaab; FFMA.RP R0, R1, -3, R0;";
+    let error = -1.0 / (1 << 25) as f32;
+    check(body, &[([f(1.0)], f(error)), ([0], f(-1.0))]);
+    check(&format!("MOV32I R0, 0x3f800000; {body}"), &[([0], f(error))]);
+}
+
+#[test]
 fn a_product_and_a_sum_are_never_fused() {
     let x = 1.0 + 1.0 / 4096.0;
     let rows = [([f(x), f(-(x * x))], 0)];

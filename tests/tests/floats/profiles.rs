@@ -73,6 +73,16 @@ fn exact_floats_emulate_only_what_is_missing() {
 }
 
 #[test]
+fn fallbacks_do_not_rest_on_the_optimiser() {
+    let body = "HMUL2.FMZ.SAT R0, R0, -1, 0.5; HADD2.F32 R0, R0, -RZ; F2F.F64.F32 R2, R0;
+        DMNMX R2, R2, 0.25, !PT; DFMA.RM R2, R2, R2, R2; DMUL R2, R2, 16; F2I.S64.F64 R0, R2;";
+    for exact_floats in [false, true] {
+        let profile = Profile { optimize: false, exact_floats, ..Profile::vulkan_minimal() };
+        check_on(&profile, body, &[([h(1.0, 1.0)], 12), ([h(-1.0, 0.0)], 5)]);
+    }
+}
+
+#[test]
 fn the_commonest_denormal_mode_is_asked_for() {
     let mode = |body, profile: Profile| translate(body, &profile).1.modes.float32.denormals;
     let flushing = "FMUL.FTZ R0, R0, R1; FMUL.FTZ R0, R0, R2; FADD R0, R0, R3;";

@@ -1,5 +1,7 @@
 //! Spells float operations with integers. The long ones become helper functions.
 
+use std::fmt::{self, Write};
+
 use heaviside_ir::{Builder, FloatMode, Function, Inst, Op, Rounding, Type, Value};
 
 use super::bits::Bits;
@@ -18,54 +20,57 @@ pub(super) struct Routine {
 }
 
 impl Routine {
-    /// Such as `fma_f64_down`.
-    fn name(self) -> String {
-        let mut name = format!("{}_{:?}", self.op.signature().name, self.from.ty());
+    /// Writes a name such as `Fma_F64_Down`.
+    fn write_name(self, name: &mut String) -> fmt::Result {
+        write!(name, "{:?}_{:?}", self.op, self.from.ty())?;
         if self.from != self.to {
-            name += &format!("_to_{:?}", self.to.ty());
+            write!(name, "_to_{:?}", self.to.ty())?;
         }
         if self.mode.rounding() != Rounding::Nearest {
-            name += &format!("_{:?}", self.mode.rounding());
+            write!(name, "_{:?}", self.mode.rounding())?;
         }
-        if self.mode.contains(FloatMode::FLUSH) {
-            name += "_flush";
-        }
-        name.to_lowercase()
+        name.write_str(if self.mode.contains(FloatMode::FLUSH) { "_flush" } else { "" })
     }
 
-    /// The function, which takes each word of each operand and gives a vector of words.
-    fn build(self, b: &mut Builder) -> Function {
+    fn compute(self, b: &mut Builder, operands: &[Wide]) -> Bits {
         let Self { op, from, to, mode } = self;
         let flushes = |format| {
             mode.contains(FloatMode::FLUSH) && (op != Op::FConvert || format == Format::Single)
         };
-        let mut parameters = Vec::new();
-        let mut operand = |b: &mut Builder| {
-            let words = Wide::from_fn(from.words(), |_| {
-                parameters.push(Type::U32);
-                b.parameter(parameters.len() as u32 - 1, Type::U32)
-            });
-            let bits = Bits { format: from, words }.flush_if(b, flushes(from));
+        let operand = |b: &mut Builder, position: usize| {
+            let bits = Bits { format: from, words: operands[position] }.flush_if(b, flushes(from));
             Number::unpack(b, bits)
         };
-        b.start(true);
-        let mut number = operand(b);
+        let mut number = operand(b, 0);
         if matches!(op, Op::FMul | Op::Fma) {
-            let factor = operand(b);
+            let factor = operand(b, 1);
             number = number.multiply(b, factor);
         }
         if matches!(op, Op::FAdd | Op::Fma) {
-            let term = operand(b);
+            let term = operand(b, operands.len() - 1);
             number = number.add(b, term, mode.rounding());
         }
-        let rounded = number.round(b, to, mode.rounding()).flush_if(b, flushes(to));
-        let words = b.vector(&rounded.words);
+        number.round(b, to, mode.rounding()).flush_if(b, flushes(to))
+    }
+
+    /// Makes `function` take each word of each operand, and give a vector of words.
+    fn build(self, b: &mut Builder, function: &mut Function) {
+        let (count, len) = (self.op.inline_operands(), self.from.words());
+        b.start(true);
+        let operands = &mut [Wide::new(&[]); 3][..count];
+        for (operand, first) in operands.iter_mut().zip((0..).step_by(len)) {
+            *operand = Wide::from_fn(len, |at| b.parameter(first + at as u32, Type::U32));
+        }
+        let result = self.compute(b, operands);
+        let words = b.vector(&result.words);
         b.terminate(Op::Return, words);
-        let result = Type::words(to.words());
-        let mut function =
-            Function { name: self.name(), parameters, result, ..Function::default() };
-        b.finish(&mut function);
-        function
+        b.finish(function);
+
+        function.parameters.resize(count * len, Type::U32);
+        function.result = Type::words(self.to.words());
+        // A string takes any text.
+        _ = self.write_name(&mut function.name);
+        function.name.make_ascii_lowercase();
     }
 }
 
@@ -113,19 +118,22 @@ impl Lowering<'_> {
     }
 
     fn call(&mut self, inst: Inst, from: Format) -> Bits {
-        let (op, to) = (
-            if inst.op == Op::FSub { Op::FAdd } else { inst.op },
-            Format::of(inst.ty).unwrap_or(from),
-        );
-        let helper =
-            self.helper(Routine { op, from, to, mode: inst.float_mode() - FloatMode::PRECISE });
-        let mut arguments = [Wide::new(&[]); 3];
-        for (position, argument) in arguments.iter_mut().enumerate().take(op.inline_operands()) {
+        let op = if inst.op == Op::FSub { Op::FAdd } else { inst.op };
+        let to = Format::of(inst.ty).unwrap_or(from);
+        let routine = Routine { op, from, to, mode: inst.float_mode() - FloatMode::PRECISE };
+        let operands = &mut [Wide::new(&[]); 3][..op.inline_operands()];
+        for (position, operand) in operands.iter_mut().enumerate() {
             let is_subtracted = Builder::boolean(inst.op == Op::FSub && position == 1);
-            *argument =
+            *operand =
                 self.bits(from, inst.operand(position)).negate_if(self.b, is_subtracted).words;
         }
-        let arguments = arguments.iter().flat_map(|words| words.iter().copied());
+        // Spelled in place, it folds but for an addend. Mesa's GLSL compiler would fold the product wrongly.
+        let mut leading = operands.iter().take(2).flat_map(|words| words.iter());
+        if leading.all(|&word| self.b.as_constant(word).is_some()) {
+            return routine.compute(self.b, operands);
+        }
+        let helper = self.helper(routine);
+        let arguments = operands.iter().flat_map(|words| words.iter().copied());
         let call = self.b.with_list(Op::Call, Type::words(to.words()), arguments);
         let result = self.b.push(call.with_aux(helper));
         Bits { format: to, words: Wide::from_fn(to.words(), |at| self.b.extract(result, at)) }
@@ -137,7 +145,7 @@ impl Lowering<'_> {
             return helper;
         }
         let helper = self.program.helpers.len() as u16;
-        self.program.helpers.push(routine.build(&mut self.scratch.builder));
+        routine.build(&mut self.scratch.builder, self.program.add_helper());
         self.scratch.routines.push((routine, helper));
         helper
     }

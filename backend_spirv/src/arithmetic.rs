@@ -6,7 +6,7 @@ use spirv::{GlslStd450Op as Glsl, Op as Spv};
 use crate::emitter::Emitter;
 use crate::error::Refusal;
 use crate::section::{ABSENT, Id};
-use crate::values::View;
+use crate::values::{View, is_constant_vector};
 
 impl Emitter<'_> {
     #[inline(always)]
@@ -40,7 +40,7 @@ impl Emitter<'_> {
     }
 
     pub fn vector(&mut self, value: Value, inst: &Inst) {
-        if self.is_constant_vector(inst) {
+        if is_constant_vector(self.function, inst) {
             return;
         }
         let id = if let Some(source) = self.reassembled(inst) {

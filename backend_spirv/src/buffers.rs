@@ -4,13 +4,13 @@ use heaviside_ir::{Api, Atomic, BufferId, Inst, Op, Slot, Space, TextureKind, Ty
 use spirv::{Capability, Decoration, MemoryAccess, Op as Spv, Scope, StorageClass};
 
 use crate::capabilities::Extension;
-use crate::emitter::{Emitter, refill};
+use crate::emitter::Emitter;
 use crate::error::Refusal;
 use crate::section::{ABSENT, Id};
 use crate::values::View;
 
 /// The stride of a uniform buffer's array: the only one that every host allows.
-const ROW_BYTES: u32 = 16;
+pub(crate) const ROW_BYTES: u32 = 16;
 
 /// A buffer seen as an array of one type.
 #[derive(Clone, Copy, Debug, Default)]
@@ -24,21 +24,12 @@ struct BufferView {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct DeclaredBuffer {
     views: [BufferView; Type::ALL.len()],
-    /// The first of its rows in [`Values`](crate::values::Values).
-    first_row: usize,
 }
 
 /// The operands that make up a memory access: a mask, then its values.
 type MemoryOperands = [u32; 2];
 
 impl Emitter<'_> {
-    pub fn prepare_buffers(&mut self) {
-        refill(&mut self.declared.buffers, self.program.buffers.len());
-        for (declared, usage) in self.declared.buffers.iter_mut().zip(&self.program.usage.buffers) {
-            declared.first_row = self.values.grow(usage.fixed_bytes.div_ceil(ROW_BYTES) as usize);
-        }
-    }
-
     /// OpenGL knows storage buffers only by the decoration that SPIR-V 1.4 removed.
     fn has_buffer_blocks(&self) -> bool {
         self.profile.api == Api::OpenGl && self.profile.spirv_minor_version < 4
@@ -233,16 +224,15 @@ impl Emitter<'_> {
             self.define(value, ty, Spv::Load, [pointer]);
             return Ok(());
         }
-        let (row, view) = (offset / ROW_BYTES, View::of(ty));
-        let entry = self.declared.buffers[usize::from(id.0)].first_row + row as usize;
+        let ((entry, component), view) = (self.values.row_of(inst), View::of(ty));
         let mut vector = self.values.get(entry, view);
         if vector == ABSENT {
-            let (index, row_type) = (self.module.uint(row), row_of(ty));
+            let (index, row_type) = (self.module.uint(offset / ROW_BYTES), row_of(ty));
             let pointer = self.element(id, row_type, index)?;
             vector = self.compute(Spv::Load, row_type, [pointer]);
             self.values.remember(entry, view, vector);
         }
-        self.define(value, ty, Spv::CompositeExtract, [vector, word % 4]);
+        self.define(value, ty, Spv::CompositeExtract, [vector, component]);
         Ok(())
     }
 

@@ -1,5 +1,7 @@
 //! The reusable context, and the walk over a program's functions.
 
+use std::ops::Range;
+
 use heaviside_ir::{Function, Inst, Op, Profile, Program, Value};
 use spirv::{FunctionControl, Op as Spv};
 
@@ -58,12 +60,12 @@ impl EmitContext {
         module.reset(profile.spirv_minor_version);
         values.reset(program);
         refill(&mut declared.helpers, program.helpers.len());
+        refill(&mut declared.buffers, program.buffers.len());
         declared.function_types.clear();
         let mut emitter = Emitter {
             program,
             profile,
             function: &program.main,
-            first_parameter: ABSENT,
             has_streams: crate::entry::has_streams(program),
             module,
             values,
@@ -81,8 +83,6 @@ pub(crate) struct Emitter<'a> {
     pub profile: &'a Profile,
     /// The function being written.
     pub function: &'a Function,
-    /// The id of its first parameter; the others follow.
-    pub first_parameter: Id,
     /// Whether a geometry stage uses any stream but the first.
     pub has_streams: bool,
     pub module: &'a mut Module,
@@ -101,7 +101,6 @@ impl<'a> Emitter<'a> {
         let program = self.program;
         self.declare_variables();
         self.declare_textures();
-        self.prepare_buffers();
         self.function(MAIN, &program.main)?;
         // Callers come first, so a helper that nothing calls is known and left out.
         for (index, helper) in program.helpers.iter().enumerate().rev() {
@@ -123,41 +122,40 @@ impl<'a> Emitter<'a> {
         if self.profile.debug_names {
             self.module.name(id, &function.name);
         }
-        self.first_parameter = self.module.ids(function.parameters.len());
-        for (id, &ty) in (self.first_parameter..).zip(&function.parameters) {
+        self.values.first_parameter = self.module.ids(function.parameters.len());
+        for (id, &ty) in (self.values.first_parameter..).zip(&function.parameters) {
             let ty = self.module.ty(ty);
             self.module.code.write(Spv::FunctionParameter, [ty, id]);
         }
         self.begin_body();
-        let insts = &function.insts[..];
-        let by_types = self.profile.workarounds.signedness_from_types;
-        let next_typed = |start: usize| match by_types {
-            true => insts[start..]
-                .iter()
-                .position(needs_types)
-                .map_or(insts.len(), |found| start + found),
-            false => insts.len(),
-        };
-        let (mut position, mut typed) = (0, next_typed(0));
-        loop {
-            position = write_run(self.module, self.values, &insts[..typed], position);
-            let Some(inst) = function.insts.get(position) else { break };
-            let value = Value(position as u32);
-            let written = if position == typed {
-                typed = next_typed(position + 1);
-                self.write_typed(value, inst).map(|()| true)
-            } else {
-                self.instruction(value, inst)
-            };
-            let is_written = written.map_err(|reason| EmitError::Unspellable {
-                op: inst.op,
-                address: function.address(value).unwrap_or(0),
-                reason,
-            })?;
-            position += usize::from(is_written);
+        let mut start = 0;
+        if self.profile.workarounds.signedness_from_types {
+            for (value, inst) in function.iter().filter(|(_, inst)| needs_types(inst)) {
+                self.instructions(start..value.index())?;
+                self.write_typed(value, inst).map_err(|reason| self.unspellable(value, reason))?;
+                start = value.index() + 1;
+            }
         }
+        self.instructions(start..function.insts.len())?;
         self.module.code.write(Spv::FunctionEnd, []);
         Ok(())
+    }
+
+    fn instructions(&mut self, mut range: Range<usize>) -> Result<(), EmitError> {
+        let function = self.function;
+        while let Some(position) = write_run(self.module, self.values, function, range.clone()) {
+            let value = Value(position as u32);
+            self.instruction(value, &function[value])
+                .map_err(|reason| self.unspellable(value, reason))?;
+            range.start = position + 1;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn unspellable(&self, value: Value, reason: Refusal) -> EmitError {
+        let address = self.function.address(value).unwrap_or(0);
+        EmitError::Unspellable { op: self.function[value].op, address, reason }
     }
 
     fn function_type(&mut self) -> Id {
@@ -180,9 +178,9 @@ impl<'a> Emitter<'a> {
         })
     }
 
-    /// Writes an instruction that has no recipe. One that has is only prepared, which gives `false`.
+    /// Writes an instruction that has no recipe.
     #[inline(always)]
-    fn instruction(&mut self, value: Value, inst: &Inst) -> Result<bool, Refusal> {
+    fn instruction(&mut self, value: Value, inst: &Inst) -> Result<(), Refusal> {
         use Op::*;
         match inst.op {
             Select => self.select(value, inst),
@@ -232,9 +230,9 @@ impl<'a> Emitter<'a> {
             EndLoop => self.end_loop(value),
             Break | Continue | Return | Kill | Unreachable => self.terminate(inst),
 
-            _ => return self.prepare(inst).map(|()| false),
+            _ => return Err("it must be lowered first"),
         }
-        Ok(true)
+        Ok(())
     }
 
     fn call(&mut self, value: Value, inst: &Inst) {

@@ -164,7 +164,7 @@ impl Emitter<'_> {
     fn merge(&mut self, ty: Type, operands: Range<usize>) -> Id {
         let incoming = &self.flow.incoming[operands];
         let Some((&[first, _], others)) = incoming.split_first() else {
-            return self.undefined(ty);
+            return self.module.undefined(ty);
         };
         if others.iter().all(|&[other, _]| other == first) {
             return first;

@@ -166,15 +166,9 @@ impl Module {
         self.once(op, &operands, |module| module.new_type(op, operands))
     }
 
-    /// The id of a type, or [`ABSENT`] if nothing has asked for it yet.
-    #[inline]
-    pub fn declared_type(&self, ty: Type) -> Id {
-        self.frequent.types[ty as usize]
-    }
-
     #[inline]
     pub fn ty(&mut self, ty: Type) -> Id {
-        match self.declared_type(ty) {
+        match self.frequent.types[ty as usize] {
             ABSENT => self.declare_type(ty),
             id => id,
         }
@@ -289,6 +283,11 @@ impl Module {
                 [[0, 0], one].map(|bits| self.constant(ty, bits));
         }
         self.frequent.unit_ranges[ty as usize]
+    }
+
+    pub fn undefined(&mut self, ty: Type) -> Id {
+        let ty = self.ty(ty);
+        self.shared_value(Spv::Undef, ty, &[])
     }
 
     /// A value outside any function that is declared once. It has at most four operands.

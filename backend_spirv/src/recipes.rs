@@ -1,10 +1,10 @@
 //! The operations that are one instruction with the same operands, which most of any program is.
 
-use heaviside_ir::{FloatMode, Inst, Op, Read, Value};
+use std::ops::Range;
+
+use heaviside_ir::{FloatMode, Function, Inst, Op, Read};
 use spirv::{Decoration, GlslStd450Op as Glsl, Op as Spv};
 
-use crate::emitter::Emitter;
-use crate::error::Refusal;
 use crate::module::Module;
 use crate::section::{ABSENT, Id};
 use crate::values::{Values, View};
@@ -25,6 +25,7 @@ pub(crate) const fn spelling(op: Op) -> Spelling {
         // Constants are declared when they are read, and phis with their marker.
         Op::Nop | Op::Const | Op::Undef | Op::Parameter | Op::Phi => Own(Form::Nothing),
         Op::Extract => Own(Form::Extract),
+        Op::Uniform => Own(Form::Uniform),
         Op::Not => Core(Spv::LogicalNot),
         Op::And => Core(Spv::LogicalAnd),
         Op::Or => Core(Spv::LogicalOr),
@@ -99,6 +100,10 @@ pub(crate) enum Form {
     /// It needs no code where it stands.
     Nothing,
     Extract,
+    Uniform,
+    /// The arithmetic that a driver could contract, which is half of a game's code.
+    Contractible2,
+    Fma,
     Core1,
     Core2,
     Core3,
@@ -115,13 +120,10 @@ struct Recipe {
     extended: u8,
     /// How every operand is read.
     view: View,
-    /// The bit of `aux` that forbids contraction, if the operation could be contracted.
-    precise: u8,
 }
 
 static RECIPES: [Recipe; Op::ALL.len()] = {
-    let none =
-        Recipe { form: Form::None, core: Spv::Nop, extended: 0, view: View::Integer, precise: 0 };
+    let none = Recipe { form: Form::None, core: Spv::Nop, extended: 0, view: View::Integer };
     let mut recipes = [none; _];
     let mut index = 0;
     while index < recipes.len() {
@@ -142,99 +144,104 @@ static RECIPES: [Recipe; Op::ALL.len()] = {
         if matches!(op.inline_reads()[0], Read::Float) {
             recipe.view = View::Float;
         }
-        if matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::Fma | Op::FDiv) {
-            recipe.precise = FloatMode::PRECISE.bits() as u8;
+        match op {
+            Op::FAdd | Op::FSub | Op::FMul | Op::FDiv => recipe.form = Form::Contractible2,
+            Op::Fma => recipe.form = Form::Fma,
+            _ => {}
         }
         index += 1;
     }
     recipes
 };
 
-/// Writes instructions from `start` on, and gives the position of the first that it cannot: one
-/// with no recipe, or one that has to be [prepared](Emitter::prepare).
+/// Writes a range of instructions up to the first that has no recipe, and gives its position.
 ///
 /// This is the hot loop. It leaves everything rare to its caller, so that its state stays in registers.
 #[inline(never)]
 pub(crate) fn write_run(
     module: &mut Module,
     values: &mut Values,
-    insts: &[Inst],
-    start: usize,
-) -> usize {
-    for (position, inst) in (start..).zip(&insts[start..]) {
+    function: &Function,
+    range: Range<usize>,
+) -> Option<usize> {
+    let mut run = Run { module, values, function };
+    for (position, inst) in (range.start..).zip(&function.insts[range]) {
         let recipe = &RECIPES[inst.op as usize];
-        let written = match recipe.form {
+        let id = match recipe.form {
             Form::Nothing => continue,
-            Form::None => None,
-            Form::Extract => write_extract(module, values, inst),
-            Form::Core1 => write::<1, false>(module, values, inst, recipe),
-            Form::Core2 => write::<2, false>(module, values, inst, recipe),
-            Form::Core3 => write::<3, false>(module, values, inst, recipe),
-            Form::Extended1 => write::<1, true>(module, values, inst, recipe),
-            Form::Extended2 => write::<2, true>(module, values, inst, recipe),
-            Form::Extended3 => write::<3, true>(module, values, inst, recipe),
+            Form::None => return Some(position),
+            Form::Extract => {
+                let [vector] = run.operands(inst, View::of(inst.ty));
+                run.extract(inst, vector, inst.aux.into())
+            }
+            Form::Uniform => {
+                let (row, component) = run.values.row_of(inst);
+                match run.values.get(row, View::of(inst.ty)) {
+                    ABSENT => return Some(position),
+                    vector => run.extract(inst, vector, component),
+                }
+            }
+            Form::Contractible2 => {
+                let id = run.core::<2>(inst, recipe.core, View::Float);
+                run.forbid_contraction(inst, id)
+            }
+            Form::Fma => {
+                let id = run.extended::<3>(inst, Glsl::Fma as u8, View::Float);
+                run.forbid_contraction(inst, id)
+            }
+            Form::Core1 => run.core::<1>(inst, recipe.core, recipe.view),
+            Form::Core2 => run.core::<2>(inst, recipe.core, recipe.view),
+            Form::Core3 => run.core::<3>(inst, recipe.core, recipe.view),
+            Form::Extended1 => run.extended::<1>(inst, recipe.extended, recipe.view),
+            Form::Extended2 => run.extended::<2>(inst, recipe.extended, recipe.view),
+            Form::Extended3 => run.extended::<3>(inst, recipe.extended, recipe.view),
         };
-        let Some(id) = written else { return position };
-        values.define(Value(position as u32), inst.ty, id);
-        if inst.aux as u8 & recipe.precise != 0 {
+        run.values.define_at(position, inst.ty, id);
+    }
+    None
+}
+
+/// The little of an emission that recipes need.
+struct Run<'a> {
+    module: &'a mut Module,
+    values: &'a mut Values,
+    function: &'a Function,
+}
+
+impl Run<'_> {
+    #[inline(always)]
+    fn operands<const N: usize>(&mut self, inst: &Inst, view: View) -> [Id; N] {
+        let mut operands = [ABSENT; N];
+        for (position, id) in operands.iter_mut().enumerate() {
+            *id = self.values.view(self.module, self.function, inst.operand(position), view);
+        }
+        operands
+    }
+
+    #[inline(always)]
+    fn core<const N: usize>(&mut self, inst: &Inst, op: Spv, view: View) -> Id {
+        let (operands, ty) = (self.operands::<N>(inst, view), self.module.ty(inst.ty));
+        self.module.compute(op, ty, operands)
+    }
+
+    #[inline(always)]
+    fn extended<const N: usize>(&mut self, inst: &Inst, op: u8, view: View) -> Id {
+        let (operands, ty) = (self.operands::<N>(inst, view), self.module.ty(inst.ty));
+        self.module.compute_extended(op.into(), ty, operands)
+    }
+
+    #[inline(always)]
+    fn extract(&mut self, inst: &Inst, vector: Id, component: u32) -> Id {
+        let ty = self.module.ty(inst.ty);
+        self.module.compute(Spv::CompositeExtract, ty, [vector, component])
+    }
+
+    #[inline(always)]
+    fn forbid_contraction(&mut self, inst: &Inst, id: Id) -> Id {
+        if inst.float_mode().contains(FloatMode::PRECISE) {
             // A decoration group would be smaller, but crashes some validation layers.
-            module.decorate(id, Decoration::NoContraction, []);
+            self.module.decorate(id, Decoration::NoContraction, []);
         }
-    }
-    insts.len()
-}
-
-/// The ids of the result's type and of the operands, if all exist.
-#[inline(always)]
-fn ready<const N: usize>(
-    module: &Module,
-    values: &Values,
-    inst: &Inst,
-    view: View,
-) -> Option<(Id, [Id; N])> {
-    let present = |id| (id != ABSENT).then_some(id);
-    let mut operands = [ABSENT; N];
-    for (id, &operand) in operands.iter_mut().zip(&inst.args) {
-        *id = present(values.get(operand as usize, view))?;
-    }
-    Some((present(module.declared_type(inst.ty))?, operands))
-}
-
-#[inline(always)]
-fn write<const N: usize, const IS_EXTENDED: bool>(
-    module: &mut Module,
-    values: &Values,
-    inst: &Inst,
-    recipe: &Recipe,
-) -> Option<Id> {
-    let (ty, operands) = ready::<N>(module, values, inst, recipe.view)?;
-    Some(if IS_EXTENDED {
-        module.compute_extended(recipe.extended.into(), ty, operands)
-    } else {
-        module.compute(recipe.core, ty, operands)
-    })
-}
-
-#[inline(always)]
-fn write_extract(module: &mut Module, values: &Values, inst: &Inst) -> Option<Id> {
-    let (ty, [vector]) = ready(module, values, inst, View::of(inst.ty))?;
-    Some(module.compute(Spv::CompositeExtract, ty, [vector, inst.aux.into()]))
-}
-
-impl Emitter<'_> {
-    /// Makes the type, constants and casts without which [`write_run`] stopped at an instruction.
-    #[inline]
-    pub fn prepare(&mut self, inst: &Inst) -> Result<(), Refusal> {
-        let recipe = &RECIPES[inst.op as usize];
-        let view = match recipe.form {
-            Form::None => return Err("it must be lowered first"),
-            Form::Extract => View::of(inst.ty),
-            _ => recipe.view,
-        };
-        for &operand in &inst.args[..inst.op.inline_operands()] {
-            self.view(Value(operand), view);
-        }
-        self.module.ty(inst.ty);
-        Ok(())
+        id
     }
 }

@@ -44,11 +44,12 @@ impl Section {
         second: [u32; N],
     ) {
         let length = 1 + M + N;
-        let mut words = [0; 9];
-        words[0] = (length as u32) << 16 | op as u32;
-        words[1..=M].copy_from_slice(&first);
-        words[1 + M..length].copy_from_slice(&second);
-        self.words.extend_from_slice(&words[..length]);
+        // Word by word: a copied array would be put together in wider registers first.
+        self.words.extend((0..length).map(|position| match position {
+            0 => (length as u32) << 16 | op as u32,
+            _ if position <= M => first[position - 1],
+            _ => second[position - 1 - M],
+        }));
     }
 
     /// Writes an instruction whose operands `fill` appends.

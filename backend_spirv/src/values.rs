@@ -3,7 +3,9 @@
 use heaviside_ir::{ComponentType, Function, Inst, Op, Program, Type, Value};
 use spirv::Op as Spv;
 
+use crate::buffers::ROW_BYTES;
 use crate::emitter::Emitter;
+use crate::module::Module;
 use crate::section::{ABSENT, Id, PIECE_BYTES};
 
 /// How words are read. A value that is not made of words is the same in both views.
@@ -36,7 +38,22 @@ pub(crate) struct Values {
     ids: Vec<[Id; 2]>,
     /// The casts and rows in `ids`, which are forgotten when their arm ends.
     scoped: Vec<(usize, View)>,
+    /// The first row of each buffer.
+    buffer_rows: Vec<usize>,
+    /// The id of the function's first parameter; the others follow.
+    pub first_parameter: Id,
 }
+
+/// For each type, the views that a new value fills: a one in the low word for integers, and in the
+/// high word for floats.
+static VIEWS: [u64; Type::ALL.len()] = {
+    let (mut views, mut index) = ([1 << 32 | 1; _], 0);
+    while Type::ALL[index].is_words() {
+        views[index] = if Type::ALL[index].is_float() { 1 << 32 } else { 1 };
+        index += 1;
+    }
+    views
+};
 
 impl Values {
     pub fn reset(&mut self, program: &Program) {
@@ -44,6 +61,11 @@ impl Values {
         self.ids.clear();
         self.grow(longest.unwrap_or(0).max(program.main.insts.len()));
         self.scoped.clear();
+        self.buffer_rows.clear();
+        for usage in &program.usage.buffers {
+            let first = self.grow(usage.fixed_bytes.div_ceil(ROW_BYTES) as usize);
+            self.buffer_rows.push(first);
+        }
     }
 
     /// Makes way for another function.
@@ -67,15 +89,24 @@ impl Values {
         self.ids[index][view as usize]
     }
 
+    /// The row that an [`Op::Uniform`] reads, and its component there.
+    #[inline(always)]
+    pub fn row_of(&self, uniform: &Inst) -> (usize, u32) {
+        let offset = uniform.args[0];
+        let row = self.buffer_rows[usize::from(uniform.aux)] + (offset / ROW_BYTES) as usize;
+        (row, offset % ROW_BYTES / Type::U32.bytes())
+    }
+
     /// Gives a value its id, which has the type `ty`.
     #[inline(always)]
     pub fn define(&mut self, value: Value, ty: Type, id: Id) {
-        let ids = &mut self.ids[value.index()];
-        if ty.is_words() {
-            ids[View::of(ty) as usize] = id;
-        } else {
-            *ids = [id; 2];
-        }
+        self.define_at(value.index(), ty, id);
+    }
+
+    #[inline(always)]
+    pub fn define_at(&mut self, index: usize, ty: Type, id: Id) {
+        let ids = u64::from(id) * VIEWS[ty as usize];
+        self.ids[index] = [ids as Id, (ids >> 32) as Id];
     }
 
     /// Remembers a cast or a row until its scope closes.
@@ -98,14 +129,89 @@ impl Values {
     }
 }
 
-impl Emitter<'_> {
-    /// The id of a value in a view. This may write a cast.
+impl Values {
+    /// The id of a value in a view. This may declare a constant or write a cast.
     #[inline(always)]
-    pub fn view(&mut self, value: Value, view: View) -> Id {
-        match self.values.get(value.index(), view) {
-            ABSENT => self.materialize(value, view),
+    pub fn view(
+        &mut self,
+        module: &mut Module,
+        function: &Function,
+        value: Value,
+        view: View,
+    ) -> Id {
+        match self.get(value.index(), view) {
+            ABSENT => self.materialize(module, function, value, view),
             id => id,
         }
+    }
+
+    #[cold]
+    fn materialize(
+        &mut self,
+        module: &mut Module,
+        function: &Function,
+        value: Value,
+        view: View,
+    ) -> Id {
+        let inst = &function[value];
+        let ty = view.apply(inst.ty);
+        let id = match inst.op {
+            Op::Const => module.constant(ty, [inst.args[0], inst.args[1]]),
+            Op::Undef => module.undefined(ty),
+            Op::Vector if is_constant_vector(function, inst) => {
+                let type_id = module.ty(ty);
+                let component = |module: &mut _, word| self.view(module, function, word, view);
+                constant_vector(module, function.list(inst), type_id, component)
+            }
+            Op::Parameter => {
+                let position = inst.immediate();
+                let id = self.first_parameter + position;
+                if function.parameters[position as usize] != ty {
+                    return self.cast(module, value, ty, id);
+                }
+                id
+            }
+            _ => {
+                let [integer, float] = self.ids[value.index()];
+                return self.cast(module, value, ty, integer | float);
+            }
+        };
+        self.ids[value.index()][view as usize] = id;
+        id
+    }
+
+    #[inline]
+    fn cast(&mut self, module: &mut Module, value: Value, ty: Type, source: Id) -> Id {
+        let type_id = module.ty(ty);
+        let id = module.compute(Spv::Bitcast, type_id, [source]);
+        self.remember(value.index(), View::of(ty), id)
+    }
+}
+
+/// Whether every component of an [`Op::Vector`] is a constant.
+#[inline]
+pub(crate) fn is_constant_vector(function: &Function, vector: &Inst) -> bool {
+    function.list(vector).iter().all(|&word| function[word].op == Op::Const)
+}
+
+fn constant_vector(
+    module: &mut Module,
+    words: &[Value],
+    ty: Id,
+    mut component: impl FnMut(&mut Module, Value) -> Id,
+) -> Id {
+    let mut ids = [ABSENT; 4];
+    for (id, &word) in ids.iter_mut().zip(words) {
+        *id = component(module, word);
+    }
+    module.shared_value(Spv::ConstantComposite, ty, &ids[..words.len()])
+}
+
+impl Emitter<'_> {
+    /// See [`Values::view`].
+    #[inline(always)]
+    pub fn view(&mut self, value: Value, view: View) -> Id {
+        self.values.view(self.module, self.function, value, view)
     }
 
     /// The id of a value as the type `ty`.
@@ -144,77 +250,18 @@ impl Emitter<'_> {
         self.module.compute(op, ty, operands)
     }
 
-    #[inline(never)]
-    fn materialize(&mut self, value: Value, view: View) -> Id {
-        let inst = &self.function[value];
-        let ty = view.apply(inst.ty);
-        let id = match inst.op {
-            Op::Const => self.module.constant(ty, [inst.args[0], inst.args[1]]),
-            Op::Undef => self.undefined(ty),
-            Op::Vector if self.is_constant_vector(inst) => {
-                let type_id = self.module.ty(ty);
-                self.constant_vector(inst, type_id, |emitter, word| emitter.view(word, view))
-            }
-            Op::Parameter => {
-                let position = inst.immediate();
-                let id = self.first_parameter + position;
-                if self.function.parameters[position as usize] != ty {
-                    return self.cast(value, ty, id);
-                }
-                id
-            }
-            _ => {
-                let [integer, float] = self.values.ids[value.index()];
-                return self.cast(value, ty, integer | float);
-            }
-        };
-        self.values.define(value, ty, id);
-        id
-    }
-
-    #[inline]
-    fn cast(&mut self, value: Value, ty: Type, source: Id) -> Id {
-        let id = self.compute(Spv::Bitcast, ty, [source]);
-        self.values.remember(value.index(), View::of(ty), id)
-    }
-
-    pub fn undefined(&mut self, ty: Type) -> Id {
-        let ty = self.module.ty(ty);
-        self.module.shared_value(Spv::Undef, ty, &[])
-    }
-
-    /// Whether every component of an [`Op::Vector`] is a constant.
-    #[inline]
-    pub fn is_constant_vector(&self, vector: &Inst) -> bool {
-        self.function.list(vector).iter().all(|&word| self.function[word].op == Op::Const)
-    }
-
-    fn constant_vector(
-        &mut self,
-        vector: &Inst,
-        ty: Id,
-        mut component: impl FnMut(&mut Self, Value) -> Id,
-    ) -> Id {
-        let words = self.function.list(vector);
-        let mut ids = [ABSENT; 4];
-        for (id, &word) in ids.iter_mut().zip(words) {
-            *id = component(self, word);
-        }
-        self.module.shared_value(Spv::ConstantComposite, ty, &ids[..words.len()])
-    }
-
     /// The words of a value as signed constants, if they are constants.
     pub fn signed_constant(&mut self, value: Value) -> Option<Id> {
-        let signed_word = |emitter: &mut Self, word: Value| {
-            let ty = emitter.module.signed_type(1);
-            emitter.module.word_constant(ty, emitter.function[word].args[0])
+        let (function, inst) = (self.function, &self.function[value]);
+        let signed_word = |module: &mut Module, word: Value| {
+            let ty = module.signed_type(1);
+            module.word_constant(ty, function[word].args[0])
         };
-        let inst = &self.function[value];
         match inst.op {
-            Op::Const => Some(signed_word(self, value)),
-            Op::Vector if self.is_constant_vector(inst) => {
+            Op::Const => Some(signed_word(self.module, value)),
+            Op::Vector if is_constant_vector(function, inst) => {
                 let ty = self.module.signed_type(inst.ty.components());
-                Some(self.constant_vector(inst, ty, signed_word))
+                Some(constant_vector(self.module, function.list(inst), ty, signed_word))
             }
             _ => None,
         }

@@ -40,12 +40,12 @@ impl Cleanup {
         Usage::note_samplers(program);
     }
 
-    /// Sweeps backwards. Plain arithmetic is settled on the way; the rest waits in `unsettled`.
+    /// Sweeps backwards. What has a fixed type is settled on the way; the rest waits in `unsettled`.
     fn find_demands(
         &mut self,
         function: &mut Function,
         usage: &mut Usage,
-        is_flexible_buffer: impl Fn(u16) -> bool,
+        is_flexible_buffer: impl Fn(u16) -> bool + Copy,
     ) {
         self.demands.clear();
         self.demands.resize(function.insts.len(), 0);
@@ -53,48 +53,85 @@ impl Cleanup {
         let (mut arm_is_live, mut open_loops) = (false, 0);
         let mut end = function.insts.len();
         while let Some(index) =
-            sweep_plain(&mut function.insts[..end], &mut self.demands, usage, open_loops > 0)
+            self.sweep_simple(&mut function.insts[..end], usage, is_flexible_buffer, open_loops > 0)
         {
             end = index;
-            let (inst, demand) = (function.insts[index], self.demands[index]);
-            // The commonest of the rest need no forward sweep either.
-            match inst.op {
-                Op::Uniform if demand != 0 => {
-                    let is_float = demand == AS_FLOAT && is_flexible_buffer(inst.aux);
-                    let ty = if is_float { Type::F32 } else { Type::U32 };
-                    function.insts[index].ty = ty;
-                    usage.note(&Inst { op: Op::Uniform, ty, ..inst });
-                    continue;
-                }
-                Op::Extract
-                    if demand != 0
-                        && matches!(function[inst.operand(0)].op, Op::LoadInput | Op::Sample) =>
-                {
-                    usage.note(&Inst { op: Op::Extract, ..inst });
-                    self.demands[inst.operand(0).index()] |= demand;
-                    continue;
-                }
-                _ => self.unsettled.push(Value(index as u32)),
-            }
+            let (value, inst) = (Value(index as u32), &function.insts[index]);
             match inst.op.behaviour() {
                 Behaviour::Structure => {
                     open_loops +=
                         i32::from(inst.op == Op::EndLoop) - i32::from(inst.op == Op::Loop);
-                    self.visit_structure(function, Value(index as u32), &mut arm_is_live);
+                    self.unsettled.push(value);
+                    self.visit_structure(function, value, &mut arm_is_live);
                     continue;
                 }
                 Behaviour::Effect | Behaviour::Terminator => {
                     self.demands[index] |= LIVE;
                     arm_is_live = true;
                 }
-                _ if demand == 0 => continue,
                 _ => {}
             }
+            if has_flexible_type(inst.op) {
+                self.unsettled.push(value);
+            } else {
+                usage.note(inst);
+            }
             let demands = &mut self.demands[..];
-            for_each_demand(function, &inst, demands[index], |operand, demand| {
+            for_each_demand(function, inst, demands[index], |operand, demand| {
                 demands[operand.index()] |= demand;
             });
         }
+    }
+
+    /// Settles instructions from the last one back, and gives the position of the first that it
+    /// cannot: a marker, a phi, an effect, or a live instruction of the rarer kinds.
+    #[inline(never)]
+    fn sweep_simple(
+        &mut self,
+        insts: &mut [Inst],
+        usage: &mut Usage,
+        is_flexible_buffer: impl Fn(u16) -> bool,
+        is_in_loop: bool,
+    ) -> Option<usize> {
+        let demands = &mut self.demands[..insts.len()];
+        for index in (0..insts.len()).rev() {
+            let (inst, demand) = (&insts[index], demands[index]);
+            let (class, wanted) = &RULES[inst.op as usize];
+            if demand == 0 {
+                match class {
+                    Class::Constant => {}
+                    Class::Fixed => return Some(index),
+                    // The next iteration may yet need it.
+                    _ if is_in_loop => self.unsettled.push(Value(index as u32)),
+                    _ => insts[index] = Inst::NOP,
+                }
+            } else if *class == Class::Plain {
+                usage.ops.insert(inst.op, inst.aux);
+                usage.types.insert(inst.ty);
+                // An unused argument is zero, which names the absent operand.
+                for (&operand, &demand) in inst.args.iter().zip(wanted) {
+                    demands[operand as usize] |= demand;
+                }
+            } else if *class == Class::Constant {
+                // A comparison of constants may be all that a program does with their type.
+                if !inst.ty.is_words() {
+                    usage.types.insert(inst.ty);
+                }
+            } else if inst.op == Op::Uniform {
+                let is_float = demand == AS_FLOAT && is_flexible_buffer(inst.aux);
+                let ty = if is_float { Type::F32 } else { Type::U32 };
+                usage.note(&Inst { op: Op::Uniform, ty, ..*inst });
+                insts[index].ty = ty;
+            } else if inst.op == Op::Extract
+                && matches!(insts[inst.operand(0).index()].op, Op::LoadInput | Op::Sample)
+            {
+                usage.note(&Inst { op: Op::Extract, ..*inst });
+                demands[inst.operand(0).index()] |= demand;
+            } else {
+                return Some(index);
+            }
+        }
+        None
     }
 
     /// A branch is live if it holds an effect or has a live phi; a loop always is, as it may not end.
@@ -202,6 +239,8 @@ enum Class {
     /// Its type and the demands on its operands are fixed, and it has no immediate and no resource.
     Plain,
     Constant,
+    /// It is no value that can simply go when nothing reads it: a marker, a phi or an effect.
+    Fixed,
     Other,
 }
 
@@ -224,6 +263,8 @@ static RULES: [(Class, [Demand; 3]); Op::ALL.len()] = {
             rules[index].0 = Class::Plain;
         } else if matches!(op.behaviour(), Behaviour::Constant) {
             rules[index].0 = Class::Constant;
+        } else if op.behaviour() as u8 >= Behaviour::Structure as u8 {
+            rules[index].0 = Class::Fixed;
         }
         index += 1;
     }
@@ -239,41 +280,21 @@ const fn fixed_demand(read: Read) -> Option<Demand> {
     }
 }
 
-/// Settles instructions from the last one back, and gives the position of the first that it cannot.
-/// In a loop, one that looks dead may yet be needed by the next iteration.
-#[inline(always)]
-fn sweep_plain(
-    insts: &mut [Inst],
-    demands: &mut [Demand],
-    usage: &mut Usage,
-    is_in_loop: bool,
-) -> Option<usize> {
-    for (index, inst) in insts.iter_mut().enumerate().rev() {
-        let (class, wanted) = &RULES[inst.op as usize];
-        if *class != Class::Plain {
-            if *class == Class::Constant {
-                // A comparison of constants may be all that a program does with their type.
-                if !inst.ty.is_words() && demands[index] != 0 {
-                    usage.types.insert(inst.ty);
-                }
-                continue;
-            }
-            return Some(index);
-        }
-        if demands[index] != 0 {
-            usage.ops.insert(inst.op, inst.aux);
-            usage.types.insert(inst.ty);
-            // An unused argument is zero, which names the absent operand.
-            for (&operand, &demand) in inst.args.iter().zip(wanted) {
-                demands[operand as usize] |= demand;
-            }
-        } else if is_in_loop {
-            return Some(index);
-        } else {
-            *inst = Inst::NOP;
-        }
-    }
-    None
+/// Whether the forward sweep may give the operation another type.
+fn has_flexible_type(op: Op) -> bool {
+    use Op::*;
+    matches!(
+        op,
+        Select
+            | Vector
+            | Extract
+            | ExtractDynamic
+            | Load
+            | Store
+            | WarpShuffle
+            | QuadShuffle
+            | SubgroupShuffle
+    )
 }
 
 /// Whether some operand, other than a constant, is known to be a float.

@@ -4,8 +4,8 @@ use std::ops::{Index, IndexMut};
 
 use crate::{
     Approximation, Bound, Buffer, BufferId, Builder, BuiltIn, ConstantAddress, Direction, Function,
-    Inst, Modes, Op, Place, Source, Space, Stage, SupportValue, Texture, TextureId, Type, Usage,
-    Value, Variable, VariableId,
+    Inst, Modes, Op, Place, Source, Space, Stage, SupportValue, Texture, TextureId, Usage, Value,
+    Variable, VariableId,
 };
 
 /// One stage's program.
@@ -102,8 +102,7 @@ impl Program {
             None => self.add_buffer(Buffer::new(Space::Uniform, Source::Support, 0)),
         };
         self[buffer].bytes = (4 * self.support.len() as u32).next_multiple_of(16);
-        let inst = Inst::new(Op::Uniform, Type::U32, []).with_aux(buffer.0);
-        builder.number(inst.with_immediate(4 * word as u32))
+        builder.uniform(buffer, 4 * word as u32)
     }
 
     /// The guest's constant buffer word that an instruction reads, if it reads one at a fixed place.

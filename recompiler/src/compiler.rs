@@ -48,6 +48,13 @@ impl Compiler {
         Self::default()
     }
 
+    /// Stops a debug build from verifying the IR after each pass, which is slow and allocates.
+    /// A release build never verifies.
+    pub fn without_verification(mut self) -> Self {
+        self.front.skips_verification = true;
+        self
+    }
+
     /// Translates and links every program that the guest has. On success, `bindings` moves past those taken.
     pub fn translate(
         &mut self,

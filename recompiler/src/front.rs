@@ -62,6 +62,7 @@ pub(crate) struct FrontEnd {
     float: lower::float::Scratch,
     memory: lower::memory::Scratch,
     warp: lower::warp::Scratch,
+    pub(crate) skips_verification: bool,
 }
 
 fn locate(flow: &Flow, program: ProgramKind, Fault { address, kind }: Fault) -> Error {
@@ -202,6 +203,9 @@ impl FrontEnd {
         let Request { profile, last_pass, .. } = request;
         let kind = ProgramKind::from(program.stage);
         let [lift, mut latest] = LIFT;
+        let verifies = cfg!(debug_assertions) && !self.skips_verification;
+        let verify =
+            |program: &Program, pass| if verifies { verify(program, pass) } else { Ok(()) };
         verify(program, lift)?;
         if last_pass == Some(lift) {
             return Ok(());
@@ -240,11 +244,8 @@ impl FrontEnd {
     }
 }
 
-/// Checks the IR after a pass, in debug builds.
+/// Checks the IR after a pass.
 fn verify(program: &Program, pass: &str) -> Result<(), Error> {
-    if !cfg!(debug_assertions) {
-        return Ok(());
-    }
     heaviside_ir::verify(program).map_err(|error| {
         Error::new(
             program.stage.into(),

@@ -212,8 +212,8 @@ impl<'a> Recorder<'a> {
     #[inline(always)]
     fn record(&mut self, fact: Fact) {
         let kind = std::mem::discriminant(&fact);
-        let mut recent = self.facts.iter().rev().take(Self::WINDOW);
-        if !recent.any(|known| std::mem::discriminant(known) == kind && *known == fact) {
+        let recent = &self.facts[self.facts.len().saturating_sub(Self::WINDOW)..];
+        if !recent.iter().any(|known| std::mem::discriminant(known) == kind && *known == fact) {
             self.facts.push(fact);
         }
     }

@@ -20,6 +20,7 @@ macro_rules! operations {
         }
         $(
             #[doc = concat!("[`Builder::", stringify!($name), "`] with a word constant second.")]
+            #[inline]
             pub fn $with_constant(&mut self, a: Value, b: u32) -> Value {
                 let b = self.constant(b);
                 self.$name(a, b)
@@ -46,6 +47,7 @@ impl Builder {
     operations!(unary, Type::as_float; fneg = FNeg, fabs = FAbs);
 
     /// [`Op::Select`].
+    #[inline]
     pub fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
         self.pure(Inst::new(Op::Select, self.ty(then).as_integer(), [condition, then, otherwise]))
     }
@@ -148,7 +150,7 @@ impl Builder {
         match source.op {
             _ if source.ty.components() == 1 => vector,
             Op::Vector => self.function.list(&source)[component],
-            _ => self.pure(
+            _ => self.number(
                 Inst::new(Op::Extract, source.ty.component(), [vector]).with_aux(component as u16),
             ),
         }

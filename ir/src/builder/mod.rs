@@ -3,28 +3,20 @@
 mod arithmetic;
 mod control;
 mod evaluate;
+mod numbering;
 mod range;
 mod simplify;
 mod variables;
 
-use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
-
 use self::control::Construct;
+use self::numbering::Numbering;
 pub use self::variables::Var;
 use self::variables::{Snapshots, Variables};
-use crate::{Behaviour, Function, Inst, Op, Origin, Type, Value};
+use crate::{Behaviour, BufferId, Function, Inst, Op, Origin, Type, Value};
 
 /// An arm or a loop body, to whose end the values made in it are visible.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Scope(u32);
-
-/// A pure instruction that later ones may reuse while its scope is open.
-#[derive(Clone, Copy, Debug)]
-struct Numbered {
-    value: Value,
-    scope: u32,
-}
 
 /// A reusable builder of functions.
 ///
@@ -34,9 +26,7 @@ struct Numbered {
 pub struct Builder {
     function: Function,
     optimize: bool,
-    numbering: HashTable<Numbered>,
-    /// The words below 32, which shifts and fields ask for all the time.
-    small_constants: [Value; 32],
+    numbering: Numbering,
     /// For each arm or loop body begun so far, whether the builder is still inside it.
     open_scopes: Vec<bool>,
     scope: u32,
@@ -71,7 +61,6 @@ impl Builder {
         self.function.clear();
         self.optimize = optimize;
         self.numbering.clear();
-        self.small_constants.fill(Value::NONE);
         self.open_scopes.clear();
         self.open_scopes.push(true);
         self.scope = 0;
@@ -83,12 +72,15 @@ impl Builder {
         self.continue_states.truncate(0);
         self.carried.clear();
         self.input_bounds.clear();
-        for (ty, bits) in [(Type::Bool, 0), (Type::Bool, 1), (Type::U32, 0), (Type::U32, u32::MAX)]
-        {
-            self.constant_of(ty, bits.into());
-        }
-        self.undefined(Type::U32);
-        self.undefined(Type::Bool);
+        let constant = |ty, bits| Inst::new(Op::Const, ty, []).with_immediate(bits);
+        self.function.insts.extend([
+            constant(Type::Bool, 0),
+            constant(Type::Bool, 1),
+            constant(Type::U32, 0),
+            constant(Type::U32, u32::MAX),
+            Inst::new(Op::Undef, Type::U32, []),
+            Inst::new(Op::Undef, Type::Bool, []),
+        ]);
     }
 
     /// Gives the finished body to `function`, and takes its old buffers for reuse.
@@ -202,63 +194,34 @@ impl Builder {
 
     /// Adds any instruction but a marker or a terminator, simplifying it if it is pure.
     pub fn add(&mut self, inst: Inst) -> Value {
-        match inst.op.behaviour() {
-            Behaviour::Constant => self.number_in(inst, 0),
-            Behaviour::Pure if !inst.op.has_list() => self.pure(inst),
-            _ => self.push(inst),
+        match inst.op {
+            Op::Const => {
+                self.constant_of(inst.ty, u64::from(inst.args[0]) | u64::from(inst.args[1]) << 32)
+            }
+            Op::Undef => self.undefined(inst.ty),
+            Op::Uniform => self.uniform(BufferId(inst.aux), inst.immediate()),
+            op => match op.behaviour() {
+                Behaviour::Constant => self.number_everywhere(inst),
+                Behaviour::Pure if !op.has_list() => self.pure(inst),
+                _ => self.push(inst),
+            },
         }
     }
 
     /// The value of a pure instruction with inline operands: folded, simplified or reused if possible.
-    pub fn pure(&mut self, mut inst: Inst) -> Value {
+    #[inline(always)]
+    pub fn pure(&mut self, inst: Inst) -> Value {
+        match self.untouched_operand(&inst) {
+            Some(operand) => operand,
+            None => self.simplify_or_number(inst),
+        }
+    }
+
+    fn simplify_or_number(&mut self, mut inst: Inst) -> Value {
         match self.simplify(&mut inst) {
             Some(value) => value,
-            None => self.number_inline(inst, self.scope),
+            None => self.number_in(inst, self.scope),
         }
-    }
-
-    /// The value of a pure instruction with inline operands: reused if possible, but not simplified.
-    pub fn number(&mut self, inst: Inst) -> Value {
-        self.number_inline(inst, self.scope)
-    }
-
-    fn number_in(&mut self, inst: Inst, scope: u32) -> Value {
-        self.number_inline(inst, scope)
-    }
-
-    #[inline(always)]
-    fn number_inline(&mut self, inst: Inst, scope: u32) -> Value {
-        let insts = &mut self.function.insts;
-        let fresh = Numbered { value: Value(insts.len() as u32), scope };
-        let key = key_of(&inst);
-        let is_same = |known: &Numbered| key_of(&insts[known.value.index()]) == key;
-        let rehash = |known: &Numbered| hash(key_of(&insts[known.value.index()]));
-        match self.numbering.entry(hash(key), is_same, rehash) {
-            Entry::Occupied(known) if self.open_scopes[known.get().scope as usize] => {
-                return known.get().value;
-            }
-            Entry::Occupied(mut stale) => *stale.get_mut() = fresh,
-            Entry::Vacant(vacant) => drop(vacant.insert(fresh)),
-        }
-        insts.push(inst);
-        fresh.value
-    }
-
-    /// A word constant.
-    #[inline]
-    pub fn constant(&mut self, bits: u32) -> Value {
-        match self.small_constants.get(bits as usize) {
-            Some(&known) if known != Value::NONE => known,
-            _ => self.new_constant(bits),
-        }
-    }
-
-    fn new_constant(&mut self, bits: u32) -> Value {
-        let value = self.number_inline(Inst::new(Op::Const, Type::U32, []).with_immediate(bits), 0);
-        if let Some(known) = self.small_constants.get_mut(bits as usize) {
-            *known = value;
-        }
-        value
     }
 
     /// The word constant with a float's bits.
@@ -270,8 +233,14 @@ impl Builder {
     /// A constant of any scalar type.
     #[inline]
     pub fn constant_of(&mut self, ty: Type, bits: u64) -> Value {
-        let args = [bits as u32, (bits >> 32) as u32, 0];
-        self.number_in(Inst { op: Op::Const, ty: ty.as_integer(), aux: 0, args }, 0)
+        match ty.as_integer() {
+            Type::U32 => self.constant(bits as u32),
+            Type::Bool => Self::boolean(bits != 0),
+            ty => {
+                let args = [bits as u32, (bits >> 32) as u32, 0];
+                self.number_everywhere(Inst { op: Op::Const, ty, aux: 0, args })
+            }
+        }
     }
 
     /// Makes a word a constant, also for the instructions that already use it.
@@ -287,7 +256,11 @@ impl Builder {
 
     /// A value that no right program observes.
     pub fn undefined(&mut self, ty: Type) -> Value {
-        self.number_in(Inst::new(Op::Undef, ty.as_integer(), []), 0)
+        match ty.as_integer() {
+            Type::U32 => Self::UNDEFINED_WORD,
+            Type::Bool => Self::UNDEFINED_BOOL,
+            ty => self.number_everywhere(Inst::new(Op::Undef, ty, [])),
+        }
     }
 
     /// A value for lanes that will not use it. A scalar is zero, as drivers exploit an undefined one.
@@ -297,20 +270,6 @@ impl Builder {
 
     /// A parameter of the function.
     pub fn parameter(&mut self, position: u32, ty: Type) -> Value {
-        self.number_in(Inst::new(Op::Parameter, ty, []).with_immediate(position), 0)
+        self.number_everywhere(Inst::new(Op::Parameter, ty, []).with_immediate(position))
     }
-}
-
-#[inline]
-fn key_of(inst: &Inst) -> [u64; 2] {
-    let head = inst.op as u64 | (inst.ty as u64) << 8 | u64::from(inst.aux) << 16;
-    [head | u64::from(inst.args[0]) << 32, u64::from(inst.args[1]) | u64::from(inst.args[2]) << 32]
-}
-
-/// A folded multiplication, which spreads both halves over the bits that the table looks at.
-#[inline]
-fn hash([low, high]: [u64; 2]) -> u64 {
-    let product =
-        u128::from(low ^ 0x243f_6a88_85a3_08d3) * u128::from(high ^ 0x1319_8a2e_0370_7344);
-    product as u64 ^ (product >> 64) as u64
 }

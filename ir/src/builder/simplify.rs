@@ -7,6 +7,24 @@ use crate::{Inst, Op, Relations, Type, Value};
 const SIGN: u32 = 1 << 31;
 
 impl Builder {
+    /// The operand that an instruction gives as it is. Lifting makes many such, of the modifiers that
+    /// an instruction does not use; inlined where the operation is known, this is a comparison or two.
+    #[inline(always)]
+    pub(super) fn untouched_operand(&self, inst: &Inst) -> Option<Value> {
+        use Op::*;
+        match (inst.op, inst.operand(0), inst.operand(1)) {
+            (And, a, Self::TRUE)
+            | (And, Self::TRUE, a)
+            | (Or | Xor, a, Self::FALSE)
+            | (Or | Xor, Self::FALSE, a)
+            | (Select, Self::TRUE, a) => Some(a),
+            (Select, Self::FALSE, _) => Some(inst.operand(2)),
+            (IAdd | ISub | BitOr | BitXor | Shl | UShr | SShr, a, Self::ZERO)
+            | (IAdd | BitOr | BitXor, Self::ZERO, a) => self.optimize.then_some(a),
+            _ => None,
+        }
+    }
+
     /// A simpler value for a pure instruction, if there is one. It may also put `inst` in canonical form.
     #[inline(always)]
     pub(super) fn simplify(&mut self, inst: &mut Inst) -> Option<Value> {
@@ -35,9 +53,10 @@ impl Builder {
             return None;
         }
         if let Some(first) = self.as_constant(a) {
-            let rest = [b, inst.operand(2)]
-                .map(|value| value.present().map_or(Some(0), |value| self.as_constant(value)));
-            if let [Some(second), Some(third)] = rest {
+            let bits = |value: Value| value.present().map_or(Some(0), |it| self.as_constant(it));
+            if let Some(second) = bits(b)
+                && let Some(third) = bits(inst.operand(2))
+            {
                 let result = inst.op.evaluate([first, second, third])?;
                 return Some(self.constant_of(inst.ty, result.into()));
             }
@@ -62,7 +81,6 @@ impl Builder {
 
     fn simplify_logic(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
         Some(match (op, b) {
-            (Op::And, Self::TRUE) | (Op::Or | Op::Xor, Self::FALSE) => a,
             (Op::And, Self::FALSE) | (Op::Or, Self::TRUE) => b,
             (Op::Xor, Self::TRUE) => self.not(a),
             (Op::Xor, _) if a == b => Self::FALSE,
@@ -103,12 +121,8 @@ impl Builder {
         then: Value,
         otherwise: Value,
     ) -> Option<Value> {
-        match condition {
-            Self::TRUE => return Some(then),
-            Self::FALSE => return Some(otherwise),
-            _ if then == otherwise => return Some(then),
-            _ if !self.optimize => return None,
-            _ => {}
+        if then == otherwise || !self.optimize {
+            return (then == otherwise).then_some(then);
         }
         if let Some((negated, _)) = self.as_binary(condition, Op::Not) {
             return Some(self.select(negated, otherwise, then));

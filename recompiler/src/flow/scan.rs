@@ -23,14 +23,32 @@ pub(super) mod mark {
     pub(in crate::flow) const PUSHED: u8 = 1 << 5;
 }
 
-/// How many words are scanned at a time, which bounds the search for code that was seen before.
+/// How many words are scanned at a time, which bounds how far a search runs into code seen before.
 const WINDOW: usize = 128;
 
-/// The first word that has one of these marks. Testing 16 at once makes vector code.
+/// The first word that has one of these marks. Eight are tested at once.
+#[inline]
 fn find_mark(marks: &[u8], wanted: u8) -> Option<usize> {
-    let is_plain = |chunk: &&[u8; 16]| chunk.iter().fold(0, |all, marks| all | marks) & wanted == 0;
-    let skipped = 16 * marks.as_chunks().0.iter().take_while(is_plain).count();
-    Some(skipped + marks[skipped..].iter().position(|marks| marks & wanted != 0)?)
+    let (groups, rest) = marks.as_chunks();
+    for (group, &marks) in groups.iter().enumerate() {
+        let found = u64::from_le_bytes(marks) & u64::from_le_bytes([wanted; 8]);
+        if found != 0 {
+            return Some(8 * group + found.trailing_zeros() as usize / 8);
+        }
+    }
+    Some(8 * groups.len() + rest.iter().position(|marks| marks & wanted != 0)?)
+}
+
+/// The first of the words from `start` on that ends a block.
+fn find_end(start: Word, words: &[[u8; 8]]) -> Option<usize> {
+    let ends = |bytes: &[u8; 8]| ENDS_OF_BLOCKS.passes(u64::from_le_bytes(*bytes));
+    // Each bundle of four starts with a scheduling word, which may look like anything.
+    let (head, body) = words.split_at(words.len().min(start.wrapping_neg() as usize % 4));
+    head.iter().position(ends).or_else(|| {
+        let is_plain = |[_, a, b, c]: &&[[u8; 8]; 4]| !(ends(a) | ends(b) | ends(c));
+        let next = 4 * body.as_chunks().0.iter().take_while(is_plain).count() + 1;
+        Some(head.len() + next + body.get(next..)?.iter().position(ends)?)
+    })
 }
 
 static ENDS_OF_BLOCKS: OpcodeFilter = OpcodeFilter::new(Transfer::OPCODES);
@@ -156,14 +174,14 @@ impl Scan {
         self.marks.resize(reader.code.len(), 0);
         let window =
             &mut self.marks[start as usize..reader.code.len().min(start as usize + WINDOW)];
-        let unseen = find_mark(window, mark::SEEN).unwrap_or(window.len());
-        let words = reader.code.words(start..start + unseen as Word);
-        // A scheduling word may look like anything.
-        let found = (start..).zip(words).position(|(word, &bytes)| {
-            word % 4 != 0 && ENDS_OF_BLOCKS.passes(u64::from_le_bytes(bytes))
-        });
-        let length = found.map_or(unseen, |found| found + 1);
-        window[..length].iter_mut().for_each(|marks| *marks |= mark::SEEN);
+        if window[0] & mark::SEEN != 0 {
+            return Ok(None);
+        }
+        let end = find_end(start, reader.code.words(start..start + window.len() as Word));
+        let reach = end.map_or(window.len(), |end| end + 1);
+        let unseen = find_mark(&window[..reach], mark::SEEN).unwrap_or(reach);
+        let found = end.filter(|&end| end < unseen);
+        window[..unseen].iter_mut().for_each(|marks| *marks |= mark::SEEN);
         let word = start + found.unwrap_or(unseen) as Word;
         self.end = self.end.max(word);
         if found.is_none() {

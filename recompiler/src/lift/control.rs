@@ -2,7 +2,7 @@
 
 use bitvec::BitArr;
 use heaviside_ir::{Buffer, BufferId, Builder, Inst, Op, Source, Space, Type, Value, Var};
-use heaviside_isa::{Instruction, Register, is_scheduling_word};
+use heaviside_isa::{Instruction, Register, Writes, is_scheduling_word};
 
 use super::operands::vars;
 use super::{Lifted, Lifter};
@@ -284,14 +284,15 @@ impl Scratch {
                     }
                 }
                 (Step::Code(node), Some(&innermost)) => {
-                    let words =
+                    let code =
                         flow.blocks.get(node as usize).map_or(0..0, |block| block.code.clone());
-                    let instructions = words
-                        .filter(|word| word % 4 != 0)
-                        .filter_map(|word| flow.code.instruction(word));
-                    instructions.for_each(|instruction| {
-                        note_writes(&mut self.written[innermost], instruction)
-                    });
+                    if !code.is_empty() {
+                        note_writes(
+                            &mut self.written[innermost],
+                            code.start,
+                            flow.code.words(code),
+                        );
+                    }
                 }
                 _ => {}
             }
@@ -299,15 +300,23 @@ impl Scratch {
     }
 }
 
-fn note_writes(written: &mut VarSet, instruction: Instruction) {
-    let writes = instruction.writes();
+#[inline(never)]
+fn note_writes(written: &mut VarSet, start: Word, code: &[[u8; 8]]) {
+    for (word, &bytes) in (start..).zip(code) {
+        if !is_scheduling_word(8 * word)
+            && let Some(instruction) = Instruction::decode(u64::from_le_bytes(bytes))
+        {
+            add_writes(written, instruction.writes());
+        }
+    }
+}
+
+#[inline(always)]
+fn add_writes(written: &mut VarSet, writes: Writes) {
     let words = written.as_raw_mut_slice();
     for (first, count) in writes.registers {
-        for register in (0..count)
-            .map(|position| first.offset(position))
-            .filter(|&register| register != Register::ZERO)
-        {
-            let var = vars::REGISTERS.start + u32::from(register.0);
+        let first = vars::REGISTERS.start + u32::from(first.0);
+        for var in first..first + u32::from(count) {
             words[var as usize / 64] |= 1 << (var % 64);
         }
     }

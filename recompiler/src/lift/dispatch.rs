@@ -64,8 +64,10 @@ macro_rules! opcodes {
             pub(super) fn lift_instruction(&mut self, instruction: Instruction) -> Lifted {
                 match instruction.opcode() {
                     $(Opcode::$common => {
-                        let lifted = op::$common::visit(instruction, #[inline(always)] |op| self.$common_method(op));
-                        if lifted.is_some() { Ok(()) } else { Err(ErrorKind::InvalidEncoding) }
+                        match op::$common::visit::<true, _>(instruction, #[inline(always)] |op| self.$common_method(op)) {
+                            Some(()) => Ok(()),
+                            None => self.lift_apart::<op::$common, _>(instruction, Self::$common_method),
+                        }
                     })*
                     $(Opcode::$opcode => self.lift_apart::<op::$opcode, _>(instruction, $method),)*
                     $($(Opcode::$idle => self.lift_apart::<op::$idle, _>(instruction, |_, _| ()),)+)*
@@ -90,7 +92,7 @@ macro_rules! opcodes {
 }
 
 opcodes! {
-    // Three quarters of a game's instructions: each of their forms is inlined into the loop.
+    // Three quarters of a game's instructions: each of their plain forms is inlined into the loop.
     common { Fadd: fadd, Fmul: fmul, Ffma: ffma, Mov: mov, }
     translated {
         // Moves and predicates.

@@ -93,6 +93,9 @@ impl Lifter<'_> {
             }
             (Flag::Sign, _) => b.slt(result, Builder::ZERO),
             (Flag::Carry, Producer::Difference { a, b: other }) => b.ule(other, a),
+            (Flag::Carry, Producer::Sum { a, partial, .. }) if partial == result => {
+                b.ult(result, a)
+            }
             (Flag::Carry, Producer::Sum { a, partial, .. }) => {
                 let (first, second) = (b.ult(partial, a), b.ult(result, partial));
                 b.or(first, second)

@@ -1,7 +1,7 @@
 //! Registers, predicates and constant buffer words.
 
 use heaviside_ir::{
-    Buffer, BufferId, Builder, ConstantAddress, Inst, Op, Source as Origin, Space, Type, Value, Var,
+    Buffer, BufferId, Builder, ConstantAddress, Source as Origin, Space, Value, Var,
 };
 use heaviside_isa::{Predicate, Register, Source};
 
@@ -106,7 +106,7 @@ impl Lifter<'_> {
     pub(super) fn constant_word(&mut self, address: ConstantAddress) -> Value {
         let address = ConstantAddress { offset: address.offset & !3, ..address };
         match self.banks.plain[usize::from(address.bank % 32)] {
-            Some(buffer) => self.uniform(buffer, address.offset.into()),
+            Some(buffer) => self.b.uniform(buffer, address.offset.into()),
             None => self.special_constant_word(address),
         }
     }
@@ -129,13 +129,7 @@ impl Lifter<'_> {
         if !is_literal && !has_draw_parameters {
             self.banks.plain[usize::from(address.bank % 32)] = Some(buffer);
         }
-        self.uniform(buffer, address.offset.into())
-    }
-
-    #[inline(always)]
-    fn uniform(&mut self, buffer: BufferId, offset: u32) -> Value {
-        self.b
-            .number(Inst::new(Op::Uniform, Type::U32, []).with_aux(buffer.0).with_immediate(offset))
+        self.b.uniform(buffer, address.offset.into())
     }
 
     /// The uniform buffer that stands for a constant buffer.

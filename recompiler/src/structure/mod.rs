@@ -15,7 +15,7 @@ mod tree;
 
 use self::emit::{Emitter, Layout};
 pub(crate) use self::graph::{Graph, Kind, NodeId};
-use self::irreducible::{Extent, add_dispatchers};
+use self::irreducible::{Dispatchers, Extent};
 
 /// How many boolean flags the steps may use.
 pub(crate) const FLAGS: u32 = 12;
@@ -65,6 +65,9 @@ pub(crate) enum Step {
 #[derive(Debug, Default)]
 pub(crate) struct Structurizer {
     order: order::Order,
+    dispatchers: Dispatchers,
+    /// The edges as they were before any dispatcher.
+    edges: Vec<NodeId>,
     loops: loops::Loops,
     placement: placement::Placement,
     emitter: Emitter,
@@ -76,6 +79,9 @@ impl Structurizer {
     /// The steps that take the same path as the graph, whose entry must have no predecessor.
     /// Irreducible regions add nodes to the graph.
     pub(crate) fn run(&mut self, graph: &mut Graph) -> &[Step] {
+        if self.follow_line(graph) {
+            return &self.steps;
+        }
         self.order.compute(graph);
         if !self.order.is_reducible() {
             self.make_reducible(graph);
@@ -88,16 +94,36 @@ impl Structurizer {
         &self.steps
     }
 
-    fn make_reducible(&mut self, graph: &mut Graph) {
-        let original = graph.clone();
-        for extent in [Extent::Tight, Extent::Whole] {
-            graph.clone_from(&original);
-            self.order.compute(graph);
-            add_dispatchers(graph, &self.order, extent);
-            self.order.compute(graph);
-            if self.order.is_reducible() {
-                break;
+    /// Lists the steps of a graph that never branches, as most shaders' do not, or else gives `false`.
+    fn follow_line(&mut self, graph: &Graph) -> bool {
+        self.steps.clear();
+        let mut node = 0;
+        while self.steps.len() < graph.nodes.len() {
+            self.steps.push(Step::Code(node));
+            match graph.node(node).kind {
+                Kind::Jump => node = graph.successors(node)[0],
+                Kind::FallOut => return true,
+                Kind::Exit => {
+                    self.steps.push(Step::Exit);
+                    return true;
+                }
+                _ => break,
             }
+        }
+        false
+    }
+
+    fn make_reducible(&mut self, graph: &mut Graph) {
+        let nodes = graph.nodes.len();
+        self.edges.clone_from(&graph.edges);
+        self.dispatchers.add(graph, &self.order, Extent::Tight);
+        self.order.compute(graph);
+        if !self.order.is_reducible() {
+            graph.nodes.truncate(nodes);
+            graph.edges.clone_from(&self.edges);
+            self.order.compute(graph);
+            self.dispatchers.add(graph, &self.order, Extent::Whole);
+            self.order.compute(graph);
         }
     }
 }

@@ -17,6 +17,8 @@ pub(super) struct Order {
     positions: Vec<Position>,
     /// Where each position's predecessors start in `predecessors`, and one more.
     starts: Vec<u32>,
+    /// Where the sources of its retreating edges start.
+    splits: Vec<u32>,
     predecessors: Vec<Position>,
     /// Over positions, ignoring retreating edges; in a reducible graph they make no difference.
     pub(super) dominators: Tree,
@@ -47,8 +49,10 @@ impl Order {
                 self.positions[node as usize] = SEEN;
                 self.stack.push((node, true));
                 let first = self.stack.len();
-                self.stack
-                    .extend(graph.successors(node).iter().map(|&successor| (successor, false)));
+                let is_new = |successor: &&NodeId| self.positions[**successor as usize] == UNSEEN;
+                for &successor in graph.successors(node).iter().filter(is_new) {
+                    self.stack.push((successor, false));
+                }
                 // The one entered first is left first, and so comes last.
                 self.stack[first..]
                     .sort_unstable_by_key(|&(node, _)| (graph.node(node).rank, node));
@@ -78,12 +82,14 @@ impl Order {
             *start = total;
         }
         refill(&mut self.predecessors, total as usize, 0);
+        refill(&mut self.splits, self.nodes.len(), 0);
         for (position, &node) in self.nodes.iter().enumerate().rev() {
             for &successor in graph.successors(node) {
                 let start = &mut self.starts[self.positions[successor as usize] as usize];
                 *start -= 1;
                 self.predecessors[*start as usize] = position as Position;
             }
+            self.splits[position] = self.starts[position];
         }
     }
 
@@ -114,14 +120,16 @@ impl Order {
         &self.predecessors[self.starts[position] as usize..self.starts[position + 1] as usize]
     }
 
+    #[inline]
     pub(super) fn forward_predecessors(&self, position: Position) -> &[Position] {
-        let all = self.predecessors(position);
-        &all[..all.partition_point(|&source| source < position)]
+        let position = position as usize;
+        &self.predecessors[self.starts[position] as usize..self.splits[position] as usize]
     }
 
+    #[inline]
     pub(super) fn retreating_predecessors(&self, position: Position) -> &[Position] {
-        let all = self.predecessors(position);
-        &all[all.partition_point(|&source| source < position)..]
+        let position = position as usize;
+        &self.predecessors[self.splits[position] as usize..self.starts[position + 1] as usize]
     }
 
     /// Whether every retreating edge goes to a dominator of its source.

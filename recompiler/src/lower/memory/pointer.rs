@@ -68,7 +68,7 @@ impl Memory<'_> {
         let bank =
             declare_buffer(self.program, Space::Uniform, Source::Bank(pointer.bank), BANK_BYTES);
         let offset = (u32::from(pointer.offset) + 4 * word) % BANK_BYTES;
-        self.b.number(Inst::new(Op::Uniform, Type::U32, []).with_aux(bank.0).with_immediate(offset))
+        self.b.uniform(bank, offset)
     }
 
     /// A sum without one of its terms, if the constant buffer word at `term` is among them.

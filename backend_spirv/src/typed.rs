@@ -65,29 +65,34 @@ impl Emitter<'_> {
         }
     }
 
-    /// Any comparison is a union of ordered ones, or the negation of such a union.
+    /// Any comparison is a union of ordered ones and of tests for NaN. Negating the opposite one
+    /// would be shorter, but such a driver turns that back.
     fn compare_as_glsl(&mut self, value: Value, inst: &Inst) {
         let operands = [0, 1].map(|position| self.float(inst.operand(position)));
-        let is_negated = inst.relations().contains(Relations::UNORDERED);
-        let holds = |relation| inst.relations().contains(relation) != is_negated;
-        let mut compare = |op| self.compute(op, Type::Bool, operands);
-        let ordered = match [Relations::LESS, Relations::EQUAL, Relations::GREATER].map(holds) {
-            [true, _, true] => {
-                let sides = [Spv::FOrdLessThan, Spv::FOrdGreaterThan].map(compare);
-                self.compute(Spv::LogicalOr, Type::Bool, sides)
-            }
-            [true, or_equal, _] => {
-                compare(if or_equal { Spv::FOrdLessThanEqual } else { Spv::FOrdLessThan })
-            }
-            [_, or_equal, true] => {
-                compare(if or_equal { Spv::FOrdGreaterThanEqual } else { Spv::FOrdGreaterThan })
-            }
-            _ => compare(Spv::FOrdEqual),
+        let relations = inst.relations();
+        let outcomes = [Relations::LESS, Relations::EQUAL, Relations::GREATER]
+            .map(|outcome| relations.contains(outcome));
+        let ordered: &[Spv] = match outcomes {
+            [true, _, true] => &[Spv::FOrdLessThan, Spv::FOrdGreaterThan],
+            [true, true, _] => &[Spv::FOrdLessThanEqual],
+            [true, ..] => &[Spv::FOrdLessThan],
+            [_, true, true] => &[Spv::FOrdGreaterThanEqual],
+            [.., true] => &[Spv::FOrdGreaterThan],
+            _ => &[Spv::FOrdEqual],
         };
-        if is_negated {
-            self.define(value, Type::Bool, Spv::LogicalNot, [ordered]);
-        } else {
-            self.values.define(value, Type::Bool, ordered);
+        let unordered = if relations.contains(Relations::UNORDERED) { &operands[..] } else { &[] };
+        let mut union = ABSENT;
+        for test in 0..ordered.len() + unordered.len() {
+            let holds = match ordered.get(test) {
+                Some(&op) => self.compute(op, Type::Bool, operands),
+                None => self.compute(Spv::IsNan, Type::Bool, [unordered[test - ordered.len()]]),
+            };
+            union = if union == ABSENT {
+                holds
+            } else {
+                self.compute(Spv::LogicalOr, Type::Bool, [union, holds])
+            };
         }
+        self.values.define(value, Type::Bool, union);
     }
 }

@@ -84,7 +84,7 @@ impl Writer<'_> {
     /// The loop's first statement, if that is a branch with an arm that only leaves the loop.
     fn first_test(&self, header: Value) -> Option<Test> {
         let branch = self.plan.next_statement(header);
-        if self.function[branch].op != Op::If || self.plan.mark(branch).declarations.is_some() {
+        if !self.has_simple_test(branch) || self.plan.mark(branch).declarations.is_some() {
             return None;
         }
         match (self.outcome(branch), self.outcome(self.markers(branch).0)) {
@@ -117,7 +117,21 @@ impl Writer<'_> {
             let variable = self.plan.variable_of(named).map(|index| &self.plan.variables[index]);
             is_visible &= variable.map_or(named, |variable| variable.declared_at) <= header;
         });
-        is_visible.then_some(Test { branch, negate })
+        (is_visible && self.has_simple_test(branch)).then_some(Test { branch, negate })
+    }
+
+    /// NVIDIA's compiler gets a loop such as `while (flag && i < 5u)` wrong, but not the same test
+    /// before a `break`.
+    fn has_simple_test(&self, branch: Value) -> bool {
+        let Some(mut test) = (self.function[branch].op == Op::If)
+            .then(|| &self.function[self.function[branch].operand(0)])
+        else {
+            return false;
+        };
+        if test.op == Op::Not {
+            test = &self.function[test.operand(0)];
+        }
+        !matches!(test.op, Op::And | Op::Or | Op::Select)
     }
 
     /// Finds a phi that the test compares and that the loop's one `continue` steps by something

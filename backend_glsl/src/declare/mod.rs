@@ -17,7 +17,9 @@ use crate::text::Text;
 const PATCH_VERTICES: u32 = 32;
 
 /// GLSL gives a product's high word only through an `out` parameter, which no expression can hold.
-const HIGH_PRODUCTS: [(Op, &str); 2] = [
+/// Its `findMSB` of a `uint` is an `int`, on which drivers disagree.
+const HELPERS: [(Op, &str); 3] = [
+    (Op::UHighestBit, "uint find_msb(uint a) { return uint(findMSB(a)); }\n"),
     (
         Op::UMulHigh,
         "uint umul_high(uint a, uint b) { uint h, l; umulExtended(a, b, h, l); return h; }\n",
@@ -48,7 +50,7 @@ pub fn write(
     declarer.float_controls()?;
     declarer.resources()?;
     declarer.interface()?;
-    for (op, function) in HIGH_PRODUCTS {
+    for (op, function) in HELPERS {
         if program.usage.ops.contains(op) {
             text.push(function);
         }

@@ -18,10 +18,14 @@ const ROUNDINGS: [(&str, &str, Round); 4] = [
 
 /// The operands of one thread, which lie in R0, R2 and R4, a pair of registers each.
 type Row = [u64; 3];
+type Expectation = Box<dyn Fn(Row) -> u64>;
+type Operation<F> = fn([F; 3], Round) -> F;
+/// An integer type's name, and the value of a register pair read as that type.
+type IntegerType = (&'static str, fn(u64) -> i128);
 
 /// Instructions that write `Rd`, each with what it must give.
 #[derive(Default)]
-struct Checks(Vec<(String, Box<dyn Fn(Row) -> u64>)>);
+struct Checks(Vec<(String, Expectation)>);
 
 impl Checks {
     fn add(&mut self, text: impl Into<String>, expected: impl Fn(Row) -> u64 + 'static) {
@@ -109,7 +113,7 @@ fn add_arithmetic<F: Float + 'static>(
     round: Round,
     prepare: fn(F) -> F,
 ) {
-    let operations: [(_, _, fn([F; 3], Round) -> F); 3] = [
+    let operations: [(_, _, Operation<F>); 3] = [
         ("ADD", "R0, -R2", |[a, b, _], round| a.sub_r(b, round).value),
         ("MUL", "R0, R2", |[a, b, _], round| a.mul_r(b, round).value),
         ("FMA", "R0, R2, R4", |[a, b, c], round| a.mul_add_r(b, c, round).value),
@@ -154,7 +158,8 @@ fn double_arithmetic() {
 #[test]
 fn software_doubles_agree_with_rusts() {
     let mut checks = Checks::default();
-    let operations: [(_, fn([f64; 3]) -> f64); 4] = [
+    type Native = fn([f64; 3]) -> f64;
+    let operations: [(_, Native); 4] = [
         ("DADD Rd, |R0|, R2", |[a, b, _]| a.abs() + b),
         ("DMUL Rd, R0, -R2", |[a, b, _]| a * -b),
         ("DFMA Rd, R0, R2, R4", |[a, b, c]| a.mul_add(b, c)),
@@ -253,7 +258,7 @@ fn doubles_without_arithmetic() {
 
 #[test]
 fn conversions_from_integers_are_always_exact() {
-    fn add<F: Float>(checks: &mut Checks, sources: &[(&str, fn(u64) -> i128)]) {
+    fn add<F: Float>(checks: &mut Checks, sources: &[IntegerType]) {
         for &(source, extend) in sources {
             for (suffix, _, round) in ROUNDINGS {
                 checks.add(format!("I2F.F{}.{source}{suffix} Rd, R0", F::BITS), move |[a, ..]| {

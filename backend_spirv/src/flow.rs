@@ -316,9 +316,9 @@ impl Emitter<'_> {
             // The back edge's value replaces the second `entry` when the loop ends.
             self.define(value, ty, Spv::Phi, [entry, block, entry, repeat.label]);
         }
-        self.module
-            .code
-            .write(Spv::LoopMerge, [exit.label, repeat.label, LoopControl::NONE.bits()]);
+        // The guest's compiler has already unrolled the loops where that pays.
+        let control = LoopControl::DONT_UNROLL.bits();
+        self.module.code.write(Spv::LoopMerge, [exit.label, repeat.label, control]);
         self.end_block(Spv::Branch, [body]);
         self.begin_block(body);
         let scope = self.values.open_scope();

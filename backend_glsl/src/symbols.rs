@@ -21,6 +21,8 @@ pub struct BufferSymbol {
     pub name: Identifier,
     /// Whether the code uses the macro that reads its words as floats.
     pub read_as_floats: bool,
+    /// Whether it reads them in any other way.
+    pub read_as_words: bool,
 }
 
 /// An input or an output as the code sees it.

@@ -23,6 +23,14 @@ impl<const N: usize> Word<N> {
         Self { bytes, length: text.len() as u8 }
     }
 
+    /// The name of a vector, followed by a dot and the letter of a component.
+    #[inline]
+    pub fn with_component(mut self, letter: u8) -> Self {
+        self.bytes[self.length.into()..][..2].copy_from_slice(&[b'.', letter]);
+        self.length += 2;
+        self
+    }
+
     /// For a word that is a letter and a number: gives it with another letter, and counts up.
     #[inline]
     pub fn take_name(&mut self, letter: u8) -> Self {

@@ -67,6 +67,13 @@ impl Declarer<'_> {
         let bytes = self.program.reachable_bytes(id).unwrap_or(0).max(1);
         let mut member = ".u";
         match buffer.space {
+            // Casts cost NVIDIA's compiler a fifth of its time. Integers must not pass through floats.
+            Space::Uniform if symbol.read_as_floats && !symbol.read_as_words => {
+                self.uniform_block(id, "vec4 f", bytes);
+                self.text.push("#define ").word(&symbol.name).push("_f(i) ");
+                self.text.word(&symbol.name).push(".f[i]\n");
+                return Ok(());
+            }
             Space::Uniform => self.uniform_buffer(id, bytes)?,
             Space::Storage => self.storage_buffer(id)?,
             Space::Device => self.device_pointers(id)?,
@@ -98,18 +105,19 @@ impl Declarer<'_> {
         Ok(())
     }
 
-    /// `std140` pads every element of an array to 16 bytes, so narrower views are functions.
-    fn uniform_buffer(&mut self, id: BufferId, bytes: u32) -> Result<(), EmitError> {
-        let name = self.symbols.buffers[usize::from(id.0)].name;
+    /// Declares a uniform buffer as one array of rows.
+    fn uniform_block(&mut self, id: BufferId, member: &str, bytes: u32) {
         self.text.push("layout(std140, ");
         self.binding(self.program[id].slot);
         self.text.push("uniform ").bytes(self.program.buffer_name(id).as_bytes());
-        self.text
-            .push(" { uvec4 u[")
-            .decimal(bytes.div_ceil(16))
-            .push("]; } ")
-            .word(&name)
-            .push(";\n");
+        self.text.push(" { ").push(member).byte(b'[').decimal(bytes.div_ceil(16)).push("]; } ");
+        self.text.word(&self.symbols.buffers[usize::from(id.0)].name).push(";\n");
+    }
+
+    /// `std140` pads every element of an array to 16 bytes, so narrower views are functions.
+    fn uniform_buffer(&mut self, id: BufferId, bytes: u32) -> Result<(), EmitError> {
+        let name = self.symbols.buffers[usize::from(id.0)].name;
+        self.uniform_block(id, "uvec4 u", bytes);
         if !self.program.usage.buffers[usize::from(id.0)].is_indexed() {
             return Ok(());
         }

@@ -1,5 +1,6 @@
 //! The plan of a function: which values nest in expressions, and which variables hold the others.
 
+mod bundles;
 mod edges;
 mod liveness;
 mod nesting;
@@ -10,6 +11,7 @@ use std::ops::{Index, IndexMut};
 
 use heaviside_ir::{Function, Op, Profile, Program, Value};
 
+use self::bundles::Bundle;
 use self::edges::Join;
 use self::liveness::Liveness;
 pub use self::nesting::needs_nan_tests;
@@ -34,6 +36,10 @@ pub enum Role {
     Nested,
     /// A variable holds it, which the edges to its marker set.
     Phi,
+    /// It is a component of the variable of a [`Bundle`].
+    Lane,
+    /// It is the last such component, where the bundle's statement stands.
+    LastLane,
     /// It is a statement that sets a variable.
     Assigned,
     /// It is a statement with no result, or one that nothing reads.
@@ -59,7 +65,7 @@ pub struct Entry {
     pub natural: Ty,
     /// The name of its variable, once that has one.
     pub name: Word<11>,
-    /// Its shared [`Variable`]; for a marker or a jump, its [`Mark`].
+    /// Its shared [`Variable`]; for a marker or a jump, its [`Mark`]; for a lane, its [`Bundle`].
     slot: u32,
     reading: Reading,
     readers: u32,
@@ -81,12 +87,17 @@ impl Entry {
 
     #[inline]
     pub fn has_variable(&self) -> bool {
-        matches!(self.role, Role::Phi | Role::Assigned)
+        matches!(self.role, Role::Phi | Role::Lane | Role::LastLane | Role::Assigned)
+    }
+
+    #[inline]
+    pub fn is_lane(&self) -> bool {
+        matches!(self.role, Role::Lane | Role::LastLane)
     }
 
     #[inline]
     pub fn is_statement(&self) -> bool {
-        matches!(self.role, Role::Assigned | Role::Statement)
+        matches!(self.role, Role::LastLane | Role::Assigned | Role::Statement)
     }
 }
 
@@ -145,6 +156,7 @@ pub struct Variable {
 pub struct Plan {
     pub variables: Vec<Variable>,
     entries: Vec<Entry>,
+    bundles: Vec<Bundle>,
     marks: Vec<Mark>,
     phis: Vec<Value>,
     joins: Vec<Join>,
@@ -169,6 +181,7 @@ impl Plan {
         let length = input.function.insts.len();
         refill(&mut self.entries, length);
         self.variables.clear();
+        self.bundles.clear();
         self.marks.clear();
         self.phis.clear();
         self.holdings.clear();
@@ -176,6 +189,9 @@ impl Plan {
         self.liveness.reset(length);
         if input.program.usage.ops.contains(Op::Phi) {
             self.track_phis(input.function);
+        }
+        if input.profile.optimize {
+            self.find_bundles(input.function);
         }
         self.find_nesting(input);
         self.find_variables(input, symbols);

@@ -128,6 +128,7 @@ impl Plan {
         let entry = &self[value];
         let (mut reading, mut optional) = (entry.reading, entry.demand & OPTIONAL);
         if entry.readers == 1
+            && entry.role == Role::Nested
             && may_nest
             && (reading.anchor != Value::NONE || !is_precise)
             && self[reading.root].size < STATEMENT_SIZE
@@ -135,7 +136,9 @@ impl Plan {
             self[reading.root].size += 1;
         } else {
             let entry = &mut self[value];
-            entry.role = Role::Assigned;
+            if entry.role == Role::Nested {
+                entry.role = Role::Assigned;
+            }
             entry.is_pending |= entry.is_tracked;
             entry.anchor_here(value);
             (reading, optional) = (entry.reading, 0);

@@ -102,6 +102,7 @@ impl Writer<'_> {
         let has_vectors = self.program[BufferId(inst.aux)].space == Space::Uniform;
         let symbol = &mut self.symbols.buffers[usize::from(inst.aux)];
         symbol.read_as_floats |= AS_FLOAT;
+        symbol.read_as_words |= !AS_FLOAT;
         let word = inst.args[0] / 4;
         let (opening, closing) = if AS_FLOAT { (b"_f(", b')') } else { (b".u[", b']') };
         self.text.word(&symbol.name).bytes(opening);
@@ -114,6 +115,7 @@ impl Writer<'_> {
 
     pub(super) fn load(&mut self, inst: &Inst, ty: Ty) {
         if ty == self.element_type(inst) {
+            self.symbols.buffers[usize::from(inst.aux)].read_as_words = true;
             return self.element(inst, ty);
         }
         let symbol = &mut self.symbols.buffers[usize::from(inst.aux)];

@@ -1,5 +1,6 @@
 //! Writes the text of one planned function.
 
+mod bundle;
 mod condition;
 mod copies;
 mod expression;

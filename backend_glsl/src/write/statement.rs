@@ -35,6 +35,8 @@ impl Writer<'_> {
                         self.text.push(" = ");
                         self.definition(position, self.plan[position].ty);
                     }
+                } else if self.plan[position].role == Role::LastLane {
+                    self.bundle(position);
                 } else {
                     self.effect(inst);
                 }
@@ -78,7 +80,7 @@ impl Writer<'_> {
     }
 
     #[inline(always)]
-    fn declarator(&mut self, is_precise: bool, ty: Ty, name: &Word<11>) {
+    pub(super) fn declarator(&mut self, is_precise: bool, ty: Ty, name: &Word<11>) {
         if is_precise {
             self.text.push("precise ");
         }

@@ -3,18 +3,25 @@
 use heaviside_ir::{BufferId, Inst, Op, Place, Space, Type, Value};
 
 use super::Writer;
+use super::bundle::is_splat;
 use crate::types::{Scalar, Ty};
 
 impl Writer<'_> {
     /// Writes a constructor, or a swizzle if that is enough.
     pub(super) fn vector(&mut self, inst: &Inst, ty: Ty) {
-        let components = self.function.list(inst);
+        self.vector_of(self.function.list(inst), ty);
+    }
+
+    /// The same for components that no instruction lists.
+    pub(super) fn vector_of(&mut self, components: &[Value], ty: Ty) {
         if self.swizzle_length(components, ty.scalar()) == components.len() {
             return self.swizzle(components, ty.scalar());
         }
         self.text.word(ty.name()).byte(b'(');
-        let is_splat = components.iter().all(|&component| component == components[0]);
-        self.components(if is_splat { &components[..1] } else { components }, ty.scalar());
+        self.components(
+            if is_splat(components) { &components[..1] } else { components },
+            ty.scalar(),
+        );
         self.text.byte(b')');
     }
 
@@ -66,6 +73,14 @@ impl Writer<'_> {
         let (entry, inst) = (&self.plan[value], &self.function[value]);
         let is_plain = !entry.has_variable() && entry.ty.scalar() == scalar;
         match inst.op {
+            _ if entry.is_lane() && scalar == Scalar::Float => {
+                let lanes = self.plan.bundle(value).lanes();
+                Some(Lane {
+                    vector: Inst::new(Op::Vector, Type::F32, [lanes[0]]),
+                    index: lanes.iter().position(|&lane| lane == value)? as u8,
+                    of: lanes.len() as u8,
+                })
+            }
             Op::Extract if is_plain => Some(Lane {
                 vector: inst.with_aux(0),
                 index: inst.aux as u8,

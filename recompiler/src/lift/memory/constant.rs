@@ -22,19 +22,12 @@ struct Bank {
     end: u8,
 }
 
-/// An element of a bank, and whether it lies inside the bank.
-#[derive(Clone, Copy, Debug)]
-struct Element {
-    words: Value,
-    is_inside: Value,
-}
-
 /// The row that was loaded last, which the loads of its other words share.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Row {
     /// The bank, the base of the offset, and the rows past that.
     place: (Bank, Value, i32),
-    element: Element,
+    words: Value,
     scope: Scope,
 }
 
@@ -110,47 +103,43 @@ impl Lifter<'_> {
 
     fn indexed_words(&mut self, bank: Bank, offset: Offset, bytes: u32) -> Words {
         let count = bytes as usize / 4;
-        let (element, words) = if let Some(row) = self.aligned_row(bank, offset) {
+        if let Some(row) = self.aligned_row(bank, offset) {
             let first = (offset.displacement as u32 & (ROW_BYTES - bytes)) as usize / 4;
-            (row, first_words(count, |word| self.b.extract(row.words, first + word)))
+            first_words(count, |word| self.b.extract(row, first + word))
         } else if self.profile.features.descriptor_aliasing {
             let element = self.element(bank, offset, Type::words(count));
-            (element, first_words(count, |word| self.b.extract(element.words, word)))
+            first_words(count, |word| self.b.extract(element, word))
         } else {
             self.program.fall_back("descriptor_aliasing");
             let row = self.element(bank, offset, Type::U32x4);
             let first = offset.within(self.b, ROW_BYTES, bytes);
             let first = self.b.ushr_imm(first, 2);
-            let words = first_words(count, |word| {
+            first_words(count, |word| {
                 let column = self.b.iadd_imm(first, word as u32);
-                self.column(row.words, column)
-            });
-            (row, words)
-        };
-        if element.is_inside == Builder::TRUE {
-            return words;
+                self.column(row, column)
+            })
         }
-        first_words(count, |word| self.b.select(element.is_inside, words[word], Builder::ZERO))
     }
 
     /// The row that holds an offset, if the offset's place in it is a constant.
-    fn aligned_row(&mut self, bank: Bank, offset: Offset) -> Option<Element> {
+    fn aligned_row(&mut self, bank: Bank, offset: Offset) -> Option<Value> {
         let place = (bank, offset.base, offset.displacement >> ROW_BYTES.ilog2());
         if let Some(last) = self.scratch.memory.last_row
             && last.place == place
             && self.b.is_inside(last.scope)
         {
-            return Some(last.element);
+            return Some(last.words);
         }
         offset.has_fixed_place_within(self.b, ROW_BYTES).then(|| {
             let displacement = offset.displacement & -(ROW_BYTES as i32);
-            let element = self.element(bank, Offset { displacement, ..offset }, Type::U32x4);
-            self.scratch.memory.last_row = Some(Row { place, element, scope: self.b.scope() });
-            element
+            let words = self.element(bank, Offset { displacement, ..offset }, Type::U32x4);
+            self.scratch.memory.last_row = Some(Row { place, words, scope: self.b.scope() });
+            words
         })
     }
 
-    fn element(&mut self, bank: Bank, offset: Offset, ty: Type) -> Element {
+    /// An element of a bank, or zeros past its end.
+    fn element(&mut self, bank: Bank, offset: Offset, ty: Type) -> Value {
         let index = offset.index(self.b, ty.bytes());
         let (index, is_inside) = self.bounded_index(index, BANK_BYTES / ty.bytes());
         let words = if bank.distance == Builder::ZERO && bank.first < bank.end {
@@ -159,7 +148,11 @@ impl Lifter<'_> {
         } else {
             self.chosen_bank_element(bank, ty, index)
         };
-        Element { words, is_inside }
+        if is_inside == Builder::TRUE {
+            return words;
+        }
+        let zeros = self.b.vector(&[Builder::ZERO; 4][..ty.components()]);
+        self.b.select(is_inside, words, zeros)
     }
 
     /// An index that the host can take, and whether what it finds there counts.

@@ -58,6 +58,7 @@ impl Profile {
                 preserve_float32_denormals: false,
                 preserve_float64_denormals: false,
                 float_atomics: false,
+                saturating_conversions: false,
                 ..Features::ALL
             },
             limits: Limits {

@@ -92,6 +92,8 @@ flags! {
         float_atomics,
         /// A fused multiply-add really rounds once.
         fused_multiply_add,
+        /// Converting a float to a word saturates, and NaN gives zero. No API promises it.
+        saturating_conversions,
         /// Float control: denormal floats can be flushed.
         flush_float32_denormals,
         /// Float control: denormal floats can be kept.

@@ -9,6 +9,7 @@ pub(crate) fn nvidia() -> Profile {
         features: Features {
             float16: false,
             float_atomics: true,
+            saturating_conversions: true,
             viewport_mask: true,
             depth_clip_control: true,
             ..desktop.features
@@ -23,6 +24,7 @@ pub(crate) fn nvidia_opengl() -> Profile {
     Profile {
         features: Features {
             fused_multiply_add: true,
+            saturating_conversions: true,
             typeless_image_loads: true,
             vertex_layer_and_viewport: true,
             subgroup_ballot: true,
@@ -55,6 +57,7 @@ pub(crate) fn amd() -> Profile {
         features: Features {
             float16: false,
             interlock: false,
+            saturating_conversions: true,
             flush_float32_denormals: true,
             preserve_float32_denormals: true,
             preserve_float64_denormals: true,

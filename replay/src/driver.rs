@@ -138,6 +138,11 @@ pub(crate) fn fuses_multiply_add(vendor: &str) -> bool {
     ["NVIDIA", "AMD", "ATI ", "Intel"].iter().any(|name| vendor.starts_with(name))
 }
 
+/// Whether a vendor's hardware converts floats to words as the guest does. No API has a query for it.
+pub(crate) fn saturates_conversions(vendor: &str) -> bool {
+    ["NVIDIA", "AMD", "ATI "].iter().any(|name| vendor.starts_with(name))
+}
+
 /// The messages of a driver's debug callback, which may come from any thread.
 #[derive(Debug, Default)]
 pub(crate) struct Messages(std::sync::Mutex<Vec<String>>);

@@ -33,6 +33,10 @@ impl Builder {
             Op::Select => self.simplify_select(a, inst.operand(1), inst.operand(2)),
             Op::FCompare => self.simplify_float_comparison(*inst),
             Op::FNeg | Op::FAbs => self.simplify_sign(inst.op, a),
+            Op::IsNan => {
+                let bits = self.as_constant(a).filter(|_| self.ty(a).is_words())?;
+                Some(Self::boolean(f32::from_bits(bits).is_nan()))
+            }
             Op::Pack64 => self.simplify_pack64(*inst),
             Op::Extract => {
                 let vector = self.inst(a);
@@ -224,6 +228,15 @@ impl Builder {
                     total => self.ushr_imm(base, total),
                 }
             }
+            (Shl, ..32) if let Some((base, factor)) = self.as_shifted_sum(a) => {
+                self.imul_imm(base, factor << constant)
+            }
+            (UMin | SMin, ..SIGN)
+                if let Some((base, first @ ..SIGN)) = self.as_binary_with_constant(a, UMin)
+                    && constant < first =>
+            {
+                self.umin_imm(base, constant)
+            }
             (UShr, ..32)
                 if let Some((base, count)) = self.as_binary_with_constant(a, Shl)
                     && count == constant =>
@@ -232,6 +245,18 @@ impl Builder {
             }
             _ => return self.drop_guard(op, a, constant),
         })
+    }
+
+    /// The operand and the factor of `(x << k) + x` or `(x << k) - x`, which is how compilers multiply.
+    fn as_shifted_sum(&self, value: Value) -> Option<(Value, u32)> {
+        let inst = self.inst(value);
+        let once = match inst.op {
+            Op::IAdd => 1,
+            Op::ISub => u32::MAX,
+            _ => return None,
+        };
+        let (base, count) = self.as_binary_with_constant(inst.operand(0), Op::Shl)?;
+        (base == inst.operand(1)).then_some((base, 1u32.checked_shl(count)?.wrapping_add(once)))
     }
 
     /// Removes a mask, a clamp or a test that the operand's range makes needless.

@@ -6,7 +6,8 @@ use ash::{ext, khr, vk};
 use heaviside::{Features, Limits, Profile};
 
 use super::Result;
-use crate::{DeviceInfo, driver::fuses_multiply_add};
+use crate::DeviceInfo;
+use crate::driver::{fuses_multiply_add, saturates_conversions};
 
 /// Declares each feature structure once, with the extension that it needs, if any.
 macro_rules! capabilities {
@@ -143,6 +144,7 @@ impl Capabilities {
             int64_atomics: all(&[v12.shader_buffer_int64_atomics]),
             float_atomics: all(&[self.float_atomics.shader_buffer_float32_atomic_add]),
             fused_multiply_add: fuses_multiply_add(properties.vendor()),
+            saturating_conversions: saturates_conversions(properties.vendor()),
             flush_float32_denormals: independent
                 && all(&[floats.shader_denorm_flush_to_zero_float32]),
             preserve_float32_denormals: all(&[floats.shader_denorm_preserve_float32]),

@@ -2,7 +2,7 @@
 
 use std::hint::cold_path;
 
-use heaviside_ir::{Builder, FloatMode, Op, Relations, Type, Value};
+use heaviside_ir::{Builder, FloatMode, Op, Relations, Rounding as Direction, Type, Value};
 use heaviside_isa::{Flush, Predicate, Rounding, Scale, op};
 
 use super::mode;
@@ -20,6 +20,8 @@ impl Lifter<'_> {
             && let Some(other) = self.sum_with_zero(a, b, op.saturate)
         {
             other
+        } else if let Some(fused) = self.exactly_fused(a, b, mode(op.flush, op.rounding)) {
+            fused
         } else {
             self.float_sum(a, b, mode(op.flush, op.rounding))
         };
@@ -41,6 +43,45 @@ impl Lifter<'_> {
         };
         ((is_minus_zero || saturates) && self.b.optimizes() && !self.profile.exact_floats)
             .then(|| self.with_sign(other, false, negate))
+    }
+
+    /// A constant plus a multiple of a power of two, as one operation. The product is exact unless
+    /// it leaves the range, and then a moderate constant makes no difference, so no bit changes.
+    #[inline(always)]
+    fn exactly_fused(
+        &mut self,
+        a: (Value, bool),
+        b: (Value, bool),
+        mode: FloatMode,
+    ) -> Option<Value> {
+        let constant = self.b.as_constant(b.0)?;
+        self.fused_with_constant(a, constant ^ u32::from(b.1) << 31, mode)
+    }
+
+    #[inline(never)]
+    fn fused_with_constant(
+        &mut self,
+        (term, negate): (Value, bool),
+        addend: u32,
+        mode: FloatMode,
+    ) -> Option<Value> {
+        const MODERATE: std::ops::Range<f32> = 1e-20..1e20;
+        let product = self.b.inst(term);
+        let scale = match product.op {
+            Op::FAdd if product.operand(0) == product.operand(1) => 2.0,
+            Op::FMul => f32::from_bits(self.b.as_constant(product.operand(1))?),
+            _ => return None,
+        };
+        let is_power_of_two = scale.is_normal() && scale.to_bits() << 9 == 0;
+        let is_exact = is_power_of_two
+            && MODERATE.contains(&f32::from_bits(addend).abs())
+            && product.float_mode() == mode
+            && mode.rounding() == Direction::Nearest;
+        (is_exact && self.b.optimizes() && !self.profile.exact_floats).then(|| {
+            let scale = self.b.float(if negate { -scale } else { scale });
+            let operands = [product.operand(0), scale, self.b.constant(addend)];
+            self.b.typed_float_op(Op::Fma, Type::F32, mode, operands)
+        })
     }
 
     /// The sum of two terms of any width, each perhaps negated.

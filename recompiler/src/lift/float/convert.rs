@@ -1,6 +1,6 @@
-//! Conversions between number types. Hosts leave NaN and overflow undefined, so both are guarded.
+//! Conversions between number types.
 
-use heaviside_ir::{Builder, FloatMode, Inst, Op, Relations, Type, Value};
+use heaviside_ir::{Builder, FloatMode, Inst, Op, Type, Value};
 use heaviside_isa::{
     ConversionRounding, FloatType, IntegerType, Part, Register, Rounding, Source, op,
 };
@@ -44,7 +44,7 @@ impl Lifter<'_> {
         }
     }
 
-    fn convert(&mut self, op: Op, to: Type, mode: FloatMode, value: Value) -> Value {
+    pub(super) fn convert(&mut self, op: Op, to: Type, mode: FloatMode, value: Value) -> Value {
         self.b.push(Inst::new(op, to, [value]).with_aux((mode - FloatMode::PRECISE).bits()))
     }
 
@@ -107,45 +107,6 @@ impl Lifter<'_> {
             self.set_flags(high, Producer::Plain, true);
         }
         self.set_registers(op.dest, &[low, high]);
-    }
-
-    /// The words of a float, truncated and clamped to a type. NaN gives 0, or the top bit alone
-    /// if either side has 64 bits.
-    fn saturated_integer(&mut self, value: Value, to: IntegerType) -> [Value; 2] {
-        let from = self.b.ty(value).as_float();
-        let (bits, signed) = (to.bits(), to.is_signed());
-        let end = 2f64.powi((bits - u32::from(signed)) as i32);
-        let [least, end] = [if signed { -end } else { 0.0 }, end].map(|bound| {
-            self.b.constant_of(
-                from,
-                if from == Type::F64 { bound.to_bits() } else { (bound as f32).to_bits().into() },
-            )
-        });
-        let floored = self.b.float_op(Op::FMax, FloatMode::empty(), [value, least]);
-        let conversion = if signed { Op::FloatToSigned } else { Op::FloatToUnsigned };
-        let greatest = u64::MAX >> (64 - bits + u32::from(signed));
-        let not_a_number = u64::from(bits == 64 || from == Type::F64) << (bits - 1);
-        let converted = self.convert(
-            conversion,
-            if bits == 64 { Type::U64 } else { Type::U32 },
-            FloatMode::empty(),
-            floored,
-        );
-        let words =
-            if bits == 64 { self.b.unpack64(converted) } else { [converted, Builder::ZERO] };
-
-        let overflows = self.b.fcompare(Relations::GREATER | Relations::EQUAL, value, end);
-        // The maximum has already made NaN the least value, which may be the right one.
-        let is_nan =
-            if signed || not_a_number != 0 { self.b.is_nan(value) } else { Builder::FALSE };
-        let mut result = words;
-        for (word, shift) in result.iter_mut().zip([0, 32]).take(bits.div_ceil(32) as usize) {
-            let [greatest, not_a_number] =
-                [greatest, not_a_number].map(|bits| self.b.constant((bits >> shift) as u32));
-            let clamped = self.b.select(overflows, greatest, *word);
-            *word = self.b.select(is_nan, not_a_number, clamped);
-        }
-        result
     }
 
     /// A narrow operand, extended to a word.

@@ -6,10 +6,13 @@ mod convert;
 mod double;
 mod function;
 mod half;
+mod range;
+mod truncate;
 
 use heaviside_ir::{FloatMode, Op, Rounding as Direction, Value};
 use heaviside_isa::{Register, Rounding, Source};
 
+pub(super) use self::truncate::SignedConversions;
 use super::Lifter;
 use super::flags::Producer;
 

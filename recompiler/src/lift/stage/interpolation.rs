@@ -20,6 +20,8 @@ const OFFSET_STEPS: f32 = 4096.0;
 pub(super) struct Interpolants {
     /// The values that are 1/w, in ascending order.
     inverse_ws: Vec<Value>,
+    /// The latest values that are the fragment's x and y.
+    pixel: [Value; 2],
     /// Whether some attribute was left divided by w, for arithmetic to multiply back.
     has_divided: bool,
     /// The offset that `PIXLD` last gave, and its sample.
@@ -29,7 +31,7 @@ pub(super) struct Interpolants {
 impl Interpolants {
     pub(super) fn clear(&mut self) {
         self.inverse_ws.clear();
-        (self.has_divided, self.sample_offset) = (false, None);
+        (self.pixel, self.has_divided, self.sample_offset) = ([Value::NONE; 2], false, None);
     }
 }
 
@@ -219,7 +221,15 @@ impl Lifter<'_> {
             let height = self.support(SupportValue::RenderHeight);
             value = self.b.float_op(Op::FSub, FloatMode::empty(), [height, value]);
         }
+        if let Some(known) = self.scratch.stage.interpolants.pixel.get_mut(component) {
+            *known = value;
+        }
         value
+    }
+
+    /// Whether a value is known to be the fragment's x or y.
+    pub(in crate::lift) fn is_pixel_coordinate(&self, value: Value) -> bool {
+        self.scratch.stage.interpolants.pixel.contains(&value)
     }
 
     /// All ones for a primitive that faces the front.

@@ -72,11 +72,12 @@ impl Offset {
         let (base, displacement) =
             if divides_apart { (self.base, self.displacement) } else { (self.sum(b), 0) };
         let (base, constant) = without_rounding(b, base, element_bytes);
-        let index = match b.as_binary_with_constant(base, Op::Shl) {
-            Some((index, count @ ..32))
-                if count >= shift && (may_wrap || b.upper_bound(index) >> (31 - count) == 0) =>
+        let index = match as_multiple(b, base) {
+            Some((index, factor))
+                if factor.is_multiple_of(element_bytes)
+                    && (may_wrap || b.upper_bound(index) <= i32::MAX as u32 / factor) =>
             {
-                b.shl_imm(index, count - shift)
+                b.imul_imm(index, factor >> shift)
             }
             _ => b.sshr_imm(base, shift),
         };
@@ -99,6 +100,14 @@ impl Offset {
         let (sum, _) = strip(clamped, &[Op::UMin, Op::BitAnd], least_limit);
         let (base, first) = strip(sum, &[Op::IAdd], 0);
         (base, first.wrapping_add(word))
+    }
+}
+
+/// The operand and the factor, which is not zero, of a product with a constant.
+fn as_multiple(b: &Builder, value: Value) -> Option<(Value, u32)> {
+    match b.as_binary_with_constant(value, Op::Shl) {
+        Some((operand, count)) => Some((operand, 1u32.checked_shl(count)?)),
+        None => b.as_binary_with_constant(value, Op::IMul).filter(|&(_, factor)| factor != 0),
     }
 }
 

@@ -1,0 +1,175 @@
+//! The rules that undo the guest compiler's lowering: each must apply, and change no result.
+
+use heaviside::{Compiler, Profile, Stage};
+use heaviside_tests::{Dispatch, Draw, Scene, Work, bits, for_each_profile};
+
+/// Floats at and around every edge of a conversion.
+const EDGES: [f32; 17] = [
+    0.0,
+    -0.0,
+    0.75,
+    -0.75,
+    7.5,
+    -7.5,
+    40000.0,
+    2147483520.0,
+    2147483648.0,
+    -2147483648.0,
+    -2147483904.0,
+    4294967296.0,
+    f32::MAX,
+    f32::MIN,
+    f32::INFINITY,
+    f32::NEG_INFINITY,
+    f32::NAN,
+];
+
+/// The IR of the last stage.
+fn ir<W: Work>(scene: &Scene<W>, profile: &Profile) -> String {
+    Compiler::new().ir_text(&scene.case(), profile, None).unwrap().pop().unwrap().1
+}
+
+fn glsl<W: Work>(scene: &Scene<W>) -> String {
+    let shader = scene.translate(&Profile::opengl()).unwrap().pop().unwrap();
+    String::from_utf8(shader.code.as_bytes().to_vec()).unwrap()
+}
+
+/// Checks R0 after `body` for each edge, and that the IR has none of the operations in `absent`.
+#[track_caller]
+fn check_edges(body: &str, absent: &[&str], expected: impl Fn(f32) -> u32) {
+    let dispatch = Dispatch::lanes(body, &EDGES.map(|edge| [edge.to_bits()]), 1);
+    let text = ir(&dispatch, &Profile::vulkan());
+    assert!(!absent.iter().any(|op| text.contains(op)), "{text}");
+    for_each_profile(|profile| assert_eq!(dispatch.run(profile), EDGES.map(&expected), "{body}"));
+}
+
+fn saturate(x: f32) -> f32 {
+    if x.is_nan() { 0.0 } else { x.clamp(0.0, 1.0) }
+}
+
+#[test]
+fn a_conversion_needs_no_test_for_nan() {
+    check_edges("F2I.S32.F32.TRUNC R0, R0;", &["IsNan"], |x| x as i32 as u32);
+    check_edges("F2I.S16.F32.TRUNC R0, R0;", &["IsNan"], |x| x as i16 as u32);
+}
+
+#[test]
+fn a_known_range_needs_no_guards() {
+    let scaled = "FADD.SAT R0, R0, -RZ; MOV32I R1, 0x3f000000; FFMA R0, R0, 255, R1;";
+    let guards = ["FMax", "FMin", "Select"];
+    check_edges(&format!("{scaled} F2I.U32.F32.FLOOR R0, R0;"), &guards, |x| {
+        (saturate(x) * 255.0 + 0.5) as u32
+    });
+    let clamped = "FMNMX R0, R0, -8, !PT; FMNMX R0, R0, 8, PT; F2I.S32.F32.TRUNC R0, R0;";
+    check_edges(
+        clamped,
+        &["Select"],
+        |x| if x.is_nan() { -8 } else { (x as i32).clamp(-8, 8) } as u32,
+    );
+}
+
+#[test]
+fn a_range_keeps_the_guards_that_it_reaches() {
+    let scaled = |factor| format!("FADD.SAT R0, R0, -RZ; FMUL R0, R0, {factor};");
+    check_edges(&(scaled("2147483648") + "F2I.S32.F32.TRUNC R0, R0;"), &["FMax"], |x| {
+        (saturate(x) * 2147483648.0) as i32 as u32
+    });
+    check_edges(&(scaled("-4") + "F2I.U32.F32.TRUNC R0, R0;"), &["Select"], |_| 0);
+    // Infinity times zero is NaN, which a bounded factor does not rule out.
+    let product = "FADD.SAT R1, -R0, -RZ; FMUL R0, R0, R1; F2I.S32.F32.TRUNC R0, R0;";
+    check_edges(product, &[], |x| (x * saturate(-x)) as i32 as u32);
+}
+
+#[test]
+fn a_pixel_coordinate_needs_no_guards() {
+    let program = ".stage fragment\n.input position.x\n.color 0 r\n\
+        IPA.PASS R0, a[0x70]; F2I.S32.F32.TRUNC R0, R0; I2F.F32.S32 R0, R0; EXIT;";
+    let draw = Draw::new().stage(Stage::Fragment, program);
+    let text = ir(&draw, &Profile::vulkan());
+    assert!(!text.contains("FMax") && !text.contains("Select"), "{text}");
+    for_each_profile(|profile| {
+        let row: Vec<_> = draw.run(profile).color(0)[..4].iter().map(|pixel| pixel[0]).collect();
+        assert_eq!(row, [0.0, 1.0, 2.0, 3.0]);
+    });
+}
+
+#[test]
+fn a_clamped_conversion_needs_no_select() {
+    let check = |clamp: &str, expected: fn(i32) -> i32| {
+        let body = format!("F2I.S32.F32.TRUNC R0, R0; {clamp}");
+        check_edges(&body, &["Select"], |x| expected(x as i32) as u32);
+    };
+    check("IMNMX R0, R0, RZ, !PT;", |n| n.max(0));
+    check("IMNMX R0, R0, 0x2, !PT; IMNMX R0, R0, 0xf, PT;", |n| n.clamp(2, 15));
+    check("IMNMX R0, R0, 0xf, PT; IMNMX R0, R0, RZ, !PT;", |n| n.clamp(0, 15));
+    let negative_floor = "F2I.S32.F32.TRUNC R0, R0; IMNMX R0, R0, -0x3, !PT;";
+    check_edges(negative_floor, &[], |x| (x as i32).max(-3) as u32);
+}
+
+#[test]
+fn a_host_that_saturates_needs_no_guards() {
+    let mut profile = Profile::vulkan();
+    profile.features.saturating_conversions = true;
+    let text = ir(&Dispatch::lanes("F2I.S32.F32.TRUNC R0, R0;", &[[0]], 1), &profile);
+    assert!(text.contains("FloatToSigned") && !text.contains("FMax"), "{text}");
+}
+
+#[test]
+fn only_an_exact_product_is_fused() {
+    // The comparison makes NaN's bits irrelevant.
+    let ending = "FSET.NAN.AND R1, R0, R0, PT; LOP.OR R0, R0, R1;";
+    let word = |x: f32| if x.is_nan() { u32::MAX } else { x.to_bits() };
+    let check = |body: &str, absent, expected: fn(f32) -> f32| {
+        check_edges(&format!("{body} {ending}"), &[absent], |x| word(expected(x)));
+    };
+    check("FADD R0, R0, R0; FADD R0, -R0, 3;", "FSub", |x| 3.0 - (x + x));
+    check("FMUL R0, R0, 0.25; FADD R0, R0, -1;", "FMul", |x| x * 0.25 - 1.0);
+    check("FMUL R0, R0, 3; FADD R0, R0, -1;", "Fma", |x| x * 3.0 - 1.0);
+    // Here the product overflows, though the sum would not.
+    check("FADD R0, R0, R0; FADD32I R0, R0, 0xff7fffff;", "Fma", |x| (x + x) + f32::MIN);
+}
+
+#[test]
+fn shifts_and_sums_become_one_product() {
+    let body = "ISCADD R1, R0, -R0, 0x2; SHL R1, R1, 0x4; IMUL32I R0, R0, 0x30; IADD R0, R0, -R1;";
+    let dispatch = Dispatch::lanes(body, &[[5]], 2);
+    let text = ir(&dispatch, &Profile::vulkan());
+    assert!(!text.contains("ISub"), "{text}");
+    for_each_profile(|profile| assert_eq!(dispatch.run(profile), [0, 240]));
+}
+
+#[test]
+fn a_constant_is_not_tested_for_nan() {
+    let dispatch = Dispatch::lanes("FSET.NAN.AND R0, R0, 1, PT;", &[bits([f32::NAN]), [0]], 1);
+    assert_eq!(ir(&dispatch, &Profile::vulkan()).matches("IsNan").count(), 1);
+    for_each_profile(|profile| assert_eq!(dispatch.run(profile), [u32::MAX, 0]));
+}
+
+#[test]
+fn glsl_bundles_independent_operations() {
+    let body = "FMUL R1, R0, c[0x2][0x0]; FMUL R2, R0, c[0x2][0x4]; FMUL R3, R0, c[0x2][0x8];
+        FADD R1, -|R1|, 1; FADD R2, -|R2|, 2; FADD R3, -|R3|, 3;
+        FMUL R0, R3, R1; FMUL R1, R0, R2; FMUL R2, R1, R3;";
+    let dispatch = Dispatch::lanes(body, &[bits([2.0])], 3).constants(2, 0, &[1f32, -2.0, 4.0]);
+    let text = glsl(&dispatch);
+    assert!(
+        text.contains(" * c2_f(0).xyz;") && text.contains("vec3(1.0, 2.0, 3.0) - abs(v"),
+        "{text}"
+    );
+    // Each of the last three products needs the one before.
+    assert_eq!(text.matches("\tvec").count() + text.matches("precise vec").count(), 2, "{text}");
+    for_each_profile(|profile| assert_eq!(dispatch.run(profile), bits([5.0, -10.0, 50.0])));
+}
+
+#[test]
+fn glsl_declares_a_bank_as_floats_unless_it_holds_integers() {
+    let body = "FMUL R0, R0, c[0x2][0x0]; FMUL R0, R0, c[0x3][0x0]; IADD R1, RZ, c[0x3][0x4];";
+    let dispatch = Dispatch::lanes(body, &[bits([2.0])], 2).constants(2, 0, &[3f32]).constants(
+        3,
+        0,
+        &[4f32.to_bits(), 1],
+    );
+    let text = glsl(&dispatch);
+    assert!(text.contains("{ vec4 f[1]; } c2;") && text.contains("{ uvec4 u[1]; } c3;"), "{text}");
+    for_each_profile(|profile| assert_eq!(dispatch.run(profile), [24f32.to_bits(), 1]));
+}

@@ -28,6 +28,8 @@ bitflags! {
         const PRECISE = 1;
         /// Denormal operands and results count as zero. In a conversion, only those of 32 bits do.
         const FLUSH = 1 << 1;
+        /// A comparison must tell denormal operands from zero, with or without exact floats.
+        const KEEP_DENORMALS = 1 << 2;
         /// Rounds down; with `ROUND_UP`, towards zero.
         const ROUND_DOWN = 1 << 3;
         /// Rounds up; with `ROUND_DOWN`, towards zero.

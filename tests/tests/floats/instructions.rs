@@ -64,6 +64,23 @@ fn exact_floats_keep_denormals_where_the_host_flushes() {
 }
 
 #[test]
+fn comparisons_without_ftz_always_see_denormals() {
+    let program = ".stage fragment; .color 0 rgba
+        MOV R4, c[0x1][0x0]; FSET.BF.LT.AND R0, R4, RZ, PT; FSET.BF.GT.AND R1, |R4|, RZ, PT;
+        FSET.BF.LT.AND R2, -R4, c[0x1][0x4], PT; FSET.BF.EQ.AND R3, R4, RZ, PT; EXIT;";
+    let draw = Draw::new().stage(Stage::Fragment, program).constants(1, 0, &[SIGN | 3, 4]);
+    for_each_profile(|profile| assert_eq!(draw.run(profile).color(0)[0], [1.0, 1.0, 1.0, 0.0]));
+}
+
+#[test]
+fn a_round_trip_through_a_half_is_not_left_to_the_driver() {
+    let body = "F2F.F16.F32 R0, R0; F2F.F32.F16 R0, R0;";
+    check(body, &[([f(99.99)], f(100.0)), ([f(-65520.0)], SIGN | INFINITY)]);
+    let shaders = Dispatch::lanes(body, &[[0]], 1).translate(&Profile::vulkan()).unwrap();
+    assert!(!shaders[0].resources.features.float16);
+}
+
+#[test]
 fn exact_floats_survive_constant_zeros() {
     check_exactly("FADD.FTZ R0, R0, RZ;", &[([SIGN], 0)]);
     check_exactly("FMUL.FTZ R0, R0, RZ;", &[([f(-2.0)], SIGN), ([INFINITY], GUEST_NAN)]);

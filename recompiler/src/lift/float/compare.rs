@@ -24,10 +24,22 @@ impl Lifter<'_> {
         )
     }
 
+    /// The guest's comparison of two floats. Without `.FTZ`, compilers also use it on the high words
+    /// of doubles, which may look denormal. That cannot matter beside a normal constant.
+    #[inline]
+    fn test_floats(&mut self, relations: Relations, flush: bool, a: Value, b: Value) -> Value {
+        let is_normal = |bits| f32::from_bits(bits).is_normal();
+        if flush || self.b.as_constant(b).is_some_and(is_normal) {
+            return self.compare_floats(relations, flush, a, b);
+        }
+        let aux = relations.bits() | FloatMode::KEEP_DENORMALS.bits();
+        self.b.pure(Inst::new(Op::FCompare, Type::Bool, [a, b]).with_aux(aux))
+    }
+
     pub(in crate::lift) fn fset(&mut self, op: op::Fset) {
         let a = self.with_sign(self.register(op.a), op.abs_a, op.negate_a);
         let b = self.float(op.b, op.abs_b, op.negate_b);
-        let test = self.compare_floats(relations(op.comparison), op.flush, a, b);
+        let test = self.test_floats(relations(op.comparison), op.flush, a, b);
         self.set_test_register(
             op.dest,
             test,
@@ -40,7 +52,7 @@ impl Lifter<'_> {
     pub(in crate::lift) fn fsetp(&mut self, op: op::Fsetp) {
         let a = self.with_sign(self.register(op.a), op.abs_a, op.negate_a);
         let b = self.float(op.b, op.abs_b, op.negate_b);
-        let test = self.compare_floats(relations(op.comparison), op.flush, a, b);
+        let test = self.test_floats(relations(op.comparison), op.flush, a, b);
         self.set_test_predicates(
             [op.dest_predicate, op.dest_predicate2],
             test,
@@ -50,7 +62,7 @@ impl Lifter<'_> {
 
     pub(in crate::lift) fn fcmp(&mut self, op: op::Fcmp) {
         let (b, c) = (self.source(op.b), self.source(op.c));
-        let test = self.compare_floats(relations(op.test), op.flush, c, Builder::ZERO);
+        let test = self.test_floats(relations(op.test), op.flush, c, Builder::ZERO);
         let result = self.b.select(test, self.register(op.a), b);
         self.set_register(op.dest, result);
     }

@@ -29,13 +29,14 @@ pub(crate) fn choose_controls(
     };
     if types.contains(Type::F32) || ops.contains(Op::FCompare) {
         // Exact floats flush for themselves: the control lets a host read denormal operands.
-        program.modes.float32 = if *exact_floats || !mostly_flushes(program) {
-            keeping_denormals(Format::Single)
-        } else if features.flush_float32_denormals {
-            FloatControls { denormals: Denormals::Flush, ..shared }
-        } else {
-            shared
-        };
+        program.modes.float32 =
+            if *exact_floats || compares_denormals(program) || !mostly_flushes(program) {
+                keeping_denormals(Format::Single)
+            } else if features.flush_float32_denormals {
+                FloatControls { denormals: Denormals::Flush, ..shared }
+            } else {
+                shared
+            };
     }
     if types.contains(Type::F16) {
         program.modes.float16 = keeping_denormals(Format::Half);
@@ -46,9 +47,14 @@ pub(crate) fn choose_controls(
     Ok(false)
 }
 
+/// Whether a comparison of the host's must tell denormals from zero.
+pub(super) fn compares_denormals(program: &Program) -> bool {
+    program.usage.ops.float_modes(&[Op::FCompare]).contains(FloatMode::KEEP_DENORMALS)
+}
+
 /// Whether most of the guest's float arithmetic flushes. Only compute programs mix the two kinds,
 /// so the others need no count.
-fn mostly_flushes(program: &Program) -> bool {
+pub(super) fn mostly_flushes(program: &Program) -> bool {
     let ops = &program.usage.ops;
     let modes = ops.float_modes(ARITHMETIC) | ops.float_modes(&[Op::FMin, Op::FMax, Op::FCompare]);
     if !modes.contains(FloatMode::FLUSH) || program.stage != Stage::Compute {

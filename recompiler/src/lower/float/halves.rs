@@ -1,6 +1,6 @@
 //! Halves computed as floats, which are rounded after each operation.
 
-use heaviside_ir::{Builder, FloatMode, Inst, Op, Type, Value};
+use heaviside_ir::{Builder, FloatMode, Function, Inst, Op, Type, Value};
 
 use super::format::Format;
 use super::{Lowering, held};
@@ -9,7 +9,7 @@ use super::{Lowering, held};
 ///
 /// It is scaled so that the half's last place is one, rounded to an integer and scaled back. No other
 /// step rounds, so the host's own choice of direction does not matter.
-fn round_to_half(b: &mut Builder, float: Value) -> Value {
+pub(super) fn round_to_half(b: &mut Builder, float: Value) -> Value {
     let (single, half) = (Format::Single, Format::Half);
     let rebias = single.bias() - half.bias();
     let exponent = b.bit_and_imm(float, single.top(single.special_field()));
@@ -24,6 +24,16 @@ fn round_to_half(b: &mut Builder, float: Value) -> Value {
     let raised = b.float_op(Op::FMul, FloatMode::PRECISE, [rounded, up]);
     let down = b.constant(single.top(half.bias()));
     b.float_op(Op::FMul, FloatMode::PRECISE, [raised, down])
+}
+
+/// The float that an instruction narrows to a half and widens again. Drivers drop such a pair.
+pub(super) fn round_trip(function: &Function, inst: &Inst) -> Option<Value> {
+    if (inst.op, inst.ty) != (Op::FConvert, Type::F32) {
+        return None;
+    }
+    let half = &function[inst.operand(0)];
+    let is_narrowed = (half.op, half.ty) == (Op::FConvert, Type::F16);
+    is_narrowed.then(|| half.operand(0)).filter(|&float| function[float].ty.is_words())
 }
 
 impl Lowering<'_> {

@@ -26,10 +26,15 @@ pub(super) fn value(b: &mut Builder, ty: Type, words: Wide) -> Value {
 
 /// The encoding of a float.
 pub(super) fn bits(b: &mut Builder, format: Format, value: Value, has_halves: bool) -> Bits {
+    let inst = b.inst(value);
+    // The host's would flush. The builder leaves at most a negation of an absolute value.
+    if matches!(inst.op, Op::FNeg | Op::FAbs) {
+        let inner = bits(b, format, inst.operand(0), has_halves);
+        return if inst.op == Op::FAbs { inner.abs(b) } else { inner.negate_if(b, Builder::TRUE) };
+    }
     if format != Format::Half {
         return Bits { format, words: words(b, value) };
     }
-    let inst = b.inst(value);
     let word = match inst.op {
         Op::Const => b.constant(inst.args[0]),
         Op::UnpackHalf => b.field(inst.operand(0), 16 * u32::from(inst.aux), 16, false),

@@ -38,7 +38,9 @@ pub(crate) struct Scratch {
 /// The pass.
 pub(crate) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bool, ErrorKind> {
     let profile = context.profile;
-    if !has_work(&program.usage, profile) {
+    let compares_bits = controls::compares_denormals(program)
+        && (!profile.features.preserve_float32_denormals || controls::mostly_flushes(program));
+    if !compares_bits && !has_work(program, profile) {
         return Ok(false);
     }
     let mut scratch = std::mem::take(context.float);
@@ -46,18 +48,24 @@ pub(crate) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bo
     let result = context.rewrite(
         program,
         |ty| ty,
-        |b, program, inst| Ok(Lowering { b, program, profile, scratch: &mut scratch }.lower(inst)),
+        |b, program, inst| {
+            Ok(Lowering { b, program, profile, compares_bits, scratch: &mut scratch }.lower(inst))
+        },
     );
     *context.float = scratch;
     result
 }
 
-fn has_work(Usage { ops, types, .. }: &Usage, profile: &Profile) -> bool {
+fn has_work(Program { usage, main, .. }: &Program, profile: &Profile) -> bool {
+    let Usage { ops, types, .. } = usage;
     let Profile { features, workarounds, .. } = profile;
     let modes = ops.float_modes(ARITHMETIC) | ops.float_modes(CONVERSIONS);
     let has_doubles = types.contains(Type::F64);
-    let narrows_loosely =
-        || ops.contains_any(CONVERSIONS) && (has_doubles || !features.round_to_nearest);
+    let has_round_trip = || main.insts.iter().any(|inst| halves::round_trip(main, inst).is_some());
+    let narrows_loosely = || {
+        ops.contains_any(CONVERSIONS)
+            && (has_doubles || !features.round_to_nearest || has_round_trip())
+    };
     profile.exact_floats
         || modes.rounding() != Rounding::Nearest
         || types.contains(Type::F16) && (!features.float16 || narrows_loosely())
@@ -72,6 +80,8 @@ struct Lowering<'a> {
     b: &'a mut Builder,
     program: &'a mut Program,
     profile: &'a Profile,
+    /// Whether the host may flush the denormals that a comparison must keep.
+    compares_bits: bool,
     scratch: &'a mut Scratch,
 }
 
@@ -164,6 +174,17 @@ impl Lowering<'_> {
         }
         if self.profile.exact_floats {
             return self.compute_exactly(inst, from);
+        }
+        if self.compares_bits && inst.float_mode().contains(FloatMode::KEEP_DENORMALS) {
+            self.program.fall_back(from.denormal_control(&self.profile.features).1);
+            return Some(self.in_software(inst, from));
+        }
+        // A narrowing that a fallback has made is exact already.
+        if self.profile.features.float16
+            && self.profile.features.round_to_nearest
+            && let Some(float) = halves::round_trip(self.b.function(), &inst)
+        {
+            return Some(halves::round_to_half(self.b, float));
         }
         let narrows = inst.op == Op::FConvert && inst.ty == Type::F16;
         if involves(Type::F16) && self.lacks(Type::F16) || narrows && !self.rounds_to_nearest() {

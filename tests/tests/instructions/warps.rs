@@ -1,7 +1,8 @@
 //! The drivers here have subgroups of 8 lanes, so these run through emulation.
 
-use heaviside::{Limits, Profile};
-use heaviside_tests::Dispatch;
+use heaviside::{Features, Format, Limits, Profile, Stage};
+use heaviside_dumps::case::{Output, Topology};
+use heaviside_tests::{Dispatch, Draw, Run};
 
 use crate::{check, check_dispatch, counting, ir};
 
@@ -101,4 +102,48 @@ fn a_program_without_warp_operations_pays_nothing() {
     let dispatch = Dispatch::lanes("IADD R0, R0, 0x1", &counting(64), 1);
     let table = dispatch.translate(&Profile::vulkan_minimal()).unwrap().remove(0).resources;
     assert_eq!((table.shared_memory_bytes, table.modes.subgroup_size), (0, None));
+}
+
+/// Runs a draw with each of these features missing in turn, and checks that the output changes.
+fn without_each(draw: &Draw, features: &[fn(&mut Features)], check: impl Fn(&Run)) {
+    let mut profile = Profile::vulkan();
+    let mut outputs = vec![draw.translate(&profile).unwrap()];
+    check(&draw.run(&profile));
+    for remove in features {
+        remove(&mut profile.features);
+        let output = draw.translate(&profile).unwrap();
+        assert!(!outputs.contains(&output));
+        outputs.push(output);
+        check(&draw.run(&profile));
+    }
+}
+
+#[test]
+fn a_quad_exchanges_exact_words_with_or_without_subgroups() {
+    // Each fragment makes a word of its place, and fetches that of its quad's last lane.
+    let text = ".stage fragment; .input position.xy linear; .color 0 r;
+        IPA.PASS R0, a[0x70], RZ; IPA.PASS R1, a[0x74], RZ; F2I.U32.F32.TRUNC R0, R0; F2I.U32.F32.TRUNC R1, R1;
+        ISCADD R0, R1, R0, 0x2; IMUL32I R0, R0, 0x12345679; SHFL.IDX PT, R0, R0, 0x3, 0x1c03; EXIT";
+    let draw = Draw::new().targets(&[Format::R32Uint]).stage(Stage::Fragment, text);
+    let expected = Vec::from_iter((0..16u32).map(|pixel| (pixel | 5).wrapping_mul(0x1234_5679)));
+    let features: [fn(&mut Features); 3] = [
+        |it| it.subgroup_quad = false,
+        |it| it.subgroup_shuffle = false,
+        |it| it.subgroups_in_fragment = false,
+    ];
+    without_each(&draw, &features, |run| assert_eq!(run.read::<u32>(Output::Color(0)), expected));
+}
+
+#[test]
+fn a_vertex_is_in_its_own_ballot_with_or_without_subgroups() {
+    let vertex = ".stage vertex; .output position, generic0.x, point_size;
+        VOTE.ANY R4, PT, PT; S2R R5, SR_EQMASK; LOP.AND R4, R4, R5; POPC R4, R4; AST a[0x80], R4;
+        MOV R0, RZ; MOV R1, RZ; MOV R2, RZ; MOV32I R3, 1.0; AST.128 a[0x70], R0; AST a[0x6c], R3; EXIT";
+    let fragment =
+        ".stage fragment; .input generic0.x flat; .color 0 r; IPA.CONSTANT R0, a[0x80], RZ; EXIT";
+    let draw = Draw::new().size(1, 1).targets(&[Format::R32Uint]).vertices(Topology::Points, 1);
+    let draw = draw.stage(Stage::Vertex, vertex).stage(Stage::Fragment, fragment);
+    without_each(&draw, &[|it| it.subgroups_in_vertex_stages = false], |run| {
+        assert_eq!(run.read::<u32>(Output::Color(0)), [1])
+    });
 }

@@ -2,7 +2,10 @@
 
 use heaviside_isa::{Instruction, Opcode, ProgramHeader, Source};
 
-use crate::code::instructions;
+use crate::code::{branch_target, instructions};
+
+/// Those of eight colour targets, and four more for the sample mask and the depth.
+const RESULT_REGISTERS: usize = 4 * (ProgramHeader::COLOR_TARGETS as usize + 1);
 
 /// The results, in the header's terms.
 pub(super) struct Results {
@@ -10,41 +13,48 @@ pub(super) struct Results {
     pub(super) writes_depth: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Register {
-    Untouched,
-    Read,
-    /// Written, and not read since. The number is of the registers written together.
-    Unread(u8),
+#[derive(Clone, Copy, Default)]
+struct Register {
+    is_written: bool,
+    /// Whether nothing has read its latest value.
+    is_unread: bool,
+    /// Whether that value is part of a vector, whose other parts may be all that is wanted.
+    is_in_vector: bool,
+    last_read: u32,
 }
 
 /// Compilers remove dead code, so a value that nothing reads is a result. Each target has four
 /// registers from `R0` up, and the depth is in the second register after the last target's.
 pub(super) fn results(code: &[u8]) -> Results {
-    let mut registers = [Register::Untouched; 260];
-    for (_, instruction) in instructions(code) {
+    let mut registers = [Register::default(); RESULT_REGISTERS];
+    for (address, instruction) in instructions(code) {
+        let span = vector_length(instruction);
         for source in instruction.sources() {
-            if let Source::Register(first) = source {
-                let vector = &mut registers[first.0.into()..][..vector_length(instruction)];
-                vector
-                    .iter_mut()
-                    .filter(|it| **it != Register::Untouched)
-                    .for_each(|it| *it = Register::Read);
+            let Source::Register(first) = source else { continue };
+            for register in registers.iter_mut().skip(first.0.into()).take(span) {
+                (register.is_unread, register.last_read) = (false, address);
             }
         }
         for (first, count) in instruction.writes().registers {
-            registers[first.0.into()..][..count.into()].fill(Register::Unread(count));
+            for register in registers.iter_mut().skip(first.0.into()).take(count.into()) {
+                (register.is_written, register.is_unread) = (true, true);
+                register.is_in_vector = count > 1 || span > 1;
+            }
+        }
+        // The next round of a loop reads again what this one read.
+        if let Some(top) = branch_target(instruction, address) {
+            registers.iter_mut().for_each(|it| it.is_unread &= it.last_read < top);
         }
     }
-    let is_result = |register: &Register| matches!(register, Register::Unread(_));
-    let groups = &registers.as_chunks::<4>().0[..=ProgramHeader::COLOR_TARGETS as usize];
-    // A register that is read later may be a result too, so the first target is always taken.
-    let more = groups[1..].iter().take_while(|group| group.iter().any(is_result)).count();
-    let last = groups[more];
-    let writes_depth = more > 0
-        && last[1] == Register::Unread(1)
-        && last.iter().filter(|it| is_result(it)).count() == 1;
-    let targets = (1 + more as u32 - u32::from(writes_depth)).min(ProgramHeader::COLOR_TARGETS);
+    let unread = |group: &[Register; 4]| group.iter().filter(|it| it.is_unread).count();
+    let groups = registers.as_chunks::<4>().0;
+    let written = groups.iter().take_while(|group| group.iter().any(|it| it.is_written)).count();
+    // A result may be read too, so the groups below the last one with a result all count.
+    let last = groups[..written].iter().rposition(|group| unread(group) > 0).unwrap_or(0);
+    let depth = groups[last][1];
+    let writes_depth =
+        last > 0 && depth.is_unread && !depth.is_in_vector && unread(&groups[last]) == 1;
+    let targets = (1 + last as u32 - u32::from(writes_depth)).min(ProgramHeader::COLOR_TARGETS);
     Results { targets, writes_depth }
 }
 

@@ -135,6 +135,13 @@ fn add_compute_sizes(
         draft.local_memory_size.unwrap_or_else(|| local_memory_size(stage, evidence, log));
     if driver == Driver::Cuda {
         [state.shared_window, state.local_window] = WINDOWS.map(Some);
+        if let bytes @ 1.. = state.local_memory_size {
+            log.note(
+                stage,
+                "local_memory_size",
+                format!("c[0][0x20] holds {bytes}, the top of the stack"),
+            );
+        }
         if evidence.has_generic_accesses {
             let [shared, local] = WINDOWS;
             log.note(

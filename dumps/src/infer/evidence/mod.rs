@@ -1,12 +1,13 @@
 //! What one pass over a program's code shows.
 
+mod attributes;
+mod textures;
+
 use std::collections::BTreeMap;
 
 use heaviside::{ComponentType, Dimension, ProgramKind};
 use heaviside_isa::{
-    Handle, Instruction, Interpolation, InterpolationMode, LodMode, MufuFunction, Operation,
-    OutputMode, Register, Source, SpecialRegister, SurfaceDimension, TextureDimension,
-    TextureQuery,
+    Instruction, Interpolation, MufuFunction, Operation, Register, Source, SpecialRegister,
 };
 
 use crate::code::{branch_target, instructions};
@@ -14,9 +15,6 @@ use crate::code::{branch_target, instructions};
 pub(super) const POSITION: u32 = 0x70;
 pub(super) const GENERICS: u32 = 0x80;
 const INVERSE_W: u32 = 0x7c;
-const TESS_COORD: u32 = 0x2f0;
-/// An indexed access is taken to reach up to here: 16 vectors, which every host has.
-const INDEXED_END: u32 = GENERICS + 16 * 16;
 
 /// The accesses to shared or to local memory.
 #[derive(Clone, Copy, Default)]
@@ -203,145 +201,5 @@ impl Evidence {
         };
         extent.fixed_bytes = extent.fixed_bytes.max(offset.max(0) as u32 + u32::from(bytes));
         extent.is_indexed |= !register.is_zero();
-    }
-
-    fn observe_attributes(&mut self, operation: Operation) -> Option<Origin> {
-        let span = |index: Register, offset: i32, count: u8| {
-            let first = offset.max(0) as u32 & !3;
-            let end = first + 4 * u32::from(count);
-            if index.is_zero() { first..end } else { first..end.max(INDEXED_END) }
-        };
-        match operation {
-            Operation::Ald(it) if it.patch => {
-                self.signs.tess_control |= it.from_output;
-                self.signs.tess_eval |= !it.from_output;
-            }
-            Operation::Ast(it) if it.patch => {
-                self.signs.tess_control = true;
-                self.patch_bytes = self.patch_bytes.max(span(it.index, it.offset, it.count).end);
-            }
-            Operation::Ald(it) if !it.physical => {
-                let span = span(it.index, it.offset, it.count);
-                let is_tess_coord = span.start & !7 == TESS_COORD;
-                self.signs.tess_eval |= is_tess_coord;
-                self.add_attributes(span.clone(), it.from_output, it.from_output);
-                return Some(Origin::Attribute(span.start));
-            }
-            Operation::Ast(it) if !it.physical => {
-                self.add_attributes(span(it.index, it.offset, it.count), true, false);
-            }
-            Operation::Al2p(it) => {
-                let span = span(it.index, it.offset, it.count);
-                self.has_indexed_attributes = true;
-                self.add_attributes(
-                    span.start.max(POSITION)..span.end,
-                    it.from_output,
-                    it.from_output,
-                );
-            }
-            Operation::Ipa(it) => {
-                self.signs.fragment = true;
-                let address = span(it.index, it.offset, 1).start;
-                let mode = match it.mode {
-                    _ if it.indexed => return None,
-                    InterpolationMode::Constant => Interpolation::Flat,
-                    InterpolationMode::Pass => Interpolation::Linear,
-                    _ => Interpolation::Perspective,
-                };
-                if mode != Interpolation::Linear || !self.inputs.contains_key(&address) {
-                    self.inputs.insert(address, mode);
-                }
-                return (mode == Interpolation::Linear).then_some(Origin::Passed(address));
-            }
-            Operation::Out(it) => {
-                self.emits += u32::from(it.mode != OutputMode::Cut);
-                self.cuts += u32::from(it.mode != OutputMode::Emit);
-            }
-            Operation::Isberd(_) => self.signs.sees_primitive = true,
-            Operation::Pixld(_) => self.signs.fragment = true,
-            Operation::Kil(_) => self.kills = true,
-            _ => {}
-        }
-        None
-    }
-
-    fn add_attributes(&mut self, span: std::ops::Range<u32>, are_outputs: bool, are_read: bool) {
-        for address in span.step_by(4) {
-            if are_outputs {
-                *self.outputs.entry(address).or_default() |= are_read;
-            } else {
-                self.inputs.entry(address).or_insert(Interpolation::Perspective);
-            }
-        }
-    }
-
-    fn observe_texture(&mut self, operation: Operation) -> Option<Origin> {
-        use Operation::*;
-        let sampled =
-            |dimension| TextureUse { dimension: Some(shape(dimension)), ..TextureUse::default() };
-        let fetched = |dimension, lod| TextureUse {
-            is_like_buffer: dimension == TextureDimension::D1 && lod == LodMode::Zero,
-            ..sampled(dimension)
-        };
-        let image = |dimension| TextureUse {
-            dimension: Some(image_shape(dimension)),
-            is_image: true,
-            ..TextureUse::default()
-        };
-        let (handle, new) = match operation {
-            Tex(it) => (it.handle, sampled(it.dimension)),
-            Texs(it) => (it.handle, sampled(it.dimension)),
-            Tld4(it) => (it.handle, sampled(it.dimension)),
-            Tld4s(it) => (it.handle, sampled(TextureDimension::D2)),
-            Txd(it) => (it.handle, sampled(it.dimension)),
-            Tmml(it) => (it.handle, sampled(it.dimension)),
-            Tld(it) => (it.handle, fetched(it.dimension, it.lod)),
-            Tlds(it) => (it.handle, fetched(it.dimension, it.lod)),
-            Txq(it) => {
-                let size_mask = if it.query == TextureQuery::Dimension { it.mask } else { 0 };
-                (it.handle, TextureUse { size_mask, ..TextureUse::default() })
-            }
-            Suld(it) => (it.handle, image(it.dimension)),
-            Sust(it) => (it.handle, image(it.dimension)),
-            Suatom(it) => (it.handle, image(it.dimension)),
-            Sured(it) => (it.handle, image(it.dimension)),
-            _ => return None,
-        };
-        let Handle::Bound(word) = handle else {
-            self.has_bindless_textures = true;
-            return None;
-        };
-        let known = self.textures.entry(word).or_default();
-        known.size_mask |= new.size_mask;
-        known.is_image |= new.is_image;
-        if new.dimension.is_some() {
-            known.is_like_buffer =
-                new.is_like_buffer && (known.is_like_buffer || known.dimension.is_none());
-            known.dimension = new.dimension;
-        }
-        (!matches!(operation, Txq(_) | Tmml(_))).then_some(Origin::Texel(word))
-    }
-}
-
-fn shape(dimension: TextureDimension) -> Dimension {
-    match dimension {
-        TextureDimension::D1 => Dimension::D1,
-        TextureDimension::Array1D => Dimension::D1Array,
-        TextureDimension::D2 => Dimension::D2,
-        TextureDimension::Array2D => Dimension::D2Array,
-        TextureDimension::D3 | TextureDimension::Array3D => Dimension::D3,
-        TextureDimension::Cube => Dimension::Cube,
-        TextureDimension::ArrayCube => Dimension::CubeArray,
-    }
-}
-
-fn image_shape(dimension: SurfaceDimension) -> Dimension {
-    match dimension {
-        SurfaceDimension::D1 => Dimension::D1,
-        SurfaceDimension::Buffer => Dimension::Buffer,
-        SurfaceDimension::Array1D => Dimension::D1Array,
-        SurfaceDimension::D2 => Dimension::D2,
-        SurfaceDimension::Array2D => Dimension::D2Array,
-        SurfaceDimension::D3 => Dimension::D3,
     }
 }

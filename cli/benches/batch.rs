@@ -1,0 +1,108 @@
+//! Times `heaviside compile` on generated folders of distinct, game-sized programs.
+//!
+//! `cargo bench -p heaviside-cli --bench batch -- 20000 200000` takes the sizes of the folders.
+//! They are made in the system's temporary folder.
+#![allow(clippy::print_stdout, reason = "the figures are the result")]
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{env, fs, thread};
+
+use anyhow::{Result, anyhow, ensure};
+use heaviside_isa::{Instruction, Operation, Source, is_scheduling_word};
+use walkdir::WalkDir;
+
+/// Where the code of a graphics program starts in the corpus's DKSH files.
+const CODE_START: usize = 0x180;
+
+/// A file of the `game` suite, with a multiplication whose factor can be replaced.
+struct Template {
+    file: Vec<u8>,
+    at: usize,
+}
+
+impl Template {
+    fn new(file: Vec<u8>) -> Option<Self> {
+        let words = (CODE_START..file.len()).step_by(8);
+        let mut instructions = words.filter(|&at| !is_scheduling_word(at as u32));
+        let at = instructions.find(|&at| with_factor(&file[at..], 0).is_some())?;
+        Some(Self { file, at })
+    }
+
+    fn variant(&self, number: u32) -> Option<Vec<u8>> {
+        let mut file = self.file.clone();
+        file[self.at..][..8].copy_from_slice(&with_factor(&self.file[self.at..], number)?);
+        Some(file)
+    }
+}
+
+/// An `FMUL` by the float that is `number` steps of an immediate above 2.
+fn with_factor(code: &[u8], number: u32) -> Option<[u8; 8]> {
+    let instruction = Instruction::decode(u64::from_le_bytes(*code.first_chunk()?))?;
+    let Operation::Fmul(mut multiply) = instruction.operation()? else { return None };
+    multiply.b = Source::Immediate(2f32.to_bits() + (number << 12));
+    Some(Instruction::encode(instruction.guard(), Operation::Fmul(multiply))?.bits().to_le_bytes())
+}
+
+/// Fills a folder, and gives the mean size of a file.
+fn generate(folder: &Path, count: usize) -> Result<usize> {
+    let suite = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/corpus/game");
+    let mut files = Vec::new();
+    for entry in WalkDir::new(suite) {
+        let path = entry?.into_path();
+        if path.extension().is_some_and(|extension| extension == "dksh") {
+            files.push(fs::read(path)?);
+        }
+    }
+    files.sort();
+    files.dedup();
+    let templates: Vec<_> = files.into_iter().filter_map(Template::new).collect();
+    fs::create_dir(folder)?;
+    let mut bytes = 0;
+    for index in 0..count {
+        let file = templates[index % templates.len()].variant((index / templates.len()) as u32);
+        let file = file.ok_or_else(|| anyhow!("too many programs"))?;
+        bytes += file.len();
+        fs::write(folder.join(format!("{index:06}.dksh")), file)?;
+    }
+    Ok(bytes / count)
+}
+
+/// The most memory that a running process has held, in kilobytes, where the system is Linux.
+fn peak_memory(process: u32) -> Option<u64> {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()
+}
+
+fn measure(count: usize) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let mean_bytes = generate(&folder.path().join("dumps"), count)?;
+    let mut command = Command::new(env!("CARGO_BIN_EXE_heaviside"));
+    command
+        .current_dir(&folder)
+        .args(["compile", "dumps", "--out", "out", "--jobs", "2", "--json"]);
+    let start = Instant::now();
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+    let mut peak = None;
+    while child.try_wait()?.is_none() {
+        peak = peak.max(peak_memory(child.id()));
+        thread::sleep(Duration::from_millis(10));
+    }
+    let seconds = start.elapsed().as_secs_f64();
+    let summary: serde_json::Value = serde_json::from_slice(&child.wait_with_output()?.stdout)?;
+    ensure!(summary["succeeded"] == count && summary["duplicates"] == 0, "{summary}");
+    let peak = peak.map_or("unknown".into(), |kilobytes| format!("{} MB", kilobytes / 1000));
+    let rate = count as f64 / seconds;
+    println!(
+        "{count} files of {mean_bytes} bytes: {seconds:.2} s, {rate:.0} a second, memory {peak}"
+    );
+    Ok(())
+}
+
+fn main() -> Result<()> {
+    // `cargo test --all-targets` runs this too, without the flag that `cargo bench` adds.
+    let default = if env::args().any(|argument| argument == "--bench") { 20_000 } else { 20 };
+    let counts: Vec<usize> = env::args().filter_map(|argument| argument.parse().ok()).collect();
+    if counts.is_empty() { measure(default) } else { counts.into_iter().try_for_each(measure) }
+}

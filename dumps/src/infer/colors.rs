@@ -27,6 +27,7 @@ struct Register {
 /// registers from `R0` up, and the depth is in the second register after the last target's.
 pub(super) fn results(code: &[u8]) -> Results {
     let mut registers = [Register::default(); RESULT_REGISTERS];
+    let mut loop_tops = Vec::new();
     for (address, instruction) in instructions(code) {
         let span = vector_length(instruction);
         for source in instruction.sources() {
@@ -41,8 +42,11 @@ pub(super) fn results(code: &[u8]) -> Results {
                 register.is_in_vector = count > 1 || span > 1;
             }
         }
+        let target = branch_target(instruction, address);
+        loop_tops.extend(target.filter(|_| instruction.opcode() == Opcode::Pcnt));
+        let is_loop_end = instruction.opcode() == Opcode::Cont && instruction.is_unguarded();
         // The next round of a loop reads again what this one read.
-        if let Some(top) = branch_target(instruction, address) {
+        if let Some(top) = if is_loop_end { loop_tops.pop() } else { target } {
             registers.iter_mut().for_each(|it| it.is_unread &= it.last_read < top);
         }
     }

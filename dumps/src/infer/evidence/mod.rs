@@ -161,6 +161,7 @@ impl Evidence {
                     _ => {}
                 }
             }
+            Operation::Cont(_) => self.has_loop = true,
             Operation::S2r(it) => self.observe_special(it.register),
             _ => {
                 self.observe_memory(operation);

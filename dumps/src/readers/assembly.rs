@@ -22,6 +22,9 @@ pub(crate) fn matches(path: &Path, text: &str) -> bool {
 pub(crate) fn read(path: &Path, bytes: &[u8]) -> Result<Draft<'static>> {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let assembly = assemble(&decode_text(bytes)).map_err(|error| Error::syntax(&name, error))?;
+    if assembly.code.is_empty() {
+        return Err(Error::malformed("there is no instruction in it"));
+    }
     let kind = match assembly.header {
         Some(header) => announced_kind(&header.to_bytes()),
         None => graphics_kind(&assembly.code).is_none().then_some(ProgramKind::Compute),

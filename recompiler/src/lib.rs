@@ -105,7 +105,6 @@
 //! assert_eq!(error.unwrap_err().kind, ErrorKind::MissingState("workgroup_size"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
-#![allow(dead_code)]
 
 mod compiler;
 mod error;

@@ -220,6 +220,13 @@ fn a_trap_ends_the_thread() {
 }
 
 #[test]
+fn a_stack_that_fits_in_local_memory_passes_the_check_for_overflow() {
+    let body = "IADD R1, R0, -0x40; S2R R2, SR_LMEMHIOFF; ISETP.GE.U32.AND P0, PT, R1, R2, PT;
+        @P0 BRA fits; BPT.TRAP 0x1; fits: STL [R1], R0; LDL R0, [R1]";
+    check_dispatch(&Dispatch::lanes(body, &[[0x40]], 1).local_memory(0x40), &[0x40]);
+}
+
+#[test]
 fn a_loop_may_swap_registers() {
     let body = "top: MOV R3, R0; MOV R0, R1; MOV R1, R3; IADD R2, R2, -0x1; ISETP.GT.AND P0, PT, R2, RZ, PT; @P0 BRA top";
     check(

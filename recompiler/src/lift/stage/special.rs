@@ -70,6 +70,8 @@ impl Lifter<'_> {
             (S::SHARED_WINDOW_SIZE | S::LOCAL_WINDOW_SIZE, _) => WINDOW_BYTES,
             (S::LOCAL_MEMORY_LOW_SIZE, Stage::Compute) => self.guest.local_memory_size(),
             (S::LOCAL_MEMORY_LOW_SIZE, _) => self.header.local_memory_low(),
+            // A kernel checks its stack pointer against this, and its stack may use all local memory.
+            (S::LOCAL_MEMORY_HIGH_OFFSET, Stage::Compute) => 0,
             (S::LOCAL_MEMORY_HIGH_OFFSET, _) => {
                 WINDOW_BYTES.saturating_sub(self.header.local_memory_high())
             }

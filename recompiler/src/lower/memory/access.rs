@@ -79,11 +79,6 @@ pub(crate) struct Access {
 }
 
 impl Access {
-    /// An access that any cache may serve.
-    pub(crate) const fn new(action: Action, bytes: u32) -> Self {
-        Self { action, bytes, caching: Caching::Any }
-    }
-
     /// The registers that one value of this width fills.
     pub(crate) const fn words(self) -> usize {
         self.bytes.div_ceil(4) as usize

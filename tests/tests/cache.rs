@@ -1,7 +1,7 @@
 //! A cache file that was written on one profile serves the others.
 
 use heaviside::{Compiler, Profile};
-use heaviside_cache::file::Reader;
+use heaviside_cache::file::{PipelineKey, Reader};
 use heaviside_cache::{Cache, Options, Request};
 use heaviside_dumps::Case;
 use heaviside_tests::{corpus, corpus_case, for_each_profile};
@@ -23,7 +23,12 @@ fn a_file_from_vulkan_has_every_draw_of_every_profile() {
 
     let first = Cache::new(Options::new(Profile::vulkan()));
     first.record_to(&path).unwrap();
-    cases.iter().for_each(|(case, _)| drop(first.get_or_translate(&identify(&first, case), case)));
+    for (case, name) in &cases {
+        let pipeline = identify(&first, case);
+        first.get_or_translate(&pipeline, case);
+        // Some cases share a variant here but not on other profiles. A key records each one's state.
+        first.record_key(&pipeline, case, PipelineKey { api: None, bytes: name.clone().into() });
+    }
     first.flush().unwrap();
 
     for_each_profile(|profile| {

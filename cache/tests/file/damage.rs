@@ -114,7 +114,8 @@ fn other_files_are_refused_and_left_untouched() {
     };
     let trigger = "CREATE TRIGGER t AFTER INSERT ON programs BEGIN DELETE FROM pipelines; END";
     let foreign = Error::Damaged("its tables are not those of a cache".into());
-    let files: [(&dyn Fn(&Path), _); 4] = [
+    type Maker<'a> = &'a dyn Fn(&Path);
+    let files: [(Maker<'_>, _); 4] = [
         (&|path| fs::write(path, "some text ".repeat(50)).unwrap(), Error::NotACache),
         (&|path| run_sql(path, "CREATE TABLE saves (slot)"), Error::NotACache),
         (

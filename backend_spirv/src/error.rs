@@ -1,6 +1,6 @@
 //! Why a program cannot be spelled.
 
-use heaviside_ir::Op;
+use heaviside_ir::{LimitError, Op};
 
 /// Why a program cannot be spelled as SPIR-V.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -15,9 +15,9 @@ pub enum EmitError {
         /// What stands in the way.
         reason: &'static str,
     },
-    /// A switch or a phi needs more than the 65,535 words that one instruction can have.
-    #[error("a switch or a phi has more edges than one SPIR-V instruction can hold")]
-    InstructionTooLong,
+    /// The module would be past one of SPIR-V's universal limits.
+    #[error(transparent)]
+    Limit(LimitError),
 }
 
 /// The reason why the instruction at hand has no spelling.

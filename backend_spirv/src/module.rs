@@ -1,7 +1,7 @@
 //! The module being written: its ids, sections, types and constants.
 
 use hashbrown::HashMap;
-use heaviside_ir::{ComponentType, Type};
+use heaviside_ir::{ComponentType, LimitError, Type};
 use spirv::{AddressingModel, Capability, Decoration, MemoryModel, Op as Spv, StorageClass};
 
 use crate::EmitError;
@@ -12,6 +12,9 @@ use crate::section::{ABSENT, Id, PIECE_BYTES, Section};
 const GLSL: Id = 1;
 /// The id of the entry point.
 pub(crate) const MAIN: Id = 2;
+
+/// The highest id bound that every consumer must take.
+const MOST_IDS: Id = 0x3f_ffff;
 
 /// Unsigned constants below this, which most indices are, need no hashing.
 const SMALL_CONSTANTS: usize = 64;
@@ -304,7 +307,15 @@ impl Module {
     /// Joins the sections.
     pub fn finish(&mut self) -> Result<Vec<u32>, EmitError> {
         if self.code.overflowed {
-            return Err(EmitError::InstructionTooLong);
+            // A phi has two words for each edge, after three of its own.
+            let limit = u64::from(u16::MAX - 3) / 2;
+            return Err(EmitError::Limit(LimitError { what: "edges into one join", limit }));
+        }
+        if self.next_id > MOST_IDS {
+            return Err(EmitError::Limit(LimitError {
+                what: "SPIR-V ids",
+                limit: MOST_IDS.into(),
+            }));
         }
         let addressing = if self.requirements.has(Capability::PhysicalStorageBufferAddresses) {
             AddressingModel::PhysicalStorageBuffer64

@@ -147,7 +147,7 @@ fn a_switch_too_long_for_one_instruction_is_refused() {
     let cases: Vec<_> = (0..1 << 15).map(|case: u32| case.to_string()).collect();
     let text =
         format!("main\n Switch 0\n Case {}\n Return\n Case\n EndSwitch\n Return", cases.join(" "));
-    assert_eq!(emit(&text, &Profile::vulkan()), Err(EmitError::InstructionTooLong));
+    assert!(matches!(emit(&text, &Profile::vulkan()), Err(EmitError::Limit(_))));
 }
 
 /// Which blocks an `if` gets depends on both of its arms, so this tries every pair.

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Api, BindingKind, BindingScheme, BufferId, ConstantAddress, Dimension, Limits, Profile,
-    Program, Slot, Source, Space, Stage, Texture, TextureId, TextureKind,
+    Api, BindingKind, BindingScheme, BufferId, ConstantAddress, Dimension, Language, Limits,
+    Profile, Program, Slot, Source, Space, Stage, Texture, TextureId, TextureKind,
 };
 
 /// The guest's constant buffer slots for each stage.
@@ -198,6 +198,8 @@ impl Bindings {
         let is_opengl = profile.api == Api::OpenGl;
         let mut fixed = FixedSlots::new(program, profile);
         let mut descriptors = [0; 4];
+        // glslang keeps a binding in 16 bits.
+        let binding_end = if profile.language == Language::Glsl { 0xffff } else { u32::MAX };
         for position in 0..program.bound.len() {
             let bound = program.bound[position];
             let namesakes = namesakes(&program.bound, position);
@@ -223,7 +225,7 @@ impl Bindings {
             let counter = self.counter(class, profile.bindings);
             let skipped = fixed.as_mut().map_or(0, |fixed| fixed.draw(bound, numbers, limit));
             let binding = u64::from(counter.binding) + skipped;
-            LimitError::check(binding + u64::from(numbers), u32::MAX, "binding numbers")?;
+            LimitError::check(binding + u64::from(numbers), binding_end, "binding numbers")?;
             *slot = Slot { set: if is_opengl { 0 } else { counter.set }, binding: binding as u32 };
             if fixed.is_none() {
                 counter.binding += numbers;

@@ -243,6 +243,40 @@ pub struct Profile {
     pub workarounds: Workarounds,
 }
 
+impl Profile {
+    /// Why no host can be like this, if none can.
+    pub fn contradiction(&self) -> Option<&'static str> {
+        let Self { features, limits, .. } = self;
+        let (is_opengl, is_spirv) = (self.api == Api::OpenGl, self.language == Language::Spirv);
+        let has_float_controls = || {
+            features.flush_float32_denormals
+                || features.preserve_float32_denormals
+                || features.preserve_float16_denormals
+                || features.preserve_float64_denormals
+                || features.preserve_float_specials
+                || features.round_to_nearest
+        };
+        if self.spirv_minor_version > 6 {
+            Some("`spirv_minor_version` is at most 6")
+        } else if is_opengl && is_spirv && self.spirv_minor_version > 0 {
+            Some("OpenGL takes a `spirv_minor_version` of 0")
+        } else if is_opengl && (features.device_addresses || features.descriptor_indexing) {
+            Some("OpenGL has neither `device_addresses` nor `descriptor_indexing`")
+        } else if is_opengl && has_float_controls() {
+            Some("OpenGL has no float controls")
+        } else if is_spirv
+            && self.spirv_minor_version < 3
+            && (features.subgroup_shuffle || features.subgroup_quad)
+        {
+            Some("`subgroup_shuffle` and `subgroup_quad` need SPIR-V 1.3")
+        } else if !(1..=limits.max_subgroup_size).contains(&limits.min_subgroup_size) {
+            Some("`min_subgroup_size` lies between 1 and `max_subgroup_size`")
+        } else {
+            None
+        }
+    }
+}
+
 impl Default for Profile {
     fn default() -> Self {
         Self::vulkan()

@@ -1,6 +1,7 @@
 //! The reusable compiler: the whole pipeline, from guest bytes to host code.
 
 use heaviside_ir::{Bindings, Language, Profile, Program, ResourceTable, Stage};
+use heaviside_spirv::EmitError;
 
 use crate::front::{FrontEnd, LIFT, Request, needs_geometry};
 use crate::key::Recorder;
@@ -152,6 +153,10 @@ impl Compiler {
         mut request: Request<'_>,
     ) -> Result<Stages, Error> {
         self.facts.clear();
+        if let Some(cause) = request.profile.contradiction() {
+            let first = stages.iter().next().map_or(ProgramKind::Vertex, Into::into);
+            return Err(Error::new(first, ErrorKind::BadProfile(cause)));
+        }
         if let Some(last) = stages.iter().rfind(|&stage| stage < Stage::Fragment)
             && needs_geometry(&mut Recorder::new(guest, &mut self.facts), last, request)?
         {
@@ -208,14 +213,15 @@ impl Compiler {
     ) -> Result<Shader, ErrorKind> {
         let (program, profile) = (&mut self.programs[stage as usize], request.profile);
         request.begin(Phase::Bind);
-        bindings
-            .assign(program, profile)
-            .map_err(|error| ErrorKind::Limit { what: error.what, limit: error.limit })?;
+        bindings.assign(program, profile)?;
         let resources = ResourceTable::new(program, profile);
         request.begin(Phase::Emit);
         let code = match profile.language {
             Language::Spirv => {
-                Code::Spirv(self.spirv.emit(program, profile).map_err(ErrorKind::internal)?)
+                Code::Spirv(self.spirv.emit(program, profile).map_err(|error| match error {
+                    EmitError::Limit(limit) => limit.into(),
+                    _ => ErrorKind::internal(error),
+                })?)
             }
             Language::Glsl => {
                 Code::Glsl(self.glsl.emit(program, profile).map_err(ErrorKind::internal)?)

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use heaviside_ir::LimitError;
+
 use crate::ProgramKind;
 
 /// The cause of a failed translation.
@@ -40,6 +42,9 @@ pub enum ErrorKind {
     /// The profile lacks a feature that has no fallback; the text is the feature's key.
     #[error("the profile lacks `{0}`")]
     MissingFeature(&'static str),
+    /// No host can be as the profile says.
+    #[error("bad profile: {0}")]
+    BadProfile(&'static str),
     /// The program is past a limit of the compiler or of the profile.
     #[error("too many {what}: the limit is {limit}")]
     Limit {
@@ -56,6 +61,12 @@ pub enum ErrorKind {
 impl ErrorKind {
     pub(crate) fn internal(cause: impl fmt::Display) -> Self {
         Self::Internal(cause.to_string())
+    }
+}
+
+impl From<LimitError> for ErrorKind {
+    fn from(LimitError { what, limit }: LimitError) -> Self {
+        Self::Limit { what, limit }
     }
 }
 

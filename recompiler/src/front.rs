@@ -8,7 +8,7 @@ use crate::key::Recorder;
 use crate::lift::{self, Lifter, Neighbours};
 use crate::lower::{self, PASSES};
 use crate::structure::Structurizer;
-use crate::{Error, ErrorKind, Observer, Phase, ProgramKind};
+use crate::{Error, ErrorKind, Observer, Phase, ProgramKind, limits};
 
 /// The names of the passes before the lowerings.
 pub(crate) const LIFT: [&str; 2] = ["lift", "cleanup"];
@@ -236,6 +236,8 @@ impl FrontEnd {
                     None => Error::new(kind, error),
                 })?;
             if has_changed {
+                let size = limits::check_lowered(context.builder, program);
+                size.map_err(|error| Error::new(kind, error))?;
                 verify(program, pass.name)?;
                 self.cleanup.run(program, profile.features.descriptor_aliasing);
             }

@@ -1,5 +1,7 @@
 //! What a program may hold. Each limit is far above any real shader, and past it translation is refused.
 
+use heaviside_ir::{Builder, Program};
+
 use crate::ErrorKind;
 
 /// A limit, with the name under which an error reports it.
@@ -26,13 +28,27 @@ pub(crate) const CODE_BYTES: Limit = Limit { what: "bytes of code", most: 4 << 2
 pub(crate) const COPIED_WORDS: Limit =
     Limit { what: "words of code, after copying", most: 1 << 20 };
 pub(crate) const CONTROL_STACK: Limit = Limit { what: "entries on the control stack", most: 4096 };
-/// SPIR-V allows 1,023; lowerings need a few.
-pub(crate) const NESTING: Limit = Limit { what: "nested constructs", most: 1000 };
+/// SPIR-V allows 1,023.
+const NESTING: Limit = Limit { what: "nested constructs", most: 1000 };
 /// SPIR-V allows 16,383 cases in a switch.
 pub(crate) const SWITCH_CASES: Limit = Limit { what: "cases in one jump", most: 16_000 };
 /// SPIR-V allows about four million ids.
 pub(crate) const IR_INSTRUCTIONS: Limit = Limit { what: "IR instructions", most: 3 << 20 };
 /// A join of many edges has an operand for each edge and each register that differs.
-pub(crate) const IR_OPERANDS: Limit = Limit { what: "phi operands", most: 16 << 20 };
+const IR_OPERANDS: Limit = Limit { what: "phi operands", most: 16 << 20 };
 /// The depth of the explicit stack that recursive calls use.
 pub(crate) const CALL_DEPTH: u32 = 256;
+
+/// Refuses a function that is being built, once it has grown past a limit.
+#[inline]
+pub(crate) fn check_growth(builder: &Builder) -> Result<(), ErrorKind> {
+    IR_INSTRUCTIONS.check(builder.next_value().index())?;
+    IR_OPERANDS.check(builder.function().lists.len() + builder.saved_variables())?;
+    NESTING.check(builder.deepest())
+}
+
+/// Refuses what a lowering has made, with the builder that it used.
+pub(crate) fn check_lowered(builder: &Builder, program: &Program) -> Result<(), ErrorKind> {
+    IR_INSTRUCTIONS.check(program.main.insts.len())?;
+    NESTING.check(builder.deepest())
+}

@@ -7,7 +7,6 @@ mod program;
 mod state;
 mod texture;
 
-use std::fs;
 use std::path::{Component, Path};
 
 pub use description::*;
@@ -17,6 +16,8 @@ use heaviside::{Guest, HandleLocation, PipelineState, ProgramKind, Stage, Textur
 use program::Program;
 pub use texture::*;
 
+use crate::companion::read_file;
+use crate::limits::FILE_BYTES;
 use crate::{Error, Result, decode_text};
 
 /// The name of the file that makes a folder a case.
@@ -41,8 +42,7 @@ impl Case {
             if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
                 return Err(Error::malformed(format!("`{name}` lies outside the case's folder")));
             }
-            let path = folder.join(name);
-            fs::read(&path).map_err(Error::io(&path))
+            read_file(&folder.join(name), FILE_BYTES)
         };
         let description: Description = serde_json::from_str(&decode_text(&read(DESCRIPTION_FILE)?))
             .map_err(|error| Error::syntax(DESCRIPTION_FILE, error))?;

@@ -33,6 +33,11 @@ impl Builder {
         self.constructs.len()
     }
 
+    /// The most constructs that have been open at once.
+    pub fn deepest(&self) -> usize {
+        self.deepest
+    }
+
     /// What the innermost construct tests, or [`Value::NONE`] if it is no branch.
     pub fn innermost_condition(&self) -> Value {
         let marker = self.constructs.last().map_or(Value::NONE, |construct| construct.marker);
@@ -59,6 +64,7 @@ impl Builder {
             continue_states: self.continue_states.len(),
             carried: self.carried.len(),
         });
+        self.deepest = self.deepest.max(self.constructs.len());
         self.open_scope();
         marker
     }
@@ -162,13 +168,11 @@ impl Builder {
         self.function[Value(opening.args[1])] = Inst::NOP;
         let states = std::mem::take(&mut self.arm_states);
         self.merge(&states, arm_states + 1, marker, |builder, var| {
-            let mut values = states.column(arm_states + 1, var).map(Value::present);
-            match (values.next().flatten(), values.next().flatten()) {
-                (Some(then), Some(otherwise)) => {
-                    builder.select(opening.operand(0), then, otherwise)
-                }
-                (then, otherwise) => then.or(otherwise).unwrap_or_default(),
-            }
+            let mut values = states.column(arm_states + 1, var);
+            let arms = [(); 2].map(|()| values.next().unwrap_or_default());
+            let unset = Self::unset(builder.ty(arms[0].max(arms[1])));
+            let [then, otherwise] = arms.map(|value| value.present().unwrap_or(unset));
+            builder.select(opening.operand(0), then, otherwise)
         });
         self.arm_states = states;
         self.arm_states.truncate(arm_states);

@@ -31,6 +31,7 @@ pub struct Builder {
     open_scopes: Vec<bool>,
     scope: u32,
     constructs: Vec<Construct>,
+    deepest: usize,
     reachable: bool,
     /// The value of each variable at this point.
     variables: Variables,
@@ -53,8 +54,8 @@ impl Builder {
     pub const ZERO: Value = Value(3);
     /// The word with every bit set.
     pub const ONES: Value = Value(4);
-    const UNDEFINED_WORD: Value = Value(5);
-    const UNDEFINED_BOOL: Value = Value(6);
+    /// The word 0 that a join takes for a variable which one of its paths has not set.
+    pub const UNSET: Value = Value(5);
 
     /// Starts an empty function. Without `optimize`, only operations on constants are folded.
     pub fn start(&mut self, optimize: bool) {
@@ -65,6 +66,7 @@ impl Builder {
         self.open_scopes.push(true);
         self.scope = 0;
         self.constructs.clear();
+        self.deepest = 0;
         self.reachable = true;
         self.variables.assign(&[]);
         self.arm_states.truncate(0);
@@ -78,8 +80,7 @@ impl Builder {
             constant(Type::Bool, 1),
             constant(Type::U32, 0),
             constant(Type::U32, u32::MAX),
-            Inst::new(Op::Undef, Type::U32, []),
-            Inst::new(Op::Undef, Type::Bool, []),
+            constant(Type::U32, 0),
         ]);
     }
 
@@ -198,7 +199,6 @@ impl Builder {
             Op::Const => {
                 self.constant_of(inst.ty, u64::from(inst.args[0]) | u64::from(inst.args[1]) << 32)
             }
-            Op::Undef => self.undefined(inst.ty),
             Op::Uniform => self.uniform(BufferId(inst.aux), inst.immediate()),
             op => match op.behaviour() {
                 Behaviour::Constant => self.number_everywhere(inst),
@@ -254,18 +254,12 @@ impl Builder {
         if value { Self::TRUE } else { Self::FALSE }
     }
 
-    /// A value that no right program observes.
-    pub fn undefined(&mut self, ty: Type) -> Value {
-        match ty.as_integer() {
-            Type::U32 => Self::UNDEFINED_WORD,
-            Type::Bool => Self::UNDEFINED_BOOL,
-            ty => self.number_everywhere(Inst::new(Op::Undef, ty, [])),
-        }
-    }
-
     /// A value for lanes that will not use it. A scalar is zero, as drivers exploit an undefined one.
     pub fn filler(&mut self, ty: Type) -> Value {
-        if ty.components() == 1 { self.constant_of(ty, 0) } else { self.undefined(ty) }
+        match ty.components() {
+            1 => self.constant_of(ty, 0),
+            _ => self.number_everywhere(Inst::new(Op::Undef, ty.as_integer(), [])),
+        }
     }
 
     /// A parameter of the function.

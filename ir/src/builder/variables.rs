@@ -123,13 +123,16 @@ impl Builder {
         let width = (first..states.len()).map(|index| states.state(index).len()).max().unwrap_or(0);
         self.variables.assign(states.state(first));
         self.variables.length = width;
-        // A state's value replaces an unset one, and a conflict leaves a mark past every value.
+        // A conflict leaves a mark past every value.
         let conflict = Value(u32::MAX);
         for index in first + 1..states.len() {
-            for (joined, &value) in self.variables.values.iter_mut().zip(states.state(index)) {
-                let agrees = *joined == value || value == Value::NONE;
-                let taken = if *joined == Value::NONE { value } else { conflict };
-                *joined = if agrees { *joined } else { taken };
+            let state = states.state(index);
+            let (set, unset) = self.variables.used().split_at_mut(state.len());
+            for (joined, &value) in set.iter_mut().zip(state) {
+                *joined = if *joined == value { value } else { conflict };
+            }
+            for joined in unset {
+                *joined = if *joined == Value::NONE { Value::NONE } else { conflict };
             }
         }
         let mut start = 0;
@@ -162,8 +165,12 @@ impl Builder {
         values: impl Iterator<Item = Value>,
         marker: Value,
     ) -> Inst {
-        let undefined = if ty == Type::Bool { Self::UNDEFINED_BOOL } else { Self::UNDEFINED_WORD };
-        let values = values.map(|value| value.present().unwrap_or(undefined));
+        let values = values.map(|value| value.present().unwrap_or(Self::unset(ty)));
         self.with_list(Op::Phi, ty, values).with_immediate(marker.0)
+    }
+
+    /// What a join takes for an unset variable. Drivers drop the bounds on an undefined index.
+    pub(super) fn unset(ty: Type) -> Value {
+        if ty == Type::Bool { Self::FALSE } else { Self::UNSET }
     }
 }

@@ -91,9 +91,7 @@ impl Lifter<'_> {
                 self.partial_products.clear();
             }
         }
-        limits::IR_INSTRUCTIONS.check(self.b.next_value().index())?;
-        limits::IR_OPERANDS.check(self.b.function().lists.len() + self.b.saved_variables())?;
-        limits::NESTING.check(self.b.depth())
+        limits::check_growth(self.b)
     }
 
     fn begin_arm(&mut self, condition: Value, negate: bool) {
@@ -182,6 +180,7 @@ impl Lifter<'_> {
     }
 
     fn begin_switch(&mut self, flow: &Flow, node: NodeId) -> Lifted {
+        limits::SWITCH_CASES.check(flow.graph.successors(node).len() - 1)?;
         let (selector, shift) =
             match flow.blocks.get(node as usize).map(|block| (block.ending, block.code.end)) {
                 Some((Ending::Table, word)) => {

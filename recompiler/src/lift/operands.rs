@@ -7,10 +7,7 @@ use heaviside_isa::{Predicate, Register, Source};
 
 use super::Lifter;
 use crate::ErrorKind;
-use crate::lower::memory::BANK_BYTES;
-
-/// The number of constant buffers that a stage has.
-pub(super) const BANKS: u8 = 18;
+use crate::lower::memory::{BANK_BYTES, BANKS};
 
 /// How the builder's variables are numbered.
 pub(super) mod vars {

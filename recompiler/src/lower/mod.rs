@@ -10,8 +10,8 @@ pub(crate) mod warp;
 
 use heaviside_ir::{Builder, Inst, Profile, Program, Rewriter, Type, Value};
 
-use crate::ErrorKind;
 use crate::key::Recorder;
+use crate::{ErrorKind, limits};
 
 /// One lowering.
 pub(crate) struct Pass {
@@ -70,7 +70,10 @@ impl Context<'_> {
         mut replace: impl FnMut(&mut Builder, &mut Program, Inst) -> Result<Option<Value>, ErrorKind>,
     ) -> Result<bool, ErrorKind> {
         let mut main = program.main.take_body();
-        let replace = |builder: &mut Builder, inst| replace(builder, program, inst);
+        let replace = |builder: &mut Builder, inst| {
+            limits::check_growth(builder)?;
+            replace(builder, program, inst)
+        };
         let result =
             self.rewriter.run(self.builder, &mut main, self.profile.optimize, retype, replace);
         program.main.swap_body(&mut main);

@@ -1,6 +1,6 @@
 //! Follows a handle back to the constant buffer words that it is made of.
 
-use heaviside_ir::{Behaviour, ConstantAddress, HandleLocation, HandlePart, Op, Value};
+use heaviside_ir::{Behaviour, Builder, ConstantAddress, HandleLocation, HandlePart, Op, Value};
 
 use crate::lift::Lifter;
 use crate::lower::memory::{BANK_BYTES, Offset};
@@ -108,7 +108,7 @@ impl Lifter<'_> {
                     trace.is_complete = false;
                     break;
                 }
-                if function[input].op != Op::Undef && !trace.found[start..].contains(&input) {
+                if input != Builder::UNSET && !trace.found[start..].contains(&input) {
                     trace.found.push(input);
                 }
             }

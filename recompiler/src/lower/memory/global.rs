@@ -5,10 +5,9 @@ use heaviside_ir::{BufferId, ConstantAddress, Op, Program, Source, Space, Value}
 use super::pointer::{LONG_SEARCH, Wide};
 use super::trace::{Trace, Tracer};
 use super::{
-    Access, BANK_BYTES, Memory, Scratch, Words, displace, first_words, has_device_addresses,
+    Access, BANK_BYTES, BANKS, Memory, Scratch, Words, displace, first_words, has_device_addresses,
     storage_limit, storage_room,
 };
-use crate::limits::IR_INSTRUCTIONS;
 use crate::lower::Context;
 use crate::{DescriptorTable, ErrorKind};
 
@@ -39,6 +38,9 @@ fn resolve(
 ) -> Result<bool, ErrorKind> {
     let Scratch { tracer, searched, .. } = scratch;
     let (profile, table) = (context.profile, context.guest.storage_descriptors(program.stage));
+    if table.is_some_and(|it| it.first.bank >= BANKS || !it.first.offset.is_multiple_of(8)) {
+        return Err(ErrorKind::MissingState("storage_descriptors"));
+    }
     tracer.run(program);
     searched.clear();
     if !has_device_addresses(profile) && tracer.traces.iter().any(|trace| !trace.is_complete) {
@@ -54,7 +56,6 @@ fn resolve(
             else {
                 return Ok(None);
             };
-            IR_INSTRUCTIONS.check(b.next_value().index())?;
             let operands = b.function().list(&inst);
             let address = ([operands[0], operands[1]], inst.immediate() as i32);
             let data = first_words(access.operand_words(), |word| operands[2 + word]);

@@ -29,6 +29,8 @@ pub(crate) use self::spills::promote_spills;
 
 /// The bytes that a constant buffer can have.
 pub(crate) const BANK_BYTES: u32 = 1 << 16;
+/// The number of constant buffers that a stage has.
+pub(crate) const BANKS: u8 = 18;
 
 /// What an access reads or writes, lowest word first. Unused ones are absent.
 pub(crate) type Words = [Value; 4];

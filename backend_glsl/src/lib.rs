@@ -3,6 +3,7 @@
 //! Each function is first *planned*: one sweep back decides which values nest in expressions, and
 //! one sweep forward gives the others types and variables. It is then *written*. The declarations
 //! come last, when it is known what the code needs, and are put in front.
+#![forbid(unsafe_code)]
 
 mod declare;
 mod extensions;

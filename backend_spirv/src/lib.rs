@@ -3,6 +3,7 @@
 //! [`EmitContext::emit`] walks each function once and writes words directly. Types, constants,
 //! capabilities and buffer views are declared when the code first asks for them. Nothing here stands
 //! in for a missing host feature: that is the work of the passes that run before.
+#![forbid(unsafe_code)]
 
 mod arithmetic;
 mod buffers;

@@ -27,6 +27,7 @@
 //!
 //! The default feature `disk` adds the cache file: `Cache::record_to` writes it, and
 //! `Cache::warm_up` translates it at the next boot.
+#![forbid(unsafe_code)]
 
 mod cache;
 mod capture;

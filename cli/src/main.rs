@@ -1,4 +1,5 @@
 //! The `heaviside` command.
+#![forbid(unsafe_code)]
 
 mod annotate;
 mod batch;

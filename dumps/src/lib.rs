@@ -16,6 +16,7 @@
 //! assert_eq!(shaders.len(), 17);
 //! # Ok::<(), heaviside_dumps::Error>(())
 //! ```
+#![forbid(unsafe_code)]
 
 mod bytes;
 pub mod case;

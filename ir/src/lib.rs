@@ -1,6 +1,7 @@
 //! The structured SSA form, host profiles and resource tables of Heaviside.
 //!
 //! A [`Program`] is self-contained: a back end needs it and a [`Profile`], and nothing else.
+#![forbid(unsafe_code)]
 
 mod bindings;
 mod builder;

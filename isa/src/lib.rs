@@ -12,6 +12,7 @@
 //! assert_eq!((add.dest, add.a), (Register(1), Register(2)));
 //! assert_eq!(add.b, Source::Immediate(1f32.to_bits()));
 //! ```
+#![forbid(unsafe_code)]
 
 mod assembler;
 mod directive;

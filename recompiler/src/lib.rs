@@ -105,6 +105,7 @@
 //! assert_eq!(error.unwrap_err().kind, ErrorKind::MissingState("workgroup_size"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+#![forbid(unsafe_code)]
 
 mod compiler;
 mod error;

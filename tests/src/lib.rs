@@ -12,6 +12,7 @@
 //!     assert_eq!(sums.run(profile), [3, 4]);
 //! });
 //! ```
+#![forbid(unsafe_code)]
 
 mod corpus;
 mod dispatch;
@@ -29,7 +30,7 @@ pub use dispatch::{Compute, Dispatch};
 pub use draw::{Draw, Graphics};
 use heaviside::{Preset, Profile};
 pub use host::Host;
-pub use run::Run;
+pub use run::{Run, on_small_stack};
 pub use scene::{Scene, Work};
 pub use shapes::Shape;
 pub use validate::validate;

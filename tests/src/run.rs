@@ -1,6 +1,8 @@
 //! One validated translation of a case, and what it gave on a driver.
 
 use std::cell::RefCell;
+use std::panic::resume_unwind;
+use std::thread;
 
 use bytemuck::Pod;
 use heaviside::{Compiler, Profile, ResourceTable, Shader, Stage};
@@ -14,10 +16,18 @@ thread_local! {
     static COMPILER: RefCell<Compiler> = RefCell::default();
 }
 
-/// Translates with this thread's compiler. One that panics is not used again.
+/// Does some work on a thread with the smallest stack that translation is promised to fit in.
+pub fn on_small_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    thread::scope(|scope| {
+        let worker = thread::Builder::new().stack_size(256 << 10).spawn_scoped(scope, work);
+        worker.unwrap().join().unwrap_or_else(|panic| resume_unwind(panic))
+    })
+}
+
+/// Translates on a small stack, with this thread's compiler. One that panics is not used again.
 pub(crate) fn translate(setup: &Setup) -> Result<Vec<Shader>, heaviside::Error> {
     let mut compiler = COMPILER.take();
-    let shaders = setup.translate(&mut compiler);
+    let shaders = on_small_stack(|| setup.translate(&mut compiler));
     COMPILER.set(compiler);
     shaders
 }

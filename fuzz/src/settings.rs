@@ -1,0 +1,177 @@
+//! Profiles and guest state from bytes. Zeros give ordinary values, and each field can take any.
+
+use std::array;
+
+use arbitrary::Unstructured;
+use heaviside::{
+    Api, AttributeType, BindingScheme, Comparison, ComponentType, ConstantAddress, DescriptorTable,
+    DrawParameters, FeedbackBuffer, InputTopology, Language, Limits, PipelineState, Preset,
+    Profile, Tessellation, TessellationPrimitive, TessellationSpacing,
+};
+use serde::de::DeserializeOwned;
+
+/// Bytes that are used up as choices are made; zeros follow them.
+pub struct Choices<'a>(Unstructured<'a>);
+
+impl<'a> Choices<'a> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self(Unstructured::new(bytes))
+    }
+
+    pub fn any<T: arbitrary::Arbitrary<'a> + Default>(&mut self) -> T {
+        self.0.arbitrary().unwrap_or_default()
+    }
+
+    /// True one time in eight.
+    fn rarely(&mut self) -> bool {
+        self.any::<u8>() >= 224
+    }
+
+    fn pick<T: Copy>(&mut self, options: &[T]) -> T {
+        options[usize::from(self.any::<u8>()) % options.len()]
+    }
+
+    /// Mostly `usual`, and otherwise a power of two or its neighbour.
+    fn number(&mut self, usual: u32) -> u32 {
+        if !self.rarely() {
+            return usual;
+        }
+        let choice = u32::from(self.any::<u8>());
+        1u32.unbounded_shl(choice % 33).wrapping_add(choice / 33 % 3).wrapping_sub(1)
+    }
+
+    fn address(&mut self, offset: u32) -> ConstantAddress {
+        ConstantAddress { bank: self.number(0) as u8, offset: self.number(offset) as u16 }
+    }
+
+    /// A set of flags, with some of them flipped.
+    fn flags<T: DeserializeOwned>(
+        &mut self,
+        flags: impl Iterator<Item = (&'static str, bool)>,
+    ) -> T {
+        let flipped = (0..=self.any::<u8>() % 4).fold(u64::MAX, |bits, _| bits & self.any::<u64>());
+        let flip = |(bit, (key, is_set)): (u32, (&str, bool))| {
+            (key.to_owned(), (is_set ^ (flipped >> bit & 1 == 1)).into())
+        };
+        serde_json::from_value(serde_json::Value::Object((0..).zip(flags).map(flip).collect()))
+            .unwrap()
+    }
+
+    /// A built-in profile, perhaps with other features, and perhaps with impossible limits.
+    pub fn profile(&mut self) -> Profile {
+        let mut profile = (self.pick(Preset::ALL).profile)();
+        (profile.exact_floats, profile.debug_names) = (self.rarely(), self.rarely());
+        profile.optimize = !self.rarely();
+        if self.any() {
+            profile.features = self.flags(profile.features.iter());
+            profile.workarounds = self.flags(profile.workarounds.iter());
+        }
+        if self.rarely() {
+            use BindingScheme::*;
+            profile.api = self.pick(&[Api::Vulkan, Api::OpenGl]);
+            profile.language = self.pick(&[Language::Spirv, Language::Glsl]);
+            profile.spirv_minor_version = self.pick(&[0, 1, 2, 3, 4, 5, 6, 7, u8::MAX]);
+            profile.bindings = self.pick(&[Unified, Split, Fixed]);
+        }
+        if self.rarely() {
+            profile.limits = self.limits(profile.limits);
+        }
+        profile
+    }
+
+    fn limits(&mut self, usual: Limits) -> Limits {
+        Limits {
+            uniform_buffers: self.number(usual.uniform_buffers),
+            storage_buffers: self.number(usual.storage_buffers),
+            textures: self.number(usual.textures),
+            images: self.number(usual.images),
+            uniform_buffer_bytes: self.number(usual.uniform_buffer_bytes),
+            push_constant_bytes: self.number(usual.push_constant_bytes),
+            shared_memory_bytes: self.number(usual.shared_memory_bytes),
+            storage_alignment: self.number(usual.storage_alignment),
+            min_subgroup_size: self.number(usual.min_subgroup_size),
+            max_subgroup_size: self.number(usual.max_subgroup_size),
+        }
+    }
+
+    fn feedback_buffer(&mut self) -> FeedbackBuffer {
+        let first = self.number(0x1c) as u8;
+        let words = self.number(8) as u8;
+        FeedbackBuffer {
+            stream: self.number(0) as u8,
+            stride: self.number(4 * u32::from(words)) as u16,
+            attributes: (0..words)
+                .map(|word| first.wrapping_add(word) ^ self.number(0) as u8)
+                .collect(),
+        }
+    }
+
+    pub fn state(&mut self) -> PipelineState {
+        use AttributeType::*;
+        use InputTopology::*;
+        use TessellationSpacing::{Equal, FractionalEven, FractionalOdd};
+        let attributes: [_; 4] = array::from_fn(|_| {
+            self.pick(&[Float, Uint, Sint, UnsignedScaled, SignedScaled, Disabled])
+        });
+        let targets = [ComponentType::Float, ComponentType::Uint, ComponentType::Sint].map(Some);
+        let primitives = {
+            use TessellationPrimitive::*;
+            [Triangles, Quads, Isolines]
+        };
+        let descriptors =
+            DescriptorTable { first: self.address(0x10), count: self.number(4) as u16 };
+        let bank_sizes: [_; 3] = array::from_fn(|_| self.number(0x100));
+        let feedback_buffers = if self.rarely() { self.any::<u8>() % 6 } else { 0 };
+        PipelineState {
+            texture_handle_bank: self.number(0) as u8,
+            literal_bank: (!self.rarely()).then(|| self.number(1) as u8),
+            draw_parameters: self.rarely().then(|| DrawParameters {
+                base_vertex: self.address(0),
+                base_instance: self.address(4),
+                draw_index: self.address(8),
+            }),
+            storage_descriptors: [(!self.rarely()).then_some(descriptors); 6],
+            shared_window: self.any::<bool>().then(|| self.number(0x100_0000)),
+            local_window: self.any::<bool>().then(|| self.number(0x300_0000)),
+            bank_sizes: [(!self.rarely()).then(|| array::from_fn(|bank| bank_sizes[bank % 3])); 6],
+            texture_pool_size: self.number(4),
+            sampler_pool_size: self.number(2),
+            workgroup_size: [self.number(64), self.number(1), self.number(1)],
+            shared_memory_size: self.number(0x400),
+            local_memory_size: self.number(0x40),
+            attribute_types: array::from_fn(|index| attributes[index % 4]),
+            input_topology: self.pick(&[
+                Triangles,
+                Points,
+                Lines,
+                LinesAdjacency,
+                TrianglesAdjacency,
+            ]),
+            tessellation: Tessellation {
+                primitive: self.pick(&primitives),
+                spacing: self.pick(&[Equal, FractionalOdd, FractionalEven]),
+                clockwise: self.any(),
+                point_mode: self.any(),
+            },
+            passthrough_skip_mask: [self.number(0); 8],
+            clip_distances: self.any(),
+            depth_from_minus_one: self.any(),
+            viewport_transform_off: self.rarely(),
+            fixed_point_size: self.rarely(),
+            y_negate: self.any(),
+            resolution_scaling: self.rarely(),
+            target_types: array::from_fn(|_| {
+                self.pick(&[targets[0], targets[1], targets[2], None])
+            }),
+            bgra_targets: self.any(),
+            early_fragment_tests: self.rarely(),
+            alpha_test: self.rarely().then(|| {
+                use Comparison::*;
+                self.pick(&[Never, Less, Equal, LessEqual, Greater, NotEqual, GreaterEqual, Always])
+            }),
+            dual_source_blending: self.rarely(),
+            alpha_to_coverage_dither: self.rarely(),
+            transform_feedback: (0..feedback_buffers).map(|_| self.feedback_buffer()).collect(),
+        }
+    }
+}

@@ -6,7 +6,7 @@ use spirv::{AddressingModel, Capability, Decoration, MemoryModel, Op as Spv, Sto
 
 use crate::EmitError;
 use crate::capabilities::Requirements;
-use crate::section::{ABSENT, Id, PIECE_BYTES, Section};
+use crate::section::{ABSENT, Id, Section};
 
 /// The id of the `GLSL.std.450` instructions.
 const GLSL: Id = 1;
@@ -273,6 +273,18 @@ impl Module {
         }
     }
 
+    /// A float that the caller asks for only once. Only the two that saturation also needs are looked up.
+    #[inline]
+    pub fn new_float(&mut self, bits: u32) -> Id {
+        let ty = self.ty(Type::F32);
+        if bits == 0 || bits == 1f32.to_bits() {
+            return self.word_constant(ty, bits);
+        }
+        let id = self.id();
+        self.globals.write(Spv::Constant, [ty, id, bits]);
+        id
+    }
+
     /// The constants zero and one of a float type.
     #[inline]
     pub fn unit_range(&mut self, ty: Type) -> [Id; 2] {
@@ -334,10 +346,7 @@ impl Module {
         let mut words = Vec::with_capacity(header.len() + length);
         words.extend_from_slice(&header);
         for section in sections {
-            section
-                .words
-                .chunks(PIECE_BYTES / size_of::<u32>())
-                .for_each(|piece| words.extend_from_slice(piece));
+            words.extend_from_slice(&section.words);
         }
         Ok(words)
     }

@@ -11,10 +11,6 @@ pub(crate) const ABSENT: Id = 0;
 /// The most words that one instruction can have.
 const MAX_WORDS: usize = u16::MAX as usize;
 
-/// The most bytes that are copied or cleared at once. Past this, glibc turns from vector moves to a
-/// `rep` instruction, which is no faster at our sizes and which callgrind charges for every byte.
-pub(crate) const PIECE_BYTES: usize = 2048;
-
 /// One of the sections into which SPIR-V sorts a module's instructions.
 #[derive(Debug, Default)]
 pub(crate) struct Section {

@@ -6,7 +6,11 @@ use spirv::Op as Spv;
 use crate::buffers::ROW_BYTES;
 use crate::emitter::Emitter;
 use crate::module::Module;
-use crate::section::{ABSENT, Id, PIECE_BYTES};
+use crate::section::{ABSENT, Id};
+
+/// The most bytes that are cleared at once. Past this, glibc turns from vector stores to `rep stosb`,
+/// which takes a third longer on tables of our sizes (measured on AMD EPYC).
+const PIECE_BYTES: usize = 2048;
 
 /// How words are read. A value that is not made of words is the same in both views.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -156,6 +160,8 @@ impl Values {
         let inst = &function[value];
         let ty = view.apply(inst.ty);
         let id = match inst.op {
+            // The builder has numbered them.
+            Op::Const if ty == Type::F32 => module.new_float(inst.args[0]),
             Op::Const => module.constant(ty, [inst.args[0], inst.args[1]]),
             Op::Undef => module.undefined(ty),
             Op::Vector if is_constant_vector(function, inst) => {

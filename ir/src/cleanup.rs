@@ -24,6 +24,14 @@ pub struct Cleanup {
     enclosing: Vec<bool>,
 }
 
+/// Where the backward sweep is.
+#[derive(Default)]
+struct Place {
+    /// Whether the code after it in its arm is live.
+    arm_is_live: bool,
+    open_loops: i32,
+}
+
 impl Cleanup {
     /// Runs the pass. With `typed_views`, a bound buffer may be read as floats as well as integers.
     pub fn run(&mut self, program: &mut Program, typed_views: bool) {
@@ -41,6 +49,7 @@ impl Cleanup {
     }
 
     /// Sweeps backwards. What has a fixed type is settled on the way; the rest waits in `unsettled`.
+    #[inline(never)]
     fn find_demands(
         &mut self,
         function: &mut Function,
@@ -50,42 +59,50 @@ impl Cleanup {
         self.demands.clear();
         self.demands.resize(function.insts.len(), 0);
         self.unsettled.clear();
-        let (mut arm_is_live, mut open_loops) = (false, 0);
+        let mut place = Place::default();
         let mut end = function.insts.len();
-        while let Some(index) =
-            self.sweep_simple(&mut function.insts[..end], usage, is_flexible_buffer, open_loops > 0)
-        {
+        while let Some(index) = self.sweep_simple(
+            &mut function.insts[..end],
+            usage,
+            is_flexible_buffer,
+            place.open_loops > 0,
+        ) {
             end = index;
-            let (value, inst) = (Value(index as u32), &function.insts[index]);
-            match inst.op.behaviour() {
-                Behaviour::Structure => {
-                    open_loops +=
-                        i32::from(inst.op == Op::EndLoop) - i32::from(inst.op == Op::Loop);
-                    self.unsettled.push(value);
-                    self.visit_structure(function, value, &mut arm_is_live);
-                    continue;
-                }
-                Behaviour::Effect | Behaviour::Terminator => {
-                    self.demands[index] |= LIVE;
-                    arm_is_live = true;
-                }
-                _ => {}
-            }
-            if has_flexible_type(inst.op) {
-                self.unsettled.push(value);
-            } else {
-                usage.note(inst);
-            }
-            let demands = &mut self.demands[..];
-            for_each_demand(function, inst, demands[index], |operand, demand| {
-                demands[operand.index()] |= demand;
-            });
+            self.visit(function, Value(index as u32), usage, &mut place);
         }
+    }
+
+    /// Apart from the sweep, so that its state stays in registers.
+    #[inline(never)]
+    fn visit(&mut self, function: &Function, value: Value, usage: &mut Usage, place: &mut Place) {
+        let inst = &function[value];
+        match inst.op.behaviour() {
+            Behaviour::Structure => {
+                place.open_loops +=
+                    i32::from(inst.op == Op::EndLoop) - i32::from(inst.op == Op::Loop);
+                self.unsettled.push(value);
+                return self.visit_structure(function, value, &mut place.arm_is_live);
+            }
+            Behaviour::Effect | Behaviour::Terminator => {
+                self.demands[value.index()] |= LIVE;
+                place.arm_is_live = true;
+            }
+            _ => {}
+        }
+        if has_flexible_type(inst.op) {
+            self.unsettled.push(value);
+        } else {
+            usage.note(inst);
+        }
+        let demands = &mut self.demands[..];
+        for_each_demand(function, inst, demands[value.index()], |operand, demand| {
+            demands[operand.index()] |= demand;
+        });
     }
 
     /// Settles instructions from the last one back, and gives the position of the first that it
     /// cannot: a marker, a phi, an effect, or a live instruction of the rarer kinds.
-    #[inline(never)]
+    #[inline(always)]
     fn sweep_simple(
         &mut self,
         insts: &mut [Inst],
@@ -106,8 +123,7 @@ impl Cleanup {
                     _ => insts[index] = Inst::NOP,
                 }
             } else if *class == Class::Plain {
-                usage.ops.insert(inst.op, inst.aux);
-                usage.types.insert(inst.ty);
+                usage.note_plain(inst);
                 // An unused argument is zero, which names the absent operand.
                 for (&operand, &demand) in inst.args.iter().zip(wanted) {
                     demands[operand as usize] |= demand;
@@ -182,11 +198,17 @@ impl Cleanup {
         is_flexible_buffer: impl Fn(u16) -> bool,
     ) {
         for index in self.unsettled.iter().rev().map(|value| value.index()) {
-            let (inst, demand) = (function.insts[index], self.demands[index]);
+            let demand = self.demands[index];
             if demand == 0 {
                 remove(function, index, usage);
                 continue;
             }
+            let inst = &function.insts[index];
+            if RULES[inst.op as usize].0 == Class::Plain {
+                usage.note_plain(inst);
+                continue;
+            }
+            let inst = *inst;
             let inherited = match inst.op {
                 Op::Select => Some(float_source(function, &[inst.operand(1), inst.operand(2)])),
                 Op::Phi | Op::Vector => Some(float_source(function, function.list(&inst))),
@@ -253,10 +275,8 @@ static RULES: [(Class, [Demand; 3]); Op::ALL.len()] = {
             && op.inline_operands() > 0
             && !matches!(op, Op::LoadInput);
         while position < op.inline_operands() {
-            match fixed_demand(op.inline_reads()[position]) {
-                Some(demand) => rules[index].1[position] = demand,
-                None => is_plain = false,
-            }
+            rules[index].1[position] = FIXED_DEMANDS[op.inline_reads()[position] as usize];
+            is_plain &= rules[index].1[position] != 0;
             position += 1;
         }
         if is_plain {
@@ -271,14 +291,15 @@ static RULES: [(Class, [Demand; 3]); Op::ALL.len()] = {
     rules
 };
 
-const fn fixed_demand(read: Read) -> Option<Demand> {
-    match read {
-        Read::Float => Some(AS_FLOAT),
-        Read::Int | Read::Signed => Some(AS_INTEGER),
-        Read::Bool => Some(LIVE),
-        Read::Same | Read::Component | Read::Any => None,
-    }
-}
+/// What each way of reading wants of an operand; zero if it passes on what is wanted of the result.
+const FIXED_DEMANDS: [Demand; Read::Any as usize + 1] = {
+    let mut demands = [0; _];
+    demands[Read::Float as usize] = AS_FLOAT;
+    demands[Read::Int as usize] = AS_INTEGER;
+    demands[Read::Signed as usize] = AS_INTEGER;
+    demands[Read::Bool as usize] = LIVE;
+    demands
+};
 
 /// Whether the forward sweep may give the operation another type.
 fn has_flexible_type(op: Op) -> bool {
@@ -316,7 +337,10 @@ fn for_each_demand(
         }
         _ => own,
     };
-    let demand = |read: Read| fixed_demand(read).unwrap_or(passed_on);
+    let demand = |read: Read| match FIXED_DEMANDS[read as usize] {
+        0 => passed_on,
+        fixed => fixed,
+    };
     if inst.op.has_list() {
         let reads = inst.op.signature().reads;
         for (position, &operand) in function.list(inst).iter().enumerate() {

@@ -45,7 +45,7 @@ impl Program {
         self.stage = stage;
         self.modes = Modes::default();
         self.main.clear();
-        self.spare_helpers.append(&mut self.helpers);
+        self.spare_helpers.extend(self.helpers.drain(..).rev());
         self.variables.clear();
         self.buffers.clear();
         self.textures.clear();

@@ -89,12 +89,18 @@ impl Usage {
         refill(&mut usage.textures, program.textures.len());
     }
 
+    /// Records a live instruction that names no resource.
+    #[inline(always)]
+    pub(crate) fn note_plain(&mut self, inst: &Inst) {
+        self.ops.insert(inst.op, inst.aux);
+        self.types.insert(inst.ty);
+    }
+
     /// Records one live instruction, whose type is final.
     #[inline(always)]
     pub(crate) fn note(&mut self, inst: &Inst) {
         use Op::*;
-        self.ops.insert(inst.op, inst.aux);
-        self.types.insert(inst.ty);
+        self.note_plain(inst);
         let id = usize::from(inst.aux);
         match inst.op {
             Uniform => {

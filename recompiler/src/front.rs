@@ -59,7 +59,7 @@ pub(crate) struct FrontEnd {
     lifting: lift::Scratch,
     rewriter: Rewriter,
     cleanup: Cleanup,
-    float: lower::float::Scratch,
+    float: Option<Box<lower::float::Scratch>>,
     memory: lower::memory::Scratch,
     warp: lower::warp::Scratch,
     pub(crate) skips_verification: bool,

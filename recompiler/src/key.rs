@@ -15,6 +15,7 @@ macro_rules! questions {
         /// One question, its arguments first, with the guest's answer last.
         #[derive(Clone, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
+        #[repr(u8)]
         pub enum Fact { $($(#[$doc])* $fact($($arg_type,)* $answer),)* }
 
         impl Fact {

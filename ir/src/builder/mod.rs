@@ -84,6 +84,14 @@ impl Builder {
         ]);
     }
 
+    /// As [`Builder::start`], in the buffers of the function that will get the body. That is left
+    /// empty meanwhile, and keeps the capacity that it needed last time.
+    pub fn start_for(&mut self, function: &mut Function, optimize: bool) {
+        self.function.swap_body(function);
+        function.clear();
+        self.start(optimize);
+    }
+
     /// Gives the finished body to `function`, and takes its old buffers for reuse.
     pub fn finish(&mut self, function: &mut Function) {
         debug_assert!(self.constructs.is_empty(), "a construct is still open");

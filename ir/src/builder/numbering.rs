@@ -104,7 +104,7 @@ impl Builder {
     }
 
     /// [`Op::Uniform`]: the word at a fixed byte offset, which is a multiple of four.
-    #[inline]
+    #[inline(always)]
     pub fn uniform(&mut self, buffer: BufferId, offset: u32) -> Value {
         let inst = Inst::new(Op::Uniform, Type::U32, []).with_aux(buffer.0).with_immediate(offset);
         let word = offset as usize / 4;

@@ -93,7 +93,7 @@ macro_rules! opcodes {
 
 opcodes! {
     // Three quarters of a game's instructions: each of their plain forms is inlined into the loop.
-    common { Fadd: fadd, Fmul: fmul, Ffma: ffma, Mov: mov, }
+    common { Fadd: fadd, Fmul: fmul, Ffma: ffma, Mov: mov, Mufu: mufu, Fmnmx: fmnmx, }
     translated {
         // Moves and predicates.
         Sel: Self::sel, Lepc: Self::lepc, P2r: Self::p2r, R2p: Self::r2p, Pset: Self::pset,
@@ -107,8 +107,8 @@ opcodes! {
         Vabsdiff: Self::vabsdiff, Vabsdiff4: Self::vabsdiff4, Vmad: Self::vmad, Vmnmx: Self::vmnmx,
         Vset: Self::vset, Vsetp: Self::vsetp, Vshl: Self::vshl, Vshr: Self::vshr,
         // Floats.
-        Fmnmx: Self::fmnmx, Fset: Self::fset, Fsetp: Self::fsetp, Fcmp: Self::fcmp,
-        Fchk: Self::fchk, Mufu: Self::mufu, Rro: Self::rro, Dadd: Self::dadd, Dmul: Self::dmul,
+        Fset: Self::fset, Fsetp: Self::fsetp, Fcmp: Self::fcmp,
+        Fchk: Self::fchk, Rro: Self::rro, Dadd: Self::dadd, Dmul: Self::dmul,
         Dfma: Self::dfma, Dmnmx: Self::dmnmx, Dset: Self::dset, Dsetp: Self::dsetp, F2f: Self::f2f,
         F2i: Self::f2i, I2f: Self::i2f, I2i: Self::i2i, Hadd2: Self::hadd2, Hmul2: Self::hmul2,
         Hfma2: Self::hfma2, Hset2: Self::hset2, Hsetp2: Self::hsetp2,

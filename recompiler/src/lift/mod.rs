@@ -75,7 +75,7 @@ impl<'a> Lifter<'a> {
         neighbours: Neighbours<'a>,
         scratch: &'a mut Scratch,
     ) -> Lifted<Self> {
-        builder.start(profile.optimize);
+        builder.start_for(&mut program.main, profile.optimize);
         scratch.signed_conversions.clear();
         let mut lifter = Self {
             b: builder,

@@ -51,7 +51,7 @@ pub(crate) const PASSES: &[Pass] = &[
 pub(crate) struct Context<'a> {
     pub(crate) builder: &'a mut Builder,
     pub(crate) rewriter: &'a mut Rewriter,
-    pub(crate) float: &'a mut float::Scratch,
+    pub(crate) float: &'a mut Option<Box<float::Scratch>>,
     pub(crate) memory: &'a mut memory::Scratch,
     pub(crate) warp: &'a mut warp::Scratch,
     pub(crate) profile: &'a Profile,

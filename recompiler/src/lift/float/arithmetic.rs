@@ -180,6 +180,7 @@ impl Lifter<'_> {
         self.b.select(has_zero, instead, result)
     }
 
+    #[inline(always)]
     pub(in crate::lift) fn fmnmx(&mut self, op: op::Fmnmx) {
         let a = self.with_sign(self.register(op.a), op.abs_a, op.negate_a);
         let b = self.float(op.b, op.abs_b, op.negate_b);
@@ -188,7 +189,7 @@ impl Lifter<'_> {
     }
 
     /// The lesser operand if the predicate holds, and otherwise the greater.
-    #[inline]
+    #[inline(always)]
     pub(super) fn float_extreme(
         &mut self,
         operands: [Value; 2],

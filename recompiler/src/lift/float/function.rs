@@ -1,6 +1,6 @@
 //! The transcendental unit.
 
-use heaviside_ir::{FloatMode, Op, Value};
+use heaviside_ir::{FloatMode, Op, Type, Value};
 use heaviside_isa::{MufuFunction, op};
 
 use crate::lift::Lifter;
@@ -26,6 +26,7 @@ impl Lifter<'_> {
         self.set_register(op.dest, value);
     }
 
+    #[inline(always)]
     pub(in crate::lift) fn mufu(&mut self, op: op::Mufu) {
         let function = match op.function {
             MufuFunction::Cos => Op::Cos,
@@ -45,13 +46,13 @@ impl Lifter<'_> {
         self.set_float(op.dest, result, op.saturate, false);
     }
 
-    #[inline]
+    #[inline(always)]
     fn apply_function(&mut self, function: Op, operand: Value) -> Value {
         if function != Op::FDiv {
-            return self.b.float_op(function, FloatMode::FLUSH, [operand]);
+            return self.b.typed_float_op(function, Type::F32, FloatMode::FLUSH, [operand]);
         }
         let one = self.b.float(1.0);
-        self.b.float_op(Op::FDiv, FloatMode::FLUSH, [one, operand])
+        self.b.typed_float_op(Op::FDiv, Type::F32, FloatMode::FLUSH, [one, operand])
     }
 
     /// The reciprocal, or that of the square root, of a double's high word. Its 21 bits of precision

@@ -59,6 +59,12 @@ pub(super) struct View<'t> {
     pub(super) id: TextureId,
 }
 
+/// What equal sources have in common, as a number to sort them by.
+fn handle_key(source: Source) -> u32 {
+    let Source::Handle { location, .. } = source else { return u32::MAX };
+    u32::from(location.first.address.bank) << 16 | u32::from(location.first.address.offset)
+}
+
 impl Lifter<'_> {
     /// Declares a target in one way.
     #[inline]
@@ -75,9 +81,14 @@ impl Lifter<'_> {
                 TextureKind::Separate(self.declare_texture(Texture { count, ..samplers })?);
         }
         let textures = &mut self.program.textures;
-        for (id, known) in
-            (0..).zip(textures.iter_mut()).filter(|(_, known)| known.source == texture.source)
-        {
+        let (by_handle, handle) = (&mut self.scratch.texture.by_handle, handle_key(texture.source));
+        let first = by_handle.partition_point(|&(known, _)| known < handle);
+        let alike = by_handle[first..].iter().take_while(|&&(known, _)| known == handle).count();
+        for &(_, id) in &by_handle[first..first + alike] {
+            let known = &mut textures[usize::from(id)];
+            if known.source != texture.source {
+                continue;
+            }
             texture.rescalable &= known.rescalable;
             let Texture { coherent, volatile, rescalable, .. } = texture;
             if texture == (Texture { coherent, volatile, rescalable, ..*known }) {
@@ -92,6 +103,7 @@ impl Lifter<'_> {
                 limit: TEXTURE_LIMIT as u64,
             });
         }
+        by_handle.insert(first + alike, (handle, textures.len() as u16));
         textures.push(texture);
         Ok(TextureId(textures.len() as u16 - 1))
     }

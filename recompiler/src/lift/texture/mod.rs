@@ -32,8 +32,10 @@ pub(super) struct State {
     scales_resolution: Option<bool>,
     /// The guest's answers so far.
     shapes: HashMap<HandleLocation, Option<TextureShape>>,
-    /// The bound textures that need no more than their id to be sampled, by their lookup's key.
+    /// The bound textures that need no more than their id to be sampled, sorted by their lookup's key.
     plain: Vec<(u32, TextureId)>,
+    /// The number of each declaration, sorted by its handle's place.
+    by_handle: Vec<(u32, u16)>,
     /// In the order of their values.
     indexed_words: Vec<trace::IndexedWord>,
     trace: trace::Trace,
@@ -50,6 +52,7 @@ impl Lifter<'_> {
         (state.handle_bank, state.scales_resolution) = (None, None);
         state.shapes.clear();
         state.plain.clear();
+        state.by_handle.clear();
         state.indexed_words.clear();
     }
 

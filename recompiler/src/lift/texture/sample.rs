@@ -99,7 +99,8 @@ impl Lifter<'_> {
     #[inline]
     fn plain_texture(&self, lookup: &Lookup) -> Option<TextureId> {
         let key = lookup.plain_key()?;
-        self.scratch.texture.plain.iter().find(|&&(known, _)| known == key).map(|&(_, id)| id)
+        let plain = &self.scratch.texture.plain;
+        Some(plain[plain.binary_search_by_key(&key, |&(known, _)| known).ok()?].1)
     }
 
     #[inline(never)]
@@ -145,7 +146,8 @@ impl Lifter<'_> {
             && let Some(key) = lookup.plain_key()
             && self.plain_texture(&lookup).is_none()
         {
-            self.scratch.texture.plain.push((key, view.id));
+            let plain = &mut self.scratch.texture.plain;
+            plain.insert(plain.partition_point(|&(known, _)| known < key), (key, view.id));
         }
         Ok(self.add_sample(view.id, target.elements(), &lookup, &level))
     }

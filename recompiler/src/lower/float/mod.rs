@@ -43,7 +43,7 @@ pub(crate) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bo
     if !compares_bits && !has_work(program, profile) {
         return Ok(false);
     }
-    let mut scratch = std::mem::take(context.float);
+    let mut scratch = context.float.take().unwrap_or_default();
     scratch.routines.clear();
     let result = context.rewrite(
         program,
@@ -52,7 +52,7 @@ pub(crate) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bo
             Ok(Lowering { b, program, profile, compares_bits, scratch: &mut scratch }.lower(inst))
         },
     );
-    *context.float = scratch;
+    *context.float = Some(scratch);
     result
 }
 

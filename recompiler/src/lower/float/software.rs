@@ -56,7 +56,7 @@ impl Routine {
     /// Makes `function` take each word of each operand, and give a vector of words.
     fn build(self, b: &mut Builder, function: &mut Function) {
         let (count, len) = (self.op.inline_operands(), self.from.words());
-        b.start(true);
+        b.start_for(function, true);
         let operands = &mut [Wide::new(&[]); 3][..count];
         for (operand, first) in operands.iter_mut().zip((0..).step_by(len)) {
             *operand = Wide::from_fn(len, |at| b.parameter(first + at as u32, Type::U32));

@@ -100,8 +100,9 @@ impl Memory<'_> {
     }
 }
 
+#[inline(always)]
 fn find_buffer(program: &Program, space: Space, source: Source) -> Option<BufferId> {
-    let is_wanted = |buffer: &Buffer| (buffer.space, buffer.source) == (space, source);
+    let is_wanted = |buffer: &Buffer| buffer.space == space && buffer.source == source;
     program.buffers.iter().position(is_wanted).map(|index| BufferId(index as u16))
 }
 

@@ -116,14 +116,38 @@ impl Writer<'_> {
         }
     }
 
-    /// Writes `?:`, with the arms exchanged where that makes the test simpler.
-    pub(super) fn select(&mut self, inst: &Inst, ty: Ty) {
-        let (condition, test) = (inst.operand(0), &self.function[inst.operand(0)]);
-        let negate = !self.plan[condition].has_variable()
+    /// Whether a condition is simpler to write negated.
+    fn prefers_negation(&self, condition: Value) -> bool {
+        let test = &self.function[condition];
+        !self.plan[condition].has_variable()
             && (test.op == Op::Not
                 || test.op == Op::FCompare
                     && test.relations().contains(Relations::UNORDERED)
-                    && needs_nan_tests(test.relations()));
+                    && needs_nan_tests(test.relations()))
+    }
+
+    /// Writes a choice of words as `mix`, since NVIDIA's compiler makes a branch of every `?:`.
+    pub(super) fn mix(&mut self, inst: &Inst, ty: Ty) {
+        let negate = self.prefers_negation(inst.operand(0));
+        self.text.push("mix(");
+        for position in [2 - usize::from(negate), 1 + usize::from(negate)] {
+            self.argument(inst.operand(position), ty);
+            self.text.push(", ");
+        }
+        let is_vector = ty.components() > 1;
+        if is_vector {
+            self.text.push("bvec").decimal(ty.components());
+        }
+        self.enclosed(is_vector, |writer| {
+            writer.condition(inst.operand(0), negate, Precedence::Conditional);
+        });
+        self.text.byte(b')');
+    }
+
+    /// Writes `?:`, with the arms exchanged where that makes the test simpler.
+    pub(super) fn select(&mut self, inst: &Inst, ty: Ty) {
+        let condition = inst.operand(0);
+        let negate = self.prefers_negation(condition);
         self.condition(condition, negate, Precedence::Or);
         self.text.push(" ? ");
         self.value(inst.operand(1 + usize::from(negate)), ty, Precedence::Or);

@@ -16,6 +16,7 @@ impl Writer<'_> {
             Op::Uniform => self.uniform::<false>(inst),
             Op::Load => self.load(inst, ty),
             Op::Vector => self.vector(inst, ty),
+            Op::Select if inst.ty.is_words() => self.mix(inst, ty),
             Op::Select => self.enclosed(context > Precedence::Conditional, |writer| {
                 writer.select(inst, ty);
             }),

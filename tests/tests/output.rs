@@ -83,7 +83,7 @@ fn a_range_keeps_the_guards_that_it_reaches() {
 #[test]
 fn a_pixel_coordinate_needs_no_guards() {
     let program = ".stage fragment\n.input position.x\n.color 0 r\n\
-        IPA.PASS R0, a[0x70]; F2I.S32.F32.TRUNC R0, R0; I2F.F32.S32 R0, R0; EXIT;";
+        IPA.PASS R0, a[0x70], RZ; F2I.S32.F32.TRUNC R0, R0; I2F.F32.S32 R0, R0; EXIT;";
     let draw = Draw::new().stage(Stage::Fragment, program);
     let text = ir(&draw, &Profile::vulkan());
     assert!(!text.contains("FMax") && !text.contains("Select"), "{text}");
@@ -136,6 +136,25 @@ fn shifts_and_sums_become_one_product() {
     let text = ir(&dispatch, &Profile::vulkan());
     assert!(!text.contains("ISub"), "{text}");
     for_each_profile(|profile| assert_eq!(dispatch.run(profile), [0, 240]));
+}
+
+#[test]
+fn a_choice_of_masks_becomes_logic() {
+    for (choice, expected) in [("RZ, P0", [0, 0, 0, !0]), ("-0x1, !P0", [0, !0, !0, !0])] {
+        let tests = "ISET.GT.AND R2, R0, RZ, PT; ISETP.GT.AND P0, PT, R1, RZ, PT;";
+        let body = format!("{tests} SEL R0, R2, {choice};");
+        let dispatch = Dispatch::lanes(&body, &[[0, 0], [0, 1], [1, 0], [1, 1]], 1);
+        assert_eq!(ir(&dispatch, &Profile::vulkan()).matches("Select").count(), 1);
+        for_each_profile(|profile| assert_eq!(dispatch.run(profile), expected));
+    }
+}
+
+#[test]
+fn a_mask_of_bits_shifted_away_is_zero() {
+    let body = "SHL R1, R0, 0x10; LOP.AND R0, R1, 0xff; POPC R0, R0; LOP32I.AND R1, R1, 0x1ffff;";
+    let dispatch = Dispatch::lanes(body, &[[u32::MAX]], 2);
+    assert!(!ir(&dispatch, &Profile::vulkan()).contains("BitCount"));
+    for_each_profile(|profile| assert_eq!(dispatch.run(profile), [0, 0x10000]));
 }
 
 #[test]

@@ -156,8 +156,27 @@ impl Builder {
             }
             _ if then == condition => self.or(condition, otherwise),
             _ if otherwise == condition => self.and(condition, then),
-            _ => return None,
+            _ if other.op == Op::Const => {
+                return self.merge_choice(condition, true, then, otherwise);
+            }
+            _ => return self.merge_choice(condition, false, otherwise, then),
         })
+    }
+
+    /// One select for a choice of constants where the condition is `holds`, and one of them elsewhere.
+    fn merge_choice(
+        &mut self,
+        condition: Value,
+        holds: bool,
+        choice: Value,
+        elsewhere: Value,
+    ) -> Option<Value> {
+        let (inner, then, otherwise) = self.as_constant_choice(choice)?;
+        let shared = self.as_constant(elsewhere).filter(|bits| [then, otherwise].contains(bits))?;
+        let picked = self.inst(choice).operand(if shared == then { 2 } else { 1 });
+        let (outer, inner) = (self.not_if(condition, !holds), self.not_if(inner, shared == then));
+        let both = self.and(outer, inner);
+        Some(self.select(both, picked, elsewhere))
     }
 
     /// The condition and the two constants of a select between constants.
@@ -270,8 +289,8 @@ impl Builder {
         let possible_bits = u32::MAX.checked_shr(bound.leading_zeros()).unwrap_or(0);
         match op {
             BitAnd => {
-                let low_zeros =
-                    if constant & 1 == 0 || constant < 16 { self.low_zero_bits(a) } else { 0 };
+                let may_help = constant & 1 == 0 || constant < 16 || self.inst(a).op == Shl;
+                let low_zeros = if may_help { self.low_zero_bits(a) } else { 0 };
                 let possible_bits = possible_bits & u32::MAX.checked_shl(low_zeros).unwrap_or(0);
                 match possible_bits & constant {
                     0 => Some(Self::ZERO),

@@ -34,6 +34,7 @@ extensions! {
     DrawParameters: ["ARB_shader_draw_parameters"];
     VertexLayer: ["ARB_shader_viewport_layer_array"];
     ViewportMask: ["NV_viewport_array2"];
+    MaximalReconvergence: ["EXT_maximal_reconvergence"];
     ArbBallot: ["ARB_shader_ballot"];
     ArbVote: ["ARB_shader_group_vote"];
     SubgroupBasic: ["KHR_shader_subgroup_basic"];

@@ -13,6 +13,7 @@ const DEMOTE: &str = "SPV_EXT_demote_to_helper_invocation";
 
 impl Extension {
     pub const STORAGE_BUFFER_CLASS: Self = Self("SPV_KHR_storage_buffer_storage_class", 3);
+    pub const MAXIMAL_RECONVERGENCE: Self = Self("SPV_KHR_maximal_reconvergence", NEVER_CORE);
 
     fn of(capability: Capability) -> Option<Self> {
         use Capability::*;

@@ -6,6 +6,7 @@ use heaviside_ir::{
 };
 use spirv::{Capability, ExecutionMode as Mode, ExecutionModel, Op as Spv};
 
+use crate::capabilities::Extension;
 use crate::emitter::Emitter;
 use crate::module::MAIN;
 
@@ -43,6 +44,10 @@ impl Emitter<'_> {
         }
         if self.module.requirements.has(Capability::TransformFeedback) {
             self.mode(Mode::Xfb, []);
+        }
+        if modes.reconverges {
+            self.module.requirements.add_extension(Extension::MAXIMAL_RECONVERGENCE);
+            self.mode(Mode::MaximallyReconvergesKHR, []);
         }
         for (width, controls) in [(16, modes.float16), (32, modes.float32), (64, modes.float64)] {
             self.float_controls(width, controls);

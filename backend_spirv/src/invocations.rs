@@ -105,7 +105,10 @@ impl Emitter<'_> {
             (MemoryScope::Workgroup, Stage::Compute) => Scope::Workgroup,
             _ => Scope::Device,
         };
-        let operands = [self.scope(scope), self.ordering(MemorySemantics::UNIFORM_MEMORY)];
+        // What the program only reads, another may have written.
+        let mut read = MemorySemantics::UNIFORM_MEMORY;
+        read.set(MemorySemantics::IMAGE_MEMORY, self.program.usage.ops.contains(Op::ImageLoad));
+        let operands = [self.scope(scope), self.ordering(read)];
         self.module.code.write(Spv::MemoryBarrier, operands);
     }
 

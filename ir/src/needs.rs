@@ -12,9 +12,10 @@ impl Features {
         features.note_code(program);
         features.note_float_controls(program);
         features.note_resources(program, profile);
-        features.note_interface(program);
+        features.note_interface(program, profile);
         let uses_subgroups =
             features.subgroup_ballot || features.subgroup_shuffle || features.subgroup_quad;
+        features.maximal_reconvergence = program.modes.reconverges;
         match program.stage {
             Stage::Fragment => features.subgroups_in_fragment = uses_subgroups,
             Stage::Compute => {}
@@ -103,7 +104,7 @@ impl Features {
         }
     }
 
-    fn note_interface(&mut self, program: &Program) {
+    fn note_interface(&mut self, program: &Program, profile: &Profile) {
         for (_, variable) in program.used_variables() {
             self.transform_feedback |= variable.capture.is_some();
             self.geometry_streams |= variable.stream != 0;
@@ -113,6 +114,14 @@ impl Features {
                 BuiltIn::ViewportMask => self.viewport_mask = true,
                 BuiltIn::BaseVertex | BuiltIn::BaseInstance | BuiltIn::DrawIndex => {
                     self.draw_parameters = true;
+                }
+                // A fragment stage has these two only on a host that has some stage to set them.
+                BuiltIn::PrimitiveId | BuiltIn::Layer if program.stage == Stage::Fragment => {
+                    *match built_in {
+                        _ if profile.features.geometry => &mut self.geometry,
+                        BuiltIn::Layer => &mut self.vertex_layer_and_viewport,
+                        _ => &mut self.tessellation,
+                    } = true;
                 }
                 BuiltIn::Layer | BuiltIn::ViewportIndex => {
                     self.vertex_layer_and_viewport |=

@@ -58,6 +58,7 @@ impl Profile {
                 preserve_float32_denormals: false,
                 preserve_float64_denormals: false,
                 float_atomics: false,
+                maximal_reconvergence: false,
                 saturating_conversions: false,
                 ..Features::ALL
             },
@@ -70,6 +71,12 @@ impl Profile {
                 push_constant_bytes: 128,
                 shared_memory_bytes: 48 << 10,
                 storage_alignment: 16,
+                vertex_attributes: 32,
+                varyings: 32,
+                workgroup_threads: 1024,
+                workgroup_depth: 64,
+                geometry_vertices: 1024,
+                geometry_words: 1 << 14,
                 min_subgroup_size: 32,
                 max_subgroup_size: 64,
             },
@@ -101,6 +108,7 @@ impl Profile {
                 storage_alignment: 256,
                 min_subgroup_size: 1,
                 max_subgroup_size: 128,
+                ..Self::vulkan().limits
             },
             ..Self::vulkan()
         }

@@ -50,6 +50,14 @@ macro_rules! flags {
                 [$((stringify!($field), self.$field),)*].into_iter()
             }
 
+            /// The key of the first flag that `other` lacks.
+            pub fn first_missing_from(&self, other: &Self) -> Option<&'static str> {
+                if self.intersection(other) == *self {
+                    return None;
+                }
+                self.iter().zip(other.iter()).find_map(|((key, own), (_, has))| (own && !has).then_some(key))
+            }
+
             /// The flags that either has.
             pub fn union(&self, other: &Self) -> Self {
                 Self { $($field: self.$field || other.$field,)* }
@@ -152,6 +160,8 @@ flags! {
         subgroups_in_vertex_stages,
         /// A compute pipeline can require full subgroups of a given size.
         subgroup_size_control,
+        /// Vulkan's maximal reconvergence: lanes that part surely meet again where their construct ends.
+        maximal_reconvergence,
         /// A clock that shaders can read.
         clock,
     }
@@ -184,6 +194,8 @@ flags! {
         /// Gives signed operations signed types in SPIR-V, and uses no unordered comparison, for hosts
         /// that read a module as if it were GLSL.
         signedness_from_types,
+        /// Follows slopes to interpolate at an offset, for hosts that would use the centre's w there.
+        avoid_offset_interpolation,
         /// Checks the bounds of storage accesses in the shader.
         check_storage_bounds,
         /// Writes zero to enabled clip distances and to a second blend source that the guest leaves alone.
@@ -211,6 +223,18 @@ pub struct Limits {
     pub shared_memory_bytes: u32,
     /// What the start of a bound storage range must be a multiple of. The guest's are multiples of 16.
     pub storage_alignment: u32,
+    /// The locations of vertex attributes.
+    pub vertex_attributes: u32,
+    /// The locations that pass from one stage to the next.
+    pub varyings: u32,
+    /// The threads of a workgroup, in all and along x or y.
+    pub workgroup_threads: u32,
+    /// The threads of a workgroup along z.
+    pub workgroup_depth: u32,
+    /// The vertices that one invocation of a geometry stage emits.
+    pub geometry_vertices: u32,
+    /// The words of all those vertices.
+    pub geometry_words: u32,
     /// The fewest lanes that a subgroup may have.
     pub min_subgroup_size: u32,
     /// The most lanes that a subgroup may have.

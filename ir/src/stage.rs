@@ -151,6 +151,8 @@ pub struct Modes {
     pub early_fragment_tests: bool,
     /// The subgroup size that the pipeline must be created with, in full subgroups.
     pub subgroup_size: Option<u32>,
+    /// Whether it asks for maximal reconvergence.
+    pub reconverges: bool,
     /// The controls for halves.
     pub float16: FloatControls,
     /// The controls for floats.

@@ -215,6 +215,9 @@ impl Compiler {
         request.begin(Phase::Bind);
         bindings.assign(program, profile)?;
         let resources = ResourceTable::new(program, profile);
+        if let Some(feature) = resources.features.first_missing_from(&profile.features) {
+            return Err(ErrorKind::MissingFeature(feature));
+        }
         request.begin(Phase::Emit);
         let code = match profile.language {
             Language::Spirv => {

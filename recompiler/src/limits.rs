@@ -12,6 +12,11 @@ pub(crate) struct Limit {
 }
 
 impl Limit {
+    /// One of the profile's limits.
+    pub(crate) fn of_host(what: &'static str, most: u32) -> Self {
+        Self { what, most: most as usize }
+    }
+
     /// Refuses a count that is past the limit.
     #[inline]
     pub(crate) fn check(self, count: usize) -> Result<(), ErrorKind> {

@@ -81,6 +81,7 @@ impl DeviceInfo {
             name.contains("llvmpipe") && mesa_major.is_some_and(|major| major < 26);
         profile.workarounds.pin_loop_results |= is_old_llvmpipe;
         profile.workarounds.omit_fences |= is_old_llvmpipe;
+        profile.workarounds.avoid_offset_interpolation |= is_old_llvmpipe;
         if profile.api == heaviside::Api::OpenGl && driver.contains("NVIDIA") {
             let known = Profile::named("nvidia-opengl").map(|preset| preset.workarounds);
             profile.workarounds = profile.workarounds.union(&known.unwrap_or_default());
@@ -106,6 +107,12 @@ impl DeviceInfo {
                 push_constant_bytes: asked.push_constant_bytes.min(has.push_constant_bytes),
                 shared_memory_bytes: asked.shared_memory_bytes.min(has.shared_memory_bytes),
                 storage_alignment: asked.storage_alignment.max(has.storage_alignment),
+                vertex_attributes: asked.vertex_attributes.min(has.vertex_attributes),
+                varyings: asked.varyings.min(has.varyings),
+                workgroup_threads: asked.workgroup_threads.min(has.workgroup_threads),
+                workgroup_depth: asked.workgroup_depth.min(has.workgroup_depth),
+                geometry_vertices: asked.geometry_vertices.min(has.geometry_vertices),
+                geometry_words: asked.geometry_words.min(has.geometry_words),
                 min_subgroup_size: subgroups.min_subgroup_size,
                 max_subgroup_size: subgroups.max_subgroup_size,
             },
@@ -141,6 +148,11 @@ pub(crate) fn fuses_multiply_add(vendor: &str) -> bool {
 /// Whether a vendor's hardware converts floats to words as the guest does. No API has a query for it.
 pub(crate) fn saturates_conversions(vendor: &str) -> bool {
     ["NVIDIA", "AMD", "ATI "].iter().any(|name| vendor.starts_with(name))
+}
+
+/// Whether a device's range of gather offsets holds the guest's six bits. Both APIs promise only four.
+pub(crate) fn has_guest_gather_offsets(least: i32, greatest: i32) -> bool {
+    least <= -32 && greatest >= 31
 }
 
 /// The messages of a driver's debug callback, which may come from any thread.

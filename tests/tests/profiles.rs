@@ -72,10 +72,8 @@ fn each_flag_flipped_alone_changes_some_output_and_no_result() {
                 {
                     continue;
                 }
-                Ok(_) => drop(
-                    judge(case, &profile)
-                        .unwrap_or_else(|error| panic!("{name} with {flag} flipped: {error}")),
-                ),
+                Ok(_) => judge(case, &profile)
+                    .unwrap_or_else(|error| panic!("{name} with {flag} flipped: {error}")),
                 Err(error) => {
                     assert_eq!(error.kind, heaviside::ErrorKind::MissingFeature(flag), "{name}")
                 }

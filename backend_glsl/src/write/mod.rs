@@ -98,7 +98,12 @@ impl<'a> Writer<'a> {
 
     fn signature(&mut self, helper: Option<usize>) {
         let Some(index) = helper else {
-            self.text.push("\nvoid main() {\n");
+            if self.program.modes.reconverges {
+                self.require(Extension::MaximalReconvergence);
+                self.text.push("\nvoid main() [[maximally_reconverges]] {\n");
+            } else {
+                self.text.push("\nvoid main() {\n");
+            }
             return;
         };
         self.text.byte(b'\n').word(Ty::of(self.function.result).name()).byte(b' ');

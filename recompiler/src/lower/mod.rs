@@ -5,6 +5,7 @@ mod early_tests;
 pub(crate) mod float;
 mod loop_results;
 pub(crate) mod memory;
+pub(crate) mod offset_interpolation;
 mod unsigned_conversions;
 pub(crate) mod warp;
 
@@ -31,6 +32,7 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass { name: "order-memory", run: memory::order_memory },
     // Stages and textures.
     Pass { name: "early-tests", run: early_tests::run },
+    Pass { name: "offset-interpolation", run: offset_interpolation::run },
     // Floats come after the atomics that compute with them, and before a phi can carry a wide one.
     Pass { name: "floats", run: float::run },
     Pass { name: "float-controls", run: float::choose_controls },

@@ -5,7 +5,7 @@ use heaviside::{Features, Limits, Profile};
 
 use super::Context;
 use crate::DeviceInfo;
-use crate::driver::{fuses_multiply_add, saturates_conversions};
+use crate::driver::{fuses_multiply_add, has_guest_gather_offsets, saturates_conversions};
 
 // From `GL_KHR_shader_subgroup`.
 const SUBGROUP_SIZE: GLenum = 0x9532;
@@ -28,6 +28,10 @@ pub(super) fn describe(context: &Context) -> DeviceInfo {
         demote: has("GL_EXT_demote_to_helper_invocation"),
         interlock: has("GL_ARB_fragment_shader_interlock"),
         typeless_image_loads: has("GL_EXT_shader_image_load_formatted"),
+        dynamic_gather_offsets: has_guest_gather_offsets(
+            context.integer(gl::MIN_PROGRAM_TEXTURE_GATHER_OFFSET) as i32,
+            context.integer(gl::MAX_PROGRAM_TEXTURE_GATHER_OFFSET) as i32,
+        ),
         vertex_layer_and_viewport: has("GL_ARB_shader_viewport_layer_array"),
         viewport_mask: has("GL_NV_viewport_array2"),
         draw_parameters: has("GL_ARB_shader_draw_parameters"),
@@ -71,6 +75,14 @@ pub(super) fn describe(context: &Context) -> DeviceInfo {
         uniform_buffer_bytes: context.integer(gl::MAX_UNIFORM_BLOCK_SIZE),
         shared_memory_bytes: context.integer(gl::MAX_COMPUTE_SHARED_MEMORY_SIZE),
         storage_alignment: context.integer(gl::SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT),
+        vertex_attributes: context.integer(gl::MAX_VERTEX_ATTRIBS),
+        varyings: (context.integer(gl::MAX_VERTEX_OUTPUT_COMPONENTS))
+            .min(context.integer(gl::MAX_FRAGMENT_INPUT_COMPONENTS))
+            / 4,
+        // The limits along the axes are never below the guest's.
+        workgroup_threads: context.integer(gl::MAX_COMPUTE_WORK_GROUP_INVOCATIONS),
+        geometry_vertices: context.integer(gl::MAX_GEOMETRY_OUTPUT_VERTICES),
+        geometry_words: context.integer(gl::MAX_GEOMETRY_TOTAL_OUTPUT_COMPONENTS),
         min_subgroup_size: subgroup(SUBGROUP_SIZE).unwrap_or(core.limits.min_subgroup_size),
         max_subgroup_size: subgroup(SUBGROUP_SIZE).unwrap_or(core.limits.max_subgroup_size),
         ..core.limits

@@ -5,9 +5,9 @@ use std::ffi::CStr;
 use ash::{ext, khr, vk};
 use heaviside::{Features, Limits, Profile};
 
-use super::Result;
+use super::{Result, instance::Instance};
 use crate::DeviceInfo;
-use crate::driver::{fuses_multiply_add, saturates_conversions};
+use crate::driver::{fuses_multiply_add, has_guest_gather_offsets, saturates_conversions};
 
 /// Declares each feature structure once, with the extension that it needs, if any.
 macro_rules! capabilities {
@@ -39,6 +39,9 @@ macro_rules! capabilities {
 }
 
 const VIEWPORT_MASK: &CStr = ash::nv::viewport_array2::NAME;
+const RECONVERGENCE: &CStr = khr::shader_maximal_reconvergence::NAME;
+/// Older validation layers take that extension for a mistake.
+const RECONVERGENCE_SINCE: u32 = vk::make_api_version(0, 1, 3, 276);
 
 capabilities! {
     v11: PhysicalDeviceVulkan11Features = None,
@@ -49,12 +52,15 @@ capabilities! {
     feedback: PhysicalDeviceTransformFeedbackFeaturesEXT = Some(ext::transform_feedback::NAME),
     float_atomics: PhysicalDeviceShaderAtomicFloatFeaturesEXT = Some(ext::shader_atomic_float::NAME),
     interlock: PhysicalDeviceFragmentShaderInterlockFeaturesEXT = Some(ext::fragment_shader_interlock::NAME),
+    reconvergence: PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR = Some(RECONVERGENCE),
     robustness: PhysicalDeviceRobustness2FeaturesEXT = Some(ext::robustness2::NAME),
     lines: PhysicalDeviceLineRasterizationFeaturesEXT = Some(ext::line_rasterization::NAME),
 }
 
 impl Capabilities {
-    pub fn query(instance: &ash::Instance, device: vk::PhysicalDevice) -> Result<Self> {
+    pub fn query(instance: &Instance, device: vk::PhysicalDevice) -> Result<Self> {
+        let has_old_layers = instance.validation_version.is_some_and(|it| it < RECONVERGENCE_SINCE);
+        let instance = &instance.api;
         // SAFETY: the device is one of this instance's.
         let present = unsafe { instance.enumerate_device_extension_properties(device) }?;
         // Modules older than SPIR-V 1.5 or 1.6 name the extensions that later became core.
@@ -62,6 +68,7 @@ impl Capabilities {
             [ext::shader_viewport_index_layer::NAME, ext::shader_demote_to_helper_invocation::NAME];
         let extensions = (Self::EXTENSIONS.iter().flatten().copied().chain(promoted))
             .filter(|&name| present.iter().any(|it| it.extension_name_as_c_str() == Ok(name)))
+            .filter(|&name| !(has_old_layers && name == RECONVERGENCE))
             .collect();
         let mut capabilities = Self { extensions, ..Self::default() };
         // SAFETY: the chain holds only structures that the device knows.
@@ -164,7 +171,11 @@ impl Capabilities {
             interlock: all(&[self.interlock.fragment_shader_pixel_interlock]),
             typeless_image_loads: all(&[core.shader_storage_image_read_without_format]),
             typeless_image_stores: all(&[core.shader_storage_image_write_without_format]),
-            dynamic_gather_offsets: all(&[core.shader_image_gather_extended]),
+            dynamic_gather_offsets: all(&[core.shader_image_gather_extended])
+                && has_guest_gather_offsets(
+                    properties.core.limits.min_texel_gather_offset,
+                    properties.core.limits.max_texel_gather_offset as i32,
+                ),
             bgra_targets: true,
             vertex_layer_and_viewport: all(&[
                 v12.shader_output_layer,
@@ -190,6 +201,7 @@ impl Capabilities {
             ),
             subgroup_size_control: all(&[v13.subgroup_size_control, v13.compute_full_subgroups])
                 && properties.v13.required_subgroup_size_stages.contains(Stages::COMPUTE),
+            maximal_reconvergence: all(&[self.reconvergence.shader_maximal_reconvergence]),
             clock: all(&[self.clock.shader_subgroup_clock]),
             ..Features::default()
         }
@@ -229,6 +241,7 @@ impl Properties {
 
     fn limits(&self) -> Limits {
         let limits = &self.core.limits;
+        let [width, height, depth] = limits.max_compute_work_group_size;
         Limits {
             uniform_buffers: limits.max_per_stage_descriptor_uniform_buffers,
             storage_buffers: limits.max_per_stage_descriptor_storage_buffers,
@@ -239,6 +252,13 @@ impl Properties {
             push_constant_bytes: limits.max_push_constants_size,
             shared_memory_bytes: limits.max_compute_shared_memory_size,
             storage_alignment: limits.min_storage_buffer_offset_alignment as u32,
+            vertex_attributes: limits.max_vertex_input_attributes,
+            varyings: limits.max_vertex_output_components.min(limits.max_fragment_input_components)
+                / 4,
+            workgroup_threads: limits.max_compute_work_group_invocations.min(width).min(height),
+            workgroup_depth: depth,
+            geometry_vertices: limits.max_geometry_output_vertices,
+            geometry_words: limits.max_geometry_total_output_components,
             min_subgroup_size: self.v13.min_subgroup_size,
             max_subgroup_size: self.v13.max_subgroup_size,
         }

@@ -13,6 +13,8 @@ const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 pub(super) struct Instance {
     pub api: ash::Instance,
     pub messages: Arc<Messages>,
+    /// The version of Vulkan that the validation layers know, if they are on.
+    pub validation_version: Option<u32>,
     messenger: Option<(debug_utils::Instance, vk::DebugUtilsMessengerEXT)>,
     /// Keeps the library loaded.
     _entry: ash::Entry,
@@ -42,7 +44,14 @@ impl Instance {
             })
         })?;
         let utilities = validate.then(|| debug_utils::Instance::new(&entry, &api));
-        let mut instance = Self { api, messages: Arc::default(), messenger: None, _entry: entry };
+        // SAFETY: the loader is loaded.
+        let validation_version = (unsafe { entry.enumerate_instance_layer_properties() }.iter())
+            .flatten()
+            .find(|layer| validate && layer.layer_name_as_c_str() == Ok(VALIDATION_LAYER))
+            .map(|layer| layer.spec_version);
+        let messages = Arc::default();
+        let mut instance =
+            Self { api, messages, validation_version, messenger: None, _entry: entry };
         if let Some(utilities) = utilities {
             type Severity = vk::DebugUtilsMessageSeverityFlagsEXT;
             let create = vk::DebugUtilsMessengerCreateInfoEXT::default()

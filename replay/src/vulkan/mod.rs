@@ -39,7 +39,7 @@ impl Vulkan {
     pub fn open(options: &DriverOptions) -> Result<Self> {
         let instance = Instance::new(options.validate)?;
         let (physical, queue_family) = options.choose(instance.devices())?;
-        let capabilities = Capabilities::query(&instance.api, physical)?;
+        let capabilities = Capabilities::query(&instance, physical)?;
         let device = capabilities.create_device(&instance.api, physical, queue_family)?;
         let info = capabilities.describe(&instance.api, physical);
         let vulkan = Self { info, device, physical, capabilities, queue_family, instance };

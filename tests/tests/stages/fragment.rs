@@ -62,6 +62,19 @@ fn an_offset_moves_attributes_and_one_over_w() {
 }
 
 #[test]
+fn an_offset_keeps_the_perspective_even_where_the_quad_has_parted() {
+    // The odd columns take generic 0 a quarter of a pixel to the left; it is 1/w that is linear.
+    let draw = vertex(&format!("{TILTED}; .output generic1.x; AST a[0x90], R3")).fragment(
+        ".input generic1.x, position.xw
+        IPA.PASS R4, a[0x70], RZ; F2I.U32.F32.TRUNC R4, R4; LOP.AND.Z P0, RZ, R4, 0x1; @P0 EXIT;
+        MOV32I R5, 0xfc00; IPA.PASS.OFFSET R7, a[0x7c], RZ, R5; MUFU.RCP R7, R7;
+        IPA.OFFSET R0, a[0x90], R7, R5",
+    );
+    let w = |x: usize| if x % 2 == 1 { inverse_w(uv(x) - 1.0 / 16.0).recip() } else { 0.0 };
+    assert_draws(&draw, |x, _| [w(x), 0.0, 0.0, 0.0]);
+}
+
+#[test]
 fn the_centroid_stays_inside_a_primitive() {
     // The left edge passes 0.6 pixels into the first column, and generic 0 is the distance from it.
     let draw = vertex(".output generic0.x; AST a[0x80], R8; FADD R0, R0, 0.3125")

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use heaviside::{Dimension, Features, Profile};
-use heaviside_tests::{Dispatch, Draw, Verdict, bits, corpus_case, judge};
+use heaviside_tests::{Dispatch, Draw, bits, corpus_case, judge};
 
 use crate::{Numbered, assert_floats, assert_reds, glsl, last_shader, shade};
 
@@ -127,6 +127,6 @@ fn the_corpus_gradients_are_recovered_without_optimisation() {
     let profile = Profile { optimize: false, ..Profile::opengl() };
     for name in ["3d_offset", "cube_array_gradient", "shadow_2d_array_gradient"] {
         let verdict = judge(&corpus_case(&format!("textures/{name}")), &profile);
-        assert!(matches!(verdict, Ok(Verdict::Right)), "{name}: {verdict:?}");
+        assert_eq!(verdict, Ok(()), "{name}");
     }
 }

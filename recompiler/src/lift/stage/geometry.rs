@@ -1,12 +1,15 @@
 //! The geometry stage: `OUT`, and the copying that the hardware does for a passthrough program.
 
-use heaviside_ir::{Builder, InputTopology, Inst, Op, OutputTopology, Stage, Type, Value};
+use heaviside_ir::{
+    Builder, Direction, InputTopology, Inst, Op, OutputTopology, Stage, Type, Value,
+};
 use heaviside_isa::{self as isa, OutputMode, ProgramHeader, op};
 
 use super::feedback::STREAMS;
 use super::words::{self, WordSet};
 use crate::ErrorKind;
 use crate::lift::{Lifted, Lifter};
+use crate::limits::Limit;
 
 const MOST_VERTICES: u32 = 1024;
 const MOST_INVOCATIONS: u32 = 32;
@@ -63,6 +66,19 @@ impl Lifter<'_> {
             None => return Err(ErrorKind::BadHeader("it names no output topology")),
         };
         Ok(())
+    }
+
+    /// Refuses a stage that may emit more than the host can hold. Its outputs have been declared.
+    pub(super) fn check_geometry_output(&self) -> Lifted {
+        let (limits, vertices) =
+            (&self.profile.limits, self.program.modes.output_vertices as usize);
+        let words: usize = (self.program.variables.iter())
+            .filter(|variable| variable.direction == Direction::Output)
+            .map(|output| usize::from(output.components * output.elements.unwrap_or(1)))
+            .sum();
+        Limit::of_host("vertices from a geometry stage", limits.geometry_vertices)
+            .check(vertices)?;
+        Limit::of_host("words from a geometry stage", limits.geometry_words).check(vertices * words)
     }
 
     /// Finds the words that a passthrough program forwards.

@@ -12,6 +12,7 @@ use heaviside_isa::{InterpolationMode, PixelQuery, SampleLocation, op};
 use super::words::{self, Word, WordSet};
 use crate::ErrorKind;
 use crate::lift::{Lifted, Lifter};
+use crate::lower::offset_interpolation::Plane;
 
 /// An offset is two signed 16-bit counts of this many steps to the pixel.
 const OFFSET_STEPS: f32 = 4096.0;
@@ -166,14 +167,10 @@ impl Lifter<'_> {
     /// A built-in that is linear on the screen. Hosts give it only at the centre, so an offset follows its slope.
     fn screen_value(&mut self, word: Word, site: Site) -> Lifted<Value> {
         let center = self.input_word(word, Value::NONE)?;
-        let mut value = center;
-        if let Site::Offset(offset) = site {
-            for (derivative, distance) in [Op::DerivativeX, Op::DerivativeY].into_iter().zip(offset)
-            {
-                let slope = self.b.push(Inst::new(derivative, Type::F32, [center]));
-                value = self.b.push(Inst::new(Op::Fma, Type::F32, [slope, distance, value]));
-            }
-        }
+        let value = match site {
+            Site::Offset(offset) => Plane::through(self.b, center).at(self.b, offset),
+            _ => center,
+        };
         let known = &mut self.scratch.stage.interpolants.inverse_ws;
         if word == words::POSITION + 3 && known.last().is_none_or(|&last| last < value) {
             known.push(value);

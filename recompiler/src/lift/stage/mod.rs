@@ -22,6 +22,7 @@ pub(crate) use self::geometry::generated_geometry_header;
 pub(crate) use self::lone::is_provided;
 pub(crate) use self::rasterizer::routes_primitives;
 use super::{Lifted, Lifter};
+use crate::limits::Limit;
 use crate::{DrawParameters, ErrorKind};
 
 /// The most threads that the guest's workgroups have.
@@ -101,7 +102,8 @@ impl Lifter<'_> {
                 self.begin_handover();
             }
         }
-        self.begin_outputs()
+        self.begin_outputs()?;
+        if self.stage == Stage::Geometry { self.check_geometry_output() } else { Ok(()) }
     }
 
     fn begin_compute(&mut self) -> Lifted {
@@ -111,6 +113,11 @@ impl Lifter<'_> {
         if !(1..=WORKGROUP_THREADS).contains(&threads) {
             return Err(ErrorKind::MissingState("workgroup_size"));
         }
+        let limits = &self.profile.limits;
+        Limit::of_host("threads in a workgroup", limits.workgroup_threads)
+            .check(threads as usize)?;
+        Limit::of_host("threads along a workgroup's z", limits.workgroup_depth)
+            .check(size[2] as usize)?;
         self.program.modes.workgroup_size = size;
         Ok(())
     }

@@ -6,12 +6,11 @@ use heaviside_ir::{
 };
 
 use super::words::{self, Word};
-use crate::ErrorKind;
 use crate::lift::{Lifted, Lifter};
+use crate::limits::Limit;
 
-/// The locations that the guest's generic attributes need, and that desktop hosts have.
-const LOCATIONS: usize = 32;
-const OUT_OF_LOCATIONS: ErrorKind = ErrorKind::Limit { what: "varyings", limit: LOCATIONS as u64 };
+/// The locations that the guest's generic attributes need. No more are used on any host.
+const LOCATIONS: u32 = 32;
 
 /// Up to four words, in the order of a vector's components.
 #[derive(Clone, Copy, Debug, Default)]
@@ -99,10 +98,16 @@ impl Lifter<'_> {
         components: Components,
         component_type: ComponentType,
     ) -> Lifted<Port> {
+        let limit = match (self.stage, direction) {
+            (Stage::Vertex, Direction::Input) => {
+                Limit::of_host("vertex attributes", self.profile.limits.vertex_attributes)
+            }
+            _ => Limit::of_host("varyings", self.profile.limits.varyings.min(LOCATIONS)),
+        };
         let taken = &mut self.scratch.stage.locations[direction as usize];
         let location = location.unwrap_or(taken.trailing_ones() as usize);
-        if location >= LOCATIONS || *taken >> location & 1 == 1 {
-            return Err(OUT_OF_LOCATIONS);
+        if location >= limit.most || *taken >> location & 1 == 1 {
+            return Err(limit.exceeded());
         }
         *taken |= 1 << location;
         let variable = VariableId(self.program.variables.len() as u16);

@@ -1,12 +1,14 @@
 //! Makes the host order what the guest's barriers and fences order.
 
-use heaviside_ir::{Builder, Inst, MemoryScope, Op, Program, Source, Space, Type};
+use heaviside_ir::{
+    Access, Builder, Inst, MemoryScope, Op, Program, Source, Space, TextureKind, Type,
+};
 
 use super::find_buffer;
 use crate::ErrorKind;
 use crate::lower::Context;
 
-/// Marks the buffers through which invocations may talk, and opens the lock of shared memory.
+/// Marks the buffers and images through which invocations may talk, and opens the lock of shared memory.
 pub(crate) fn order_memory(
     context: &mut Context<'_>,
     program: &mut Program,
@@ -41,18 +43,22 @@ pub(crate) fn order_memory(
     )
 }
 
-/// A host's fences order only coherent buffers, but the guest's order all memory. Within a
+/// A host's fences order only coherent objects, but the guest's order all memory. Within a
 /// workgroup only what is both written and read counts, so that inputs keep their caches.
 fn mark_coherent(program: &mut Program) {
     let is_device_fence =
         |inst: &Inst| inst.op == Op::Fence && inst.aux == MemoryScope::Device as u16;
     let fences_device =
         program.usage.ops.contains(Op::Fence) && program.main.insts.iter().any(is_device_fence);
+    let is_channel = |access: Access| fences_device || (access.read && access.written);
     for (buffer, usage) in program.buffers.iter_mut().zip(&program.usage.buffers) {
         if matches!(buffer.space, Space::Storage | Space::Device)
             && buffer.source != Source::MemoryMap
         {
-            buffer.coherent |= fences_device || (usage.access.read && usage.access.written);
+            buffer.coherent |= is_channel(usage.access);
         }
+    }
+    for (image, usage) in program.textures.iter_mut().zip(&program.usage.textures) {
+        image.coherent |= image.kind == TextureKind::Image && is_channel(usage.access);
     }
 }

@@ -39,6 +39,7 @@ pub(in crate::lower) fn map_to_subgroups(
     if program.stage == Stage::Compute && has_exchanges && can_require_warps(program, profile) {
         program.modes.subgroup_size = Some(LANES);
     }
+    program.modes.reconverges = has_exchanges && profile.features.maximal_reconvergence;
     let subgroups = Subgroups {
         stage: program.stage,
         ballot: is_present && subgroup_ballot,

@@ -132,11 +132,7 @@ fn a_lone_stage_keeps_its_key_with_any_neighbour_that_writes_its_inputs() {
 
 #[test]
 fn the_stages_suite_is_right_with_each_stage_alone() {
-    // Old versions of Mesa get this case wrong however it is linked.
-    let is_judged_elsewhere = |name: &str| name.ends_with("offset_perspective");
-    for name in
-        corpus().iter().filter(|name| name.starts_with("stages/") && !is_judged_elsewhere(name))
-    {
+    for name in corpus().iter().filter(|name| name.starts_with("stages/")) {
         let case = corpus_case(name);
         for profile in [Profile::vulkan_minimal(), Profile::opengl()] {
             let run = Run::new(&case, &profile, Host::System, Linking::Separate)

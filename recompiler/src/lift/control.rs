@@ -12,7 +12,7 @@ use crate::{ErrorKind, limits};
 
 const WORDS_BETWEEN_CHECKS: Word = 1024;
 
-type VarSet = BitArr!(for vars::REGISTERS.end as usize, in u64);
+type VarSet = BitArr!(for vars::REGISTERS.end as usize, in u32);
 
 #[derive(Debug, Default)]
 pub(super) struct Scratch {
@@ -316,12 +316,12 @@ fn add_writes(written: &mut VarSet, writes: Writes) {
     for (first, count) in writes.registers {
         let first = vars::REGISTERS.start + u32::from(first.0);
         for var in first..first + u32::from(count) {
-            words[var as usize / 64] |= 1 << (var % 64);
+            words[var as usize / 32] |= 1 << (var % 32);
         }
     }
     let condition_codes =
         if writes.condition_codes { 0x1f << vars::CONDITION_CODES.start } else { 0 };
-    words[0] |= u64::from(writes.predicates & 0x7f) << vars::PREDICATES.start | condition_codes;
+    words[0] |= u32::from(writes.predicates & 0x7f) << vars::PREDICATES.start | condition_codes;
 }
 
 fn flag_var(flag: u8) -> Var {

@@ -3,6 +3,7 @@
 //!
 //! The layout comes from the modules, not from resource tables, so that any compiler's will do.
 #![allow(unsafe_code, reason = "Vulkan's functions are foreign")]
+#![allow(clippy::print_stdout, reason = "the figures are the result")]
 
 use std::collections::{BTreeMap, HashMap};
 use std::{env, error::Error, fs::File, path::Path};

@@ -191,6 +191,9 @@ flags! {
         /// Converts between floats and words only as signed, where a program does both, for hosts that
         /// take one conversion for the other.
         avoid_unsigned_conversions,
+        /// Joins neighbouring float operations into vector ones in GLSL, for hosts whose compile time
+        /// follows the number of operations. Translation takes longer.
+        bundle_operations,
         /// Gives signed operations signed types in SPIR-V, and uses no unordered comparison, for hosts
         /// that read a module as if it were GLSL.
         signedness_from_types,

@@ -44,6 +44,7 @@ pub(crate) fn nvidia_opengl() -> Profile {
         workarounds: Workarounds {
             avoid_negation: true,
             avoid_unsigned_conversions: true,
+            bundle_operations: true,
             signedness_from_types: true,
             ..core.workarounds
         },

@@ -1,7 +1,7 @@
 //! The rules that undo the guest compiler's lowering: each must apply, and change no result.
 
 use heaviside::{Compiler, Profile, Stage};
-use heaviside_tests::{Dispatch, Draw, Scene, Work, bits, for_each_profile};
+use heaviside_tests::{Dispatch, Draw, Scene, Work, bits, corpus_case, for_each_profile, judge};
 
 /// Floats at and around every edge of a conversion.
 const EDGES: [f32; 17] = [
@@ -29,8 +29,14 @@ fn ir<W: Work>(scene: &Scene<W>, profile: &Profile) -> String {
     Compiler::new().ir_text(&scene.case(), profile, None).unwrap().pop().unwrap().1
 }
 
+fn bundling() -> Profile {
+    let mut profile = Profile::opengl();
+    profile.workarounds.bundle_operations = true;
+    profile
+}
+
 fn glsl<W: Work>(scene: &Scene<W>) -> String {
-    let shader = scene.translate(&Profile::opengl()).unwrap().pop().unwrap();
+    let shader = scene.translate(&bundling()).unwrap().pop().unwrap();
     String::from_utf8(shader.code.as_bytes().to_vec()).unwrap()
 }
 
@@ -177,7 +183,14 @@ fn glsl_bundles_independent_operations() {
     );
     // Each of the last three products needs the one before.
     assert_eq!(text.matches("\tvec").count() + text.matches("precise vec").count(), 2, "{text}");
-    for_each_profile(|profile| assert_eq!(dispatch.run(profile), bits([5.0, -10.0, 50.0])));
+    assert_eq!(dispatch.run(&bundling()), bits([5.0, -10.0, 50.0]));
+}
+
+#[test]
+fn bundles_keep_game_shaders_right() {
+    for name in ["pbr_basic", "skinned_toon", "gbuffer_static", "sky", "temporal_aa"] {
+        assert_eq!(judge(&corpus_case(&format!("game/{name}")), &bundling()), Ok(()), "{name}");
+    }
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The first sweep, which finds the vector operations that the guest's compiler took apart.
+//! The `bundle_operations` workaround: a sweep that finds the vector operations that the guest's compiler took apart.
 //!
 //! NVIDIA's GLSL compiler spends about as long on a scalar operation as on a vector one. Each lane
 //! of a bundle is the operation that it was, so no result changes.

@@ -190,7 +190,7 @@ impl Plan {
         if input.program.usage.ops.contains(Op::Phi) {
             self.track_phis(input.function);
         }
-        if input.profile.optimize {
+        if input.profile.workarounds.bundle_operations {
             self.find_bundles(input.function);
         }
         self.find_nesting(input);

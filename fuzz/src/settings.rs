@@ -89,6 +89,12 @@ impl<'a> Choices<'a> {
             push_constant_bytes: self.number(usual.push_constant_bytes),
             shared_memory_bytes: self.number(usual.shared_memory_bytes),
             storage_alignment: self.number(usual.storage_alignment),
+            vertex_attributes: self.number(usual.vertex_attributes),
+            varyings: self.number(usual.varyings),
+            workgroup_threads: self.number(usual.workgroup_threads),
+            workgroup_depth: self.number(usual.workgroup_depth),
+            geometry_vertices: self.number(usual.geometry_vertices),
+            geometry_words: self.number(usual.geometry_words),
             min_subgroup_size: self.number(usual.min_subgroup_size),
             max_subgroup_size: self.number(usual.max_subgroup_size),
         }

@@ -1,7 +1,8 @@
 //! Each fault that fuzzing has found, reduced.
 
 use heaviside::{
-    BindingScheme, ConstantAddress, DescriptorTable, ErrorKind, Features, Language, Profile, Stage,
+    BindingScheme, ConstantAddress, DescriptorTable, ErrorKind, Features, FeedbackBuffer, Language,
+    Profile, Stage,
 };
 use heaviside_tests::{Dispatch, Draw, Scene, Work};
 
@@ -39,4 +40,14 @@ fn a_profile_of_no_possible_host_is_refused() {
     ] {
         assert!(matches!(error(&Dispatch::new("EXIT"), profile), Some(ErrorKind::BadProfile(_))));
     }
+}
+
+#[test]
+fn a_feedback_stride_past_any_hosts_is_refused() {
+    let buffer = FeedbackBuffer { stream: 0, stride: 0xfffc, attributes: vec![0x1c] };
+    let scene = Draw::new().state(move |state| state.transform_feedback = vec![buffer.clone()]);
+    assert_eq!(
+        error(&scene, Profile::opengl()),
+        Some(ErrorKind::MissingState("transform_feedback"))
+    );
 }

@@ -8,6 +8,8 @@ use crate::ErrorKind;
 use crate::lift::{Lifted, Lifter};
 
 const BUFFERS: usize = 4;
+/// Far more than the 128 words that the guest records of a vertex.
+const WIDEST_STRIDE: u16 = 2048;
 pub(super) const STREAMS: u8 = 4;
 
 impl Lifter<'_> {
@@ -18,8 +20,9 @@ impl Lifter<'_> {
         }
         self.require(self.profile.features.transform_feedback, "transform_feedback")?;
         for (index, buffer) in buffers.iter().enumerate() {
-            let fits =
-                4 * buffer.attributes.len() <= buffer.stride.into() && buffer.stride % 4 == 0;
+            let fits = 4 * buffer.attributes.len() <= buffer.stride.into()
+                && buffer.stride % 4 == 0
+                && buffer.stride <= WIDEST_STRIDE;
             if index >= BUFFERS || buffer.stream >= STREAMS || !fits {
                 return Err(ErrorKind::MissingState("transform_feedback"));
             }

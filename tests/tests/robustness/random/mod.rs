@@ -21,7 +21,8 @@ fn results(program: &Program, profile: &Profile) -> Results {
 fn difference(expected: &Results, found: &Results) -> Option<String> {
     let (expected, found) = match (expected, found) {
         (Ok(expected), Ok(found)) => (expected.concat(), found.concat()),
-        (Err(error), _) | (_, Err(error)) => return Some(error.clone()),
+        (_, Err(error)) => return Some(error.clone()),
+        (Err(error), _) => return Some(format!("no fault, but on unoptimised vulkan: {error}")),
     };
     let word = expected.iter().zip(&found).position(|(expected, found)| expected != found)?;
     Some(format!("word {word} is {:#x}, not {:#x}", found[word], expected[word]))

@@ -63,7 +63,7 @@ impl Lifter<'_> {
         if runs_everywhere {
             self.end_straight_run();
             self.b.end_if_as_select();
-            self.guard = Guard::NONE;
+            self.retire_guard();
         }
         Ok(())
     }
@@ -86,8 +86,12 @@ impl Lifter<'_> {
         if self.guard.is_open() {
             self.end_straight_run();
             self.b.end_if_or_select();
-            self.earlier_guards[usize::from(self.guard.predicate.index)] = self.guard.register;
-            self.guard = Guard::NONE;
+            self.retire_guard();
         }
+    }
+
+    fn retire_guard(&mut self) {
+        self.earlier_guards[usize::from(self.guard.predicate.index)] = self.guard.register;
+        self.guard = Guard::NONE;
     }
 }

@@ -123,13 +123,7 @@ impl Text {
         self.prefix(&spelled, count)
     }
 
-    /// The letter that selects a component of a vector.
-    #[inline]
-    pub fn component(&mut self, component: impl Into<u32>) -> &mut Self {
-        self.byte(b"xyzw"[component.into() as usize & 3])
-    }
-
-    /// A dot and that letter.
+    /// A dot and the letter that selects a component of a vector.
     #[inline]
     pub fn component_of(&mut self, component: impl Into<u32>) -> &mut Self {
         self.bytes(&[b'.', b"xyzw"[component.into() as usize & 3]])

@@ -35,18 +35,27 @@ impl Bundle {
 
 /// What an operand is a lane of. Operands with equal origins are a swizzle or a literal together.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Origin {
-    Literal,
-    Row {
-        buffer: u16,
-        row: u32,
-    },
-    Bundle(u32),
+struct Origin(u64);
+
+impl Origin {
+    const LITERAL: Self = Self(0);
+
     /// The vector that holds it, or else itself.
-    Value(Value),
+    fn value(value: Value) -> Self {
+        Self(value.0.into())
+    }
+
+    fn bundle(slot: u32) -> Self {
+        Self(1 << 32 | u64::from(slot))
+    }
+
+    fn row(buffer: u16, row: u32) -> Self {
+        Self((2 + u64::from(buffer)) << 32 | u64::from(row))
+    }
 }
 
 impl Plan {
+    #[inline(never)]
     pub(super) fn find_bundles(&mut self, function: &Function) {
         // The operation of the open bundle, or one that no lane has.
         let (mut open, mut open_op) = (Bundle::default(), Op::Nop);
@@ -88,9 +97,14 @@ impl Plan {
     }
 
     /// Adds a lane, if that leaves at most one operand to be gathered.
+    #[inline(always)]
     fn with_lane(&self, function: &Function, mut bundle: Bundle, value: Value) -> Option<Bundle> {
+        if usize::from(bundle.width) >= bundle.lanes.len() {
+            return None;
+        }
         let (first, inst) = (&function[bundle.lanes[0]], &function[value]);
-        for position in 0..inst.op.inline_operands().min(3) {
+        // Unused arguments are zero in both.
+        for position in 0..3 {
             let (own, theirs) = (inst.operand(position), first.operand(position));
             if own != theirs && self.origin(function, own) != self.origin(function, theirs) {
                 bundle.gathered |= 1 << position;
@@ -99,7 +113,7 @@ impl Plan {
                 }
             }
         }
-        *bundle.lanes.get_mut(usize::from(bundle.width))? = value;
+        bundle.lanes[usize::from(bundle.width)] = value;
         bundle.width += 1;
         Some(bundle)
     }
@@ -111,11 +125,11 @@ impl Plan {
         }
         let inst = &function[value];
         match inst.op {
-            Op::Const => Origin::Literal,
-            Op::Uniform => Origin::Row { buffer: inst.aux, row: inst.args[0] / 16 },
-            Op::Extract => Origin::Value(inst.operand(0)),
-            _ if self[value].is_lane() => Origin::Bundle(self[value].slot),
-            _ => Origin::Value(value),
+            Op::Const => Origin::LITERAL,
+            Op::Uniform => Origin::row(inst.aux, inst.args[0] / 16),
+            Op::Extract => Origin::value(inst.operand(0)),
+            _ if self[value].is_lane() => Origin::bundle(self[value].slot),
+            _ => Origin::value(value),
         }
     }
 

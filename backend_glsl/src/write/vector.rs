@@ -1,9 +1,10 @@
 //! Vectors: constructors and swizzles.
 
-use heaviside_ir::{BufferId, Inst, Op, Place, Space, Type, Value};
+use heaviside_ir::{BufferId, Inst, Op, Place, Space, Value};
 
 use super::Writer;
 use super::bundle::is_splat;
+use crate::forms::Precedence;
 use crate::types::{Scalar, Ty};
 
 impl Writer<'_> {
@@ -14,8 +15,9 @@ impl Writer<'_> {
 
     /// The same for components that no instruction lists.
     pub(super) fn vector_of(&mut self, components: &[Value], ty: Ty) {
-        if self.swizzle_length(components, ty.scalar()) == components.len() {
-            return self.swizzle(components, ty.scalar());
+        let swizzle = self.swizzle_of(components, ty.scalar());
+        if usize::from(swizzle.length) == components.len() {
+            return self.swizzle(components[0], swizzle, ty.scalar());
         }
         self.text.word(ty.name()).byte(b'(');
         self.components(
@@ -30,74 +32,86 @@ impl Writer<'_> {
         let mut position = 0;
         while position < components.len() {
             // A constructor converts between the two kinds of integer.
-            let scalar = match self.plan.sign(self.function, components[position]) {
+            let first = components[position];
+            let sign = (scalar != Scalar::Float).then(|| self.plan.sign(self.function, first));
+            let scalar = match sign.flatten() {
                 Some(true) if scalar == Scalar::Uint => Scalar::Int,
                 Some(false) if scalar == Scalar::Int => Scalar::Uint,
                 _ => scalar,
             };
-            let length = self.swizzle_length(&components[position..], scalar).max(1);
+            let swizzle = self.swizzle_of(&components[position..], scalar);
             self.separator(position);
-            self.swizzle(&components[position..][..length], scalar);
-            position += length;
+            self.swizzle(first, swizzle, scalar);
+            position += usize::from(swizzle.length).max(1);
         }
     }
 
     /// Writes the first component, and the letters of the others after its own.
-    fn swizzle(&mut self, components: &[Value], scalar: Scalar) {
-        self.argument(components[0], Ty::new(scalar, 1));
-        let mut is_in_order = true;
-        for (position, &component) in components.iter().enumerate() {
-            let Some(lane) = self.lane(component, scalar) else { return };
-            is_in_order &=
-                usize::from(lane.index) == position && usize::from(lane.of) == components.len();
-            if position != 0 {
-                self.text.component(lane.index);
-            }
-        }
-        if is_in_order {
-            self.text.truncate(self.text.len() - components.len() - 1);
+    #[inline(always)]
+    fn swizzle(&mut self, first: Value, swizzle: Swizzle, scalar: Scalar) {
+        self.value(first, Ty::new(scalar, 1), Precedence::Conditional);
+        if swizzle.is_whole {
+            self.text.truncate(self.text.len() - ".x".len());
+        } else if swizzle.length > 1 {
+            self.text
+                .prefix(&(swizzle.letters >> 8).to_le_bytes(), usize::from(swizzle.length) - 1);
         }
     }
 
-    /// How many of the first components come from one vector.
-    fn swizzle_length(&self, components: &[Value], scalar: Scalar) -> usize {
-        let Some(first) = self.lane(components[0], scalar) else { return 0 };
-        let is_alike = |&&value: &&Value| {
-            self.lane(value, scalar).is_some_and(|lane| lane.vector == first.vector)
-        };
-        1 + components[1..].iter().take_while(is_alike).count()
+    /// Those of the first components that come from one vector.
+    #[inline(never)]
+    fn swizzle_of(&self, components: &[Value], scalar: Scalar) -> Swizzle {
+        let Some(first) = self.lane(components[0], scalar) else { return Swizzle::default() };
+        let letter = |index: u8| u32::from(b"xyzw"[usize::from(index & 3)]);
+        let (mut letters, mut length) = (letter(first.index), 1);
+        for &component in &components[1..components.len().min(4)] {
+            let index = if component == components[0] {
+                first.index
+            } else {
+                match self.lane(component, scalar) {
+                    Some(lane) if lane.vector == first.vector => lane.index,
+                    _ => break,
+                }
+            };
+            letters |= letter(index) << (8 * length);
+            length += 1;
+        }
+        let in_order = u32::from_le_bytes(*b"xyzw") & u32::MAX >> (32 - 8 * length);
+        Swizzle { letters, length, is_whole: length == first.of && letters == in_order }
     }
 
     /// What a value is a component of, if its text as that type ends with the component's letter.
+    #[inline(always)]
     fn lane(&self, value: Value, scalar: Scalar) -> Option<Lane> {
-        let (entry, inst) = (&self.plan[value], &self.function[value]);
-        let is_plain = !entry.has_variable() && entry.ty.scalar() == scalar;
+        let entry = &self.plan[value];
+        if entry.is_lane() && scalar == Scalar::Float {
+            let lanes = self.plan.bundle(value).lanes();
+            return Some(Lane {
+                vector: (Op::Vector, 0, [lanes[0].0, 0]),
+                index: lanes.iter().position(|&lane| lane == value)? as u8,
+                of: lanes.len() as u8,
+            });
+        }
+        let inst = &self.function[value];
+        let is_plain = || !entry.has_variable() && entry.ty.scalar() == scalar;
         match inst.op {
-            _ if entry.is_lane() && scalar == Scalar::Float => {
-                let lanes = self.plan.bundle(value).lanes();
-                Some(Lane {
-                    vector: Inst::new(Op::Vector, Type::F32, [lanes[0]]),
-                    index: lanes.iter().position(|&lane| lane == value)? as u8,
-                    of: lanes.len() as u8,
-                })
-            }
-            Op::Extract if is_plain => Some(Lane {
-                vector: inst.with_aux(0),
+            Op::Extract if is_plain() => Some(Lane {
+                vector: (Op::Extract, 0, [inst.args[0], 0]),
                 index: inst.aux as u8,
                 of: self.plan[inst.operand(0)].ty.components(),
             }),
-            Op::LoadInput if is_plain => {
+            Op::LoadInput if is_plain() => {
                 let place = Place::from_aux(inst.aux);
                 let of = self.program[place.variable].components;
-                let vector = inst.with_aux(place.variable.0);
+                let vector = (Op::LoadInput, place.variable.0, [inst.args[0], inst.args[1]]);
                 Some(Lane { vector, index: place.component.filter(|_| of > 1)?, of })
             }
             Op::Uniform
                 if scalar != Scalar::Int
                     && self.program[BufferId(inst.aux)].space == Space::Uniform =>
             {
-                let vector = Inst { ty: Type::U32, ..inst.with_immediate(inst.immediate() / 16) };
-                Some(Lane { vector, index: (inst.immediate() / 4 % 4) as u8, of: 4 })
+                let vector = (Op::Uniform, inst.aux, [inst.args[0] / 16, 0]);
+                Some(Lane { vector, index: (inst.args[0] / 4 % 4) as u8, of: 4 })
             }
             _ => None,
         }
@@ -106,8 +120,18 @@ impl Writer<'_> {
 
 /// A component of a vector.
 struct Lane {
-    /// The same for all components of one vector.
-    vector: Inst,
+    /// The same for all components of one vector: what gives it, a resource and operands.
+    vector: (Op, u16, [u32; 2]),
     index: u8,
     of: u8,
+}
+
+/// Components of one vector; none if the first is no component.
+#[derive(Clone, Copy, Default)]
+struct Swizzle {
+    /// The first is the lowest byte.
+    letters: u32,
+    length: u8,
+    /// Whether they are all of it, in order.
+    is_whole: bool,
 }

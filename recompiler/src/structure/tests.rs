@@ -10,7 +10,7 @@ const PATH_LENGTH: usize = 200;
 /// Node `n + 1` gets the successors `lists[n]`; node 0 is the entry.
 fn graph_of(lists: &[Vec<u32>]) -> Graph {
     let mut graph = Graph::default();
-    (0..=lists.len() as u32).for_each(|rank| drop(graph.add(rank)));
+    (0..=lists.len() as u32).for_each(|rank| _ = graph.add(rank));
     graph.connect(0, Kind::Jump, [1]);
     for (node, list) in (1..).zip(lists) {
         let kind = [Kind::Exit, Kind::Jump, Kind::Branch, Kind::Switch][list.len().min(3)];

@@ -60,6 +60,8 @@ pub(super) fn is_spill_space(program: &Program, access: &Inst) -> bool {
 }
 
 fn indexed(program: &Program, function: &Function, load: &Inst, component: u32) -> Flow {
+    // A select gives zeros for a row past the bank's end.
+    let load = if load.op == Op::Select { &function[load.operand(1)] } else { load };
     let Some(Source::Bank(bank)) =
         (load.op == Op::Load).then(|| program[BufferId(load.aux)].source)
     else {

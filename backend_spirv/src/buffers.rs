@@ -1,6 +1,8 @@
 //! Buffers: a variable for each element type used, and the accesses through them.
 
-use heaviside_ir::{Api, Atomic, BufferId, Inst, Op, Slot, Space, TextureKind, Type, Value};
+use heaviside_ir::{
+    Access, Api, Atomic, BufferId, Inst, Op, Slot, Space, TextureKind, Type, Value,
+};
 use spirv::{Capability, Decoration, MemoryAccess, Op as Spv, Scope, StorageClass};
 
 use crate::capabilities::Extension;
@@ -141,11 +143,13 @@ impl Emitter<'_> {
     pub fn qualify_memory(&mut self) {
         let (program, declared) = (self.program, &*self.declared);
         let buffers = program.buffers.iter().zip(&program.usage.buffers).zip(&declared.buffers);
+        let written = program.writes_global_memory();
         let buffers = buffers
             .filter(|((buffer, usage), _)| usage.access.used && buffer.space == Space::Storage)
             .flat_map(|((buffer, usage), declared)| {
                 let views = declared.views.iter().filter(|view| view.variable != ABSENT);
-                views.map(|view| (view.variable, usage.access, buffer.coherent, buffer.volatile))
+                let access = Access { written, ..usage.access };
+                views.map(move |view| (view.variable, access, buffer.coherent, buffer.volatile))
             });
         let images = program.textures.iter().zip(&program.usage.textures).zip(&declared.textures);
         let images = images

@@ -140,6 +140,14 @@ impl Program {
         used.filter_map(|(entry, usage)| usage.access.used.then_some(entry))
     }
 
+    /// Whether the code stores to global memory. No storage buffer is then declared read-only: it may
+    /// overlap the one written, and NVIDIA's driver would not see the store, aliased or not.
+    pub fn writes_global_memory(&self) -> bool {
+        self.buffers.iter().zip(&self.usage.buffers).any(|(buffer, usage)| {
+            usage.access.written && matches!(buffer.space, Space::Storage | Space::Device)
+        })
+    }
+
     /// The textures, images and samplers that must be declared.
     pub fn used_textures(&self) -> impl Iterator<Item = (TextureId, &Texture)> {
         let used = (0..).map(TextureId).zip(&self.textures).zip(&self.usage.textures);

@@ -24,7 +24,6 @@ pub(crate) fn nvidia_opengl() -> Profile {
     Profile {
         features: Features {
             fused_multiply_add: true,
-            saturating_conversions: true,
             typeless_image_loads: true,
             vertex_layer_and_viewport: true,
             subgroup_ballot: true,
@@ -58,7 +57,6 @@ pub(crate) fn amd() -> Profile {
         features: Features {
             float16: false,
             interlock: false,
-            saturating_conversions: true,
             flush_float32_denormals: true,
             preserve_float32_denormals: true,
             preserve_float64_denormals: true,

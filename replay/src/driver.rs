@@ -145,11 +145,6 @@ pub(crate) fn fuses_multiply_add(vendor: &str) -> bool {
     ["NVIDIA", "AMD", "ATI ", "Intel"].iter().any(|name| vendor.starts_with(name))
 }
 
-/// Whether a vendor's hardware converts floats to words as the guest does. No API has a query for it.
-pub(crate) fn saturates_conversions(vendor: &str) -> bool {
-    ["NVIDIA", "AMD", "ATI "].iter().any(|name| vendor.starts_with(name))
-}
-
 /// Whether a device's range of gather offsets holds the guest's six bits. Both APIs promise only four.
 pub(crate) fn has_guest_gather_offsets(least: i32, greatest: i32) -> bool {
     least <= -32 && greatest >= 31

@@ -250,3 +250,14 @@ fn spills_become_values() {
         }
     });
 }
+
+#[test]
+fn no_buffer_is_read_only_beside_a_written_one() {
+    let scene = Dispatch::lanes(&format!("{THIRD_BUFFER} LDG.E R0, [R10];"), &[[0]], 1);
+    let scene = scene.buffer(2, &[1u32]);
+    let code = |profile| scene.translate(&profile).unwrap().remove(0).code.as_bytes().to_vec();
+    assert!(!String::from_utf8(code(Profile::opengl())).unwrap().contains("readonly"));
+    let module = rspirv::dr::load_bytes(code(Profile::vulkan())).unwrap();
+    let text = rspirv::binary::Disassemble::disassemble(&module);
+    assert!(text.contains("Aliased") && !text.contains("NonWritable"), "{text}");
+}

@@ -147,6 +147,7 @@ impl Declarer<'_> {
             || self.program.usage.ops.contains(Op::BufferWords)
             || self.views(id).any(|view| view == Ty::UINT);
         let others = self.views(id).filter(|&view| view != Ty::UINT);
+        let written = self.program.writes_global_memory();
         for view in needs_words.then_some(Ty::UINT).into_iter().chain(others) {
             if view.components() == 3 {
                 return Err(EmitError::Inexpressible("a packed array of three-word vectors"));
@@ -157,7 +158,7 @@ impl Declarer<'_> {
             self.qualifiers(
                 buffer.coherent,
                 buffer.volatile,
-                Access { read: true, ..usage.access },
+                Access { read: true, written, ..usage.access },
             );
             self.text
                 .push("buffer ")

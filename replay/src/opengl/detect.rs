@@ -5,7 +5,7 @@ use heaviside::{Features, Limits, Profile};
 
 use super::Context;
 use crate::DeviceInfo;
-use crate::driver::{fuses_multiply_add, has_guest_gather_offsets, saturates_conversions};
+use crate::driver::{fuses_multiply_add, has_guest_gather_offsets};
 
 // From `GL_KHR_shader_subgroup`.
 const SUBGROUP_SIZE: GLenum = 0x9532;
@@ -24,7 +24,6 @@ pub(super) fn describe(context: &Context) -> DeviceInfo {
     let features = Features {
         int64: has("GL_ARB_gpu_shader_int64"),
         fused_multiply_add: fuses_multiply_add(&context.string(gl::VENDOR)),
-        saturating_conversions: saturates_conversions(&context.string(gl::VENDOR)),
         demote: has("GL_EXT_demote_to_helper_invocation"),
         interlock: has("GL_ARB_fragment_shader_interlock"),
         typeless_image_loads: has("GL_EXT_shader_image_load_formatted"),

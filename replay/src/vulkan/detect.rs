@@ -7,7 +7,7 @@ use heaviside::{Features, Limits, Profile};
 
 use super::{Result, instance::Instance};
 use crate::DeviceInfo;
-use crate::driver::{fuses_multiply_add, has_guest_gather_offsets, saturates_conversions};
+use crate::driver::{fuses_multiply_add, has_guest_gather_offsets};
 
 /// Declares each feature structure once, with the extension that it needs, if any.
 macro_rules! capabilities {
@@ -151,7 +151,8 @@ impl Capabilities {
             int64_atomics: all(&[v12.shader_buffer_int64_atomics]),
             float_atomics: all(&[self.float_atomics.shader_buffer_float32_atomic_add]),
             fused_multiply_add: fuses_multiply_add(properties.vendor()),
-            saturating_conversions: saturates_conversions(properties.vendor()),
+            // No API has a query for it, and this is the one driver on which it was seen to hold.
+            saturating_conversions: properties.vendor().starts_with("NVIDIA"),
             flush_float32_denormals: independent
                 && all(&[floats.shader_denorm_flush_to_zero_float32]),
             preserve_float32_denormals: all(&[floats.shader_denorm_preserve_float32]),

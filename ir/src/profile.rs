@@ -185,6 +185,9 @@ flags! {
         /// Gives loops a way out that is never taken, for hosts whose lanes otherwise lose what they
         /// computed when others iterate on.
         pin_loop_results,
+        /// The same, but only in a program that takes the high word of a product, for hosts that
+        /// miscompile a sum of those when they can count a loop's iterations.
+        pin_loops_with_high_products,
         /// Leaves out memory fences, for software drivers that run one as a barrier, which diverged
         /// lanes must not meet. Only for a host that keeps accesses in order anyway.
         omit_fences,

@@ -15,6 +15,7 @@ pub(crate) fn nvidia() -> Profile {
             ..desktop.features
         },
         limits: Limits { uniform_buffers: 15, max_subgroup_size: 32, ..desktop.limits },
+        workarounds: Workarounds { pin_loops_with_high_products: true, ..desktop.workarounds },
         ..desktop
     }
 }
@@ -44,6 +45,7 @@ pub(crate) fn nvidia_opengl() -> Profile {
             avoid_negation: true,
             avoid_unsigned_conversions: true,
             bundle_operations: true,
+            pin_loops_with_high_products: true,
             signedness_from_types: true,
             ..core.workarounds
         },

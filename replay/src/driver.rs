@@ -82,8 +82,10 @@ impl DeviceInfo {
         profile.workarounds.pin_loop_results |= is_old_llvmpipe;
         profile.workarounds.omit_fences |= is_old_llvmpipe;
         profile.workarounds.avoid_offset_interpolation |= is_old_llvmpipe;
-        if profile.api == heaviside::Api::OpenGl && driver.contains("NVIDIA") {
-            let known = Profile::named("nvidia-opengl").map(|preset| preset.workarounds);
+        if mesa_major.is_none() && (name.contains("NVIDIA") || driver.contains("NVIDIA")) {
+            let is_opengl = profile.api == heaviside::Api::OpenGl;
+            let preset = Profile::named(if is_opengl { "nvidia-opengl" } else { "nvidia" });
+            let known = preset.map(|preset| preset.workarounds);
             profile.workarounds = profile.workarounds.union(&known.unwrap_or_default());
         }
         Self { name, driver, profile }

@@ -133,3 +133,15 @@ fn minimal_output_declares_no_capability_outside_its_profile() {
         }
     }
 }
+
+#[test]
+fn only_programs_with_high_products_have_their_loops_pinned_for_nvidia() {
+    let code = |name, flag| {
+        let profile = flipped(&Profile::vulkan(), "workarounds", flag);
+        translate(&corpus_case(name), &profile).unwrap().pop().unwrap().code
+    };
+    let is_pinned =
+        |name| code(name, "pin_loops_with_high_products") == code(name, "pin_loop_results");
+    assert!(is_pinned("random/seed_0074"));
+    assert!(!is_pinned("game/pbr_light_loop"));
+}

@@ -1,8 +1,9 @@
-//! The `pin_loop_results` workaround.
+//! The `pin_loop_results` and `pin_loops_with_high_products` workarounds.
 //!
 //! Some hosts run all lanes through a loop until the last one leaves, and keep only phis for each
 //! lane apart. They remove a phi whose operands are equal, so a lane that left early sees what a later
 //! iteration computed. A way out that is never taken gives each phi after a loop another operand.
+//! It also hides the number of iterations from a driver that would unroll the loop wrongly.
 
 use heaviside_ir::{Builder, Function, Op, Program, Rewriter, Type, Value};
 
@@ -10,7 +11,11 @@ use super::Context;
 use crate::ErrorKind;
 
 pub(super) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bool, ErrorKind> {
-    if !context.profile.workarounds.pin_loop_results || !program.usage.ops.contains(Op::Loop) {
+    let (workarounds, ops) = (&context.profile.workarounds, &program.usage.ops);
+    let is_wanted = workarounds.pin_loop_results
+        || workarounds.pin_loops_with_high_products
+            && ops.contains_any(&[Op::UMulHigh, Op::SMulHigh]);
+    if !is_wanted || !ops.contains(Op::Loop) {
         return Ok(false);
     }
     for function in program.helpers.iter_mut().chain([&mut program.main]) {

@@ -211,7 +211,7 @@ flags! {
 
 /// The numeric limits of a host. Counts are for one stage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(default, deny_unknown_fields)]
 pub struct Limits {
     /// Uniform buffers.
     pub uniform_buffers: u32,
@@ -245,6 +245,13 @@ pub struct Limits {
     pub min_subgroup_size: u32,
     /// The most lanes that a subgroup may have.
     pub max_subgroup_size: u32,
+}
+
+/// A desktop's, so that a stored profile still opens when a limit has been added.
+impl Default for Limits {
+    fn default() -> Self {
+        Profile::vulkan().limits
+    }
 }
 
 /// Everything about the host that the output depends on.

@@ -21,6 +21,7 @@ const TESTED_ELSEWHERE: &[&str] = &[
     "subgroups_in_fragment",
     "subgroups_in_vertex_stages",
     "avoid_dynamic_vector_index",
+    "bundle_operations",
 ];
 
 fn translate(case: &Case, profile: &Profile) -> Result<Vec<Shader>, heaviside::Error> {

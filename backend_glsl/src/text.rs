@@ -136,6 +136,7 @@ impl Text {
 
     /// The parts of the text, in the order given.
     pub fn assemble<const N: usize>(&self, parts: [Range<usize>; N]) -> String {
-        String::from_utf8(parts.map(|part| &self.0[part]).concat()).expect("the text is ASCII")
+        let text = simdutf8::basic::from_utf8(&self.0).expect("the text is ASCII");
+        parts.map(|part| &text[part]).concat()
     }
 }

@@ -32,8 +32,8 @@ impl Plan {
         let insts = &input.function.insts[..];
         let end = Value(insts.len() as u32);
         let mut horizon = Horizon { marker: end, effect: end };
-        for index in (0..insts.len()).rev() {
-            let (value, inst) = (Value(index as u32), &insts[index]);
+        for (index, inst) in insts.iter().enumerate().rev() {
+            let value = Value(index as u32);
             match inst.op {
                 Op::Nop => {}
                 // A constant takes any type; this one spells an index or a count without a suffix.

@@ -25,8 +25,9 @@ pub(super) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bo
     if !defers && !ops.contains_any(&[Op::Loop, Op::IsHelper]) {
         return Ok(false);
     }
-    let stopped = stop_last_discards(&mut program.main);
-    let demotions = Demotions::find(&program.main);
+    let has_loops = ops.contains(Op::Loop);
+    let stopped = stop_last_discards(&mut program.main, has_loops);
+    let demotions = Demotions::find(&program.main, has_loops);
     let asks_for_helpers = ops.contains(Op::IsHelper);
     let needs_flag = demotions.any && (defers || demotions.in_loop || asks_for_helpers);
     if !needs_flag && !asks_for_helpers {
@@ -59,10 +60,10 @@ pub(super) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bo
 
 /// Turns into kills the demotions that no derivative can follow, where that changes no phi: those
 /// from which control runs straight to a return, or to the end of a plain `if`.
-fn stop_last_discards(main: &mut Function) -> bool {
+fn stop_last_discards(main: &mut Function, has_loops: bool) -> bool {
     let mut stopped = false;
     let mut demotion = None;
-    for index in end_of_derivatives(main)..main.insts.len() {
+    for index in end_of_derivatives(main, has_loops)..main.insts.len() {
         let op = main.insts[index].op;
         if op == Op::Demote {
             demotion.get_or_insert(index);
@@ -82,16 +83,11 @@ fn stop_last_discards(main: &mut Function) -> bool {
 }
 
 /// The position after which no lane needs its neighbours. All of a loop can follow any part of it.
-fn end_of_derivatives(main: &Function) -> usize {
-    let (mut end, mut outer_loop_end) = (0, 0);
-    for (index, inst) in main.insts.iter().enumerate() {
-        if inst.op == Op::Loop {
-            outer_loop_end = outer_loop_end.max(inst.immediate() as usize);
-        } else if needs_neighbours(inst.op) {
-            end = index.max(outer_loop_end);
-        }
-    }
-    end
+fn end_of_derivatives(main: &Function, has_loops: bool) -> usize {
+    let last = main.insts.iter().rposition(|inst| needs_neighbours(inst.op)).unwrap_or(0);
+    let before = if has_loops { &main.insts[..last] } else { &[] };
+    let loops = before.iter().filter(|inst| inst.op == Op::Loop);
+    loops.map(|inst| inst.immediate() as usize).fold(last, usize::max)
 }
 
 /// Whether the operation sees the other lanes of its quad, or is one that no lane may skip.
@@ -115,7 +111,13 @@ struct Demotions {
 }
 
 impl Demotions {
-    fn find(main: &Function) -> Self {
+    fn find(main: &Function, has_loops: bool) -> Self {
+        if !has_loops {
+            return Self {
+                any: main.insts.iter().any(|inst| inst.op == Op::Demote),
+                in_loop: false,
+            };
+        }
         let mut found = Self::default();
         let mut loop_depth = 0;
         for inst in &main.insts {

@@ -178,6 +178,8 @@ flags! {
         avoid_clamp,
         /// Spells negation as a subtraction from zero.
         avoid_negation,
+        /// Builds a product's high word from 16-bit halves in GLSL, for hosts that fold `umulExtended` wrongly.
+        avoid_extended_products,
         /// Reads the front-facing flag through an integer, for hosts that misread it as a boolean.
         front_facing_as_integer,
         /// Picks a vector's component by selects, never by a run-time index.

@@ -77,8 +77,9 @@ impl DeviceInfo {
             .split_once("Mesa ")
             .and_then(|(_, version)| version.split('.').next()?.parse::<u32>().ok());
         // Seen on 22.3, and not on 26.
-        let is_old_llvmpipe =
-            name.contains("llvmpipe") && mesa_major.is_some_and(|major| major < 26);
+        let is_old_mesa = mesa_major.is_some_and(|major| major < 26);
+        let is_old_llvmpipe = is_old_mesa && name.contains("llvmpipe");
+        profile.workarounds.avoid_extended_products |= is_old_mesa;
         profile.workarounds.pin_loop_results |= is_old_llvmpipe;
         profile.workarounds.omit_fences |= is_old_llvmpipe;
         profile.workarounds.avoid_offset_interpolation |= is_old_llvmpipe;

@@ -205,3 +205,19 @@ fn glsl_declares_a_bank_as_floats_unless_it_holds_integers() {
     assert!(text.contains("{ vec4 f[1]; } c2;") && text.contains("{ uvec4 u[1]; } c3;"), "{text}");
     for_each_profile(|profile| assert_eq!(dispatch.run(profile), [24f32.to_bits(), 1]));
 }
+
+#[test]
+fn high_products_can_be_built_from_halves() {
+    let mut profile = Profile::opengl();
+    profile.workarounds.avoid_extended_products = true;
+    let pairs = [[u32::MAX, u32::MAX], [1 << 31, 0xffff], [0x1234_ffff, 0xfedc_ba98], [0, 7]];
+    let body = "IMUL.U32.U32.HI R2, R0, R1; IMUL.HI R1, R0, R1; MOV R0, R2;";
+    let scene = Dispatch::lanes(body, &pairs, 2);
+    let expected = pairs.map(|[a, b]| {
+        let signed = i64::from(a as i32) * i64::from(b as i32);
+        [((u64::from(a) * u64::from(b)) >> 32) as u32, (signed >> 32) as u32]
+    });
+    assert_eq!(scene.run(&profile), expected.concat());
+    let shader = scene.translate(&profile).unwrap().remove(0);
+    assert!(!str::from_utf8(shader.code.as_bytes()).unwrap().contains("Extended"));
+}

@@ -22,6 +22,7 @@ const TESTED_ELSEWHERE: &[&str] = &[
     "subgroups_in_vertex_stages",
     "avoid_dynamic_vector_index",
     "bundle_operations",
+    "avoid_extended_products",
 ];
 
 fn translate(case: &Case, profile: &Profile) -> Result<Vec<Shader>, heaviside::Error> {

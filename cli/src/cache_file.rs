@@ -1,8 +1,6 @@
 //! Inputs on their way into a cache file, and out of it again.
 
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -43,12 +41,9 @@ impl Import {
     }
 }
 
-pub fn is_cache(path: &Path) -> bool {
-    let mut magic = [0; 16];
-    path.is_file()
-        && File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
-        && magic == *b"SQLite format 3\0"
-        && Reader::open(path).err() != Some(Error::NotACache)
+/// Whether the file that starts with `head` is a cache, even a damaged one.
+pub fn is_cache(path: &Path, head: &[u8]) -> bool {
+    head.starts_with(b"SQLite format 3\0") && Reader::open(path).err() != Some(Error::NotACache)
 }
 
 pub fn entry_of(compiler: &mut Compiler, origin: &Origin, dump: Dump) -> Result<Entry> {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 use clap::Args;
-use heaviside_dumps::{Dump, FileFormat, Options};
+use heaviside_dumps::{Dump, FileFormat, Input, Options};
 
 use crate::cache_file;
 use crate::output::safe_name;
@@ -29,10 +29,17 @@ pub struct Origin {
     pub path: PathBuf,
     /// Its name within the file.
     pub record: Option<String>,
-    /// The kind of file, if it could be told.
+    /// The kind of dump, if it is one.
     pub format: Option<FileFormat>,
     /// Its folder under `--out`, which no other input has.
     pub mirror: PathBuf,
+}
+
+impl Origin {
+    /// Whether it is a pipeline in one of our own cache files.
+    pub fn is_cached(&self) -> bool {
+        self.format.is_none() && self.record.is_some()
+    }
 }
 
 impl fmt::Display for Origin {
@@ -62,7 +69,7 @@ impl Reader {
         entry: Result<Entry, walkdir::Error>,
         mut visit: impl FnMut(Origin, Result<Dump>),
     ) -> bool {
-        let Entry { path, mirror, is_named } = match entry {
+        let Entry { path, mirror, is_named, neighbors } = match entry {
             Ok(entry) => entry,
             Err(error) => {
                 let (origin, cause) = unreadable(error);
@@ -70,20 +77,22 @@ impl Reader {
                 return true;
             }
         };
-        if cache_file::is_cache(&path) {
-            cache_file::read(Origin { path, record: None, format: None, mirror }, visit);
-            return true;
-        }
         let origin = |record: Option<String>, format| {
             let mut mirror = mirror.clone();
             mirror.extend(record.as_deref().map(safe_name));
             Origin { path: path.clone(), record, format, mirror }
         };
-        let outcome = heaviside_dumps::read(&path, &self.options, &mut |record| {
-            visit(origin(record.name, Some(record.format)), record.dump.map_err(Into::into));
+        let outcome = Input::open(&path, neighbors).and_then(|input| {
+            if cache_file::is_cache(&path, input.head()) {
+                cache_file::read(origin(None, None), &mut visit);
+                return Ok(());
+            }
+            input.read(&self.options, &mut |record| {
+                visit(origin(record.name, Some(record.format)), record.dump.map_err(Into::into));
+            })
         });
         match outcome {
-            Ok(_) => {}
+            Ok(()) => {}
             Err(heaviside_dumps::Error::Unrecognized) if !is_named => return false,
             Err(error) => visit(origin(None, None), Err(error.into())),
         }

@@ -2,6 +2,7 @@
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::{fs, process};
 
 use anyhow::{Context, Result};
@@ -42,7 +43,8 @@ pub fn make_folder(out: &Path, mirror: &Path) -> Result<PathBuf> {
 
 /// Writes a file so that it appears whole or not at all.
 pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
-    let partial = path.with_added_extension(format!("{}.part", process::id()));
+    static EXTENSION: LazyLock<String> = LazyLock::new(|| format!("{}.part", process::id()));
+    let partial = path.with_added_extension(&*EXTENSION);
     let result = fs::write(&partial, bytes).and_then(|()| fs::rename(&partial, path));
     if result.is_err() {
         // The first error is the one to report.

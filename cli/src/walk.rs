@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use heaviside_dumps::is_case;
+use heaviside_dumps::{Neighbors, is_case, leaders};
 use walkdir::WalkDir;
 
 /// A file or a case's folder.
@@ -14,6 +14,7 @@ pub struct Entry {
     pub mirror: PathBuf,
     /// Whether the command line names it, and not only a folder above it.
     pub is_named: bool,
+    pub neighbors: Neighbors,
 }
 
 /// The order of the entries of a folder.
@@ -36,6 +37,8 @@ pub fn walk(
         let mut walker =
             if order == Order::ByName { walker.sort_by_file_name() } else { walker }.into_iter();
         let skipped = skipped.clone();
+        // For each depth, what lies beside the entries there.
+        let mut surveys = vec![Neighbors::default()];
         std::iter::from_fn(move || {
             loop {
                 let entry = match walker.next()? {
@@ -44,11 +47,13 @@ pub fn walk(
                     Err(error) => return Some(Err(error)),
                 };
                 let (path, is_named) = (entry.path(), entry.depth() == 0);
+                surveys.truncate(entry.depth() + 1);
                 if entry.file_type().is_dir() {
                     if !is_named && skipped.is_some() && path.canonicalize().ok() == skipped {
                         walker.skip_current_dir();
                         continue;
                     } else if !is_case(path) {
+                        surveys.push(Neighbors::survey(path));
                         continue;
                     }
                     walker.skip_current_dir();
@@ -58,7 +63,8 @@ pub fn walk(
                 }
                 let mut mirror = PathBuf::from(&name);
                 mirror.extend(path.strip_prefix(&root).unwrap_or(path));
-                return Some(Ok(Entry { path: entry.into_path(), mirror, is_named }));
+                let neighbors = surveys[entry.depth()];
+                return Some(Ok(Entry { path: entry.into_path(), mirror, is_named, neighbors }));
             }
         })
     })
@@ -66,10 +72,7 @@ pub fn walk(
 
 /// Each path with a name of its own. The files of a set count as one path.
 fn roots(paths: &[PathBuf]) -> Vec<(PathBuf, OsString)> {
-    let mut seen = HashSet::new();
-    let leaders = paths.iter().map(|path| heaviside_dumps::leader(path).unwrap_or(path.clone()));
-    let roots: Vec<_> = leaders.filter(|path| seen.insert(path.clone())).collect();
-
+    let roots = leaders(paths);
     // Some file systems ignore case.
     let folded = |name: &OsString| name.to_string_lossy().to_lowercase();
     let names: Vec<_> = roots.iter().map(|root| own_name(root)).collect();

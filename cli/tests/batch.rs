@@ -121,6 +121,25 @@ fn a_missing_jump_table_names_the_option_that_gives_it() {
 }
 
 #[test]
+fn settings_are_found_at_every_depth_and_when_the_shell_names_them() {
+    let (code, sizes) = ("S2R R0, SR_TID.X ; EXIT ;", "workgroup_size = [2, 3, 4]");
+    let folder = Folder::with(&[
+        ("in/a/a/k.asm", code),
+        ("in/a/k.TOML", sizes),
+        ("in/a/k.asm", code),
+        ("in/b/k.asm", code),
+        ("in/k.asm", code),
+    ]);
+    let takes_settings = |paths: &str| -> Vec<_> {
+        let [info, _] = folder.expect(0, &format!("info {paths}"));
+        info.lines().filter(|it| it.contains("compute:")).map(|it| it.contains("2 by 3")).collect()
+    };
+    assert_eq!(takes_settings("in"), [false, true, false, false]);
+    assert_eq!(takes_settings("in/a/k.TOML"), [true]);
+    assert_eq!(takes_settings("in/a/k.TOML in/a/k.asm in/k.asm"), [true, false]);
+}
+
+#[test]
 fn wrong_usage_is_status_2_and_a_missing_input_is_status_1() {
     let folder = Folder::with(&[("a.asm", RED), ("README", "Mine.")]);
     let [_, errors] = folder.expect(2, "compile a.asm -o out --set flaot64=false");

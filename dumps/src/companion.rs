@@ -1,6 +1,7 @@
 //! Files that belong together: `x.code` and `x.control`, `x.bin` and `x.c1`, a dump and its
 //! settings, the four of a Ryujinx cache.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -12,8 +13,42 @@ use crate::{Error, Result};
 pub(crate) const LITERALS: &str = "c1";
 pub(crate) const SETTINGS: &str = "toml";
 
-/// What a code blob's name has where its control blob's has the other.
-const BLOB_NAMES: [(&str, &str); 2] = [("code", "control"), ("code", "ctrl")];
+/// What a control blob's name has where its code blob's has `code`.
+const CONTROL_NAMES: [&str; 2] = ["control", "ctrl"];
+
+/// What is known of the files beside a dump. By default, nothing is.
+///
+/// Looking for companions that are not there costs more than reading a shader, so whoever reads a
+/// whole folder should [`survey`](Self::survey) it first.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Neighbors {
+    /// Whether no file has the extension of a companion.
+    are_unrelated: bool,
+}
+
+impl Neighbors {
+    /// Lists a folder once, and keeps none of its names.
+    pub fn survey(folder: &Path) -> Self {
+        let is_unrelated = |name: &Path| {
+            !is_attachment(name) && !CONTROL_NAMES.iter().any(|it| has_extension(name, it))
+        };
+        let are_unrelated = folder.read_dir().is_ok_and(|mut entries| {
+            entries.all(|entry| entry.is_ok_and(|it| is_unrelated(it.file_name().as_ref())))
+        });
+        Self { are_unrelated }
+    }
+
+    /// The companion with the same stem and this extension.
+    pub(crate) fn companion(self, path: &Path, extension: &str) -> Option<PathBuf> {
+        if self.are_unrelated { None } else { with_extension(path, extension) }
+    }
+
+    /// The control blob beside a code blob.
+    pub(crate) fn control_of(self, path: &Path) -> Option<PathBuf> {
+        let named = |name| renamed(path, "code", name).or_else(|| self.companion(path, name));
+        CONTROL_NAMES.into_iter().find_map(named)
+    }
+}
 
 /// Whether a folder is a case.
 pub fn is_case(folder: &Path) -> bool {
@@ -29,6 +64,19 @@ pub fn leader(path: &Path) -> Option<PathBuf> {
     let described = is_attachment(path).then(|| namesake(path)).flatten();
     let path = described.as_deref().unwrap_or(path);
     cache_leader(path).or_else(|| code_of(path)).or(described)
+}
+
+/// The paths in their order, with the files of each set replaced by one [`leader`].
+pub fn leaders(paths: &[PathBuf]) -> Vec<PathBuf> {
+    // The leader of an attachment takes a listing of the folder to find, and `dumps/*` names both.
+    let dumps = paths.iter().filter(|path| !is_attachment(path) && path.is_file());
+    let stems: HashSet<_> = dumps.map(|path| path.with_extension("")).collect();
+    let is_covered = |path: &Path| is_attachment(path) && stems.contains(&path.with_extension(""));
+    let mut seen = HashSet::new();
+    (paths.iter().filter(|path| !is_covered(path)))
+        .map(|path| leader(path).unwrap_or_else(|| path.clone()))
+        .filter(|path| seen.insert(path.clone()))
+        .collect()
 }
 
 /// Whether a file only adds to another one.
@@ -58,18 +106,11 @@ fn cache_leader(path: &Path) -> Option<PathBuf> {
     }
 }
 
-/// The control blob beside a code blob.
-pub(crate) fn control_of(path: &Path) -> Option<PathBuf> {
-    BLOB_NAMES.iter().find_map(|(code, control)| {
-        renamed(path, code, control).or_else(|| attachment(path, control))
-    })
-}
-
 /// The code blob beside a control blob.
 fn code_of(path: &Path) -> Option<PathBuf> {
-    BLOB_NAMES.iter().find_map(|(code, control)| {
-        let plain = || attachment(path, "bin").filter(|_| has_extension(path, control));
-        renamed(path, control, code).or_else(plain)
+    CONTROL_NAMES.into_iter().find_map(|control| {
+        let plain = || has_extension(path, control).then(|| with_extension(path, "bin"))?;
+        renamed(path, control, "code").or_else(plain)
     })
 }
 
@@ -82,7 +123,7 @@ fn renamed(path: &Path, old: &str, new: &str) -> Option<PathBuf> {
 }
 
 /// The file with the same stem and this extension.
-pub(crate) fn attachment(path: &Path, extension: &str) -> Option<PathBuf> {
+fn with_extension(path: &Path, extension: &str) -> Option<PathBuf> {
     in_either_case(extension, |extension| path.with_extension(extension)).filter(|it| it != path)
 }
 

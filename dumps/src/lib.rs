@@ -37,12 +37,12 @@ mod source;
 mod text;
 
 pub use case::Case;
-pub use companion::{is_case, leader};
+pub use companion::{Neighbors, is_case, leader, leaders};
 pub use driver::Driver;
 pub use dump::*;
 pub use error::{Error, Result};
 pub use format::FileFormat;
 pub use overlay::Overlay;
 pub use settings::*;
-pub use source::{Options, read};
+pub use source::{Input, Options, read};
 pub use text::decode_text;

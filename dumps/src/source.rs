@@ -4,10 +4,10 @@ use std::fs::File;
 use std::io::{BufReader, Read};
 use std::path::Path;
 
-use crate::companion::{self, LITERALS, SETTINGS, attachment, read_file};
+use crate::companion::{self, LITERALS, Neighbors, SETTINGS, read_file};
 use crate::draft::{Draft, Sink};
 use crate::infer::{self, Given};
-use crate::limits::{BANK_BYTES, FILE_BYTES, TEXT_BYTES};
+use crate::limits::{BANK_BYTES, FILE_BYTES, Limit, TEXT_BYTES};
 use crate::readers::nvn::LoneCode;
 use crate::readers::{assembly, bnsh, cubin, dksh, glslc, nvn, packed, raw, ryujinx, scan, yuzu};
 use crate::{Case, Dump, Error, FileFormat, Overlay, Record, Result, decode_text, is_case};
@@ -30,53 +30,102 @@ pub struct Options {
 /// A fault of the whole file. [`Error::Unrecognized`] means that it holds no shader, or that it is
 /// read through its [`leader`](crate::leader).
 pub fn read(path: &Path, options: &Options, sink: &mut dyn FnMut(Record)) -> Result<()> {
-    let metadata = path.metadata().map_err(Error::io(path))?;
-    if metadata.is_dir() && is_case(path) {
-        let dump = read_case(path, options);
-        sink(Record { name: None, format: FileFormat::Case, dump });
-        return Ok(());
-    } else if metadata.is_dir() || companion::is_companion(path) {
-        return Err(Error::Unrecognized);
-    }
+    Input::open(path, Neighbors::default())?.read(options, sink)
+}
 
-    let mut bytes = Vec::with_capacity(metadata.len().min(HEAD_BYTES) as usize + 1);
-    let file = File::open(path).map_err(Error::io(path))?;
-    let read_up_to =
-        |most, bytes: &mut _| (&file).take(most).read_to_end(bytes).map_err(Error::io(path));
-    read_up_to(HEAD_BYTES, &mut bytes)?;
-    let format = options.format.unwrap_or_else(|| FileFormat::detect(path, &bytes));
-    let reopen = || File::open(path).map(BufReader::new).map_err(Error::io(path));
-    let is_streamed = matches!(format, FileFormat::Yuzu | FileFormat::Ryujinx);
-    if bytes.len() as u64 == HEAD_BYTES && !is_streamed {
-        if format == FileFormat::Scan && !scan::is_promising(reopen()?).map_err(Error::io(path))? {
+/// A file or a case on its way to being read: [`read`] in two steps, for those who read many files,
+/// or know further formats.
+#[derive(Debug)]
+pub struct Input<'a> {
+    path: &'a Path,
+    neighbors: Neighbors,
+    /// With its length. A case has none.
+    file: Option<(File, u64)>,
+    head: Vec<u8>,
+}
+
+impl<'a> Input<'a> {
+    /// Reads the start of a file.
+    ///
+    /// # Errors
+    /// As for [`read`].
+    pub fn open(path: &'a Path, neighbors: Neighbors) -> Result<Self> {
+        let metadata = path.metadata().map_err(Error::io(path))?;
+        if metadata.is_dir() && is_case(path) {
+            return Ok(Self { path, neighbors, file: None, head: Vec::new() });
+        } else if metadata.is_dir() || companion::is_companion(path) {
             return Err(Error::Unrecognized);
         }
-        let limit = if format == FileFormat::Assembly { TEXT_BYTES } else { FILE_BYTES };
-        limit.check(metadata.len())?;
-        read_up_to(limit.most, &mut bytes)?;
+        let file = File::open(path).map_err(Error::io(path))?;
+        let mut head = Vec::with_capacity(metadata.len().min(HEAD_BYTES) as usize + 1);
+        (&file).take(HEAD_BYTES).read_to_end(&mut head).map_err(Error::io(path))?;
+        Ok(Self { path, neighbors, file: Some((file, metadata.len())), head })
     }
 
-    // Settings are read only for a file that turns out to hold something.
-    let mut given = None;
-    let mut complete = |draft: Draft| match &given {
-        Some(given) => infer::complete(draft, given),
-        None => infer::complete(draft, given.insert(read_given(path, options)?)),
-    };
-    let sink: Sink =
-        &mut |name, draft| sink(Record { name, format, dump: draft.and_then(&mut complete) });
-    match format {
-        FileFormat::Yuzu => yuzu::read(path, reopen()?, sink),
-        FileFormat::Ryujinx => ryujinx::read(path, sink),
-        FileFormat::Packed => {
-            let bytes = packed::unpack(&bytes)?;
-            read_bytes(FileFormat::detect(Path::new(""), &bytes), path, &bytes, sink)
+    /// The first bytes of the file, by which its format is told. A case has none.
+    pub fn head(&self) -> &[u8] {
+        &self.head
+    }
+
+    /// Hands each record to `sink`.
+    ///
+    /// # Errors
+    /// As for [`read`].
+    pub fn read(self, options: &Options, sink: &mut dyn FnMut(Record)) -> Result<()> {
+        let Self { path, neighbors, file, head: mut bytes } = self;
+        let Some((file, length)) = file else {
+            sink(Record { name: None, format: FileFormat::Case, dump: read_case(path, options) });
+            return Ok(());
+        };
+        let format = options.format.unwrap_or_else(|| FileFormat::detect(path, &bytes));
+        let reopen = || File::open(path).map(BufReader::new).map_err(Error::io(path));
+        let is_streamed = matches!(format, FileFormat::Yuzu | FileFormat::Ryujinx);
+        if bytes.len() as u64 == HEAD_BYTES && !is_streamed {
+            if format == FileFormat::Scan
+                && !scan::is_promising(reopen()?).map_err(Error::io(path))?
+            {
+                return Err(Error::Unrecognized);
+            }
+            let limit = size_limit(format);
+            limit.check(length)?;
+            file.take(limit.most).read_to_end(&mut bytes).map_err(Error::io(path))?;
         }
-        _ => read_bytes(format, path, &bytes, sink),
+
+        // Settings are read only for a file that turns out to hold something.
+        let mut given = None;
+        let mut complete = |draft: Draft| match &given {
+            Some(given) => infer::complete(draft, given),
+            None => infer::complete(draft, given.insert(read_given(path, neighbors, options)?)),
+        };
+        let sink: Sink =
+            &mut |name, draft| sink(Record { name, format, dump: draft.and_then(&mut complete) });
+        match format {
+            FileFormat::Yuzu => yuzu::read(path, reopen()?, sink),
+            FileFormat::Ryujinx => ryujinx::read(path, sink),
+            FileFormat::Packed => {
+                let bytes = packed::unpack(&bytes)?;
+                let head = bytes.get(..HEAD_BYTES as usize).unwrap_or(&bytes);
+                let format = FileFormat::detect(Path::new(""), head);
+                size_limit(format).check(bytes.len() as u64)?;
+                read_bytes(format, path, neighbors, &bytes, sink)
+            }
+            _ => read_bytes(format, path, neighbors, &bytes, sink),
+        }
     }
 }
 
-fn read_bytes(format: FileFormat, path: &Path, bytes: &[u8], sink: Sink) -> Result<()> {
-    let control = || companion::control_of(path).map(|it| read_file(&it, FILE_BYTES)).transpose();
+fn size_limit(format: FileFormat) -> Limit {
+    if format == FileFormat::Assembly { TEXT_BYTES } else { FILE_BYTES }
+}
+
+fn read_bytes(
+    format: FileFormat,
+    path: &Path,
+    neighbors: Neighbors,
+    bytes: &[u8],
+    sink: Sink,
+) -> Result<()> {
+    let control = || neighbors.control_of(path).map(|it| read_file(&it, FILE_BYTES)).transpose();
     let draft = match format {
         FileFormat::Dksh => return dksh::read(bytes, sink),
         FileFormat::Cubin => return cubin::read(bytes, sink),
@@ -109,8 +158,8 @@ fn read_case(folder: &Path, options: &Options) -> Result<Dump> {
 }
 
 /// The options, over the files that lie beside a dump.
-fn read_given(path: &Path, options: &Options) -> Result<Given> {
-    let mut changes = match attachment(path, SETTINGS) {
+fn read_given(path: &Path, neighbors: Neighbors, options: &Options) -> Result<Given> {
+    let mut changes = match neighbors.companion(path, SETTINGS) {
         Some(file) => {
             let text = read_file(&file, TEXT_BYTES)?;
             Overlay::from_toml(&file.display().to_string(), &decode_text(&text))?
@@ -123,7 +172,9 @@ fn read_given(path: &Path, options: &Options) -> Result<Given> {
     let folder = path.parent().unwrap_or(path);
     let files = given.settings.constants.iter().map(|name| Some(folder.join(name.as_ref()?)));
     for (bank, file) in (0..).zip(files) {
-        if let Some(file) = file.or_else(|| (bank == 1).then(|| attachment(path, LITERALS))?) {
+        if let Some(file) =
+            file.or_else(|| (bank == 1).then(|| neighbors.companion(path, LITERALS))?)
+        {
             given.banks.push((bank, read_file(&file, BANK_BYTES)?));
         }
     }

@@ -1,6 +1,5 @@
 //! `heaviside cache`.
 
-use std::collections::HashSet;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
@@ -9,7 +8,7 @@ use clap::Subcommand;
 use heaviside::{Api, Compiler, Profile};
 use heaviside_cache::file::{Attachment, Entry, Reader, Writer};
 
-use crate::cache_file::{Import, entry_of, is_cache};
+use crate::cache_file::{Import, entry_of};
 use crate::input::InputOptions;
 use crate::profile::ProfileOptions;
 use crate::status::{Status, report};
@@ -141,17 +140,13 @@ impl<'a> Target<'a> {
 
 fn add(path: &Path, inputs: &InputOptions) -> Result<Status> {
     let (mut target, mut compiler) = (Target::open(path)?, Compiler::new());
-    let (mut seen, mut is_merged) = (HashSet::new(), false);
+    let mut last_merged = None;
     let status = inputs.for_each(|origin, dump, _| {
-        if seen.insert(origin.path.clone()) {
-            // A dump has no room for all that a cache keeps with a pipeline.
-            is_merged = origin.record.is_some() && is_cache(&origin.path);
-            if is_merged {
-                open(&origin.path)?.entries().flatten().for_each(|entry| target.push(entry));
-            }
-        }
-        if !is_merged {
+        if !origin.is_cached() {
             target.push(entry_of(&mut compiler, origin, dump)?);
+        } else if last_merged.replace(origin.path.clone()).as_ref() != Some(&origin.path) {
+            // A dump has no room for all that a cache keeps with a pipeline.
+            open(&origin.path)?.entries().flatten().for_each(|entry| target.push(entry));
         }
         Ok(())
     })?;

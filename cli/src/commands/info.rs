@@ -17,7 +17,8 @@ pub struct Info {
 impl Info {
     pub fn run(self) -> Result<Status> {
         self.inputs.for_each(|origin, dump, out| {
-            writeln!(out, "{origin}: {}", origin.format.map_or("", |it| it.description()))?;
+            let kind = origin.format.map_or("A cache file of Heaviside", |it| it.description());
+            writeln!(out, "{origin}: {kind}")?;
             if let Content::Case(case) = &dump.content {
                 writeln!(out, "  {}", case.description().about.escape_debug())?;
             }

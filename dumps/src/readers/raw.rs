@@ -5,11 +5,11 @@ use std::path::Path;
 use heaviside::ProgramKind;
 use heaviside_isa::{Opcode, ProgramHeader};
 
-use crate::Result;
 use crate::code::instructions;
 use crate::companion::{has_extension, read_file};
 use crate::draft::{Draft, Program, announced_kind};
 use crate::limits::CODE_BYTES;
+use crate::{Error, Result};
 
 /// So many valid instructions in a row are no accident, in data that is not text.
 const CONVINCING_RUN: usize = 24;
@@ -32,7 +32,7 @@ pub(crate) fn matches_code(bytes: &[u8]) -> bool {
 
 pub(crate) fn read_program(bytes: &[u8]) -> Result<Draft<'_>> {
     let kind =
-        announced_kind(bytes).ok_or(crate::Error::malformed("there is no program header"))?;
+        announced_kind(bytes).ok_or_else(|| Error::malformed("there is no program header"))?;
     Ok(Program::whole(kind, bytes)?.into())
 }
 

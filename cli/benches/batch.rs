@@ -75,34 +75,59 @@ fn peak_memory(process: u32) -> Option<u64> {
     status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()
 }
 
-fn measure(count: usize) -> Result<()> {
-    let folder = tempfile::tempdir()?;
-    let mean_bytes = generate(&folder.path().join("dumps"), count)?;
+/// The seconds that all finished children have spent outside and inside the kernel, on Linux.
+fn children_times() -> Option<[f64; 2]> {
+    const TICKS_PER_SECOND: f64 = 100.0;
+    let statistics = fs::read_to_string("/proc/self/stat").ok()?;
+    let mut fields = statistics.rsplit_once(')')?.1.split_whitespace().skip(13);
+    let mut seconds = || Some(fields.next()?.parse::<f64>().ok()? / TICKS_PER_SECOND);
+    Some([seconds()?, seconds()?])
+}
+
+/// Waits until the system has written all that it holds back.
+fn flush() -> Result<()> {
+    ensure!(!cfg!(unix) || Command::new("sync").status()?.success(), "sync failed");
+    Ok(())
+}
+
+fn measure(folder: &Path, count: usize) -> Result<()> {
+    let mean_bytes = generate(&folder.join("dumps"), count)?;
+    flush()?;
     let mut command = Command::new(env!("CARGO_BIN_EXE_heaviside"));
-    command
-        .current_dir(&folder)
-        .args(["compile", "dumps", "--out", "out", "--jobs", "2", "--json"]);
-    let start = Instant::now();
+    command.current_dir(folder).args(["compile", "dumps", "--out", "out", "--jobs", "2", "--json"]);
+    let (start, times_before) = (Instant::now(), children_times());
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
     let mut peak = None;
     while child.try_wait()?.is_none() {
         peak = peak.max(peak_memory(child.id()));
         thread::sleep(Duration::from_millis(10));
     }
-    let seconds = start.elapsed().as_secs_f64();
+    let (until_exit, times_after) = (start.elapsed(), children_times());
+    // A small batch ends before the system starts to write it out, and a large one does not.
+    flush()?;
+    let until_flushed = start.elapsed();
+
     let summary: serde_json::Value = serde_json::from_slice(&child.wait_with_output()?.stdout)?;
     ensure!(summary["succeeded"] == count && summary["duplicates"] == 0, "{summary}");
-    let peak = peak.map_or("unknown".into(), |kilobytes| format!("{} MB", kilobytes / 1000));
-    let rate = count as f64 / seconds;
-    println!(
-        "{count} files of {mean_bytes} bytes: {seconds:.2} s, {rate:.0} a second, memory {peak}"
-    );
+    println!("{count} files of {mean_bytes} bytes");
+    for (end, time) in [("the command ends", until_exit), ("all is on disk", until_flushed)] {
+        let rate = count as f64 / time.as_secs_f64();
+        println!("  until {end}: {time:.2?}, {rate:.0} a second");
+    }
+    if let (Some(kilobytes), Some(before), Some(after)) = (peak, times_before, times_after) {
+        let [user, system] = [0, 1].map(|index| after[index] - before[index]);
+        println!("  user {user:.2}s, system {system:.2}s, memory {} MB", kilobytes / 1000);
+    }
     Ok(())
 }
 
 fn main() -> Result<()> {
-    // `cargo test --all-targets` runs this too, without the flag that `cargo bench` adds.
-    let default = if env::args().any(|argument| argument == "--bench") { 20_000 } else { 20 };
-    let counts: Vec<usize> = env::args().filter_map(|argument| argument.parse().ok()).collect();
-    if counts.is_empty() { measure(default) } else { counts.into_iter().try_for_each(measure) }
+    let mut counts: Vec<usize> = env::args().filter_map(|argument| argument.parse().ok()).collect();
+    if counts.is_empty() {
+        // `cargo test --all-targets` runs this too, without the flag that `cargo bench` adds.
+        counts.push(if env::args().any(|argument| argument == "--bench") { 20_000 } else { 20 });
+    }
+    // All go at the end: after many deletions, ext4 is slow to make files for some minutes.
+    let folders = counts.iter().map(|_| tempfile::tempdir()).collect::<Result<Vec<_>, _>>()?;
+    folders.iter().zip(counts).try_for_each(|(folder, count)| measure(folder.path(), count))
 }

@@ -2,6 +2,8 @@
 
 mod common;
 
+use std::path::PathBuf;
+
 use common::*;
 use heaviside::{
     AttributeType, Compiler, ComponentType, ConstantAddress, Dimension, ErrorKind, Guest,
@@ -57,6 +59,38 @@ fn an_attribute_that_is_later_multiplied_by_w_is_perspective() {
     let modes = [Interpolation::Perspective, Interpolation::Linear, Interpolation::Flat];
     assert_eq!([0x80, 0x90, 0xa0].map(|address| header.interpolation(address)), modes.map(Some));
     assert_eq!((header.color_mask(1), header.writes_depth()), (0, true));
+}
+
+#[test]
+fn code_that_leaves_only_r1_writes_the_depth_unless_a_setting_says_otherwise() {
+    let code = assembled("IPA.PASS R0, a[0x78], RZ; FMUL R1, R0, 0.5; EXIT");
+    let with = |settings: &str| only(&[("x.bin", &code), ("x.toml", settings.as_bytes())]);
+    let results = |settings| {
+        let header = header(with(settings).code(ProgramKind::Fragment).unwrap());
+        (header.color_mask(0), header.writes_depth())
+    };
+    assert_eq!(["", "color_targets = 0", "writes_depth = true"].map(results), [(0, true); 3]);
+    assert_eq!(["color_targets = 1", "writes_depth = false"].map(results), [(0xf, false); 2]);
+    let assumptions = with("").notes.assumptions;
+    assert!(assumptions.iter().any(|it| it.description.contains("writes_depth=false")));
+}
+
+#[test]
+fn the_depth_is_found_in_just_those_cases_that_write_it() {
+    let entries =
+        |folder: PathBuf| folder.read_dir().into_iter().flatten().map(|it| it.unwrap().path());
+    let mut wrong = Vec::new();
+    for folder in entries(data("corpus")).flat_map(entries) {
+        let case = Case::load(&folder).unwrap();
+        let Some(code) = case.code(ProgramKind::Fragment) else { continue };
+        let dump = only(&[("x_FS.ash", &code[ProgramHeader::SIZE..])]);
+        let [real, inferred] = [code, dump.code(ProgramKind::Fragment).unwrap()].map(header);
+        // A sample mask beside the depth makes the two look like a colour.
+        if real.writes_depth() != inferred.writes_depth() && !real.writes_sample_mask() {
+            wrong.push(folder);
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:?}");
 }
 
 #[test]

@@ -1,16 +1,20 @@
 //! Which registers a fragment program without a header leaves as its results.
 
-use heaviside_isa::{Instruction, Opcode, ProgramHeader, Source};
+use std::collections::HashSet;
+
+use heaviside_isa::{Fields, Instruction, Opcode, ProgramHeader, Source, op};
 
 use crate::code::{branch_target, instructions};
 
 /// Those of eight colour targets, and four more for the sample mask and the depth.
 const RESULT_REGISTERS: usize = 4 * (ProgramHeader::COLOR_TARGETS as usize + 1);
 
-/// The results, in the header's terms.
+/// Where the results end.
 pub(super) struct Results {
-    pub(super) targets: u32,
-    pub(super) writes_depth: bool,
+    /// The last group of four registers that holds one.
+    pub(super) last_group: u32,
+    /// Whether that group looks like the depth, and not like a colour.
+    pub(super) ends_in_depth: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -24,15 +28,18 @@ struct Register {
 }
 
 /// Compilers remove dead code, so a value that nothing reads is a result. Each target has four
-/// registers from `R0` up, and the depth is in the second register after the last target's.
+/// registers from `R0` up, and the depth is in the second register after the last target's: with no
+/// target, in `R1`.
 pub(super) fn results(code: &[u8]) -> Results {
     let mut registers = [Register::default(); RESULT_REGISTERS];
     let mut loop_tops = Vec::new();
-    for (address, instruction) in instructions(code) {
+    let end = end_of_results(code);
+    for (address, instruction) in instructions(code).take_while(|&(address, _)| address < end) {
         let span = vector_length(instruction);
+        let span_read = if converts_a_pair(instruction) { 2 } else { span };
         for source in instruction.sources() {
             let Source::Register(first) = source else { continue };
-            for register in registers.iter_mut().skip(first.0.into()).take(span) {
+            for register in registers.iter_mut().skip(first.0.into()).take(span_read) {
                 (register.is_unread, register.last_read) = (false, address);
             }
         }
@@ -56,10 +63,37 @@ pub(super) fn results(code: &[u8]) -> Results {
     // A result may be read too, so the groups below the last one with a result all count.
     let last = groups[..written].iter().rposition(|group| unread(group) > 0).unwrap_or(0);
     let depth = groups[last][1];
-    let writes_depth =
-        last > 0 && depth.is_unread && !depth.is_in_vector && unread(&groups[last]) == 1;
-    let targets = (1 + last as u32 - u32::from(writes_depth)).min(ProgramHeader::COLOR_TARGETS);
-    Results { targets, writes_depth }
+    let ends_in_depth = depth.is_unread && !depth.is_in_vector && unread(&groups[last]) == 1;
+    Results { last_group: last as u32, ends_in_depth }
+}
+
+/// The address of the last way out. What lies past it are arms of loops and branches that were
+/// moved there, whose values are read further up; but a subroutine may compute results.
+fn end_of_results(code: &[u8]) -> u32 {
+    let (mut exits, mut end) = (HashSet::new(), u32::MAX);
+    for (address, instruction) in instructions(code) {
+        let leads_out =
+            || branch_target(instruction, address).is_some_and(|it| exits.contains(&it));
+        match instruction.opcode() {
+            Opcode::Cal | Opcode::Jcal => return u32::MAX,
+            Opcode::Bra if leads_out() => end = address,
+            Opcode::Exit => {
+                exits.insert(address);
+                end = address;
+            }
+            _ => {}
+        }
+    }
+    end
+}
+
+fn converts_a_pair(instruction: Instruction) -> bool {
+    match instruction.opcode() {
+        Opcode::F2f => op::F2f::of(instruction).is_some_and(|it| it.type_a.bits() == 64),
+        Opcode::F2i => op::F2i::of(instruction).is_some_and(|it| it.type_a.bits() == 64),
+        Opcode::I2f => op::I2f::of(instruction).is_some_and(|it| it.type_a.bits() == 64),
+        _ => false,
+    }
 }
 
 /// The most registers that an operand of the instruction spans.

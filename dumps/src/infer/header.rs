@@ -3,8 +3,9 @@
 use heaviside::{OutputTopology, Stage};
 use heaviside_isa::{self as isa, ProgramHeader};
 
+use super::Log;
+use super::colors::{self, Results};
 use super::evidence::Evidence;
-use super::{Log, colors};
 use crate::HeaderSettings;
 
 /// The words that the hardware lets one geometry invocation emit.
@@ -40,21 +41,7 @@ pub(super) fn infer(
     });
 
     match stage {
-        Stage::Fragment => {
-            let results = colors::results(code);
-            let targets = log.choose(stage, "color_targets", given.color_targets.map(u32::from), results.targets, |count| {
-                format!("{count} colour target(s) of four components, as the registers left unread suggest")
-            });
-            (0..targets).for_each(|target| _ = header.set_color_mask(target, 0xf));
-            header.set_multiple_render_targets(true);
-            header.set_writes_depth(log.choose(
-                stage,
-                "writes_depth",
-                given.writes_depth,
-                results.writes_depth,
-                |writes| format!("the depth is {}written", if writes { "" } else { "not " }),
-            ));
-        }
+        Stage::Fragment => add_results(&mut header, code, given, log),
         Stage::TessControl => {
             header.set_patch_attributes((evidence.patch_bytes / 4).max(6));
             header.set_threads_per_primitive(log.choose(
@@ -70,6 +57,31 @@ pub(super) fn infer(
         _ => {}
     }
     Some(header)
+}
+
+fn add_results(header: &mut ProgramHeader, code: &[u8], given: HeaderSettings, log: &mut Log) {
+    let (stage, given_targets) = (Stage::Fragment, given.color_targets.map(u32::from));
+    let Results { last_group, ends_in_depth } = colors::results(code);
+    let seems_written = ends_in_depth && given_targets.is_none_or(|count| count == last_group);
+    let writes_depth = log.choose(stage, "writes_depth", given.writes_depth, seems_written, |it| {
+        if it {
+            format!(
+                "R{} is the depth, as it alone of its four is left unread; if it is the green of \
+                 a colour, give writes_depth=false",
+                4 * last_group + 1
+            )
+        } else {
+            "the depth is not written".into()
+        }
+    });
+    let likeliest = last_group + u32::from(!(ends_in_depth && writes_depth));
+    let likeliest = likeliest.min(ProgramHeader::COLOR_TARGETS);
+    let targets = log.choose(stage, "color_targets", given_targets, likeliest, |count| {
+        format!("{count} colour target(s) of four components, as the registers left unread suggest")
+    });
+    (0..targets).for_each(|target| _ = header.set_color_mask(target, 0xf));
+    header.set_multiple_render_targets(true);
+    header.set_writes_depth(writes_depth);
 }
 
 fn add_geometry(

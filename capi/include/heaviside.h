@@ -50,7 +50,8 @@ enum HvErrorCode
  {
   // There is no error.
   HV_ERROR_CODE_NONE,
-  // A null pointer, an unknown name or number, or a struct without its size.
+  // A null pointer, an unknown name or number, a struct without its size, or a profile that no
+  // host can have.
   HV_ERROR_CODE_ARGUMENT,
   // A fault of the library.
   HV_ERROR_CODE_INTERNAL,

@@ -57,6 +57,15 @@ pub(crate) unsafe fn give<T>(out: *mut T, value: T) -> Result<(), Error> {
     Ok(())
 }
 
+pub(crate) unsafe fn give_json(
+    out: *mut *mut c_char,
+    json: serde_json::Result<String>,
+) -> Result<(), Error> {
+    let json = c_string(json.map_err(Error::argument)?);
+    // SAFETY: the caller passes room for a pointer. The first write checks it, so that nothing leaks.
+    unsafe { give(out, std::ptr::null_mut()).and_then(|()| give(out, json.into_raw())) }
+}
+
 pub(crate) fn element<T>(elements: &[T], index: usize) -> Result<&T, Error> {
     let count = elements.len();
     elements.get(index).ok_or_else(|| Error::argument(format!("no element {index} of {count}")))

@@ -1,5 +1,8 @@
 //! The enumerations that C shares with Rust. Their numbers are part of the ABI: add only at the end.
 //!
+//! They are spelled out because cbindgen reads only source text, and so that a change of order in
+//! `heaviside` changes no number. A variant that only one side has does not compile.
+//!
 //! What comes from C is a plain integer until it has been checked.
 #![allow(missing_docs, reason = "each variant means what its namesake in `heaviside` does")]
 

@@ -13,7 +13,8 @@ use crate::boundary::c_string;
 pub enum ErrorCode {
     /// There is no error.
     None,
-    /// A null pointer, an unknown name or number, or a struct without its size.
+    /// A null pointer, an unknown name or number, a struct without its size, or a profile that no
+    /// host can have.
     Argument,
     /// A fault of the library.
     Internal,
@@ -70,6 +71,7 @@ impl From<&heaviside::Error> for Error {
             }
             ErrorKind::MissingFeature(_) => ErrorCode::MissingFeature,
             ErrorKind::Limit { .. } => ErrorCode::Limit,
+            ErrorKind::BadProfile(_) => ErrorCode::Argument,
             ErrorKind::Internal(_) => ErrorCode::Internal,
             _ => ErrorCode::BadProgram,
         };
@@ -109,6 +111,17 @@ pub extern "C" fn hv_error_free(error: Option<Box<Error>>) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_impossible_profile_is_the_callers_fault_and_not_the_guests() {
+        let mut profile = heaviside::Profile::vulkan();
+        profile.limits.min_subgroup_size = 0;
+        let mut guest = heaviside::Snapshot::default();
+        guest.programs.entry(heaviside::ProgramKind::Compute).or_default();
+        let outcome =
+            heaviside::Compiler::new().translate(&guest, &profile, &mut Default::default());
+        assert_eq!(Error::from(&outcome.unwrap_err()).code, ErrorCode::Argument);
+    }
 
     #[test]
     fn a_panic_becomes_an_error() {

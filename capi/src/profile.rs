@@ -5,7 +5,7 @@ use std::ffi::c_char;
 use heaviside::Profile;
 use serde_json::Value;
 
-use crate::boundary::{c_string, give, required, text};
+use crate::boundary::{give, give_json, required, text};
 use crate::error::{Error, guard};
 
 /// Makes a built-in profile, such as "vulkan", "vulkan-minimal", "opengl" or "opengl-spirv".
@@ -59,13 +59,4 @@ pub unsafe extern "C" fn hv_profile_json(
 #[unsafe(no_mangle)]
 pub extern "C" fn hv_profile_free(profile: Option<Box<Profile>>) {
     drop(profile);
-}
-
-pub(crate) unsafe fn give_json(
-    out: *mut *mut c_char,
-    json: serde_json::Result<String>,
-) -> Result<(), Error> {
-    let json = c_string(json.map_err(Error::argument)?);
-    // SAFETY: the caller passes room for a pointer. The first write checks it, so that nothing leaks.
-    unsafe { give(out, std::ptr::null_mut()).and_then(|()| give(out, json.into_raw())) }
 }

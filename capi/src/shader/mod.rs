@@ -1,15 +1,17 @@
 //! A shader's code and resource table.
 
+mod binding;
+mod support;
+
 use std::ffi::c_char;
 
-use heaviside::{Semantic, Shader, Source};
+pub use binding::{Binding, SourceKind};
+use heaviside::{Semantic, Shader};
+pub use support::{SupportKind, SupportWord};
 
-use crate::boundary::{Growable, Text, element, required, write};
-use crate::enums::{BindingKind, ComponentType, Dimension, Format, Mirrored, Stage};
+use crate::boundary::{Growable, Text, element, give_json, required, write};
+use crate::enums::{ComponentType, Mirrored, Stage};
 use crate::error::{Error, guard};
-use crate::guest::HandleLocation;
-use crate::profile::give_json;
-use crate::state::ConstantAddress;
 
 /// One host stage. Its pointers live as long as the shader.
 #[repr(C)]
@@ -50,118 +52,6 @@ pub struct ShaderInfo {
     pub clip_distance_mask: u8,
 }
 
-/// What the embedder must bind for a resource.
-#[repr(u32)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SourceKind {
-    /// The stage's constant buffer `address.bank`.
-    Bank,
-    /// The guest memory that the 16-byte descriptor at `address` names: a 64-bit address, then a
-    /// 32-bit size. Where that is no mapped memory, any buffer will do.
-    Descriptor,
-    /// The guest memory from the bare 64-bit pointer at `address` to the end of its mapping.
-    Pointer,
-    /// The texture or image that `handle` names.
-    Handle,
-    /// The guest's whole texture pool, as an array.
-    TexturePool,
-    /// The guest's whole sampler pool, as an array.
-    SamplerPool,
-    /// The stage's support block.
-    Support,
-    /// A sorted table of 32-byte entries: a guest address, a size and a device address, as 64-bit words.
-    MemoryMap,
-    /// A word that is zero before the first use.
-    Lock,
-    /// `stride` bytes for each workgroup of the dispatch, with any contents.
-    WorkgroupScratch,
-    /// Nothing.
-    Internal,
-}
-
-/// One descriptor, or one array of them.
-#[repr(C)]
-pub struct Binding {
-    /// The size of this struct.
-    pub size: usize,
-    /// Its name in the output.
-    pub name: Text,
-    /// The kind of descriptor.
-    pub kind: BindingKind,
-    /// The descriptor set; 0 on OpenGL.
-    pub set: u32,
-    /// The binding number.
-    pub binding: u32,
-    /// The length of the array, or 1.
-    pub count: u32,
-    /// Where the guest keeps it, which says which of the next three count.
-    pub source: SourceKind,
-    /// A place in the stage's constant buffers.
-    pub address: ConstantAddress,
-    /// Where its handle is.
-    pub handle: HandleLocation,
-    /// Bytes between the handles of an array, or for each workgroup.
-    pub stride: u32,
-    /// The shape that the view of a texture or an image must have.
-    pub dimension: Dimension,
-    /// The type of its texels.
-    pub return_type: ComponentType,
-    /// Whether its view must have `format`, and not the guest's.
-    pub has_format: bool,
-    /// That format.
-    pub format: Format,
-    /// The bytes of a buffer that the program can reach; UINT32_MAX if only the bound range limits them.
-    pub bytes_used: u32,
-    /// The program reads it.
-    pub read: bool,
-    /// The program writes it.
-    pub written: bool,
-    /// It is sampled with a depth reference.
-    pub shadow: bool,
-    /// It is a multisample texture.
-    pub multisample: bool,
-    /// It may be bound at a scaled resolution.
-    pub rescalable: bool,
-}
-
-/// What a word of a support block holds.
-#[repr(u32)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SupportKind {
-    /// An integer: bytes from the start of the range bound for the descriptor at `address` to the
-    /// guest's address.
-    StorageRemainder,
-    /// A float: the host size of the texture that `handle` names, divided by the guest's.
-    TextureScale,
-    /// A float: the host size of the render targets, divided by the guest's.
-    RenderScale,
-    /// A float: the guest's width of the render area.
-    RenderWidth,
-    /// A float: the guest's height of the render area.
-    RenderHeight,
-    /// A float: the reference of the alpha test.
-    AlphaReference,
-    /// A float: the fixed point size.
-    PointSize,
-    /// An integer: the first instance of the draw.
-    BaseInstance,
-    /// An integer: the samples in each pixel of the render targets.
-    SampleCount,
-}
-
-/// One 32-bit word of a support block, which the embedder fills at each draw.
-#[repr(C)]
-pub struct SupportWord {
-    /// The size of this struct.
-    pub size: usize,
-    /// What it holds.
-    pub kind: SupportKind,
-    /// The storage descriptor concerned.
-    pub address: ConstantAddress,
-    /// The texture concerned.
-    pub handle: HandleLocation,
-}
-
 /// A vertex attribute, a varying or a colour target.
 #[repr(C)]
 pub struct Variable {
@@ -195,10 +85,6 @@ pub struct Approximation {
 // SAFETY: after the size, each has integers, flags, raw pointers and enumerations that start at zero.
 unsafe impl Growable for ShaderInfo {}
 // SAFETY: as above.
-unsafe impl Growable for Binding {}
-// SAFETY: as above.
-unsafe impl Growable for SupportWord {}
-// SAFETY: as above.
 unsafe impl Growable for Variable {}
 // SAFETY: as above.
 unsafe impl Growable for Approximation {}
@@ -229,77 +115,6 @@ impl From<&Shader> for ShaderInfo {
             output_vertices: table.modes.output_vertices,
             color_mask: table.color_mask,
             clip_distance_mask: table.clip_distance_mask,
-        }
-    }
-}
-
-impl From<&heaviside::Binding> for Binding {
-    fn from(binding: &heaviside::Binding) -> Self {
-        let (mut address, mut handle, mut stride) = Default::default();
-        let source;
-        match binding.source {
-            Source::Bank(bank) => {
-                (source, address) = (SourceKind::Bank, ConstantAddress { bank, offset: 0 });
-            }
-            Source::Descriptor(at) => (source, address) = (SourceKind::Descriptor, at.into()),
-            Source::Pointer(at) => (source, address) = (SourceKind::Pointer, at.into()),
-            Source::Handle { location, stride: bytes } => {
-                (source, handle, stride) = (SourceKind::Handle, location.into(), bytes.into());
-            }
-            Source::TexturePool => source = SourceKind::TexturePool,
-            Source::SamplerPool => source = SourceKind::SamplerPool,
-            Source::Support => source = SourceKind::Support,
-            Source::MemoryMap => source = SourceKind::MemoryMap,
-            Source::Lock => source = SourceKind::Lock,
-            Source::WorkgroupScratch(bytes) => {
-                (source, stride) = (SourceKind::WorkgroupScratch, bytes)
-            }
-            Source::Internal => source = SourceKind::Internal,
-        }
-        Self {
-            size: size_of::<Self>(),
-            name: binding.name.as_str().into(),
-            kind: binding.kind.into(),
-            set: binding.set,
-            binding: binding.binding,
-            count: binding.count,
-            source,
-            address,
-            handle,
-            stride,
-            dimension: binding.dimension.map_or(Dimension::Buffer, Into::into),
-            return_type: binding.return_type.unwrap_or_default().into(),
-            has_format: binding.format.is_some(),
-            format: binding.format.map_or(Format::R8Unorm, Into::into),
-            bytes_used: binding.bytes_used.unwrap_or(u32::MAX),
-            read: binding.flags.read,
-            written: binding.flags.written,
-            shadow: binding.flags.shadow,
-            multisample: binding.flags.multisample,
-            rescalable: binding.flags.rescalable,
-        }
-    }
-}
-
-impl From<&heaviside::SupportValue> for SupportWord {
-    fn from(value: &heaviside::SupportValue) -> Self {
-        use heaviside::SupportValue::*;
-        let word = |kind| {
-            let (address, handle) = Default::default();
-            Self { size: size_of::<Self>(), kind, address, handle }
-        };
-        match *value {
-            StorageRemainder(at) => {
-                Self { address: at.into(), ..word(SupportKind::StorageRemainder) }
-            }
-            TextureScale(at) => Self { handle: at.into(), ..word(SupportKind::TextureScale) },
-            RenderScale => word(SupportKind::RenderScale),
-            RenderWidth => word(SupportKind::RenderWidth),
-            RenderHeight => word(SupportKind::RenderHeight),
-            AlphaReference => word(SupportKind::AlphaReference),
-            PointSize => word(SupportKind::PointSize),
-            BaseInstance => word(SupportKind::BaseInstance),
-            SampleCount => word(SupportKind::SampleCount),
         }
     }
 }

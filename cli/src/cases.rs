@@ -82,12 +82,3 @@ fn load(entry: Result<Entry, walkdir::Error>) -> (Origin, Result<Case>) {
         }
     }
 }
-
-/// Text from the inputs on one line, with nothing that a terminal or an XML parser would act on.
-pub fn printable(text: impl std::fmt::Display) -> String {
-    let escape = |letter: char| {
-        let is_special = letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}');
-        if is_special { letter.escape_debug().collect() } else { String::from(letter) }
-    };
-    format!("{text:#}").chars().map(escape).collect()
-}

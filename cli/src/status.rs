@@ -1,4 +1,4 @@
-//! How a command ends.
+//! How a command ends, and what it says of its failures.
 
 use std::fmt::{self, Display};
 use std::io::{self, Write};
@@ -38,6 +38,15 @@ pub fn usage(message: impl Display) -> anyhow::Error {
 /// Writes a line to the standard error. If that fails, there is nobody left to tell.
 pub fn report(message: impl Display) {
     let _ = writeln!(io::stderr(), "error: {message:#}");
+}
+
+/// Text from the inputs on one line, with nothing that a terminal or an XML parser would act on.
+pub fn printable(text: impl Display) -> String {
+    let escape = |letter: char| {
+        let is_special = letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}');
+        if is_special { letter.escape_debug().collect() } else { String::from(letter) }
+    };
+    format!("{text:#}").chars().map(escape).collect()
 }
 
 pub fn exit_code(result: anyhow::Result<Status>) -> ExitCode {

@@ -8,13 +8,13 @@ use clap::Args;
 use heaviside::Preset;
 use heaviside_dumps::{Case, Overlay};
 
-use crate::cases::{CaseOptions, printable};
+use crate::cases::CaseOptions;
 use crate::device::ReplayOptions;
 use crate::input::Origin;
 use crate::output::write_whole;
 use crate::profile::resolve;
 use crate::report::{Column, Comparison, Matrix, Row, details, page};
-use crate::status::{Status, usage};
+use crate::status::{Status, printable, usage};
 
 /// The file name that stands for the standard output.
 const STDOUT: &str = "-";

@@ -6,10 +6,9 @@ use anyhow::Result;
 use clap::Subcommand;
 use heaviside::{Api, Preset};
 
-use crate::cases::printable;
 use crate::device::DeviceOptions;
 use crate::profile::ProfileOptions;
-use crate::status::Status;
+use crate::status::{Status, printable};
 
 #[derive(Subcommand)]
 pub enum ProfileCommand {

@@ -8,13 +8,13 @@ use clap::Args;
 use heaviside_dumps::{Case, case::Output};
 use heaviside_replay::{Outputs, check};
 
-use crate::cases::{CaseOptions, printable};
+use crate::cases::CaseOptions;
 use crate::device::ReplayOptions;
 use crate::input::Origin;
 use crate::output::{make_folder, write_whole};
 use crate::picture::picture;
 use crate::profile::ProfileOptions;
-use crate::status::Status;
+use crate::status::{Status, printable};
 
 #[derive(Args)]
 pub struct Run {

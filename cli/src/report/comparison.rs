@@ -6,8 +6,8 @@ use heaviside_dumps::case::{Element, Expectation, Output};
 use heaviside_replay::{Contents, Mismatch, Outputs, Tolerance, check};
 
 use super::matrix::{Cell, Column, Finding, Row, Verdict};
-use crate::cases::printable;
 use crate::device::Attempt;
+use crate::status::printable;
 
 /// What findings call the case's own expectations.
 pub const EXPECTED: &str = "expected";

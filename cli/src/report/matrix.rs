@@ -7,7 +7,7 @@ use heaviside_replay::Mismatch;
 use maud::{PreEscaped, html};
 use serde::Serialize;
 
-use crate::cases::printable;
+use crate::status::printable;
 
 #[derive(Serialize)]
 pub struct Matrix {

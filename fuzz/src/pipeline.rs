@@ -132,7 +132,6 @@ fn plausible_header(kind: ProgramKind, noise: &[u8]) -> Vec<u8> {
     use heaviside_isa::Stage::*;
     let stage = match kind {
         ProgramKind::Compute => return Vec::new(),
-
         ProgramKind::VertexA | ProgramKind::Vertex => Vertex,
         ProgramKind::TessControl => TessellationControl,
         ProgramKind::TessEval => TessellationEvaluation,

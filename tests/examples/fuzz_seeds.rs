@@ -87,8 +87,6 @@ impl Seeds {
                 records.push(lz4_flex::block::decompress_size_prepended(&row?)?);
             }
         }
-        // Closing the last connection moves the log into the file.
-        drop(database);
         self.add("cache_record", records.join(SEPARATOR))?;
         self.add("cache_file", fs::read(path)?)
     }

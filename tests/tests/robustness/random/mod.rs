@@ -28,23 +28,6 @@ fn difference(expected: &Results, found: &Results) -> Option<String> {
     Some(format!("word {word} is {:#x}, not {:#x}", found[word], expected[word]))
 }
 
-/// Takes out as many lines as leave a program that still fails.
-fn shrink(mut program: Program, fails: impl Fn(&Program) -> bool) -> Program {
-    let mut stride = program.lines.len();
-    while stride > 1 {
-        stride = stride.div_ceil(2);
-        for start in (0..program.lines.len()).step_by(stride).rev() {
-            let (mut smaller, range) =
-                (program.clone(), start..program.lines.len().min(start + stride));
-            let taken = smaller.lines.extract_if(range, |line| line.is_optional).count();
-            if taken > 0 && fails(&smaller) {
-                program = smaller;
-            }
-        }
-    }
-    program
-}
-
 /// The first disagreement with the unoptimised `vulkan` profile, and a program that shows it.
 fn disagreement(seed: u64) -> Option<String> {
     let program = Program::new(seed, STATEMENTS);
@@ -56,7 +39,7 @@ fn disagreement(seed: u64) -> Option<String> {
         let cause = difference(&expected, &results(&program, &profile))?;
         let differs = |it: &Program| difference(&results(it, &plain), &results(it, &profile));
         let shown = match std::env::var_os("HEAVISIDE_SHRINK") {
-            Some(_) => shrink(program.clone(), |it| differs(it).is_some()),
+            Some(_) => program.clone().shrink(|it| differs(it).is_some()),
             None => program.clone(),
         };
         let (optimize, text) = (profile.optimize, shown.text());

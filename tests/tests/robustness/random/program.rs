@@ -9,6 +9,8 @@
 //! | R18, R19 | the address of its slot in global memory |
 //! | R20 and up | a counter for each loop |
 
+use std::ops::Range;
+
 use fastrand::Rng;
 use heaviside_tests::Dispatch;
 
@@ -21,18 +23,12 @@ const SLOT: u32 = 32;
 const RESULTS: u32 = 64;
 const DEEPEST: u32 = 4;
 
-/// A piece of assembly.
-#[derive(Clone)]
-pub struct Line {
-    pub text: String,
-    /// Whether the program stays valid without it.
-    pub is_optional: bool,
-}
-
 #[derive(Clone)]
 pub struct Program {
-    pub lines: Vec<Line>,
-    pub has_floats: bool,
+    lines: Vec<String>,
+    /// The runs of lines that the program stays valid without, each after those inside it.
+    pieces: Vec<Range<usize>>,
+    has_floats: bool,
     seed: u64,
 }
 
@@ -67,10 +63,12 @@ impl Place {
     }
 }
 
+#[derive(Default)]
 struct Writer {
     random: Rng,
     has_floats: bool,
-    lines: Vec<Line>,
+    lines: Vec<String>,
+    pieces: Vec<Range<usize>>,
     labels: u32,
     counters: u32,
     subroutines: Vec<String>,
@@ -80,14 +78,31 @@ impl Program {
     /// The program of a seed, with about this many statements at its top level.
     pub fn new(seed: u64, statements: usize) -> Self {
         let has_floats = seed % 3 == 2;
-        let (random, lines, subroutines) = (Rng::with_seed(seed), Vec::new(), Vec::new());
-        let mut writer = Writer { random, has_floats, lines, labels: 0, counters: 20, subroutines };
+        let random = Rng::with_seed(seed);
+        let mut writer = Writer { random, has_floats, counters: 20, ..Writer::default() };
         writer.program(statements);
-        Self { lines: writer.lines, has_floats, seed }
+        Self { lines: writer.lines, pieces: writer.pieces, has_floats, seed }
+    }
+
+    /// Takes out as many pieces as leave a program that still fails, the outermost first.
+    pub fn shrink(mut self, fails: impl Fn(&Self) -> bool) -> Self {
+        loop {
+            let before = self.text();
+            for piece in self.pieces.clone().into_iter().rev() {
+                let mut smaller = self.clone();
+                smaller.lines[piece].fill(String::new());
+                if smaller.lines != self.lines && fails(&smaller) {
+                    self = smaller;
+                }
+            }
+            if self.text() == before {
+                return self;
+            }
+        }
     }
 
     pub fn text(&self) -> String {
-        self.lines.iter().flat_map(|line| [&line.text, "\n"]).collect()
+        self.lines.iter().filter(|line| !line.is_empty()).flat_map(|line| [line, "\n"]).collect()
     }
 
     /// Its results are buffers 0 and 2.
@@ -109,11 +124,12 @@ impl Program {
 
 impl Writer {
     fn put(&mut self, text: impl Into<String>) {
-        self.lines.push(Line { text: text.into(), is_optional: false });
+        self.lines.push(text.into());
     }
 
     fn put_optional(&mut self, text: String) {
-        self.lines.push(Line { text, is_optional: true });
+        self.pieces.push(self.lines.len()..self.lines.len() + 1);
+        self.put(text);
     }
 
     fn label(&mut self) -> String {
@@ -193,6 +209,7 @@ impl Writer {
     }
 
     fn statement(&mut self, place: Place) {
+        let start = self.lines.len();
         let has_room = place.depth < DEEPEST && self.counters < 200;
         match self.random.u32(..16 + 4 * place.depth) {
             0 | 1 if has_room => self.branch(place),
@@ -210,6 +227,9 @@ impl Writer {
                 self.put_optional(line);
             }
             _ => self.computation(),
+        }
+        if self.lines.len() > start + 1 {
+            self.pieces.push(start..self.lines.len());
         }
     }
 

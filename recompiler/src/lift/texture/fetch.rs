@@ -122,8 +122,8 @@ impl Lifter<'_> {
         for (position, float) in floats.iter_mut().enumerate().take(format.components()) {
             let integer = self.b.extract(integers, position);
             let whole = self.b.convert(Op::SignedToFloat, Type::F32, integer);
-            let ratio = self.compute(Op::FDiv, [whole, largest]);
-            *float = self.compute(Op::FMax, [ratio, lowest]);
+            let ratio = self.loose_op(Op::FDiv, [whole, largest]);
+            *float = self.loose_op(Op::FMax, [ratio, lowest]);
         }
         self.b.vector(&floats)
     }
@@ -132,10 +132,10 @@ impl Lifter<'_> {
         let (largest, lowest, highest) =
             (self.snorm_scale(format), self.b.float(-1.0), self.b.float(1.0));
         floats.map(|float| {
-            let above = self.compute(Op::FMax, [float, lowest]);
-            let ratio = self.compute(Op::FMin, [above, highest]);
-            let scaled = self.compute(Op::FMul, [ratio, largest]);
-            let whole = self.compute(Op::RoundEven, [scaled]);
+            let above = self.loose_op(Op::FMax, [float, lowest]);
+            let ratio = self.loose_op(Op::FMin, [above, highest]);
+            let scaled = self.loose_op(Op::FMul, [ratio, largest]);
+            let whole = self.loose_op(Op::RoundEven, [scaled]);
             let integer = self.b.convert(Op::FloatToSigned, Type::U32, whole);
             let is_nan = self.b.is_nan(float);
             self.b.select(is_nan, Builder::ZERO, integer)

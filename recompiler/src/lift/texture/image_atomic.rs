@@ -39,22 +39,12 @@ impl Lifter<'_> {
         let data = self.registers(data);
         self.access_surface(&surface, |lifter, target| {
             let is_signed = target.component_type() == ComponentType::Sint;
-            let ty = match ty {
-                AtomicType::Surface32 => {
-                    if is_signed {
-                        AtomicType::S32
-                    } else {
-                        AtomicType::U32
-                    }
-                }
-                AtomicType::Surface64 => {
-                    if is_signed {
-                        AtomicType::S64
-                    } else {
-                        AtomicType::U64
-                    }
-                }
-                ty => ty,
+            let ty = match (ty, is_signed) {
+                (AtomicType::Surface32, true) => AtomicType::S32,
+                (AtomicType::Surface32, false) => AtomicType::U32,
+                (AtomicType::Surface64, true) => AtomicType::S64,
+                (AtomicType::Surface64, false) => AtomicType::U64,
+                _ => ty,
             };
             lifter.update_texel(
                 &surface,

@@ -1,7 +1,7 @@
 //! The instructions that sample, gather and fetch.
 
 use heaviside_ir::{Builder, Dimension, Op, Type, Value};
-use heaviside_isa::{GatherOffsets, LodMode, op};
+use heaviside_isa::{self as isa, GatherOffsets, LodMode, op};
 
 use super::arguments::{Arguments, OffsetLayout, dimension_of, position_count};
 use super::fetch::Plane;
@@ -86,16 +86,9 @@ impl Lifter<'_> {
 
     pub(in crate::lift) fn tld(&mut self, op: op::Tld) -> Lifted {
         let dimension = dimension_of(op.dimension)?;
-        let mut arguments = Arguments::new(op.a, position_count(dimension), op.b);
-        let mut lookup =
-            self.lookup_arguments(op.handle, dimension, dimension.is_array(), &mut arguments);
-        let plane = self.fetch_arguments(
-            &mut lookup,
-            op.lod,
-            op.has_offset,
-            op.multisample,
-            &mut arguments,
-        );
+        let arguments = Arguments::new(op.a, position_count(dimension), op.b);
+        let extras = [op.lod == LodMode::Level, op.has_offset, op.multisample];
+        let (lookup, plane) = self.fetch_arguments(op.handle, dimension, extras, arguments);
         let texel = self.fetch(lookup, plane, op.clamp_to_edge)?;
         self.set_texel(op.dest, op.mask, texel);
         self.set_resident(op.dest_predicate);
@@ -104,22 +97,13 @@ impl Lifter<'_> {
 
     pub(in crate::lift) fn tlds(&mut self, op: op::Tlds) -> Lifted {
         let dimension = dimension_of(op.dimension)?;
-        let extras = [op.lod == LodMode::Level, op.has_offset, op.multisample].map(usize::from);
-        let mut arguments = match dimension {
+        let extras = [op.lod == LodMode::Level, op.has_offset, op.multisample];
+        let count = dimension.coordinates() + extras.map(usize::from).iter().sum::<usize>();
+        let arguments = match dimension {
             Dimension::D2Array => Arguments::new(op.a, 1, op.b),
-            _ => {
-                Arguments::short(op.a, op.b, dimension.coordinates() + extras.iter().sum::<usize>())
-            }
+            _ => Arguments::short(op.a, op.b, count),
         };
-        let mut lookup =
-            self.lookup_arguments(op.handle, dimension, dimension.is_array(), &mut arguments);
-        let plane = self.fetch_arguments(
-            &mut lookup,
-            op.lod,
-            op.has_offset,
-            op.multisample,
-            &mut arguments,
-        );
+        let (lookup, plane) = self.fetch_arguments(op.handle, dimension, extras, arguments);
         let texel = self.fetch(lookup, plane, false)?;
         self.set_short_texel([op.dest, op.dest2], op.mask, op.half, texel);
         Ok(())
@@ -171,20 +155,21 @@ impl Lifter<'_> {
         }
     }
 
-    /// Reads the level, the offset and the sample number of a fetch.
     fn fetch_arguments(
         &mut self,
-        lookup: &mut Lookup,
-        lod: LodMode,
-        has_offset: bool,
-        multisample: bool,
-        arguments: &mut Arguments,
-    ) -> Plane {
-        let level =
-            self.argument_if(lod == LodMode::Level, arguments).present().unwrap_or(Builder::ZERO);
+        handle: isa::Handle,
+        dimension: Dimension,
+        [has_level, has_offset, has_sample]: [bool; 3],
+        mut arguments: Arguments,
+    ) -> (Lookup, Plane) {
+        let arguments = &mut arguments;
+        let mut lookup = self.lookup_arguments(handle, dimension, dimension.is_array(), arguments);
+        let level = if has_level { self.argument(arguments) } else { Builder::ZERO };
         let offset = self.argument_if(has_offset, arguments);
-        lookup.offset = self.unpack_offset(offset, lookup.dimension, OffsetLayout::SAMPLE);
-        if multisample { Plane::Sample(self.argument(arguments)) } else { Plane::Level(level) }
+        lookup.offset = self.unpack_offset(offset, dimension, OffsetLayout::SAMPLE);
+        let plane =
+            if has_sample { Plane::Sample(self.argument(arguments)) } else { Plane::Level(level) };
+        (lookup, plane)
     }
 
     /// The level clamp in the 12 bits from `start` on.
@@ -192,6 +177,6 @@ impl Lifter<'_> {
         let steps = self.b.field(word, start, 12, false);
         let steps = self.b.convert(Op::UnsignedToFloat, Type::F32, steps);
         let step = self.b.float(1.0 / LEVEL_STEPS);
-        self.compute(Op::FMul, [steps, step])
+        self.loose_op(Op::FMul, [steps, step])
     }
 }

@@ -11,7 +11,9 @@ impl Lifter<'_> {
     pub(super) fn implicit_gradients(&mut self, lookup: &Lookup, bias: Value) -> Level {
         let gradients = [Op::DerivativeX, Op::DerivativeY].map(|op| {
             lookup.coordinates.map(|coordinate| {
-                coordinate.present().map_or(coordinate, |coordinate| self.compute(op, [coordinate]))
+                coordinate
+                    .present()
+                    .map_or(coordinate, |coordinate| self.loose_op(op, [coordinate]))
             })
         });
         Level::Gradients(
@@ -20,10 +22,10 @@ impl Lifter<'_> {
     }
 
     fn bias_gradients(&mut self, gradients: [Triple; 2], bias: Value) -> [Triple; 2] {
-        let factor = self.compute(Op::Exp2, [bias]);
+        let factor = self.loose_op(Op::Exp2, [bias]);
         gradients.map(|gradient| {
             gradient.map(|slope| {
-                slope.present().map_or(slope, |slope| self.compute(Op::FMul, [slope, factor]))
+                slope.present().map_or(slope, |slope| self.loose_op(Op::FMul, [slope, factor]))
             })
         })
     }
@@ -42,19 +44,19 @@ impl Lifter<'_> {
             Level::Implicit(bias) => {
                 let levels = self.implicit_levels(view, lookup);
                 let level = self.b.extract(levels, 1);
-                bias.present().map_or(level, |bias| self.compute(Op::FAdd, [level, bias]))
+                bias.present().map_or(level, |bias| self.loose_op(Op::FAdd, [level, bias]))
             }
             Level::Gradients(gradients) => {
                 let density = self.texels_per_unit(view, lookup);
                 let [along_x, along_y] = gradients.map(|gradient| {
                     (0..lookup.dimension.coordinates()).fold(Builder::ZERO, |sum, axis| {
-                        let texels = self.compute(Op::FMul, [gradient[axis], density[axis]]);
-                        self.compute(Op::Fma, [texels, texels, sum])
+                        let texels = self.loose_op(Op::FMul, [gradient[axis], density[axis]]);
+                        self.loose_op(Op::Fma, [texels, texels, sum])
                     })
                 });
-                let square = self.compute(Op::FMax, [along_x, along_y]);
-                let length = self.compute(Op::Sqrt, [square]);
-                self.compute(Op::Log2, [length])
+                let square = self.loose_op(Op::FMax, [along_x, along_y]);
+                let length = self.loose_op(Op::Sqrt, [square]);
+                self.loose_op(Op::Log2, [length])
             }
         }
     }
@@ -66,14 +68,14 @@ impl Lifter<'_> {
             return size;
         }
         let major = self.major_axis(lookup.coordinates);
-        let width = self.compute(Op::FAdd, [major, major]);
-        [self.compute(Op::FDiv, [size[0], width]); 3]
+        let width = self.loose_op(Op::FAdd, [major, major]);
+        [self.loose_op(Op::FDiv, [size[0], width]); 3]
     }
 
     fn major_axis(&mut self, direction: Triple) -> Value {
         let [x, y, z] = direction.map(|coordinate| self.b.fabs(coordinate));
-        let larger = self.compute(Op::FMax, [x, y]);
-        self.compute(Op::FMax, [larger, z])
+        let larger = self.loose_op(Op::FMax, [x, y]);
+        self.loose_op(Op::FMax, [larger, z])
     }
 
     /// The same level, but at least `lowest`. A bias keeps anisotropic filtering, as a level would not.
@@ -85,23 +87,23 @@ impl Lifter<'_> {
         lowest: Value,
     ) -> Level {
         if let Level::Explicit(level) = level {
-            return Level::Explicit(self.compute(Op::FMax, [level, lowest]));
+            return Level::Explicit(self.loose_op(Op::FMax, [level, lowest]));
         }
         self.approximate(
             "a level clamp is a bias, which cannot raise a sample whose gradients are zero",
         );
         let number = self.level_number(view, lookup, level);
-        let shortfall = self.compute(Op::FSub, [lowest, number]);
-        let shortfall = self.compute(Op::FMax, [shortfall, Builder::ZERO]);
+        let shortfall = self.loose_op(Op::FSub, [lowest, number]);
+        let shortfall = self.loose_op(Op::FMax, [shortfall, Builder::ZERO]);
         let most = self.b.float(32.0);
-        let shortfall = self.compute(Op::FMin, [shortfall, most]);
+        let shortfall = self.loose_op(Op::FMin, [shortfall, most]);
         match level {
             Level::Gradients(gradients) => {
                 Level::Gradients(self.bias_gradients(gradients, shortfall))
             }
             Level::Implicit(Value::NONE) => Level::Implicit(shortfall),
             Level::Implicit(bias) | Level::Explicit(bias) => {
-                Level::Implicit(self.compute(Op::FAdd, [bias, shortfall]))
+                Level::Implicit(self.loose_op(Op::FAdd, [bias, shortfall]))
             }
         }
     }
@@ -135,8 +137,8 @@ impl Lifter<'_> {
     /// Gradients that span a square of the level's texel size.
     fn gradients_of_level(&mut self, view: View<'_>, lookup: &Lookup, level: Value) -> [Triple; 2] {
         let density = self.texels_per_unit(view, lookup);
-        let texels = self.compute(Op::Exp2, [level]);
-        let [u, v] = [0, 1].map(|axis| self.compute(Op::FDiv, [texels, density[axis]]));
+        let texels = self.loose_op(Op::Exp2, [level]);
+        let [u, v] = [0, 1].map(|axis| self.loose_op(Op::FDiv, [texels, density[axis]]));
         let zero = Builder::ZERO;
         if lookup.dimension != Dimension::Cube {
             return [[u, zero, zero], [zero, v, zero]];

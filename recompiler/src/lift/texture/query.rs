@@ -79,10 +79,10 @@ impl Lifter<'_> {
     fn fixed_point_level(&mut self, level: Value) -> Value {
         let [scale, lowest, highest] =
             [LEVEL_STEPS, i16::MIN.into(), i16::MAX.into()].map(|float| self.b.float(float));
-        let steps = self.compute(Op::FMul, [level, scale]);
-        let steps = self.compute(Op::RoundEven, [steps]);
-        let steps = self.compute(Op::FMax, [steps, lowest]);
-        let steps = self.compute(Op::FMin, [steps, highest]);
+        let steps = self.loose_op(Op::FMul, [level, scale]);
+        let steps = self.loose_op(Op::RoundEven, [steps]);
+        let steps = self.loose_op(Op::FMax, [steps, lowest]);
+        let steps = self.loose_op(Op::FMin, [steps, highest]);
         self.b.convert(Op::FloatToSigned, Type::U32, steps)
     }
 

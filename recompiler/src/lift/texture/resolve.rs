@@ -41,13 +41,8 @@ impl Wanted {
     fn accepts(self, shape: TextureShape) -> bool {
         // An image reaches a cube as an array of faces.
         let coordinates = |dimension: Dimension| match dimension {
-            Dimension::Cube | Dimension::CubeArray => {
-                if self.is_image {
-                    2
-                } else {
-                    4
-                }
-            }
+            Dimension::Cube | Dimension::CubeArray if self.is_image => 2,
+            Dimension::Cube | Dimension::CubeArray => 4,
             Dimension::Buffer if self.is_image => 0,
             _ => dimension.coordinates(),
         };

@@ -1,4 +1,4 @@
-//! Filtered samples and gathers, whichever instruction asks for them.
+//! Filtered samples, whichever instruction asks for them.
 
 use heaviside_ir::{
     Builder, ComponentType, Dimension, FloatMode, Inst, Language, Op, Stage, Texture, TextureId,
@@ -66,8 +66,6 @@ impl Lookup {
     }
 }
 
-/// What `nudge_gathers` adds to the coordinates, in texels: half of the finest step of filtering.
-const GATHER_NUDGE: f32 = 1.0 / 512.0;
 /// The constant offsets that every host takes.
 const PORTABLE_OFFSETS: std::ops::RangeInclusive<i32> = -8..=7;
 
@@ -185,55 +183,6 @@ impl Lifter<'_> {
         self.add_access(Inst::new(op, ty, []).with_aux(id.0), elements, operands)
     }
 
-    /// One component of four texels. With `offsets`, each texel has its own.
-    pub(super) fn gather(
-        &mut self,
-        mut lookup: Lookup,
-        component: u32,
-        offsets: Option<[Triple; 4]>,
-    ) -> Lifted<Value> {
-        if !matches!(lookup.dimension, Dimension::D2 | Dimension::D2Array) && !lookup.is_cube() {
-            return Err(ErrorKind::Invalid("only 2D and cube textures can be gathered"));
-        }
-        self.undo_cube_normalisation(&mut lookup);
-        let choice = self.resolve(lookup.handle, Wanted::texture(lookup.dimension))?;
-        self.access_chosen(choice, |lifter, target| {
-            let mut lookup = lookup;
-            let view = lifter.sampling_view(target, &lookup)?;
-            lifter.normalise(view, &mut lookup, &mut { Level::ZERO });
-            if lifter.profile.workarounds.nudge_gathers && !lookup.is_cube() {
-                let nudge = lifter.b.float(GATHER_NUDGE);
-                lifter.move_by_texels(view, &mut lookup, [nudge; 3], Builder::ZERO);
-            }
-            let Some(offsets) = offsets else {
-                return Ok(lifter.gather_view(view, lookup, component));
-            };
-            // The last texel of a footprint is the one at its origin.
-            let texels = offsets.map(|offset| {
-                let footprint = lifter.gather_view(view, Lookup { offset, ..lookup }, component);
-                lifter.b.extract(footprint, 3)
-            });
-            Ok(lifter.b.vector(&texels))
-        })
-    }
-
-    fn gather_view(&mut self, view: View<'_>, mut lookup: Lookup, component: u32) -> Value {
-        if lookup.has_offset() && !self.has_portable_offset(&lookup) {
-            let is_constant =
-                lookup.offset[..2].iter().all(|&offset| self.b.as_constant(offset).is_some());
-            if is_constant || !self.profile.features.dynamic_gather_offsets {
-                if !is_constant {
-                    self.program.fall_back("dynamic_gather_offsets");
-                }
-                self.apply_offset(view, &mut lookup, Builder::ZERO);
-            }
-        }
-        let component = if lookup.reference == Value::NONE { component } else { 0 };
-        let operands = self.sampling_operands(&lookup);
-        let ty = self.program[view.id].component_type.ir_type(4);
-        self.texture_op_with(Op::Gather, ty, view, operands, component)
-    }
-
     pub(super) fn sampling_view<'t>(
         &mut self,
         target: &'t Target,
@@ -250,7 +199,7 @@ impl Lifter<'_> {
     }
 
     #[inline]
-    fn sampling_operands(&mut self, lookup: &Lookup) -> TextureOperands {
+    pub(super) fn sampling_operands(&mut self, lookup: &Lookup) -> TextureOperands {
         let mut count = lookup.dimension.coordinates();
         let offset =
             if lookup.has_offset() { self.b.vector(&lookup.offset[..count]) } else { Value::NONE };
@@ -269,7 +218,7 @@ impl Lifter<'_> {
         }
     }
 
-    fn has_portable_offset(&self, lookup: &Lookup) -> bool {
+    pub(super) fn has_portable_offset(&self, lookup: &Lookup) -> bool {
         lookup.offset[..lookup.dimension.coordinates()].iter().all(|&offset| {
             self.b
                 .as_constant(offset)
@@ -286,10 +235,10 @@ impl Lifter<'_> {
         let size = self.guest_size(view, Builder::ZERO);
         for axis in 0..lookup.dimension.coordinates() {
             let texels = self.b.convert(Op::UnsignedToFloat, Type::F32, size[axis]);
-            lookup.coordinates[axis] = self.compute(Op::FDiv, [lookup.coordinates[axis], texels]);
+            lookup.coordinates[axis] = self.loose_op(Op::FDiv, [lookup.coordinates[axis], texels]);
             if let Level::Gradients(gradients) = level {
                 for gradient in gradients {
-                    gradient[axis] = self.compute(Op::FDiv, [gradient[axis], texels]);
+                    gradient[axis] = self.loose_op(Op::FDiv, [gradient[axis], texels]);
                 }
             }
         }
@@ -303,8 +252,8 @@ impl Lifter<'_> {
                 "a run-time offset counts texels of the nearest level, also between two",
             );
             let level = self.level_number(view, lookup, level);
-            let level = self.compute(Op::FMax, [level, Builder::ZERO]);
-            let level = self.compute(Op::RoundEven, [level]);
+            let level = self.loose_op(Op::FMax, [level, Builder::ZERO]);
+            let level = self.loose_op(Op::RoundEven, [level]);
             let level = self.b.convert(Op::FloatToUnsigned, Type::U32, level);
             let levels =
                 self.texture_op(Op::TextureLevels, Type::U32, view, TextureOperands::default());
@@ -314,7 +263,7 @@ impl Lifter<'_> {
         self.apply_offset(view, lookup, number);
     }
 
-    fn apply_offset(&mut self, view: View<'_>, lookup: &mut Lookup, level: Value) {
+    pub(super) fn apply_offset(&mut self, view: View<'_>, lookup: &mut Lookup, level: Value) {
         let mut texels = std::mem::replace(&mut lookup.offset, ABSENT);
         for offset in &mut texels[..lookup.dimension.coordinates()] {
             *offset = self.b.convert(Op::SignedToFloat, Type::F32, *offset);
@@ -322,7 +271,7 @@ impl Lifter<'_> {
         self.move_by_texels(view, lookup, texels, level);
     }
 
-    fn move_by_texels(
+    pub(super) fn move_by_texels(
         &mut self,
         view: View<'_>,
         lookup: &mut Lookup,
@@ -331,13 +280,13 @@ impl Lifter<'_> {
     ) {
         let size = self.float_size(view, level);
         for axis in 0..lookup.dimension.coordinates() {
-            let step = self.compute(Op::FDiv, [texels[axis], size[axis]]);
-            lookup.coordinates[axis] = self.compute(Op::FAdd, [lookup.coordinates[axis], step]);
+            let step = self.loose_op(Op::FDiv, [texels[axis], size[axis]]);
+            lookup.coordinates[axis] = self.loose_op(Op::FAdd, [lookup.coordinates[axis], step]);
         }
     }
 
     /// A float operation that the guest did not write, which the host may round as it likes.
-    pub(super) fn compute<const N: usize>(&mut self, op: Op, operands: [Value; N]) -> Value {
+    pub(super) fn loose_op<const N: usize>(&mut self, op: Op, operands: [Value; N]) -> Value {
         self.b.float_op(op, FloatMode::empty(), operands)
     }
 }

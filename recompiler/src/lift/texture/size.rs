@@ -37,8 +37,8 @@ impl Lifter<'_> {
         if let Some(scale) = self.texture_scale(view) {
             for texels in &mut size[..2] {
                 let scaled = self.b.convert(Op::UnsignedToFloat, Type::F32, *texels);
-                let unscaled = self.compute(Op::FDiv, [scaled, scale]);
-                let rounded = self.compute(Op::RoundEven, [unscaled]);
+                let unscaled = self.loose_op(Op::FDiv, [scaled, scale]);
+                let rounded = self.loose_op(Op::RoundEven, [unscaled]);
                 let rounded = self.b.convert(Op::FloatToUnsigned, Type::U32, rounded);
                 *texels = self.b.umax_imm(rounded, 1);
             }
@@ -52,9 +52,9 @@ impl Lifter<'_> {
         let half = self.b.float(0.5);
         for coordinate in &mut coordinates[..2] {
             let corner = self.b.convert(Op::SignedToFloat, Type::F32, *coordinate);
-            let centre = self.compute(Op::FAdd, [corner, half]);
-            let scaled = self.compute(Op::FMul, [centre, scale]);
-            let texel = self.compute(Op::Floor, [scaled]);
+            let centre = self.loose_op(Op::FAdd, [corner, half]);
+            let scaled = self.loose_op(Op::FMul, [centre, scale]);
+            let texel = self.loose_op(Op::Floor, [scaled]);
             *coordinate = self.b.convert(Op::FloatToSigned, Type::U32, texel);
         }
     }

@@ -7,8 +7,8 @@ use heaviside_ir::{
 use heaviside_isa::{ProgramHeader, Register, op};
 
 use super::words;
-use crate::Comparison;
 use crate::lift::{Lifted, Lifter};
+use crate::{Comparison, ErrorKind};
 
 /// Red, green, blue and alpha; [`Value::NONE`] for one that is not given.
 type Color = [Value; 4];
@@ -42,6 +42,13 @@ impl Lifter<'_> {
         let condition = self.condition(kil.condition);
         self.demote_if(condition);
         Ok(())
+    }
+
+    pub(super) fn require_fragment(&self) -> Lifted {
+        match self.stage {
+            Stage::Fragment => Ok(()),
+            _ => Err(ErrorKind::Invalid("only a fragment program has pixels")),
+        }
     }
 
     fn demote_if(&mut self, condition: Value) {

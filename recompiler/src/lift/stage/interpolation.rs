@@ -1,21 +1,20 @@
-//! `IPA` and `PIXLD`: what a fragment stage reads.
+//! `IPA`: the attributes that a fragment stage reads.
 //!
 //! The guest interpolates a perspective attribute divided by w, and its code multiplies by the
 //! reciprocal of the interpolated 1/w. Hosts do both, so the pair cancels wherever it is seen.
 
 use heaviside_ir::{
-    Builder, BuiltIn, Direction, FloatMode, Inst, Interpolation, Op, Place, Semantic, Stage,
-    SupportValue, Type, Value,
+    Builder, BuiltIn, FloatMode, Inst, Interpolation, Op, Place, Semantic, SupportValue, Type,
+    Value,
 };
-use heaviside_isa::{InterpolationMode, PixelQuery, SampleLocation, op};
+use heaviside_isa::{InterpolationMode, SampleLocation, op};
 
 use super::words::{self, Word, WordSet};
-use crate::ErrorKind;
 use crate::lift::{Lifted, Lifter};
 use crate::lower::offset_interpolation::Plane;
 
 /// An offset is two signed 16-bit counts of this many steps to the pixel.
-const OFFSET_STEPS: f32 = 4096.0;
+pub(super) const OFFSET_STEPS: f32 = 4096.0;
 
 #[derive(Debug, Default)]
 pub(super) struct Interpolants {
@@ -26,7 +25,7 @@ pub(super) struct Interpolants {
     /// Whether some attribute was left divided by w, for arithmetic to multiply back.
     has_divided: bool,
     /// The offset that `PIXLD` last gave, and its sample.
-    sample_offset: Option<(Value, Value)>,
+    pub(super) sample_offset: Option<(Value, Value)>,
 }
 
 impl Interpolants {
@@ -237,64 +236,5 @@ impl Lifter<'_> {
         }
         let as_float = self.b.bits_if(is_front, (-1f32).to_bits());
         self.b.push(Inst::new(Op::FloatToSigned, Type::U32, [as_float]))
-    }
-
-    pub(in crate::lift) fn pixld(&mut self, pixld: op::Pixld) -> Lifted {
-        self.require_fragment()?;
-        let sample = self.b.iadd_imm(self.register(pixld.index), pixld.offset as u32);
-        let mut flag = Builder::FALSE;
-        let value = match pixld.query {
-            PixelQuery::SampleCount => self.support(SupportValue::SampleCount),
-            PixelQuery::SampleIndex => self.built_in(BuiltIn::SampleId),
-            PixelQuery::CoverageMask => self.coverage(),
-            PixelQuery::Covered => {
-                let (coverage, sample) =
-                    (self.coverage(), self.b.bit_and_imm(sample, u32::BITS - 1));
-                let shifted = self.b.ushr(coverage, sample);
-                flag = self.b.has_bits(shifted, 1);
-                self.b.bits_if(flag, u32::MAX)
-            }
-            PixelQuery::SampleOffset => self.sample_offset(sample),
-            PixelQuery::CentroidOffset => {
-                self.approximate("the centroid's offset reads as zero");
-                Builder::ZERO
-            }
-        };
-        self.set_register(pixld.dest, value);
-        self.set_predicate(pixld.dest_predicate, flag);
-        Ok(())
-    }
-
-    fn coverage(&mut self) -> Value {
-        let port = self.element_port(Direction::Input, BuiltIn::SampleMask, 0, words::NOWHERE);
-        port.load(self.b, Op::LoadInput, &self.program[port.variable], Value::NONE)
-    }
-
-    /// A sample's offset from the pixel's centre, packed as `IPA` takes it.
-    fn sample_offset(&mut self, sample: Value) -> Value {
-        if sample != self.built_in(BuiltIn::SampleId) {
-            self.approximate("another sample's offset is exact only where IPA takes it");
-        }
-        let position = self.built_in(BuiltIn::SamplePosition);
-        let [x, y] = [0, 1].map(|component| {
-            let operands = [
-                self.b.extract(position, component),
-                self.b.float(OFFSET_STEPS),
-                self.b.float(-OFFSET_STEPS / 2.0),
-            ];
-            let steps = self.b.float_op(Op::Fma, FloatMode::empty(), operands);
-            self.b.convert(Op::FloatToSigned, Type::U32, steps)
-        });
-        let half = self.b.constant(16);
-        let packed = self.b.insert_field(x, y, half, half);
-        self.scratch.stage.interpolants.sample_offset = Some((packed, sample));
-        packed
-    }
-
-    pub(super) fn require_fragment(&self) -> Lifted {
-        match self.stage {
-            Stage::Fragment => Ok(()),
-            _ => Err(ErrorKind::Invalid("only a fragment program has pixels")),
-        }
     }
 }

@@ -1,6 +1,7 @@
 //! Attributes, special registers and everything else that depends on the stage.
 
 mod attributes;
+mod draw_parameters;
 mod feedback;
 mod fragment;
 mod geometry;
@@ -12,6 +13,7 @@ mod outputs;
 mod patch;
 mod ports;
 mod rasterizer;
+mod samples;
 mod special;
 mod words;
 

@@ -1,7 +1,7 @@
 //! What a fragment stage gives: the registers at `EXIT`, after the tests that hosts no longer have.
 
 use heaviside_ir::{
-    Builder, BuiltIn, ComponentType, Direction, FloatMode, Inst, Op, Relations, Semantic,
+    Builder, BuiltIn, ComponentType, Direction, FloatMode, Inst, Op, Relations, Semantic, Stage,
     SupportValue, Type, Value, Variable,
 };
 use heaviside_isa::{ProgramHeader, Register, op};

@@ -26,11 +26,11 @@ impl Emitter<'_> {
     }
 
     #[inline]
-    pub fn select(&mut self, value: Value, inst: &Inst) {
+    pub fn select_vector(&mut self, value: Value, inst: &Inst) {
         let [mut condition, chosen, other] = self.operands(inst, View::of(inst.ty));
         let count = inst.ty.components();
         // Before SPIR-V 1.4, each component has a condition of its own.
-        if count > 1 && self.profile.spirv_minor_version < 4 {
+        if self.profile.spirv_minor_version < 4 {
             let bool = self.module.ty(Type::Bool);
             let ty = self.module.shared_type(Spv::TypeVector, [bool, count as u32]);
             let conditions = &[condition; 4][..count];

@@ -89,6 +89,9 @@ impl Emitter<'_> {
         if matches!(buffer.space, Space::Uniform | Space::Storage) {
             self.bind(variable, buffer.slot);
         }
+        if buffer.space == Space::Storage {
+            self.declared.storage_views.push((id, variable));
+        }
         if self.has_names() {
             let name = self.program.buffer_name(id);
             self.module.name(variable, name.as_str());
@@ -142,15 +145,11 @@ impl Emitter<'_> {
     /// The guest may bind the same memory twice, so all that could see another's write is `Aliased`.
     pub fn qualify_memory(&mut self) {
         let (program, declared) = (self.program, &*self.declared);
-        let buffers = program.buffers.iter().zip(&program.usage.buffers).zip(&declared.buffers);
-        let written = program.writes_global_memory();
-        let buffers = buffers
-            .filter(|((buffer, usage), _)| usage.access.used && buffer.space == Space::Storage)
-            .flat_map(|((buffer, usage), declared)| {
-                let views = declared.views.iter().filter(|view| view.variable != ABSENT);
-                let access = Access { written, ..usage.access };
-                views.map(move |view| (view.variable, access, buffer.coherent, buffer.volatile))
-            });
+        let written = !declared.storage_views.is_empty() && program.writes_global_memory();
+        let buffers = declared.storage_views.iter().map(|&(id, variable)| {
+            let access = Access { written, ..program.usage.buffers[usize::from(id.0)].access };
+            (variable, access, program[id].coherent, program[id].volatile)
+        });
         let images = program.textures.iter().zip(&program.usage.textures).zip(&declared.textures);
         let images = images
             .filter(|((image, usage), _)| usage.access.used && image.kind == TextureKind::Image)
@@ -228,7 +227,7 @@ impl Emitter<'_> {
             self.define(value, ty, Spv::Load, [pointer]);
             return Ok(());
         }
-        let ((entry, component), view) = (self.values.row_of(inst), View::of(ty));
+        let ((entry, component), view) = (self.values.split().1.of(inst), View::of(ty));
         let mut vector = self.values.get(entry, view);
         if vector == ABSENT {
             let (index, row_type) = (self.module.uint(offset / ROW_BYTES), row_of(ty));

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use heaviside_ir::{Function, Inst, Op, Profile, Program, Value};
+use heaviside_ir::{BufferId, Function, Inst, Op, Profile, Program, Value};
 use spirv::{FunctionControl, Op as Spv};
 
 use crate::buffers::DeclaredBuffer;
@@ -10,7 +10,7 @@ use crate::error::{EmitError, Refusal};
 use crate::flow::Flow;
 use crate::interface::DeclaredVariable;
 use crate::module::{MAIN, Module};
-use crate::recipes::write_run;
+use crate::run::write_run;
 use crate::section::{ABSENT, Id};
 use crate::texture_types::DeclaredTexture;
 use crate::typed::needs_types;
@@ -31,6 +31,8 @@ pub(crate) struct Declared {
     pub variables: Vec<DeclaredVariable>,
     pub buffers: Vec<DeclaredBuffer>,
     pub textures: Vec<DeclaredTexture>,
+    /// Each variable that is a view of a storage buffer.
+    pub storage_views: Vec<(BufferId, Id)>,
     /// The id of each helper that is called.
     helpers: Vec<Id>,
     /// The type of each function that has been written, after where its operands lie in the globals.
@@ -61,6 +63,7 @@ impl EmitContext {
         values.reset(program);
         refill(&mut declared.helpers, program.helpers.len());
         refill(&mut declared.buffers, program.buffers.len());
+        declared.storage_views.clear();
         declared.function_types.clear();
         let mut emitter = Emitter {
             program,
@@ -183,7 +186,7 @@ impl<'a> Emitter<'a> {
     fn instruction(&mut self, value: Value, inst: &Inst) -> Result<(), Refusal> {
         use Op::*;
         match inst.op {
-            Select => self.select(value, inst),
+            Select => self.select_vector(value, inst),
             Vector => self.vector(value, inst),
             ExtractDynamic => self.extract_dynamic(value, inst),
             Pack64 | Unpack64 | PackHalves | UnpackHalf | PackFloatsAsHalves

@@ -16,6 +16,7 @@ mod interface;
 mod invocations;
 mod module;
 mod recipes;
+mod run;
 mod section;
 mod texture_types;
 mod textures;

@@ -169,9 +169,15 @@ impl Module {
         self.once(op, &operands, |module| module.new_type(op, operands))
     }
 
+    /// The id of a type, which is absent until it has been declared.
+    #[inline(always)]
+    pub fn known_type(&self, ty: Type) -> Id {
+        self.frequent.types[ty as usize]
+    }
+
     #[inline]
     pub fn ty(&mut self, ty: Type) -> Id {
-        match self.frequent.types[ty as usize] {
+        match self.known_type(ty) {
             ABSENT => self.declare_type(ty),
             id => id,
         }

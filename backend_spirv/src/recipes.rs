@@ -1,13 +1,9 @@
 //! The operations that are one instruction with the same operands, which most of any program is.
 
-use std::ops::Range;
+use heaviside_ir::{Op, Read};
+use spirv::{GlslStd450Op as Glsl, Op as Spv};
 
-use heaviside_ir::{FloatMode, Function, Inst, Op, Read};
-use spirv::{Decoration, GlslStd450Op as Glsl, Op as Spv};
-
-use crate::module::Module;
-use crate::section::{ABSENT, Id};
-use crate::values::{Values, View};
+use crate::values::View;
 
 /// The one instruction that spells an operation, with the same operands.
 #[derive(Clone, Copy)]
@@ -24,6 +20,7 @@ pub(crate) const fn spelling(op: Op) -> Spelling {
     match op {
         // Constants are declared when they are read, and phis with their marker.
         Op::Nop | Op::Const | Op::Undef | Op::Parameter | Op::Phi => Own(Form::Nothing),
+        Op::Select => Own(Form::Select),
         Op::Extract => Own(Form::Extract),
         Op::Uniform => Own(Form::Uniform),
         Op::Not => Core(Spv::LogicalNot),
@@ -99,6 +96,8 @@ pub(crate) enum Form {
     None,
     /// It needs no code where it stands.
     Nothing,
+    /// Of scalars.
+    Select,
     Extract,
     Uniform,
     /// The arithmetic that a driver could contract, which is half of a game's code.
@@ -114,15 +113,15 @@ pub(crate) enum Form {
 
 /// How to write an operation.
 #[derive(Clone, Copy)]
-struct Recipe {
-    form: Form,
-    core: Spv,
-    extended: u8,
+pub(crate) struct Recipe {
+    pub form: Form,
+    pub core: Spv,
+    pub extended: u8,
     /// How every operand is read.
-    view: View,
+    pub view: View,
 }
 
-static RECIPES: [Recipe; Op::ALL.len()] = {
+pub(crate) static RECIPES: [Recipe; Op::ALL.len()] = {
     let none = Recipe { form: Form::None, core: Spv::Nop, extended: 0, view: View::Integer };
     let mut recipes = [none; _];
     let mut index = 0;
@@ -153,95 +152,3 @@ static RECIPES: [Recipe; Op::ALL.len()] = {
     }
     recipes
 };
-
-/// Writes a range of instructions up to the first that has no recipe, and gives its position.
-///
-/// This is the hot loop. It leaves everything rare to its caller, so that its state stays in registers.
-#[inline(never)]
-pub(crate) fn write_run(
-    module: &mut Module,
-    values: &mut Values,
-    function: &Function,
-    range: Range<usize>,
-) -> Option<usize> {
-    let mut run = Run { module, values, function };
-    for (position, inst) in (range.start..).zip(&function.insts[range]) {
-        let recipe = &RECIPES[inst.op as usize];
-        let id = match recipe.form {
-            Form::Nothing => continue,
-            Form::None => return Some(position),
-            Form::Extract => {
-                let [vector] = run.operands(inst, View::of(inst.ty));
-                run.extract(inst, vector, inst.aux.into())
-            }
-            Form::Uniform => {
-                let (row, component) = run.values.row_of(inst);
-                match run.values.get(row, View::of(inst.ty)) {
-                    ABSENT => return Some(position),
-                    vector => run.extract(inst, vector, component),
-                }
-            }
-            Form::Contractible2 => {
-                let id = run.core::<2>(inst, recipe.core, View::Float);
-                run.forbid_contraction(inst, id)
-            }
-            Form::Fma => {
-                let id = run.extended::<3>(inst, Glsl::Fma as u8, View::Float);
-                run.forbid_contraction(inst, id)
-            }
-            Form::Core1 => run.core::<1>(inst, recipe.core, recipe.view),
-            Form::Core2 => run.core::<2>(inst, recipe.core, recipe.view),
-            Form::Core3 => run.core::<3>(inst, recipe.core, recipe.view),
-            Form::Extended1 => run.extended::<1>(inst, recipe.extended, recipe.view),
-            Form::Extended2 => run.extended::<2>(inst, recipe.extended, recipe.view),
-            Form::Extended3 => run.extended::<3>(inst, recipe.extended, recipe.view),
-        };
-        run.values.define_at(position, inst.ty, id);
-    }
-    None
-}
-
-/// The little of an emission that recipes need.
-struct Run<'a> {
-    module: &'a mut Module,
-    values: &'a mut Values,
-    function: &'a Function,
-}
-
-impl Run<'_> {
-    #[inline(always)]
-    fn operands<const N: usize>(&mut self, inst: &Inst, view: View) -> [Id; N] {
-        let mut operands = [ABSENT; N];
-        for (position, id) in operands.iter_mut().enumerate() {
-            *id = self.values.view(self.module, self.function, inst.operand(position), view);
-        }
-        operands
-    }
-
-    #[inline(always)]
-    fn core<const N: usize>(&mut self, inst: &Inst, op: Spv, view: View) -> Id {
-        let (operands, ty) = (self.operands::<N>(inst, view), self.module.ty(inst.ty));
-        self.module.compute(op, ty, operands)
-    }
-
-    #[inline(always)]
-    fn extended<const N: usize>(&mut self, inst: &Inst, op: u8, view: View) -> Id {
-        let (operands, ty) = (self.operands::<N>(inst, view), self.module.ty(inst.ty));
-        self.module.compute_extended(op.into(), ty, operands)
-    }
-
-    #[inline(always)]
-    fn extract(&mut self, inst: &Inst, vector: Id, component: u32) -> Id {
-        let ty = self.module.ty(inst.ty);
-        self.module.compute(Spv::CompositeExtract, ty, [vector, component])
-    }
-
-    #[inline(always)]
-    fn forbid_contraction(&mut self, inst: &Inst, id: Id) -> Id {
-        if inst.float_mode().contains(FloatMode::PRECISE) {
-            // A decoration group would be smaller, but crashes some validation layers.
-            self.module.decorate(id, Decoration::NoContraction, []);
-        }
-        id
-    }
-}

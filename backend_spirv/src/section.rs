@@ -25,6 +25,12 @@ impl Section {
         self.overflowed = false;
     }
 
+    /// Whether so many words can be written without growing.
+    #[inline(always)]
+    pub fn has_room(&self, words: usize) -> bool {
+        words <= self.words.capacity() - self.words.len()
+    }
+
     /// Writes an instruction of a fixed length.
     #[inline(always)]
     pub fn write<const N: usize>(&mut self, op: Spv, operands: [u32; N]) {

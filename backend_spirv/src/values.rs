@@ -42,7 +42,6 @@ pub(crate) struct Values {
     ids: Vec<[Id; 2]>,
     /// The casts and rows in `ids`, which are forgotten when their arm ends.
     scoped: Vec<(usize, View)>,
-    /// The first row of each buffer.
     buffer_rows: Vec<usize>,
     /// The id of the function's first parameter; the others follow.
     pub first_parameter: Id,
@@ -50,7 +49,7 @@ pub(crate) struct Values {
 
 /// For each type, the views that a new value fills: a one in the low word for integers, and in the
 /// high word for floats.
-static VIEWS: [u64; Type::ALL.len()] = {
+const VIEWS: [u64; Type::ALL.len()] = {
     let (mut views, mut index) = ([1 << 32 | 1; _], 0);
     while Type::ALL[index].is_words() {
         views[index] = if Type::ALL[index].is_float() { 1 << 32 } else { 1 };
@@ -58,6 +57,27 @@ static VIEWS: [u64; Type::ALL.len()] = {
     }
     views
 };
+
+/// Both views of a new value.
+#[inline(always)]
+pub(crate) fn views_of(ty: Type, id: Id) -> [Id; 2] {
+    let ids = u64::from(id) * VIEWS[ty as usize];
+    [ids as Id, (ids >> 32) as Id]
+}
+
+/// The first row of each buffer.
+#[derive(Clone, Copy)]
+pub(crate) struct Rows<'a>(&'a [usize]);
+
+impl Rows<'_> {
+    /// The row that an [`Op::Uniform`] reads, and its component there.
+    #[inline(always)]
+    pub fn of(self, uniform: &Inst) -> (usize, u32) {
+        let offset = uniform.args[0];
+        let row = self.0[usize::from(uniform.aux)] + (offset / ROW_BYTES) as usize;
+        (row, offset % ROW_BYTES / Type::U32.bytes())
+    }
+}
 
 impl Values {
     pub fn reset(&mut self, program: &Program) {
@@ -93,24 +113,16 @@ impl Values {
         self.ids[index][view as usize]
     }
 
-    /// The row that an [`Op::Uniform`] reads, and its component there.
+    /// The ids, and where the rows lie among them.
     #[inline(always)]
-    pub fn row_of(&self, uniform: &Inst) -> (usize, u32) {
-        let offset = uniform.args[0];
-        let row = self.buffer_rows[usize::from(uniform.aux)] + (offset / ROW_BYTES) as usize;
-        (row, offset % ROW_BYTES / Type::U32.bytes())
+    pub fn split(&mut self) -> (&mut [[Id; 2]], Rows<'_>) {
+        (&mut self.ids, Rows(&self.buffer_rows))
     }
 
     /// Gives a value its id, which has the type `ty`.
     #[inline(always)]
     pub fn define(&mut self, value: Value, ty: Type, id: Id) {
-        self.define_at(value.index(), ty, id);
-    }
-
-    #[inline(always)]
-    pub fn define_at(&mut self, index: usize, ty: Type, id: Id) {
-        let ids = u64::from(id) * VIEWS[ty as usize];
-        self.ids[index] = [ids as Id, (ids >> 32) as Id];
+        self.ids[value.index()] = views_of(ty, id);
     }
 
     /// Remembers a cast or a row until its scope closes.

@@ -32,17 +32,9 @@ impl Instruction {
     /// Finds the opcode of `word`, without reading its fields.
     #[inline]
     pub fn decode(word: u64) -> Option<Self> {
-        let mut index = FIRST_ROW[(word >> INDEX_SHIFT) as usize];
-        loop {
-            let row = ROWS.get(usize::from(index))?;
-            if word & row.mask == row.value {
-                return Some(Self { bits: word, row });
-            }
-            if row.last {
-                return None;
-            }
-            index += 1;
-        }
+        let index = FIRST_ROW[(word >> INDEX_SHIFT) as usize];
+        let row = ROWS.get(usize::from(index)).or_else(|| search_rows(word, index & !UNSURE))?;
+        Some(Self { bits: word, row })
     }
 
     /// Encodes `operation` in the first of its forms that can hold it and `guard`.
@@ -207,7 +199,8 @@ impl OpcodeFilter {
         let (mut passes, mut index) = ([true; 1 << OPCODE_BITS], 0);
         while index < passes.len() {
             if FIRST_ROW[index] != u16::MAX {
-                passes[index] = is_wanted[ROWS[FIRST_ROW[index] as usize].opcode as usize];
+                passes[index] =
+                    is_wanted[ROWS[(FIRST_ROW[index] & !UNSURE) as usize].opcode as usize];
             }
             index += 1;
         }
@@ -235,6 +228,10 @@ struct Row {
 }
 
 impl Row {
+    fn matches(&self, word: u64) -> bool {
+        word & self.mask == self.value
+    }
+
     const fn of(opcode: Opcode, index: usize) -> Self {
         let forms = opcode.description().forms;
         let Form { mask, value, readers, guarded, .. } = forms[index];
@@ -275,6 +272,16 @@ static ROWS: [Row; ROW_COUNT] = {
     rows
 };
 
+/// The first row of an opcode, from `first` on, that matches a word.
+#[inline(never)]
+fn search_rows(word: u64, first: u16) -> Option<&'static Row> {
+    let row = ROWS.get(first.into()..)?.iter().find(|row| row.matches(word) || row.last)?;
+    row.matches(word).then_some(row)
+}
+
+/// Marks the index of a row that also tests bits below the opcode's.
+const UNSURE: u16 = 1 << 15;
+
 /// For each value of the opcode bits, the first row that may match; past the end if none does.
 static FIRST_ROW: [u16; 1 << OPCODE_BITS] = {
     let mut first = [u16::MAX; 1 << OPCODE_BITS];
@@ -286,10 +293,11 @@ static FIRST_ROW: [u16; 1 << OPCODE_BITS] = {
         loop {
             let slot = &mut first[(row.value >> INDEX_SHIFT | subset) as usize];
             assert!(
-                *slot == u16::MAX || ROWS[*slot as usize].opcode as u8 == row.opcode as u8,
+                *slot == u16::MAX
+                    || ROWS[(*slot & !UNSURE) as usize].opcode as u8 == row.opcode as u8,
                 "two opcodes overlap"
             );
-            *slot = index as u16;
+            *slot = index as u16 | if row.mask << OPCODE_BITS == 0 { 0 } else { UNSURE };
             subset = next_subset(subset, free);
             if subset == 0 {
                 break;

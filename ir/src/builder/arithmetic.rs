@@ -3,20 +3,34 @@
 use super::Builder;
 use crate::{FloatMode, Inst, Op, Relations, Type, Value};
 
+/// As [`Builder::pure`], through a function that has the rules of this one operation.
+macro_rules! specialized {
+    ($builder:ident, $op:ident, $ty:expr, [$($operand:ident),*]) => {{
+        #[inline(never)]
+        fn simplify($builder: &mut Builder, $($operand: Value),*) -> Value {
+            $builder.simplify_or_number(Inst::new(Op::$op, $ty, [$($operand),*]))
+        }
+        let untyped = Inst::new(Op::$op, Type::Void, [$($operand),*]);
+        $builder.untouched_operand(&untyped).unwrap_or_else(|| simplify($builder, $($operand),*))
+    }};
+}
+
 /// Defines methods whose result has the type that `$ty` makes of their first operand's.
 macro_rules! operations {
     (unary, $ty:expr; $($name:ident = $op:ident),*) => {$(
         #[doc = concat!("[`Op::", stringify!($op), "`].")]
         #[inline]
         pub fn $name(&mut self, a: Value) -> Value {
-            self.pure(Inst::new(Op::$op, $ty(self.ty(a)), [a]))
+            let builder = self;
+            specialized!(builder, $op, $ty(builder.ty(a)), [a])
         }
     )*};
     (binary, $ty:expr; $($name:ident = $op:ident $(/ $with_constant:ident)?),*) => {$(
         #[doc = concat!("[`Op::", stringify!($op), "`].")]
         #[inline]
         pub fn $name(&mut self, a: Value, b: Value) -> Value {
-            self.pure(Inst::new(Op::$op, $ty(self.ty(a)), [a, b]))
+            let builder = self;
+            specialized!(builder, $op, $ty(builder.ty(a)), [a, b])
         }
         $(
             #[doc = concat!("[`Builder::", stringify!($name), "`] with a word constant second.")]
@@ -49,7 +63,8 @@ impl Builder {
     /// [`Op::Select`].
     #[inline]
     pub fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
-        self.pure(Inst::new(Op::Select, self.ty(then).as_integer(), [condition, then, otherwise]))
+        let builder = self;
+        specialized!(builder, Select, builder.ty(then).as_integer(), [condition, then, otherwise])
     }
 
     /// The word `bits` where the condition holds, else 0.
@@ -150,7 +165,7 @@ impl Builder {
         match source.op {
             _ if source.ty.components() == 1 => vector,
             Op::Vector => self.function.list(&source)[component],
-            _ => self.number(
+            _ => self.number_by_operands(
                 Inst::new(Op::Extract, source.ty.component(), [vector]).with_aux(component as u16),
             ),
         }

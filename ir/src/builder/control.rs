@@ -1,6 +1,6 @@
 //! Branches, loops and switches.
 
-use super::{Builder, Var};
+use super::{Builder, Scope, Var};
 use crate::{Behaviour, Inst, Op, Type, Value};
 
 /// The most instructions that both arms of a branch may hold for it to become selects.
@@ -13,7 +13,7 @@ const TRUTH_DEPTH: usize = 4;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Construct {
     marker: Value,
-    outer_scope: u32,
+    outer_scope: Scope,
     /// The lengths of the stacks when it was opened.
     arm_states: usize,
     break_states: usize,
@@ -58,20 +58,15 @@ impl Builder {
         let marker = self.push(inst);
         self.constructs.push(Construct {
             marker,
-            outer_scope: self.scope,
+            outer_scope: self.scopes.current(),
             arm_states: self.arm_states.len(),
             break_states: self.break_states.len(),
             continue_states: self.continue_states.len(),
             carried: self.carried.len(),
         });
         self.deepest = self.deepest.max(self.constructs.len());
-        self.open_scope();
+        self.scopes.enter();
         marker
-    }
-
-    fn open_scope(&mut self) {
-        self.scope = self.open_scopes.len() as u32;
-        self.open_scopes.push(true);
     }
 
     fn innermost(&self) -> Construct {
@@ -81,8 +76,7 @@ impl Builder {
     fn close(&mut self) -> Construct {
         let construct = self.innermost();
         self.constructs.pop();
-        self.open_scopes[self.scope as usize] = false;
-        self.scope = construct.outer_scope;
+        self.scopes.leave_for(construct.outer_scope);
         construct
     }
 
@@ -94,8 +88,8 @@ impl Builder {
 
     fn next_arm(&mut self, marker: Inst) -> Value {
         self.end_arm();
-        self.open_scopes[self.scope as usize] = false;
-        self.open_scope();
+        self.scopes.leave_for(self.innermost().outer_scope);
+        self.scopes.enter();
         let entry = self.arm_states.state(self.innermost().arm_states);
         self.variables.assign(entry);
         self.reachable = true;

@@ -5,18 +5,17 @@ mod control;
 mod evaluate;
 mod numbering;
 mod range;
+mod scopes;
 mod simplify;
 mod variables;
 
 use self::control::Construct;
 use self::numbering::Numbering;
+pub use self::scopes::Scope;
+use self::scopes::Scopes;
 pub use self::variables::Var;
 use self::variables::{Snapshots, Variables};
 use crate::{Behaviour, BufferId, Function, Inst, Op, Origin, Type, Value};
-
-/// An arm or a loop body, to whose end the values made in it are visible.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Scope(u32);
 
 /// A reusable builder of functions.
 ///
@@ -27,9 +26,7 @@ pub struct Builder {
     function: Function,
     optimize: bool,
     numbering: Numbering,
-    /// For each arm or loop body begun so far, whether the builder is still inside it.
-    open_scopes: Vec<bool>,
-    scope: u32,
+    scopes: Scopes,
     constructs: Vec<Construct>,
     deepest: usize,
     reachable: bool,
@@ -61,10 +58,11 @@ impl Builder {
     pub fn start(&mut self, optimize: bool) {
         self.function.clear();
         self.optimize = optimize;
+        if self.scopes.are_running_out() {
+            (self.scopes, self.numbering) = Default::default();
+        }
+        self.scopes.start();
         self.numbering.clear();
-        self.open_scopes.clear();
-        self.open_scopes.push(true);
-        self.scope = 0;
         self.constructs.clear();
         self.deepest = 0;
         self.reachable = true;
@@ -154,13 +152,13 @@ impl Builder {
     /// The scope that the next instruction will be in.
     #[inline]
     pub fn scope(&self) -> Scope {
-        Scope(self.scope)
+        self.scopes.current()
     }
 
     /// Whether the values made in a scope can be used here.
     #[inline]
     pub fn is_inside(&self, scope: Scope) -> bool {
-        self.open_scopes[scope.0 as usize]
+        self.scopes.is_open(scope)
     }
 
     /// Says which guest address the following instructions come from.
@@ -219,16 +217,20 @@ impl Builder {
     /// The value of a pure instruction with inline operands: folded, simplified or reused if possible.
     #[inline(always)]
     pub fn pure(&mut self, inst: Inst) -> Value {
-        match self.untouched_operand(&inst) {
-            Some(operand) => operand,
-            None => self.simplify_or_number(inst),
-        }
+        self.untouched_operand(&inst).unwrap_or_else(|| self.simplify_any(inst))
     }
 
+    #[inline(never)]
+    fn simplify_any(&mut self, inst: Inst) -> Value {
+        self.simplify_or_number(inst)
+    }
+
+    /// Inlined where the operation is known, this keeps only that operation's rules.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn simplify_or_number(&mut self, mut inst: Inst) -> Value {
         match self.simplify(&mut inst) {
             Some(value) => value,
-            None => self.number_in(inst, self.scope),
+            None => self.number_by_operands(inst),
         }
     }
 

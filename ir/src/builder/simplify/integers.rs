@@ -4,6 +4,7 @@ use super::SIGN;
 use crate::{Builder, Inst, Op, Type, Value};
 
 impl Builder {
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn simplify_integer(&mut self, inst: &mut Inst) -> Option<Value> {
         let (mut a, mut b) = (inst.operand(0), inst.operand(1));
         if self.ty(a) == Type::U64 {
@@ -14,8 +15,7 @@ impl Builder {
             if let Some(second) = bits(b)
                 && let Some(third) = bits(inst.operand(2))
             {
-                let result = inst.op.evaluate([first, second, third])?;
-                return Some(self.constant_of(inst.ty, result.into()));
+                return self.fold(inst.op, inst.ty, [first, second, third]);
             }
             if is_commutative(inst.op) {
                 (a, b) = (b, a);
@@ -36,6 +36,12 @@ impl Builder {
         }
     }
 
+    #[inline(never)]
+    fn fold(&mut self, op: Op, ty: Type, operands: [u32; 3]) -> Option<Value> {
+        Some(self.constant_of(ty, op.evaluate(operands)?.into()))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn simplify_with_constant(&mut self, op: Op, a: Value, constant: u32) -> Option<Value> {
         use Op::*;
         let inner = self.as_binary_with_constant(a, op);
@@ -47,11 +53,10 @@ impl Builder {
             (BitOr, u32::MAX) => Self::ONES,
             (ULt, 0) => Self::FALSE,
             (ULe, u32::MAX) => Self::TRUE,
-            _ if self.inst(a).op == Select => {
-                return self
-                    .fold_choice(op, a, constant)
-                    .or_else(|| self.drop_guard(op, a, constant));
-            }
+            _ if self.inst(a).op == Select => match self.fold_choice(op, a, constant) {
+                Some(folded) => folded,
+                None => return self.drop_guard(op, a, constant),
+            },
             (ISub, _) => self.iadd_imm(a, constant.wrapping_neg()),
             (BitXor, u32::MAX) => self.bit_not(a),
             (IMul, _) if constant.is_power_of_two() => self.shl_imm(a, constant.trailing_zeros()),
@@ -100,6 +105,7 @@ impl Builder {
     }
 
     /// Removes a mask, a clamp or a test that the operand's range makes needless.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn drop_guard(&mut self, op: Op, a: Value, constant: u32) -> Option<Value> {
         use Op::*;
         if !matches!(op, BitAnd | UMin | SMin | SMax | ULt | ULe | SLt | SLe) {
@@ -129,6 +135,7 @@ impl Builder {
         }
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn simplify_general(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
         use Op::*;
         let (first, second) = (self.inst(a), self.inst(b));
@@ -172,6 +179,7 @@ impl Builder {
     }
 }
 
+#[inline(always)]
 fn is_commutative(op: Op) -> bool {
     use Op::*;
     matches!(

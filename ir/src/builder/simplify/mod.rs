@@ -30,7 +30,7 @@ impl Builder {
     }
 
     /// A simpler value for a pure instruction, if there is one. It may also put `inst` in canonical form.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn simplify(&mut self, inst: &mut Inst) -> Option<Value> {
         let a = inst.operand(0);
         match inst.op {

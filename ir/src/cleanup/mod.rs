@@ -1,12 +1,9 @@
 //! Dead code removal, type inference and the record of what is used: one sweep back, one forward.
 
-use crate::{Behaviour, Function, Inst, Op, Program, Read, Space, Type, Usage, Value};
+mod demand;
 
-/// What the live readers of a value want of it. Zero means that it is dead.
-type Demand = u8;
-const LIVE: Demand = 1;
-const AS_INTEGER: Demand = LIVE | 2;
-const AS_FLOAT: Demand = LIVE | 4;
+use self::demand::{AS_FLOAT, AS_INTEGER, Class, Demand, LIVE, Rule, for_each_demand};
+use crate::{Behaviour, Function, Inst, Op, Program, Space, Type, Usage, Value};
 
 /// The pass that readies a program for lowering or for a back end. It is reusable.
 ///
@@ -89,7 +86,7 @@ impl Cleanup {
             }
             _ => {}
         }
-        if has_flexible_type(inst.op) {
+        if Rule::of(inst.op).has_free_type {
             self.unsettled.push(value);
         } else {
             usage.note(inst);
@@ -101,7 +98,7 @@ impl Cleanup {
     }
 
     /// Settles instructions from the last one back, and gives the position of the first that it
-    /// cannot: a marker, a phi, an effect, or a live instruction of the rarer kinds.
+    /// cannot: a marker, an effect, or a live instruction of the rarer kinds.
     #[inline(always)]
     fn sweep_simple(
         &mut self,
@@ -113,7 +110,7 @@ impl Cleanup {
         let demands = &mut self.demands[..insts.len()];
         for index in (0..insts.len()).rev() {
             let (inst, demand) = (&insts[index], demands[index]);
-            let (class, wanted) = &RULES[inst.op as usize];
+            let rule @ Rule { class, wanted, .. } = Rule::of(inst.op);
             if demand == 0 {
                 match class {
                     Class::Constant => {}
@@ -139,10 +136,17 @@ impl Cleanup {
                 usage.note(&Inst { op: Op::Uniform, ty, ..*inst });
                 insts[index].ty = ty;
             } else if inst.op == Op::Extract
-                && matches!(insts[inst.operand(0).index()].op, Op::LoadInput | Op::Sample)
+                && !Rule::of(insts[inst.operand(0).index()].op).has_free_type
             {
-                usage.note(&Inst { op: Op::Extract, ..*inst });
-                demands[inst.operand(0).index()] |= demand;
+                let vector = inst.operand(0).index();
+                demands[vector] |= demand;
+                insts[index].ty = insts[vector].ty.component();
+                usage.note_plain(&insts[index]);
+            } else if *class == Class::Free {
+                self.unsettled.push(Value(index as u32));
+                for (position, &operand) in inst.args.iter().enumerate() {
+                    demands[operand as usize] |= rule.demand(position, demand);
+                }
             } else {
                 return Some(index);
             }
@@ -181,7 +185,12 @@ impl Cleanup {
                 }
                 *known |= demand;
             };
-            if inst.op == Op::Phi {
+            if let Rule { class: Class::Plain, wanted, .. } = Rule::of(inst.op) {
+                inst.args
+                    .iter()
+                    .zip(wanted)
+                    .for_each(|(&operand, &demand)| raise(Value(operand), demand));
+            } else if inst.op == Op::Phi {
                 function.list(inst).iter().for_each(|&operand| raise(operand, own));
                 raise(Value(inst.immediate()), LIVE);
             } else {
@@ -203,34 +212,28 @@ impl Cleanup {
                 remove(function, index, usage);
                 continue;
             }
-            let inst = &function.insts[index];
-            if RULES[inst.op as usize].0 == Class::Plain {
-                usage.note_plain(inst);
+            let inst = function.insts[index];
+            if Rule::of(inst.op).class == Class::Plain {
+                usage.note_plain(&inst);
                 continue;
             }
-            let inst = *inst;
-            let inherited = match inst.op {
-                Op::Select => Some(float_source(function, &[inst.operand(1), inst.operand(2)])),
-                Op::Phi | Op::Vector => Some(float_source(function, function.list(&inst))),
-                Op::WarpShuffle | Op::QuadShuffle | Op::SubgroupShuffle => {
-                    Some(float_source(function, &[inst.operand(0)]))
-                }
-                Op::Uniform | Op::Load if is_flexible_buffer(inst.aux) => Some(false),
-                Op::Extract | Op::ExtractDynamic => {
-                    function.insts[index].ty = function[inst.operand(0)].ty.component();
-                    None
-                }
-                Op::Store if is_flexible_buffer(inst.aux) => {
-                    Some(float_source(function, &[inst.operand(1)]))
-                }
-                _ => None,
+            let typed_like = |sources: &[Value]| match becomes_float(function, demand, sources) {
+                true => inst.ty.as_float(),
+                false => inst.ty.as_integer(),
             };
-            if let Some(inherited) = inherited {
-                let is_float = demand == AS_FLOAT || (demand != AS_INTEGER && inherited);
-                function.insts[index].ty =
-                    if is_float { inst.ty.as_float() } else { inst.ty.as_integer() };
-            }
-            usage.note(&function.insts[index]);
+            let ty = match inst.op {
+                Op::Select => typed_like(&[inst.operand(1), inst.operand(2)]),
+                Op::Phi | Op::Vector => typed_like(function.list(&inst)),
+                Op::WarpShuffle | Op::QuadShuffle | Op::SubgroupShuffle => {
+                    typed_like(&[inst.operand(0)])
+                }
+                Op::Uniform | Op::Load if is_flexible_buffer(inst.aux) => typed_like(&[]),
+                Op::Store if is_flexible_buffer(inst.aux) => typed_like(&[inst.operand(1)]),
+                Op::Extract | Op::ExtractDynamic => function[inst.operand(0)].ty.component(),
+                _ => inst.ty,
+            };
+            function.insts[index].ty = ty;
+            usage.note(&Inst { ty, ..inst });
         }
     }
 }
@@ -254,104 +257,9 @@ fn remove(function: &mut Function, index: usize, usage: &mut Usage) {
     }
 }
 
-/// What the backward sweep does with an operation.
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(u8)]
-enum Class {
-    /// Its type and the demands on its operands are fixed, and it has no immediate and no resource.
-    Plain,
-    Constant,
-    /// It is no value that can simply go when nothing reads it: a marker, a phi or an effect.
-    Fixed,
-    Other,
-}
-
-static RULES: [(Class, [Demand; 3]); Op::ALL.len()] = {
-    let mut rules = [(Class::Other, [0; 3]); Op::ALL.len()];
-    let mut index = 0;
-    while index < rules.len() {
-        let (op, mut position) = (Op::ALL[index], 0);
-        let mut is_plain = matches!(op.behaviour(), Behaviour::Pure)
-            && op.inline_operands() > 0
-            && !matches!(op, Op::LoadInput);
-        while position < op.inline_operands() {
-            rules[index].1[position] = FIXED_DEMANDS[op.inline_reads()[position] as usize];
-            is_plain &= rules[index].1[position] != 0;
-            position += 1;
-        }
-        if is_plain {
-            rules[index].0 = Class::Plain;
-        } else if matches!(op.behaviour(), Behaviour::Constant) {
-            rules[index].0 = Class::Constant;
-        } else if op.behaviour() as u8 >= Behaviour::Structure as u8 {
-            rules[index].0 = Class::Fixed;
-        }
-        index += 1;
-    }
-    rules
-};
-
-/// What each way of reading wants of an operand; zero if it passes on what is wanted of the result.
-const FIXED_DEMANDS: [Demand; Read::Any as usize + 1] = {
-    let mut demands = [0; _];
-    demands[Read::Float as usize] = AS_FLOAT;
-    demands[Read::Int as usize] = AS_INTEGER;
-    demands[Read::Signed as usize] = AS_INTEGER;
-    demands[Read::Bool as usize] = LIVE;
-    demands
-};
-
-/// Whether the forward sweep may give the operation another type.
-fn has_flexible_type(op: Op) -> bool {
-    use Op::*;
-    matches!(
-        op,
-        Select
-            | Vector
-            | Extract
-            | ExtractDynamic
-            | Load
-            | Store
-            | WarpShuffle
-            | QuadShuffle
-            | SubgroupShuffle
-    )
-}
-
-/// Whether some operand, other than a constant, is known to be a float.
-fn float_source(function: &Function, operands: &[Value]) -> bool {
-    operands.iter().any(|&operand| function[operand].ty.is_float())
-}
-
-/// Calls `visit` with each operand of a live instruction and what the instruction wants of it.
+/// Whether a value whose type is free becomes a float: as its readers agree, or else as some source is.
 #[inline(always)]
-fn for_each_demand(
-    function: &Function,
-    inst: &Inst,
-    own: Demand,
-    mut visit: impl FnMut(Value, Demand),
-) {
-    let passed_on = match inst.op.behaviour() {
-        Behaviour::Effect | Behaviour::Terminator if inst.op != Op::Store => {
-            if inst.ty.component() == Type::F32 { AS_FLOAT } else { AS_INTEGER }
-        }
-        _ => own,
-    };
-    let demand = |read: Read| match FIXED_DEMANDS[read as usize] {
-        0 => passed_on,
-        fixed => fixed,
-    };
-    if inst.op.has_list() {
-        let reads = inst.op.signature().reads;
-        for (position, &operand) in function.list(inst).iter().enumerate() {
-            if operand != Value::NONE {
-                visit(operand, demand(reads[position.min(reads.len() - 1)]));
-            }
-        }
-    } else {
-        let operands = inst.args.into_iter().zip(inst.op.inline_reads());
-        for (operand, read) in operands.take(inst.op.inline_operands()) {
-            visit(Value(operand), demand(read));
-        }
-    }
+fn becomes_float(function: &Function, demand: Demand, sources: &[Value]) -> bool {
+    demand == AS_FLOAT
+        || (demand != AS_INTEGER && sources.iter().any(|&source| function[source].ty.is_float()))
 }

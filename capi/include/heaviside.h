@@ -230,7 +230,7 @@ enum HvComponentType
   HV_COMPONENT_TYPE_FLOAT,
   // Unsigned integer.
   HV_COMPONENT_TYPE_UINT,
-  // Signed integer. The IR sees the bits as `U32`.
+  // Signed integer.
   HV_COMPONENT_TYPE_SINT,
 };
 #ifndef __cplusplus

@@ -95,7 +95,7 @@ pub enum ComponentType {
     Float,
     /// Unsigned integer.
     Uint,
-    /// Signed integer. The IR sees the bits as `U32`.
+    /// Signed integer.
     Sint,
 }
 

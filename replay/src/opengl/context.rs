@@ -82,6 +82,8 @@ impl Context {
             [egl::CONTEXT_MINOR_VERSION, 5],
             [egl::CONTEXT_OPENGL_PROFILE_MASK, egl::CONTEXT_OPENGL_CORE_PROFILE_BIT],
             [egl::CONTEXT_OPENGL_ROBUST_ACCESS, egl::TRUE as egl::Int],
+            // Without this, a context that a fault has reset goes on, and its reads give garbage.
+            [egl::CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY, egl::LOSE_CONTEXT_ON_RESET],
             [egl::NONE, egl::NONE],
         ];
         let context = egl.create_context(display, config, None, attributes.as_flattened());
@@ -104,11 +106,13 @@ impl Context {
     /// Fails if a call has failed since the last check.
     pub fn check(&self) -> Result<()> {
         // SAFETY: the context is current.
-        let error = unsafe { gl::GetError() };
+        let (error, reset) = unsafe { (gl::GetError(), gl::GetGraphicsResetStatus()) };
+        if error == gl::CONTEXT_LOST || reset != gl::NO_ERROR {
+            return Err(DriverError::Crashed("the context was reset".into()));
+        }
         self.messages.check()?;
         match error {
             gl::NO_ERROR => Ok(()),
-            gl::CONTEXT_LOST => Err(DriverError::Crashed("GL_CONTEXT_LOST".into())),
             _ => Err(DriverError::Refused(format!("OpenGL error {error:#06x}"))),
         }
     }

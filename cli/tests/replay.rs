@@ -223,15 +223,11 @@ fn the_report_works_in_a_browser() {
     let page = folder.path().join("report.html");
     fs::write(&page, fs::read_to_string(&page).unwrap() + BROWSE).unwrap();
 
-    // Containers have no sandbox to give, and the page is our own.
+    // Chromium refuses to start as root with its sandbox.
+    let is_root = std::os::unix::fs::MetadataExt::uid(&page.metadata().unwrap()) == 0;
     let browser = Command::new("chromium")
-        .args([
-            "--headless",
-            "--no-sandbox",
-            "--disable-gpu",
-            "--virtual-time-budget=5000",
-            "--dump-dom",
-        ])
+        .args(["--headless", "--disable-gpu", "--virtual-time-budget=5000", "--dump-dom"])
+        .args(is_root.then_some("--no-sandbox"))
         .args(["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"])
         .arg(format!("--user-data-dir={}", folder.path().join("browser").display()))
         .arg(&page)

@@ -1,19 +1,14 @@
 //! Loading cases.
 
-use std::path::Path;
+mod common;
 
+use common::{case_folders, data};
 use heaviside::{Guest, InputTopology, ProgramKind, Stage};
 use heaviside_dumps::Case;
 
-fn corpus() -> &'static Path {
-    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/corpus"))
-}
-
 #[test]
 fn every_case_of_the_corpus_loads() {
-    let entries =
-        |folder: &Path| folder.read_dir().into_iter().flatten().map(|it| it.unwrap().path());
-    let folders: Vec<_> = entries(corpus()).flat_map(|suite| entries(&suite)).collect();
+    let folders: Vec<_> = case_folders().collect();
     assert!(folders.len() >= 802);
     for folder in folders {
         let case = Case::load(&folder).unwrap_or_else(|error| panic!("{folder:?}: {error}"));
@@ -23,7 +18,7 @@ fn every_case_of_the_corpus_loads() {
 
 #[test]
 fn a_kernel_has_cuda_conventions() {
-    let case = Case::load(&corpus().join("cuda/shared_words")).unwrap();
+    let case = Case::load(&data("corpus/cuda/shared_words")).unwrap();
     let state = case.state();
     let table = state.storage_descriptors[Stage::Compute as usize].unwrap();
     assert_eq!((state.literal_bank, table.first.offset, table.count), (Some(2), 0x140, 2));
@@ -32,6 +27,6 @@ fn a_kernel_has_cuda_conventions() {
 
 #[test]
 fn the_topology_after_tessellation_is_the_tessellators() {
-    let case = Case::load(&corpus().join("stages/all_five")).unwrap();
+    let case = Case::load(&data("corpus/stages/all_five")).unwrap();
     assert_eq!(case.state().input_topology, InputTopology::Triangles);
 }

@@ -2,8 +2,6 @@
 
 mod common;
 
-use std::path::PathBuf;
-
 use common::*;
 use heaviside::{
     AttributeType, Compiler, ComponentType, ConstantAddress, Dimension, ErrorKind, Guest,
@@ -77,10 +75,8 @@ fn code_that_leaves_only_r1_writes_the_depth_unless_a_setting_says_otherwise() {
 
 #[test]
 fn the_depth_is_found_in_just_those_cases_that_write_it() {
-    let entries =
-        |folder: PathBuf| folder.read_dir().into_iter().flatten().map(|it| it.unwrap().path());
     let mut wrong = Vec::new();
-    for folder in entries(data("corpus")).flat_map(entries) {
+    for folder in case_folders() {
         let case = Case::load(&folder).unwrap();
         let Some(code) = case.code(ProgramKind::Fragment) else { continue };
         let dump = only(&[("x_FS.ash", &code[ProgramHeader::SIZE..])]);

@@ -33,7 +33,7 @@ pub use host::Host;
 pub use run::{Run, on_small_stack};
 pub use scene::{Scene, Work};
 pub use shapes::Shape;
-pub use validate::validate;
+pub use validate::{glslang_extension, validate};
 
 /// The four profiles on which everything must work.
 pub fn reference_profiles() -> impl Iterator<Item = (&'static str, Profile)> {

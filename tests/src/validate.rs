@@ -3,15 +3,14 @@
 use std::fs;
 use std::process::Command;
 
-use heaviside::{Api, Language, Profile, Shader};
+use heaviside::{Api, Language, Profile, Shader, Stage};
 
 /// Checks each shader with `spirv-val` or `glslangValidator`, for the oldest environment that the
 /// profile allows, and gives the tool's complaint.
 pub fn validate(shaders: &[Shader], profile: &Profile) -> Result<(), String> {
     let folder = tempfile::tempdir().unwrap();
     let files = shaders.iter().map(|shader| {
-        let extension =
-            ["vert", "tesc", "tese", "geom", "frag", "comp"][shader.resources.stage as usize];
+        let extension = glslang_extension(shader.resources.stage);
         let file = folder.path().join(shader.resources.stage.name()).with_extension(extension);
         fs::write(&file, shader.code.as_bytes()).unwrap();
         file
@@ -38,6 +37,11 @@ pub fn validate(shaders: &[Shader], profile: &Profile) -> Result<(), String> {
             succeed(Command::new("spirv-val").args(["--target-env", environment]).arg(file))
         }),
     }
+}
+
+/// The extension by which `glslangValidator` tells a file's stage.
+pub fn glslang_extension(stage: Stage) -> &'static str {
+    ["vert", "tesc", "tese", "geom", "frag", "comp"][stage as usize]
 }
 
 fn succeed(command: &mut Command) -> Result<(), String> {

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use heaviside::{Bindings, Compiler, Features, Language, Profile, Shader};
-use heaviside_tests::{corpus, corpus_case, corpus_folder, validate};
+use heaviside_tests::{corpus, corpus_case, corpus_folder, glslang_extension, validate};
 
 fn translate(name: &str, profile: &Profile) -> Vec<Shader> {
     let translation =
@@ -24,8 +24,7 @@ fn validate_together(cases: impl Iterator<Item = String>, profile: &Profile) {
     let mut validator = Command::new("glslangValidator");
     for name in cases {
         for shader in translate(&name, profile) {
-            let stage =
-                ["vert", "tesc", "tese", "geom", "frag", "comp"][shader.resources.stage as usize];
+            let stage = glslang_extension(shader.resources.stage);
             let file = format!("{}.{stage}", name.replace('/', "-"));
             fs::write(folder.path().join(&file), shader.code.as_bytes()).unwrap();
             validator.arg(file);

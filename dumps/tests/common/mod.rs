@@ -12,6 +12,13 @@ pub fn data(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests").join(path)
 }
 
+/// The folder of every case of the corpus.
+pub fn case_folders() -> impl Iterator<Item = PathBuf> {
+    let entries =
+        |folder: PathBuf| folder.read_dir().into_iter().flatten().map(|it| it.unwrap().path());
+    entries(data("corpus")).flat_map(entries)
+}
+
 pub fn bytes(path: &str) -> Vec<u8> {
     fs::read(data(path)).unwrap()
 }

@@ -148,7 +148,7 @@ instructions! {
         0xe2b0 [FROM_CONSTANT] { target: IN_CONSTANT },
     }
 
-    /// Goes to the address that `PCNT` pushed, which stays on the stack.
+    /// Goes to the address that `PCNT` pushed.
     Cont "CONT<{condition=.T}; CC{condition}>" [SHORT_OPCODE] {
         condition: ConditionCode = CONDITION,
     } forms {

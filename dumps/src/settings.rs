@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use heaviside::{Dimension, Format, OutputTopology, PipelineState, ProgramKind, Stage};
+use heaviside_isa::ProgramHeader;
 use serde::{Deserialize, Serialize};
 
-use crate::Driver;
+use crate::{Driver, Error, Result};
 
 /// Every key that an [`Overlay`](crate::Overlay) for dumps can change.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -23,6 +24,23 @@ pub struct Settings {
     /// The rest of the state.
     #[serde(flatten)]
     pub state: PipelineState,
+}
+
+impl Settings {
+    /// Refuses a number past the hardware's, of which a program header would keep only the low bits.
+    pub(crate) fn check(&self) -> Result<()> {
+        let HeaderSettings { color_targets, output_vertices, invocations, .. } = self.header;
+        let bounded = [
+            ("color_targets", color_targets.map(u32::from), ProgramHeader::COLOR_TARGETS),
+            ("output_vertices", output_vertices, 1024),
+            ("invocations", invocations, 32),
+            ("local_memory_size", Some(self.state.local_memory_size), 512 << 10),
+        ];
+        match bounded.into_iter().find(|&(_, value, most)| value > Some(most)) {
+            Some((key, _, most)) => Err(Error::malformed(format!("`{key}` is at most {most}"))),
+            None => Ok(()),
+        }
+    }
 }
 
 /// The type of one texture or image.

@@ -169,6 +169,7 @@ fn read_given(path: &Path, neighbors: Neighbors, options: &Options) -> Result<Gi
     changes.extend(&options.settings);
     let mut given = Given { changes, ..Given::default() };
     given.changes.apply(&mut given.settings)?;
+    given.settings.check()?;
     let folder = path.parent().unwrap_or(path);
     let files = given.settings.constants.iter().map(|name| Some(folder.join(name.as_ref()?)));
     for (bank, file) in (0..).zip(files) {

@@ -152,6 +152,24 @@ fn settings_replace_assumptions_however_they_are_saved() {
 }
 
 #[test]
+fn a_setting_that_a_header_cannot_hold_is_refused_and_not_cut_short() {
+    let code = assembled("EXIT");
+    for (key, value) in [
+        ("color_targets", 9),
+        ("output_vertices", 4099),
+        ("invocations", 257),
+        ("local_memory_size", 1 << 24),
+    ] {
+        let settings = format!("{key} = {value}");
+        let record = records(&[("x", &code), ("x.toml", settings.as_bytes())]).unwrap().remove(0);
+        assert!(record.dump.unwrap_err().to_string().starts_with(&format!("`{key}` is at most")));
+    }
+    let patch = only(&[("x", &code), ("x.toml", b"stage = 'tess_control'\noutput_vertices = 259")]);
+    let error = patch.translate(&mut Compiler::new(), &Profile::vulkan()).unwrap_err();
+    assert!(matches!(error.kind, ErrorKind::BadHeader(_)), "{error}");
+}
+
+#[test]
 fn an_unknown_setting_suggests_the_nearest() {
     let files = [("x.bin", &assembled("EXIT")[..]), ("x.toml", b"workgroup = [1, 1, 1]")];
     let error = records(&files).unwrap().remove(0).dump.unwrap_err();

@@ -44,13 +44,11 @@ pub(super) fn infer(
         Stage::Fragment => add_results(&mut header, code, given, log),
         Stage::TessControl => {
             header.set_patch_attributes((evidence.patch_bytes / 4).max(6));
-            header.set_threads_per_primitive(log.choose(
-                stage,
-                "output_vertices",
-                given.output_vertices,
-                3,
-                |count| format!("an output patch has {count} control points"),
-            ));
+            let points = log.choose(stage, "output_vertices", given.output_vertices, 3, |count| {
+                format!("an output patch has {count} control points")
+            });
+            // Too many must stay too many, for translation to refuse.
+            header.set_threads_per_primitive(points.min(u8::MAX.into()));
         }
         Stage::Geometry if evidence.is_passthrough() => header.set_passthrough(true),
         Stage::Geometry => add_geometry(&mut header, evidence, given, log),

@@ -55,7 +55,7 @@ impl Emitter {
             return Err(EmitError::NotLowered(op));
         }
         let Self { text, symbols, scratch } = self;
-        text.truncate(0);
+        text.start(program.main.insts.len());
         symbols.reset(program, profile);
         for (index, helper) in program.helpers.iter().enumerate() {
             Writer::write(program, profile, helper, Some(index), text, symbols, scratch)?;

@@ -56,6 +56,12 @@ impl<const N: usize> Word<N> {
 pub struct Text(Vec<u8>);
 
 impl Text {
+    /// Empties it, and makes room for about so many instructions of the IR.
+    pub fn start(&mut self, instructions: usize) {
+        self.0.clear();
+        self.0.reserve(8 * instructions);
+    }
+
     #[inline]
     pub fn len(&self) -> usize {
         self.0.len()

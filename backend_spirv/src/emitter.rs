@@ -59,7 +59,7 @@ impl EmitContext {
     /// It may, when the program does not pass the IR's verifier.
     pub fn emit(&mut self, program: &Program, profile: &Profile) -> Result<Vec<u32>, EmitError> {
         let Self { module, values, flow, declared } = self;
-        module.reset(profile.spirv_minor_version);
+        module.reset(profile.spirv_minor_version, program.main.insts.len());
         values.reset(program);
         refill(&mut declared.helpers, program.helpers.len());
         refill(&mut declared.buffers, program.buffers.len());

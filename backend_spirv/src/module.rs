@@ -60,11 +60,14 @@ pub(crate) struct Module {
 }
 
 impl Module {
-    pub fn reset(&mut self, minor_version: u8) {
+    /// Starts a module with room for about so many instructions of the IR.
+    pub fn reset(&mut self, minor_version: u8, instructions: usize) {
         let Self { preamble, entry, names, decorations, globals, code, .. } = self;
         for section in [preamble, entry, names, decorations, globals, code] {
             section.clear();
         }
+        self.code.words.reserve(3 * instructions);
+        self.decorations.words.reserve(instructions / 2);
         self.requirements.reset(minor_version);
         self.interface.clear();
         self.minor_version = minor_version;

@@ -101,6 +101,7 @@ impl Values {
     /// Adds blank entries, and gives the index of the first.
     pub fn grow(&mut self, count: usize) -> usize {
         let first = self.ids.len();
+        self.ids.reserve(count);
         while self.ids.len() < first + count {
             let piece = self.ids.len() + PIECE_BYTES / size_of::<[Id; 2]>();
             self.ids.resize(piece.min(first + count), [ABSENT; 2]);

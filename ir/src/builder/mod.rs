@@ -90,6 +90,14 @@ impl Builder {
         self.start(optimize);
     }
 
+    /// Makes room for about so many more instructions. Buffers that start in proportion to the input
+    /// stay so as they double, and are copied less often.
+    pub fn reserve(&mut self, instructions: usize) {
+        self.function.insts.reserve(instructions);
+        self.function.origins.reserve(instructions);
+        self.numbering.reserve(self.function.insts.len() + instructions);
+    }
+
     /// Gives the finished body to `function`, and takes its old buffers for reuse.
     pub fn finish(&mut self, function: &mut Function) {
         debug_assert!(self.constructs.is_empty(), "a construct is still open");

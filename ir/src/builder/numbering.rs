@@ -58,6 +58,10 @@ impl Numbering {
         *self.constant_slot(u32::MAX) = (u32::MAX, Builder::ONES);
     }
 
+    pub(super) fn reserve(&mut self, values: usize) {
+        self.users.reserve((2 * values).saturating_sub(self.users.len()));
+    }
+
     #[inline(always)]
     fn constant_slot(&mut self, bits: u32) -> &mut (u32, Value) {
         &mut self.constants

@@ -99,6 +99,10 @@ impl Flow {
         self.code.words(0..self.scan.end).as_flattened()
     }
 
+    pub(crate) fn reached_words(&self) -> usize {
+        self.scan.end as usize
+    }
+
     pub(crate) fn tables(&self) -> &Tables {
         &self.scan.tables
     }

@@ -31,6 +31,7 @@ pub(super) struct Scratch {
 impl Lifter<'_> {
     /// Lifts one guest program.
     pub(crate) fn lift_program(&mut self, flow: &Flow, steps: &[Step]) -> Result<(), Fault> {
+        self.b.reserve(flow.reached_words());
         self.scratch.control.find_loop_writes(flow, steps);
         self.scratch.control.call_stack = None;
         self.scratch.control.selector_shifts.clear();

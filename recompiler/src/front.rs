@@ -62,6 +62,7 @@ pub(crate) struct FrontEnd {
     float: Option<Box<lower::float::Scratch>>,
     memory: lower::memory::Scratch,
     warp: lower::warp::Scratch,
+    loops: Vec<lower::loop_results::OpenLoop>,
     pub(crate) skips_verification: bool,
 }
 
@@ -221,6 +222,7 @@ impl FrontEnd {
             float: &mut self.float,
             memory: &mut self.memory,
             warp: &mut self.warp,
+            loops: &mut self.loops,
             profile,
             guest: guest.reborrow(),
             failed_at: None,

@@ -26,7 +26,9 @@ fn assert_no_strays(cases: impl Iterator<Item = (String, Case)>) {
     let mut compiler = Compiler::new().without_verification();
     let mut faults = Vec::new();
     for (name, case) in cases {
-        for (profile_name, profile) in reference_profiles() {
+        // These two have the workarounds that are passes of their own.
+        let nvidia = ["nvidia", "nvidia-opengl"].map(|name| (name, Profile::named(name).unwrap()));
+        for (profile_name, profile) in reference_profiles().chain(nvidia) {
             match stray_allocations(&mut compiler, &case, &profile) {
                 0 => {}
                 strays => faults.push(format!("{profile_name}/{name}: {strays}")),

@@ -5,10 +5,18 @@
 //! iteration computed. A way out that is never taken gives each phi after a loop another operand.
 //! It also hides the number of iterations from a driver that would unroll the loop wrongly.
 
-use heaviside_ir::{Builder, Function, Op, Program, Rewriter, Type, Value};
+use heaviside_ir::{Builder, Function, Op, Program, Type, Value};
 
 use super::Context;
 use crate::ErrorKind;
+
+/// A loop that the copy is in.
+#[derive(Debug)]
+pub(crate) struct OpenLoop {
+    /// The phi of its counter and the next value, if it is pinned.
+    counter: Option<[Value; 2]>,
+    back_edges: usize,
+}
 
 pub(super) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bool, ErrorKind> {
     let (workarounds, ops) = (&context.profile.workarounds, &program.usage.ops);
@@ -19,7 +27,7 @@ pub(super) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bo
         return Ok(false);
     }
     for function in program.helpers.iter_mut().chain([&mut program.main]) {
-        pin(context.builder, context.rewriter, function, context.profile.optimize);
+        pin(context, function);
     }
     Ok(true)
 }
@@ -34,10 +42,10 @@ fn needs_pinning(function: &Function, marker: Value) -> bool {
         })
 }
 
-fn pin(b: &mut Builder, rewriter: &mut Rewriter, function: &mut Function, optimize: bool) {
-    rewriter.start(b, function, optimize);
-    // For each open loop: its counter's phi and next value if it is pinned, and its back edges.
-    let mut loops: Vec<(Option<[Value; 2]>, usize)> = Vec::new();
+fn pin(context: &mut Context<'_>, function: &mut Function) {
+    let Context { builder: b, rewriter, loops, profile, .. } = context;
+    rewriter.start(b, function, profile.optimize);
+    loops.clear();
     let mut copied_until = Value::NONE;
     for (value, inst) in function.iter() {
         if value <= copied_until {
@@ -49,12 +57,14 @@ fn pin(b: &mut Builder, rewriter: &mut Rewriter, function: &mut Function, optimi
                 copied_until = last_phi();
                 (value.0..=copied_until.0)
                     .for_each(|value| rewriter.copy(b, function, Value(value)));
-                loops.push((
-                    needs_pinning(function, value).then(|| add_exit(b, rewriter.get(value))),
-                    0,
-                ));
+                let counter =
+                    needs_pinning(function, value).then(|| add_exit(b, rewriter.get(value)));
+                loops.push(OpenLoop { counter, back_edges: 0 });
             }
-            Op::EndLoop if let Some((Some([count, next]), back_edges)) = loops.pop() => {
+            Op::EndLoop
+                if let Some(OpenLoop { counter: Some([count, next]), back_edges }) =
+                    loops.pop() =>
+            {
                 copied_until = last_phi();
                 function.phis(value).for_each(|(_, phi)| {
                     b.filler(phi.ty);
@@ -73,8 +83,8 @@ fn pin(b: &mut Builder, rewriter: &mut Rewriter, function: &mut Function, optimi
                 }
             }
             op => {
-                if let (Op::Continue, Some((_, back_edges))) = (op, loops.last_mut()) {
-                    *back_edges += 1;
+                if let (Op::Continue, Some(innermost)) = (op, loops.last_mut()) {
+                    innermost.back_edges += 1;
                 }
                 rewriter.copy(b, function, value);
             }

@@ -3,7 +3,7 @@
 mod discard;
 mod early_tests;
 pub(crate) mod float;
-mod loop_results;
+pub(crate) mod loop_results;
 pub(crate) mod memory;
 pub(crate) mod offset_interpolation;
 mod unsigned_conversions;
@@ -56,6 +56,7 @@ pub(crate) struct Context<'a> {
     pub(crate) float: &'a mut Option<Box<float::Scratch>>,
     pub(crate) memory: &'a mut memory::Scratch,
     pub(crate) warp: &'a mut warp::Scratch,
+    pub(crate) loops: &'a mut Vec<loop_results::OpenLoop>,
     pub(crate) profile: &'a Profile,
     pub(crate) guest: Recorder<'a>,
     /// The guest address at which a pass failed, if it knows one.

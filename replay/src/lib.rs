@@ -33,6 +33,7 @@ mod worker;
 pub use check::{Difference, Mismatch, Tolerance, check};
 pub use driver::{DeviceInfo, Driver, DriverError, DriverOptions, open};
 pub use job::Job;
+pub use opengl::LinkTimer;
 pub use outputs::{Contents, Layout, Outputs};
 pub use pool::{DEVICE_VARIABLE, Pool};
 pub use setup::{Error, Linking, Setup};

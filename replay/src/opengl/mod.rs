@@ -9,7 +9,9 @@ mod formats;
 mod objects;
 mod pass;
 mod program;
+mod timer;
 
+pub use self::timer::LinkTimer;
 use self::{context::Context, objects::Objects};
 use crate::{DeviceInfo, Driver, DriverError, DriverOptions, Job};
 

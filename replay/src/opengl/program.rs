@@ -34,7 +34,8 @@ pub(super) fn install(objects: &mut Objects, pass: &Pass) -> Result<()> {
     Ok(())
 }
 
-fn link(objects: &mut Objects, modules: &[Module], separable: bool) -> Result<GLuint> {
+/// Compiles the modules, and links them into one program.
+pub(super) fn link(objects: &mut Objects, modules: &[Module], separable: bool) -> Result<GLuint> {
     // SAFETY: the context is current, now and when the job ends.
     unsafe {
         let program = gl::CreateProgram();

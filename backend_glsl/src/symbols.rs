@@ -42,6 +42,8 @@ pub struct Symbols {
     pub textures: Vec<Identifier>,
     pub variables: Vec<VariableSymbol>,
     pub extensions: Extensions,
+    /// A bit for the width of each vector whose `fma` has a wrapper.
+    pub wrapped_widths: u8,
 }
 
 impl Symbols {
@@ -51,6 +53,7 @@ impl Symbols {
         refill(&mut self.textures, program.textures.len());
         refill(&mut self.variables, program.variables.len());
         self.extensions = Extensions::default();
+        self.wrapped_widths = 0;
         for (id, buffer) in program.used_buffers() {
             let is_block = !matches!(buffer.space, Space::Shared | Space::Private | Space::Device);
             let start = if is_block { STAGE_PREFIX } else { 0 };

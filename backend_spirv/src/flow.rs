@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use heaviside_ir::{Behaviour, Inst, Op, Type, Value};
+use heaviside_ir::{Api, Behaviour, Inst, Op, Type, Value};
 use spirv::{LoopControl, Op as Spv, SelectionControl};
 
 use crate::emitter::Emitter;
@@ -115,7 +115,8 @@ impl Emitter<'_> {
     fn arm_after(&self, marker: Value) -> Arm {
         match self.first_after(marker) {
             Op::Else | Op::EndIf | Op::EndSwitch => Arm::Empty,
-            jump @ (Op::Break | Op::Continue) => Arm::Jump(jump),
+            // After a branch with no merge block, NVIDIA's OpenGL copies all the rest of the loop's body.
+            jump @ (Op::Break | Op::Continue) if self.profile.api == Api::Vulkan => Arm::Jump(jump),
             _ => Arm::Code,
         }
     }
@@ -149,8 +150,17 @@ impl Emitter<'_> {
 
     #[inline]
     fn carry(&mut self, operand: usize, ty: Type) {
-        let id = self.read(self.function.lists[operand], ty);
+        let value = self.function.lists[operand];
+        let mut id = self.read(value, ty);
+        if self.profile.workarounds.avoid_loop_booleans && self.is_boolean_as_word(value, ty) {
+            let [one, zero] = [1, 0].map(|word| self.module.constant(ty, [word, 0]));
+            id = self.compute(Spv::Select, ty, [id, one, zero]);
+        }
         self.flow.incoming[operand] = [id, self.flow.block];
+    }
+
+    fn is_boolean_as_word(&self, value: Value, phi_type: Type) -> bool {
+        self.function[value].ty == Type::Bool && phi_type == Type::U32
     }
 
     /// Records the edge of a `Break` or a `Continue`, and gives its target.
@@ -306,6 +316,15 @@ impl Emitter<'_> {
         let repeat = self.new_join(value);
         let exit = self.new_join(Value(inst.immediate()));
         let (header, body) = (self.module.id(), self.module.id());
+        if self.profile.workarounds.avoid_loop_booleans {
+            // The fault spares those that start as constants, as most flags do.
+            for phi in &mut self.flow.phis[repeat.phis.clone()] {
+                let entry = &self.function[self.function.lists[phi.next]];
+                if phi.ty == Type::Bool && entry.op != Op::Const {
+                    phi.ty = Type::U32;
+                }
+            }
+        }
         self.add_edge(&repeat);
         self.end_block(Spv::Branch, [header]);
         self.begin_marked_block(header, value);
@@ -315,6 +334,13 @@ impl Emitter<'_> {
             let [entry, block] = self.flow.incoming[next - 1];
             // The back edge's value replaces the second `entry` when the loop ends.
             self.define(value, ty, Spv::Phi, [entry, block, entry, repeat.label]);
+        }
+        for index in repeat.phis.clone() {
+            let Phi { value, ty, .. } = self.flow.phis[index];
+            if self.is_boolean_as_word(value, ty) {
+                let operands = [self.integer(value), self.module.constant(ty, [0; 2])];
+                self.define(value, Type::Bool, Spv::INotEqual, operands);
+            }
         }
         // The guest's compiler has already unrolled the loops where that pays.
         let control = LoopControl::DONT_UNROLL.bits();

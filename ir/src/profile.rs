@@ -196,9 +196,13 @@ flags! {
         /// Converts between floats and words only as signed, where a program does both, for hosts that
         /// take one conversion for the other.
         avoid_unsigned_conversions,
-        /// Joins neighbouring float operations into vector ones in GLSL, for hosts whose compile time
+        /// Joins nearby float operations into vector ones in GLSL, for hosts whose compile time
         /// follows the number of operations. Translation takes longer.
         bundle_operations,
+        /// Calls `fma` and `mix` through functions in GLSL, for hosts that compile those faster.
+        wrap_builtins,
+        /// Carries booleans round a loop as words in SPIR-V, for hosts whose compiler crashes on them.
+        avoid_loop_booleans,
         /// Gives signed operations signed types in SPIR-V, and uses no unordered comparison, for hosts
         /// that read a module as if it were GLSL.
         signedness_from_types,

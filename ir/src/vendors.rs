@@ -15,7 +15,11 @@ pub(crate) fn nvidia() -> Profile {
             ..desktop.features
         },
         limits: Limits { uniform_buffers: 15, max_subgroup_size: 32, ..desktop.limits },
-        workarounds: Workarounds { pin_loops_with_high_products: true, ..desktop.workarounds },
+        workarounds: Workarounds {
+            avoid_loop_booleans: true,
+            pin_loops_with_high_products: true,
+            ..desktop.workarounds
+        },
         ..desktop
     }
 }
@@ -47,6 +51,7 @@ pub(crate) fn nvidia_opengl() -> Profile {
             bundle_operations: true,
             pin_loops_with_high_products: true,
             signedness_from_types: true,
+            wrap_builtins: true,
             ..core.workarounds
         },
         ..core

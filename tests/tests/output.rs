@@ -32,6 +32,7 @@ fn ir<W: Work>(scene: &Scene<W>, profile: &Profile) -> String {
 fn bundling() -> Profile {
     let mut profile = Profile::opengl();
     profile.workarounds.bundle_operations = true;
+    profile.workarounds.wrap_builtins = true;
     profile
 }
 
@@ -177,13 +178,22 @@ fn glsl_bundles_independent_operations() {
         FMUL R0, R3, R1; FMUL R1, R0, R2; FMUL R2, R1, R3;";
     let dispatch = Dispatch::lanes(body, &[bits([2.0])], 3).constants(2, 0, &[1f32, -2.0, 4.0]);
     let text = glsl(&dispatch);
-    assert!(
-        text.contains(" * c2_f(0).xyz;") && text.contains("vec3(1.0, 2.0, 3.0) - abs(v"),
-        "{text}"
-    );
+    assert!(text.contains(" * c2_f(0).xyz;") && text.contains("vec3(1.0, 2.0, 3.0) - v"), "{text}");
     // Each of the last three products needs the one before.
-    assert_eq!(text.matches("\tvec").count() + text.matches("precise vec").count(), 2, "{text}");
+    assert_eq!(text.matches("\tvec").count() + text.matches("precise vec").count(), 3, "{text}");
     assert_eq!(dispatch.run(&bundling()), bits([5.0, -10.0, 50.0]));
+}
+
+#[test]
+fn glsl_bundles_interleaved_chains_whichever_way_round_their_factors_are() {
+    let body = "FMUL R1, R0, c[0x2][0x0]; MOV32I R4, 0x40400000; FFMA R1, R1, R4, R0;
+        FMUL R2, R0, c[0x2][0x4]; MOV32I R4, 0x40a00000; FFMA R2, R4, R2, R0;
+        FADD R3, R2, R1; FMUL R3, R3, c[0x2][0x8]; FSETP.GT.AND P0, PT, R3, RZ, PT; SEL R0, R1, R3, P0;";
+    let dispatch = Dispatch::lanes(body, &[bits([2.0])], 3).constants(2, 0, &[1f32, -2.0, 4.0]);
+    let text = glsl(&dispatch);
+    assert!(text.contains("c2_f(0).xy;") && text.contains(" = fma2(v"), "{text}");
+    assert!(text.contains("pick(") && text.contains("c2_f(0).z"), "{text}");
+    assert_eq!(dispatch.run(&bundling()), bits([-40.0, 8.0, -18.0]));
 }
 
 #[test]

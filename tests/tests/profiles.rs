@@ -22,6 +22,8 @@ const TESTED_ELSEWHERE: &[&str] = &[
     "subgroups_in_vertex_stages",
     "avoid_dynamic_vector_index",
     "bundle_operations",
+    "wrap_builtins",
+    "avoid_loop_booleans",
     "avoid_extended_products",
 ];
 

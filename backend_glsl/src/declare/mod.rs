@@ -2,6 +2,7 @@
 
 mod interface;
 mod resources;
+mod wrappers;
 
 use heaviside_ir::{
     Api, Denormals, Direction, InputTopology, Op, OutputTopology, Profile, Program, Stage,
@@ -15,6 +16,10 @@ use crate::text::Text;
 
 /// The most vertices that every host lets a patch have.
 const PATCH_VERTICES: u32 = 32;
+
+/// The guest's compiler has already unrolled the loops where that pays, and NVIDIA's takes minutes
+/// to look for more in a deep nest. Other compilers pass over a pragma that they do not know.
+const NO_UNROLLING: &str = "#pragma optionNV(unroll none)\n";
 
 /// GLSL gives a product's high word only through an `out` parameter, which no expression can hold.
 /// Its `findMSB` of a `uint` is an `int`, on which drivers disagree.
@@ -55,10 +60,16 @@ pub fn write(
 ) -> Result<(), EmitError> {
     let mut declarer = Declarer { program, profile, text, symbols };
     declarer.require_for_code();
+    if profile.api == Api::OpenGl && program.usage.ops.contains(Op::Loop) {
+        declarer.text.push(NO_UNROLLING);
+    }
     declarer.stage_layout();
     declarer.float_controls()?;
     declarer.resources()?;
     declarer.interface()?;
+    if profile.workarounds.wrap_builtins {
+        declarer.wrappers();
+    }
     let products = [Op::UMulHigh, Op::SMulHigh];
     let uses_halves =
         profile.workarounds.avoid_extended_products && program.usage.ops.contains_any(&products);

@@ -38,8 +38,8 @@ pub enum Role {
     Phi,
     /// It is a component of the variable of a [`Bundle`].
     Lane,
-    /// It is the last such component, where the bundle's statement stands.
-    LastLane,
+    /// It is the first such component, where the bundle's statement stands.
+    FirstLane,
     /// It is a statement that sets a variable.
     Assigned,
     /// It is a statement with no result, or one that nothing reads.
@@ -87,17 +87,17 @@ impl Entry {
 
     #[inline]
     pub fn has_variable(&self) -> bool {
-        matches!(self.role, Role::Phi | Role::Lane | Role::LastLane | Role::Assigned)
+        matches!(self.role, Role::Phi | Role::Lane | Role::FirstLane | Role::Assigned)
     }
 
     #[inline]
     pub fn is_lane(&self) -> bool {
-        matches!(self.role, Role::Lane | Role::LastLane)
+        matches!(self.role, Role::Lane | Role::FirstLane)
     }
 
     #[inline]
     pub fn is_statement(&self) -> bool {
-        matches!(self.role, Role::LastLane | Role::Assigned | Role::Statement)
+        matches!(self.role, Role::FirstLane | Role::Assigned | Role::Statement)
     }
 }
 

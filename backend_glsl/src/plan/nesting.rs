@@ -149,14 +149,21 @@ impl Plan {
         (reading, optional)
     }
 
+    /// Whether a sign or a swizzle can do without a variable, wherever it is read.
+    #[inline(always)]
+    pub(super) fn is_repeated_modifier(&self, insts: &[Inst], inst: &Inst) -> bool {
+        let operand = inst.operand(0);
+        let would_stack = matches!(insts[operand.index()].op, Op::FNeg | Op::Not);
+        !would_stack && !self[operand].is_tracked
+    }
+
     /// Lets each reader spell a sign or a swizzle anew, if it can, and hands them to its operand.
     #[inline(always)]
     fn repeat_modifier(&mut self, insts: &[Inst], value: Value, inst: &Inst) -> bool {
-        let operand = inst.operand(0);
-        let would_stack = matches!(insts[operand.index()].op, Op::FNeg | Op::Not);
-        if would_stack || self[operand].is_tracked {
+        if !self.is_repeated_modifier(insts, inst) {
             return false;
         }
+        let operand = inst.operand(0);
         let own = &mut self[value];
         own.is_pending = inst.op != Op::FNeg || inst.ty != Type::F32;
         let (reading, readers) = (own.reading, own.readers);

@@ -8,9 +8,9 @@ use crate::types::{Scalar, Ty};
 
 impl Writer<'_> {
     #[inline(never)]
-    pub(super) fn bundle(&mut self, last: Value) {
-        let bundle = *self.plan.bundle(last);
-        let (lanes, op) = (bundle.lanes(), self.function[last].op);
+    pub(super) fn bundle(&mut self, first: Value) {
+        let bundle = *self.plan.bundle(first);
+        let (lanes, op) = (bundle.lanes(), self.function[first].op);
         let ty = Ty::new(Scalar::Float, lanes.len());
         let name = self.plan.new_name(ty.initial());
         let mut is_precise = false;
@@ -23,8 +23,7 @@ impl Writer<'_> {
 
         let closing = match &Form::of(op).syntax {
             Syntax::Infix(operator, precedence) => {
-                let [left, right] = [0, 1].map(|position| self.lane_operands(lanes, position));
-                let (left, right) = (&left[..lanes.len()], &right[..lanes.len()]);
+                let [left, right] = [0, 1].map(|position| bundle.operands(position));
                 // An operator spreads one scalar by itself.
                 let spreads_right = is_splat(right);
                 self.factor(left, is_splat(left) && !spreads_right, *precedence);
@@ -36,7 +35,12 @@ impl Writer<'_> {
                 ")"
             }
             _ if op == Op::Fma => {
-                self.text.push("fma(");
+                self.text.push("fma");
+                if self.profile.workarounds.wrap_builtins {
+                    self.symbols.wrapped_widths |= 1 << lanes.len();
+                    self.text.decimal(lanes.len() as u64);
+                }
+                self.text.byte(b'(');
                 ")"
             }
             _ => {
@@ -46,19 +50,9 @@ impl Writer<'_> {
         };
         for position in 0..op.inline_operands().min(3) {
             self.separator(position);
-            self.signed_vector(&self.lane_operands(lanes, position)[..lanes.len()]);
+            self.signed_vector(bundle.operands(position));
         }
         self.text.push(closing);
-    }
-
-    /// The operand of each lane at a position.
-    #[inline(always)]
-    fn lane_operands(&self, lanes: &[Value], position: usize) -> [Value; 4] {
-        let mut operands = [Value::NONE; 4];
-        for (operand, &lane) in operands.iter_mut().zip(lanes) {
-            *operand = self.function[lane].operand(position);
-        }
-        operands
     }
 
     fn factor(&mut self, lanes: &[Value], as_scalar: bool, context: Precedence) {
@@ -69,19 +63,20 @@ impl Writer<'_> {
         }
     }
 
-    /// Writes floats as a vector, with a negation or a magnitude that all share outside it.
+    /// Writes floats as a vector, with a negation that all share outside it.
     fn signed_vector(&mut self, lanes: &[Value]) {
-        let op = self.function[lanes[0]].op;
-        let shares =
-            |&lane: &Value| self.function[lane].op == op && !self.plan[lane].has_variable();
-        if !matches!(op, Op::FNeg | Op::FAbs) || !lanes.iter().all(shares) {
-            return self.vector_of(lanes, Ty::new(Scalar::Float, lanes.len()));
+        let is_negation =
+            |&lane: &Value| self.function[lane].op == Op::FNeg && !self.plan[lane].has_variable();
+        let ty = Ty::new(Scalar::Float, lanes.len());
+        if !lanes.iter().all(is_negation) {
+            return self.vector_of(lanes, ty);
         }
-        self.text.push(if op == Op::FNeg { "-" } else { "abs" });
-        let inner = self.lane_operands(lanes, 0);
+        self.text.byte(b'-');
+        let inner: [Value; 4] =
+            std::array::from_fn(|at| self.function[lanes[at % lanes.len()]].operand(0));
         // Two minus signs in a row would be a decrement.
-        let is_enclosed = op == Op::FAbs || self.function[inner[0]].op == Op::FNeg;
-        self.enclosed(is_enclosed, |writer| writer.signed_vector(&inner[..lanes.len()]));
+        let is_enclosed = matches!(self.function[inner[0]].op, Op::FNeg | Op::Const);
+        self.enclosed(is_enclosed, |writer| writer.vector_of(&inner[..lanes.len()], ty));
     }
 }
 

@@ -129,12 +129,13 @@ impl Writer<'_> {
     /// Writes a choice of words as `mix`, since NVIDIA's compiler makes a branch of every `?:`.
     pub(super) fn mix(&mut self, inst: &Inst, ty: Ty) {
         let negate = self.prefers_negation(inst.operand(0));
-        self.text.push("mix(");
+        let is_vector = ty.components() > 1;
+        let is_wrapped = self.profile.workarounds.wrap_builtins && !is_vector;
+        self.text.push(if is_wrapped { "pick(" } else { "mix(" });
         for position in [2 - usize::from(negate), 1 + usize::from(negate)] {
             self.argument(inst.operand(position), ty);
             self.text.push(", ");
         }
-        let is_vector = ty.components() > 1;
         if is_vector {
             self.text.push("bvec").decimal(ty.components());
         }

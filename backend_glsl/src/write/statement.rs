@@ -35,7 +35,7 @@ impl Writer<'_> {
                         self.text.push(" = ");
                         self.definition(position, self.plan[position].ty);
                     }
-                } else if self.plan[position].role == Role::LastLane {
+                } else if self.plan[position].role == Role::FirstLane {
                     self.bundle(position);
                 } else {
                     self.effect(inst);

@@ -1,10 +1,11 @@
-//! Each fault that fuzzing has found, reduced.
+//! Each fault that fuzzing or a generated program has found, reduced.
 
 use heaviside::{
-    BindingScheme, ConstantAddress, DescriptorTable, ErrorKind, Features, FeedbackBuffer, Language,
-    Profile, Stage,
+    BindingScheme, Code, ConstantAddress, DescriptorTable, ErrorKind, Features, FeedbackBuffer,
+    Language, Profile, Stage,
 };
 use heaviside_tests::{Dispatch, Draw, Scene, Work};
+use rspirv::spirv::Op;
 
 fn error<W: Work>(scene: &Scene<W>, profile: Profile) -> Option<ErrorKind> {
     scene.translate(&profile).err().map(|error| error.kind)
@@ -50,4 +51,41 @@ fn a_feedback_stride_past_any_hosts_is_refused() {
         error(&scene, Profile::opengl()),
         Some(ErrorKind::MissingState("transform_feedback"))
     );
+}
+
+/// A loop that carries P0, which starts as bit 0 of R0 and is bit 1 from then on.
+/// It runs three times, and counts in R0 how often P0 holds.
+fn flag_loop() -> Dispatch {
+    let body = "R2P PR, R0, 0x3; MOV R0, RZ; MOV R2, RZ;
+        top: @P0 IADD R0, R0, 1; PSETP.AND.AND P0, PT, P1, PT, PT;
+        IADD R2, R2, 1; ISETP.LT.AND P2, PT, R2, R1, PT; @P2 BRA top;";
+    Dispatch::lanes(body, &[[0, 3], [1, 3], [2, 3], [3, 3]], 1)
+}
+
+/// The instructions of the first function, with the id of the type `bool`.
+fn spirv(dispatch: &Dispatch, profile: &Profile) -> (Vec<rspirv::dr::Instruction>, Option<u32>) {
+    let Code::Spirv(words) = dispatch.translate(profile).unwrap().remove(0).code else { panic!() };
+    let module = rspirv::dr::load_words(words).unwrap();
+    let boolean = module.types_global_values.iter().find(|it| it.class.opcode == Op::TypeBool);
+    (module.functions[0].all_inst_iter().cloned().collect(), boolean.and_then(|it| it.result_id))
+}
+
+#[test]
+fn a_loop_can_carry_its_booleans_as_words() {
+    for avoids in [false, true] {
+        let mut profile = Profile::vulkan();
+        profile.workarounds.avoid_loop_booleans = avoids;
+        let (code, boolean) = spirv(&flag_loop(), &profile);
+        let has_phi = code.iter().any(|it| it.class.opcode == Op::Phi && it.result_type == boolean);
+        assert_eq!(has_phi, !avoids);
+        assert_eq!(flag_loop().run(&profile), [0, 1, 2, 3]);
+    }
+}
+
+#[test]
+fn every_branch_has_a_merge_block_on_opengl() {
+    let (code, _) = spirv(&flag_loop(), &Profile::opengl_spirv());
+    let count = |op| code.iter().filter(|it| it.class.opcode == op).count();
+    assert!(count(Op::BranchConditional) > 0);
+    assert_eq!(count(Op::SelectionMerge), count(Op::BranchConditional));
 }

@@ -69,7 +69,7 @@ impl Kind {
             Self::Float => actual.float(),
             Self::Signed => actual.signed(),
             Self::Unsigned => actual.unsigned(),
-            Self::Integer if actual.scalar() == Scalar::Float => actual.unsigned(),
+            Self::Integer if actual.is(Scalar::Float) => actual.unsigned(),
             Self::Shared => result,
             Self::Integer | Self::Any => actual,
         }
@@ -97,6 +97,8 @@ pub struct Form {
     pub syntax: Syntax,
     pub takes: [Kind; 3],
     pub gives: Kind,
+    /// Whether every operand is written as the result's type.
+    pub is_uniform: bool,
 }
 
 impl Form {
@@ -118,12 +120,15 @@ impl Form {
 /// What an operation with a list takes at `position`.
 #[inline]
 pub fn list_kind(op: Op, position: usize) -> Kind {
-    match (op, op.read(position)) {
-        (Op::InsertField, _) if position < 2 => Kind::Shared,
-        (Op::InsertField, _) | (_, Read::Signed) => Kind::Signed,
-        (Op::Vector, _) => Kind::Shared,
-        (_, Read::Float) => Kind::Float,
-        _ => Kind::Integer,
+    match op {
+        Op::Vector | Op::Phi => Kind::Shared,
+        Op::InsertField if position < 2 => Kind::Shared,
+        Op::InsertField => Kind::Signed,
+        _ => match op.read(position) {
+            Read::Signed => Kind::Signed,
+            Read::Float => Kind::Float,
+            _ => Kind::Integer,
+        },
     }
 }
 
@@ -139,15 +144,15 @@ const fn nested_call(opening: &str) -> Syntax {
     Syntax::Call(Word::new(opening.as_bytes()), 2)
 }
 
-const fn form(op: Op) -> Form {
+pub const fn form(op: Op) -> Form {
     use Kind::*;
     use Precedence::{Additive, Multiplicative, Shift};
     use Syntax::{Convert, Prefix, Special};
     const fn all(kind: Kind, syntax: Syntax) -> Form {
-        Form { syntax, takes: [kind; 3], gives: kind }
+        Form { syntax, takes: [kind; 3], gives: kind, is_uniform: !matches!(syntax, Convert) }
     }
     const fn mixed(takes: [Kind; 3], gives: Kind, syntax: Syntax) -> Form {
-        Form { syntax, takes, gives }
+        Form { syntax, takes, gives, is_uniform: false }
     }
     match op {
         Op::Select => mixed([Any, Shared, Shared], Shared, Special),
@@ -197,7 +202,7 @@ const fn form(op: Op) -> Form {
         Op::FAdd => all(Float, infix(" + ", Additive)),
         Op::FSub => all(Float, infix(" - ", Additive)),
         Op::FMul => all(Float, infix(" * ", Multiplicative)),
-        Op::Fma => all(Float, Special),
+        Op::Fma => all(Float, call("fma(")),
         Op::FDiv => all(Float, infix(" / ", Multiplicative)),
         Op::FNeg => all(Float, Prefix(b'-')),
         Op::FAbs => all(Float, call("abs(")),

@@ -10,27 +10,43 @@ const LARGEST_DECIMAL: u64 = 0xffff;
 /// as compilers do.
 const DOUBLY_ROUNDED: u32 = 0x15ae_43fd;
 
-/// The spellings of floats met lately. Shaders share most of theirs, and finding the shortest
-/// digits costs as much as writing two operations.
-#[derive(Debug)]
-pub struct FloatCache(Box<[(u32, Word<32>); 256]>);
+const CACHED_LITERALS: usize = 512;
 
-impl Default for FloatCache {
+/// The spellings of the words met lately. Shaders share most of theirs, and finding the digits
+/// costs as much as writing an operation or two.
+#[derive(Debug)]
+pub struct LiteralCache(Box<[(u32, Ty, Word<32>); CACHED_LITERALS]>);
+
+impl Default for LiteralCache {
     fn default() -> Self {
-        Self(Box::new([(0, Word::new(b"0.0")); 256]))
+        Self(Box::new([(0, Ty::FLOAT, Word::new(b"0.0")); _]))
     }
 }
 
-impl FloatCache {
-    /// Appends the float with these bits.
-    #[inline]
-    pub fn write(&mut self, bits: u32, text: &mut Text) {
-        let entry = &mut self.0[(bits.wrapping_mul(0x9e37_79b1) >> 24) as usize];
-        if entry.0 == bits {
-            text.word(&entry.1);
+impl LiteralCache {
+    /// As [`Text::literal`].
+    #[inline(always)]
+    pub fn write(&mut self, bits: u64, ty: Ty, text: &mut Text) {
+        let (known_bits, known_ty, spelling) = self.entry(bits, ty);
+        if (*known_bits, *known_ty) == (bits as u32, ty) {
+            text.word(spelling);
         } else {
-            let start = text.len();
-            *entry = (bits, Word::new(text.literal(bits.into(), Ty::FLOAT).since(start)));
+            self.write_new(bits, ty, text);
+        }
+    }
+
+    #[inline(always)]
+    fn entry(&mut self, bits: u64, ty: Ty) -> &mut (u32, Ty, Word<32>) {
+        let hash = (bits as u32).wrapping_mul(0x9e37_79b1) >> (32 - CACHED_LITERALS.ilog2());
+        &mut self.0[hash as usize ^ usize::from(ty.is(Scalar::Uint))]
+    }
+
+    #[inline(never)]
+    fn write_new(&mut self, bits: u64, ty: Ty, text: &mut Text) {
+        let start = text.len();
+        text.literal(bits, ty);
+        if ty.is_words() && ty.components() == 1 {
+            *self.entry(bits, ty) = (bits as u32, ty, Word::new(text.since(start)));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What the code calls each global, and what it has asked of each so far.
 
 use heaviside_ir::{
-    Api, BuiltIn, Direction, Profile, Program, Semantic, Space, Stage, Type, Variable,
+    Api, BuiltIn, Direction, Name, Profile, Program, Semantic, Space, Stage, Type, Variable,
 };
 
 use crate::extensions::{Extensions, has_khr_subgroups};
@@ -17,6 +17,8 @@ pub type Identifier = Word<32>;
 /// A buffer as the code sees it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct BufferSymbol {
+    /// The name that the resource table gives it.
+    pub block: Name,
     /// The block's instance, which is private to the stage and so needs no prefix, or the array.
     pub name: Identifier,
     /// Whether the code uses the macro that reads its words as floats.
@@ -44,6 +46,9 @@ pub struct Symbols {
     pub extensions: Extensions,
     /// A bit for the width of each vector whose `fma` has a wrapper.
     pub wrapped_widths: u8,
+    /// Whether the program writes any storage buffer, and whether it writes one of those or an image.
+    pub writes_buffers: bool,
+    pub writes_memory: bool,
 }
 
 impl Symbols {
@@ -54,11 +59,15 @@ impl Symbols {
         refill(&mut self.variables, program.variables.len());
         self.extensions = Extensions::default();
         self.wrapped_widths = 0;
+        self.writes_buffers = program.writes_global_memory();
+        self.writes_memory =
+            self.writes_buffers || program.usage.textures.iter().any(|usage| usage.access.written);
         for (id, buffer) in program.used_buffers() {
             let is_block = !matches!(buffer.space, Space::Shared | Space::Private | Space::Device);
             let start = if is_block { STAGE_PREFIX } else { 0 };
-            self.buffers[usize::from(id.0)].name =
-                Word::new(&program.buffer_name(id).as_bytes()[start..]);
+            let symbol = &mut self.buffers[usize::from(id.0)];
+            symbol.block = program.buffer_name(id);
+            symbol.name = Word::new(&symbol.block.as_bytes()[start..]);
         }
         for (id, _) in program.used_textures() {
             self.textures[usize::from(id.0)] = Word::new(program.texture_name(id).as_bytes());
@@ -100,12 +109,12 @@ fn local_name(variable: &Variable, stage: Stage, profile: &Profile) -> Option<&'
 }
 
 /// The type as which a buffer in this space holds the elements that are accessed as `ty`.
-pub fn element_type(space: Space, ty: Type, profile: &Profile) -> Ty {
+pub fn element_type(space: Space, ty: Type, profile: &Profile) -> Type {
     let has_typed_views = match space {
         Space::Storage => profile.features.descriptor_aliasing,
         space => space == Space::Device,
     };
-    Ty::of(if has_typed_views { ty } else { ty.as_integer() })
+    if has_typed_views { ty } else { ty.as_integer() }
 }
 
 impl Text {

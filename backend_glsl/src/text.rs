@@ -23,6 +23,16 @@ impl<const N: usize> Word<N> {
         Self { bytes, length: text.len() as u8 }
     }
 
+    /// A word for each text.
+    pub const fn each<const COUNT: usize>(texts: [&str; COUNT]) -> [Self; COUNT] {
+        let (mut words, mut index) = ([Self::new(b""); COUNT], 0);
+        while index < COUNT {
+            words[index] = Self::new(texts[index].as_bytes());
+            index += 1;
+        }
+        words
+    }
+
     /// The name of a vector, followed by a dot and the letter of a component.
     #[inline]
     pub fn with_component(mut self, letter: u8) -> Self {
@@ -51,9 +61,13 @@ impl<const N: usize> Word<N> {
     }
 }
 
-/// Growing ASCII text.
+/// Growing ASCII text. Its spare room is initialised, so a padded word is stored whole, and only
+/// the length tells how much of it counts.
 #[derive(Debug, Default)]
-pub struct Text(Vec<u8>);
+pub struct Text {
+    room: Vec<u8>,
+    length: u32,
+}
 
 impl Text {
     /// Empties it, and makes room for about so many instructions of the IR.
@@ -64,12 +78,13 @@ impl Text {
 
     #[inline]
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.length as usize
     }
 
     #[inline]
     pub fn truncate(&mut self, length: usize) {
-        self.0.truncate(length);
+        debug_assert!(length <= self.len());
+        self.length = length as u32;
     }
 
     #[inline(always)]
@@ -79,23 +94,32 @@ impl Text {
 
     #[inline(always)]
     pub fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
-        self.0.extend_from_slice(bytes);
-        self
+        self.prefix(bytes, bytes.len())
     }
 
     #[inline(always)]
     pub fn byte(&mut self, byte: u8) -> &mut Self {
-        self.0.push(byte);
-        self
+        self.bytes(&[byte])
     }
 
     /// Appends the first `length` of `bytes`.
     #[inline(always)]
-    pub fn prefix<const N: usize>(&mut self, bytes: &[u8; N], length: usize) -> &mut Self {
-        let end = self.0.len() + length;
-        self.0.extend_from_slice(bytes);
-        self.0.truncate(end);
+    pub fn prefix(&mut self, bytes: &[u8], length: usize) -> &mut Self {
+        let start = self.len();
+        match self.room.get_mut(start..start + bytes.len()) {
+            Some(room) => room.copy_from_slice(bytes),
+            None => self.grow_by(bytes),
+        }
+        self.length = (start + length) as u32;
         self
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn grow_by(&mut self, bytes: &[u8]) {
+        self.room.truncate(self.len());
+        self.room.extend_from_slice(bytes);
+        self.room.resize(self.room.capacity(), 0);
     }
 
     #[inline(always)]
@@ -137,12 +161,12 @@ impl Text {
 
     /// The text from `start` on.
     pub fn since(&self, start: usize) -> &[u8] {
-        &self.0[start..]
+        &self.room[start..self.len()]
     }
 
     /// The parts of the text, in the order given.
     pub fn assemble<const N: usize>(&self, parts: [Range<usize>; N]) -> String {
-        let text = simdutf8::basic::from_utf8(&self.0).expect("the text is ASCII");
+        let text = simdutf8::basic::from_utf8(self.since(0)).expect("the text is ASCII");
         parts.map(|part| &text[part]).concat()
     }
 }

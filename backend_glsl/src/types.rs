@@ -69,6 +69,12 @@ impl Ty {
         }
     }
 
+    /// Whether its components are of this type.
+    #[inline]
+    pub const fn is(self, scalar: Scalar) -> bool {
+        self.0 >> 2 == scalar as u8
+    }
+
     #[inline]
     pub const fn components(self) -> u8 {
         (self.0 & 3) + 1
@@ -108,7 +114,7 @@ impl Ty {
 
     #[inline]
     pub const fn component(self) -> Self {
-        Self::new(self.scalar(), 1)
+        Self(self.0 & !3)
     }
 
     #[inline]
@@ -118,7 +124,7 @@ impl Ty {
 
     #[inline]
     pub const fn is_signed(self) -> bool {
-        matches!(self.scalar(), Scalar::Int | Scalar::Int64)
+        self.is(Scalar::Int) || self.is(Scalar::Int64)
     }
 
     /// The same bits as floats, if they are words.
@@ -130,21 +136,22 @@ impl Ty {
     /// The same bits as signed integers, where there are such.
     #[inline]
     pub const fn signed(self) -> Self {
-        match self.scalar() {
-            Scalar::Uint | Scalar::Float => self.with(Scalar::Int),
-            Scalar::Uint64 => self.with(Scalar::Int64),
-            _ => self,
-        }
+        self.integer(Scalar::Int, Scalar::Int64)
     }
 
     /// The same bits as unsigned integers, where there are such.
     #[inline]
     pub const fn unsigned(self) -> Self {
-        match self.scalar() {
-            Scalar::Int | Scalar::Float => self.with(Scalar::Uint),
-            Scalar::Int64 => self.with(Scalar::Uint64),
-            _ => self,
+        self.integer(Scalar::Uint, Scalar::Uint64)
+    }
+
+    #[inline(always)]
+    const fn integer(self, word: Scalar, long: Scalar) -> Self {
+        if self.is_words() {
+            return self.with(word);
         }
+        std::hint::cold_path();
+        if self.is(Scalar::Uint64) || self.is(Scalar::Int64) { self.with(long) } else { self }
     }
 
     #[inline]

@@ -5,8 +5,8 @@ mod resources;
 mod wrappers;
 
 use heaviside_ir::{
-    Api, Denormals, Direction, InputTopology, Op, OutputTopology, Profile, Program, Stage,
-    TessellationPrimitive, TessellationSpacing, Type,
+    Api, Denormals, Direction, FloatControls, InputTopology, Op, OutputTopology, Profile, Program,
+    Stage, TessellationPrimitive, TessellationSpacing, Type,
 };
 
 use crate::EmitError;
@@ -174,6 +174,13 @@ impl Declarer<'_> {
         let modes = &self.program.modes;
         for (controls, width) in [(modes.float16, 16u32), (modes.float32, 32), (modes.float64, 64)]
         {
+            if controls == FloatControls::default() {
+                continue;
+            }
+            if self.profile.api != Api::Vulkan {
+                return Err(EmitError::Inexpressible("float controls on OpenGL"));
+            }
+            self.symbols.extensions.require(Extension::SpirvIntrinsics);
             let execution_modes = [
                 (controls.denormals == Denormals::Preserve, 4459),
                 (controls.denormals == Denormals::Flush, 4460),
@@ -181,10 +188,6 @@ impl Declarer<'_> {
                 (controls.round_to_nearest, 4462),
             ];
             for (_, mode) in execution_modes.into_iter().filter(|&(is_wanted, _)| is_wanted) {
-                if self.profile.api != Api::Vulkan {
-                    return Err(EmitError::Inexpressible("float controls on OpenGL"));
-                }
-                self.symbols.extensions.require(Extension::SpirvIntrinsics);
                 self.text.push("spirv_execution_mode(extensions = [\"SPV_KHR_float_controls\"], ");
                 self.text.push("capabilities = [").decimal(mode + MODE_TO_CAPABILITY).push("], ");
                 self.text.decimal(mode).push(", ").decimal(width).push(");\n");

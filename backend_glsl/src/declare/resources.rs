@@ -2,13 +2,13 @@
 
 use heaviside_ir::{
     Access, Api, BufferId, ComponentType, Dimension, Encoding, Format, Op, Resource, Slot, Space,
-    Texture, TextureId, TextureKind, Type,
+    Texture, TextureId, TextureKind, Type, TypeSet,
 };
 
 use super::Declarer;
 use crate::EmitError;
 use crate::extensions::Extension;
-use crate::symbols::element_type;
+use crate::symbols::{BufferSymbol, element_type};
 use crate::text::Text;
 use crate::types::Ty;
 
@@ -37,28 +37,26 @@ impl Declarer<'_> {
     }
 
     fn qualifiers(&mut self, coherent: bool, volatile: bool, access: Access) {
-        let qualifiers = [
-            (coherent, "coherent "),
-            (volatile, "volatile "),
-            (access.read && !access.written, "readonly "),
-            (!access.read, "writeonly "),
-        ];
-        for (_, qualifier) in qualifiers.into_iter().filter(|&(applies, _)| applies) {
-            self.text.push(qualifier);
+        if coherent {
+            self.text.push("coherent ");
+        }
+        if volatile {
+            self.text.push("volatile ");
+        }
+        if !access.read {
+            self.text.push("writeonly ");
+        } else if !access.written {
+            self.text.push("readonly ");
         }
     }
 
     /// The types as which the code indexes a buffer.
-    fn views(&self, id: BufferId) -> impl Iterator<Item = Ty> + use<> {
-        let views = self.program.usage.buffers[usize::from(id.0)].views;
-        let (space, profile) = (self.program[id].space, *self.profile);
-        let element = move |ty: Type| element_type(space, ty, &profile);
-        let is_repeat = move |ty: Type| {
-            ty != ty.as_integer()
-                && views.contains(ty.as_integer())
-                && element(ty) == element(ty.as_integer())
-        };
-        views.iter().filter(move |&ty| !is_repeat(ty)).map(element)
+    fn views(&self, id: BufferId) -> TypeSet {
+        let mut views = TypeSet::default();
+        for ty in self.program.usage.buffers[usize::from(id.0)].views.iter() {
+            views.insert(element_type(self.program[id].space, ty, self.profile));
+        }
+        views
     }
 
     fn buffer(&mut self, id: BufferId) -> Result<(), EmitError> {
@@ -78,13 +76,12 @@ impl Declarer<'_> {
             Space::Storage => self.storage_buffer(id)?,
             Space::Device => self.device_pointers(id)?,
             Space::PushConstants(offset) => {
-                let name = self.program.buffer_name(id);
-                self.text.push("layout(push_constant) uniform ").bytes(name.as_bytes());
+                self.text.push("layout(push_constant) uniform ").bytes(symbol.block.as_bytes());
                 self.text.push(" { layout(offset = ").decimal(offset).push(") uint u[");
                 self.text.decimal(bytes.div_ceil(4)).push("]; } ").word(&symbol.name).push(";\n");
             }
             Space::Shared | Space::Private => {
-                if self.views(id).any(|view| view != Ty::UINT) {
+                if self.views(id).iter().any(|view| view != Type::U32) {
                     return Err(EmitError::Inexpressible(
                         "shared or local memory that is not words",
                     ));
@@ -109,31 +106,29 @@ impl Declarer<'_> {
     fn uniform_block(&mut self, id: BufferId, member: &str, bytes: u32) {
         self.text.push("layout(std140, ");
         self.binding(self.program[id].slot);
-        self.text.push("uniform ").bytes(self.program.buffer_name(id).as_bytes());
+        let symbol = &self.symbols.buffers[usize::from(id.0)];
+        self.text.push("uniform ").bytes(symbol.block.as_bytes());
         self.text.push(" { ").push(member).byte(b'[').decimal(bytes.div_ceil(16)).push("]; } ");
-        self.text.word(&self.symbols.buffers[usize::from(id.0)].name).push(";\n");
+        self.text.word(&symbol.name).push(";\n");
     }
 
     /// `std140` pads every element of an array to 16 bytes, so narrower views are functions.
     fn uniform_buffer(&mut self, id: BufferId, bytes: u32) -> Result<(), EmitError> {
         let name = self.symbols.buffers[usize::from(id.0)].name;
         self.uniform_block(id, "uvec4 u", bytes);
-        if !self.program.usage.buffers[usize::from(id.0)].is_indexed() {
-            return Ok(());
-        }
-        for view in self.views(id) {
-            let is = |ty: Type| view == Ty::of(ty);
+        for view in self.views(id).iter() {
             let (per_vector, element) = match view {
-                _ if is(Type::U32x4) => continue,
-                _ if is(Type::U32) => (4u32, "v[i % 4u]"),
-                _ if is(Type::U32x2) => (2, "i % 2u == 0u ? v.xy : v.zw"),
-                _ if is(Type::U64) => (2, "packUint2x32(i % 2u == 0u ? v.xy : v.zw)"),
-                _ if is(Type::F64) => (2, "packDouble2x32(i % 2u == 0u ? v.xy : v.zw)"),
-                _ if is(Type::U16) => (8, "uint16_t(v[i / 2u % 4u] >> i % 2u * 16u)"),
-                _ if is(Type::U8) => (16, "uint8_t(v[i / 4u % 4u] >> i % 4u * 8u)"),
+                Type::U32x4 => continue,
+                Type::U32 => (4u32, "v[i % 4u]"),
+                Type::U32x2 => (2, "i % 2u == 0u ? v.xy : v.zw"),
+                Type::U64 => (2, "packUint2x32(i % 2u == 0u ? v.xy : v.zw)"),
+                Type::F64 => (2, "packDouble2x32(i % 2u == 0u ? v.xy : v.zw)"),
+                Type::U16 => (8, "uint16_t(v[i / 2u % 4u] >> i % 2u * 16u)"),
+                Type::U8 => (16, "uint8_t(v[i / 4u % 4u] >> i % 4u * 8u)"),
                 _ => return Err(EmitError::Inexpressible("such a view of a uniform buffer")),
             };
-            self.text.word(view.name()).byte(b' ').word(&name).byte(b'_').word(view.name());
+            let view = Ty::of(view).name();
+            self.text.word(view).byte(b' ').word(&name).byte(b'_').word(view);
             self.text.push("(uint i) { uvec4 v = ").word(&name).push(".u[i / ").decimal(per_vector);
             self.text.push("u]; return ").push(element).push("; }\n");
         }
@@ -142,28 +137,21 @@ impl Declarer<'_> {
 
     fn storage_buffer(&mut self, id: BufferId) -> Result<(), EmitError> {
         let (buffer, usage) = (&self.program[id], self.program.usage.buffers[usize::from(id.0)]);
-        let name = self.symbols.buffers[usize::from(id.0)].name;
-        let needs_words = usage.fixed_bytes != 0
-            || self.program.usage.ops.contains(Op::BufferWords)
-            || self.views(id).any(|view| view == Ty::UINT);
-        let others = self.views(id).filter(|&view| view != Ty::UINT);
-        let written = self.program.writes_global_memory();
-        for view in needs_words.then_some(Ty::UINT).into_iter().chain(others) {
+        let BufferSymbol { block, name, .. } = self.symbols.buffers[usize::from(id.0)];
+        let mut views = self.views(id);
+        if usage.fixed_bytes != 0 || self.program.usage.ops.contains(Op::BufferWords) {
+            views.insert(Type::U32);
+        }
+        // Not every compiler lets the length of a write-only array be read.
+        let access = Access { used: true, read: true, written: self.symbols.writes_buffers };
+        for view in views.iter().map(Ty::of) {
             if view.components() == 3 {
                 return Err(EmitError::Inexpressible("a packed array of three-word vectors"));
             }
             self.text.push("layout(std430, ");
             self.binding(buffer.slot);
-            // Not every compiler lets the length of a write-only array be read.
-            self.qualifiers(
-                buffer.coherent,
-                buffer.volatile,
-                Access { read: true, written, ..usage.access },
-            );
-            self.text
-                .push("buffer ")
-                .bytes(self.program.buffer_name(id).as_bytes())
-                .view_suffix(view);
+            self.qualifiers(buffer.coherent, buffer.volatile, access);
+            self.text.push("buffer ").bytes(block.as_bytes()).view_suffix(view);
             self.text.push(" { ").word(view.name()).push(" u[]; } ");
             self.text.word(&name).view_suffix(view).push(";\n");
         }

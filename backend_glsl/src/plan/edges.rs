@@ -2,9 +2,10 @@
 
 use heaviside_ir::{Behaviour, Function, Inst, Op, Value};
 
+use super::demands::{AS_INTEGER, shared_demand};
 use super::liveness::Life;
-use super::nesting::{STATEMENT_SIZE, shared_demand};
-use super::{AS_INTEGER, Edge, Mark, Plan, Reading, Role};
+use super::nesting::STATEMENT_SIZE;
+use super::{Edge, Mark, Plan, Reading, Role};
 
 /// The copies of one edge share their room for nesting, which grows for up to this many of them.
 const COPIES_WITH_ROOM: u32 = 4;
@@ -76,6 +77,7 @@ impl Plan {
         self.read_edge(function, value, mark.edge);
         (self[value].role, self[value].slot) = (Role::Statement, self.marks.len() as u32);
         self.marks.push(mark);
+        self.link(value);
         if !inst.op.has_list() {
             let reading = Reading { root: value, anchor: Value::NONE };
             self.read_operands(function, inst, reading, AS_INTEGER, 0);

@@ -1,6 +1,7 @@
 //! The plan of a function: which values nest in expressions, and which variables hold the others.
 
 mod bundles;
+mod demands;
 mod edges;
 mod liveness;
 mod nesting;
@@ -12,6 +13,7 @@ use std::ops::{Index, IndexMut};
 use heaviside_ir::{Function, Op, Profile, Program, Value};
 
 use self::bundles::Bundle;
+use self::demands::Demand;
 use self::edges::Join;
 use self::liveness::Liveness;
 pub use self::nesting::needs_nan_tests;
@@ -19,18 +21,11 @@ use crate::symbols::{Symbols, refill};
 use crate::text::Word;
 use crate::types::Ty;
 
-/// A set of the ways in which the readers of a value take its bits.
-type Demand = u8;
-const AS_FLOAT: Demand = 1;
-const AS_INTEGER: Demand = 2;
-const AS_SIGNED: Demand = AS_INTEGER | 4;
-const AS_UNSIGNED: Demand = AS_INTEGER | 8;
-/// A reader might skip evaluating it, as `?:` and `&&` do.
-const OPTIONAL: Demand = 16;
-
 /// What becomes of an instruction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Role {
+    /// It is a constant, which each reader spells as the type that it wants.
+    Literal,
     /// It is written inside each expression that reads it.
     #[default]
     Nested,
@@ -67,6 +62,8 @@ pub struct Entry {
     pub name: Word<11>,
     /// Its shared [`Variable`]; for a marker or a jump, its [`Mark`]; for a lane, its [`Bundle`].
     slot: u32,
+    /// For a statement or a marker: the next one, or the end of the function.
+    next: Value,
     reading: Reading,
     readers: u32,
     demand: Demand,
@@ -74,8 +71,6 @@ pub struct Entry {
     size: i8,
     /// Whether it is a phi or flows into one.
     is_tracked: bool,
-    /// Whether the forward sweep has anything to do with it.
-    is_pending: bool,
     pub is_precise: bool,
 }
 
@@ -96,7 +91,7 @@ impl Entry {
     }
 
     #[inline]
-    pub fn is_statement(&self) -> bool {
+    fn is_statement(&self) -> bool {
         matches!(self.role, Role::FirstLane | Role::Assigned | Role::Statement)
     }
 }
@@ -156,6 +151,8 @@ pub struct Variable {
 pub struct Plan {
     pub variables: Vec<Variable>,
     entries: Vec<Entry>,
+    /// The values with which the forward sweep has anything to do, last first.
+    pending: Vec<Value>,
     bundles: Vec<Bundle>,
     marks: Vec<Mark>,
     phis: Vec<Value>,
@@ -203,12 +200,12 @@ impl Plan {
         self.next_name.take_name(letter)
     }
 
-    /// The first statement or marker after `position`, or the end of the function.
+    /// The statement or marker after the one at `position`, or the end of the function. The first
+    /// one follows [`Value::NONE`].
     #[inline]
     pub fn next_statement(&self, position: Value) -> Value {
-        let after = &self.entries[position.index() + 1..];
-        let skipped = after.iter().position(Entry::is_statement).unwrap_or(after.len());
-        Value(position.0 + 1 + skipped as u32)
+        debug_assert!(position == Value::NONE || self[position].is_statement());
+        self[position].next
     }
 
     /// The last one before `position`.

@@ -8,10 +8,9 @@ use heaviside_ir::{
     TextureId, Type, Value,
 };
 
-use super::{
-    AS_FLOAT, AS_INTEGER, AS_SIGNED, AS_UNSIGNED, Demand, Input, OPTIONAL, Plan, Reading, Role,
-};
-use crate::forms::{Form, Kind, list_kind};
+use super::demands::{AS_FLOAT, AS_INTEGER, Demand, OPTIONAL, Rule, Wish, shared_demand};
+use super::{Input, Plan, Reading, Role};
+use crate::forms::list_kind;
 use crate::types::Ty;
 
 /// The most operations that nest in one statement. This also bounds the writer's recursion.
@@ -32,13 +31,16 @@ impl Plan {
         let insts = &input.function.insts[..];
         let end = Value(insts.len() as u32);
         let mut horizon = Horizon { marker: end, effect: end };
+        self[Value::NONE].next = end;
         for (index, inst) in insts.iter().enumerate().rev() {
             let value = Value(index as u32);
             match inst.op {
                 Op::Nop => {}
-                // A constant takes any type; this one spells an index or a count without a suffix.
-                Op::Const | Op::Undef if inst.ty.is_words() => {
-                    self[value].set_type(Ty::of(inst.ty).signed())
+                Op::Const | Op::Undef => {
+                    // A word takes any type; this one spells an index or a count without a suffix.
+                    let ty = Ty::of(inst.ty);
+                    self[value].set_type(if inst.ty.is_words() { ty.signed() } else { ty });
+                    self[value].role = Role::Literal;
                 }
                 Op::Uniform => self[value].set_type(Ty::UINT),
                 Op::FAdd | Op::FSub | Op::FMul | Op::FDiv => {
@@ -46,9 +48,34 @@ impl Plan {
                 }
                 Op::Fma => self.visit_arithmetic::<3>(value, inst, horizon.marker),
                 Op::Extract | Op::FNeg | Op::Not if self.repeat_modifier(insts, value, inst) => {}
+                op if Rule::of(op).is_plain => {
+                    let is_typed = self.type_or_defer(value, inst);
+                    let may_nest = self[value].reading.root <= horizon.marker;
+                    let (reading, optional) = self.place_result(value, inst, may_nest, is_typed);
+                    self.read_inline_operands(inst, reading, self[value].demand, optional);
+                }
                 _ => self.visit(input, value, inst, &mut horizon),
             }
         }
+    }
+
+    /// Puts a statement or a marker before those that the sweep has passed.
+    #[inline(always)]
+    pub(super) fn link(&mut self, statement: Value) {
+        self[statement].next = std::mem::replace(&mut self[Value::NONE].next, statement);
+    }
+
+    /// Gives a float its type, which needs no choosing unless it comes from something that has its
+    /// own. Anything else waits for the forward sweep. Says whether it has a type now.
+    #[inline(always)]
+    fn type_or_defer(&mut self, value: Value, inst: &Inst) -> bool {
+        let is_typed = Rule::of(inst.op).keeps_floats && inst.ty.is_float();
+        if is_typed {
+            self[value].set_type(Ty::of(inst.ty));
+        } else {
+            self.pending.push(value);
+        }
+        is_typed
     }
 
     /// The operations that may be contracted, which are also most of a shader.
@@ -65,7 +92,7 @@ impl Plan {
         }
         let is_precise = inst.float_mode().contains(FloatMode::PRECISE);
         let may_nest = entry.reading.root <= marker;
-        let (reading, optional) = self.nest_or_assign(value, may_nest, is_precise);
+        let (reading, optional) = self.nest_or_assign(value, may_nest, is_precise, true);
         for position in 0..OPERANDS {
             self.read(inst.operand(position), reading, AS_FLOAT | optional);
         }
@@ -74,16 +101,8 @@ impl Plan {
     #[inline(never)]
     fn visit(&mut self, input: Input<'_>, value: Value, inst: &Inst, horizon: &mut Horizon) {
         let function = input.function;
+        let is_typed = self.type_or_defer(value, inst);
         let entry = &mut self[value];
-        // The type of a float needs no choosing, unless it comes from something that has its own.
-        if inst.ty.is_float()
-            && matches!(Form::of(inst.op).gives, Kind::Float | Kind::Shared)
-            && inst.op != Op::Phi
-        {
-            entry.set_type(Ty::of(inst.ty));
-        } else {
-            entry.is_pending = true;
-        }
         let may_nest = match inst.op.behaviour() {
             Behaviour::Constant => return,
             Behaviour::Pure if is_repeated(function, inst) => return,
@@ -108,13 +127,30 @@ impl Plan {
                 return self.visit_control(function, value, inst);
             }
         };
-        // Unless they are `precise`, drivers simplify these as if there were no NaN.
-        let is_precise = matches!(inst.op, Op::Saturate | Op::FMin | Op::FMax);
-        let (mut reading, optional) = self.nest_or_assign(value, may_nest, is_precise);
+        let (reading, optional) = self.place_result(value, inst, may_nest, is_typed);
+        // Tests for NaN repeat the operands.
+        if inst.op == Op::FCompare && needs_nan_tests(inst.relations()) {
+            self.read(inst.operand(0), reading, AS_FLOAT);
+            self.read(inst.operand(1), reading, AS_FLOAT);
+        }
+        self.read_operands(function, inst, reading, self[value].demand, optional);
+    }
+
+    /// [`Self::nest_or_assign`], for any operation but arithmetic.
+    #[inline(always)]
+    fn place_result(
+        &mut self,
+        value: Value,
+        inst: &Inst,
+        may_nest: bool,
+        is_typed: bool,
+    ) -> (Reading, Demand) {
+        let is_precise = Rule::of(inst.op).is_precise;
+        let (mut reading, optional) = self.nest_or_assign(value, may_nest, is_precise, is_typed);
         if !inst.ty.is_float() || inst.op == Op::Call {
             reading.anchor = Value::NONE;
         }
-        self.read_operands(function, inst, reading, self[value].demand, optional);
+        (reading, optional)
     }
 
     /// Gives the reading of the value's operands, and whether evaluating them may be skipped.
@@ -124,6 +160,7 @@ impl Plan {
         value: Value,
         may_nest: bool,
         is_precise: bool,
+        is_typed: bool,
     ) -> (Reading, Demand) {
         let entry = &self[value];
         let (mut reading, mut optional) = (entry.reading, entry.demand & OPTIONAL);
@@ -139,9 +176,16 @@ impl Plan {
             if entry.role == Role::Nested {
                 entry.role = Role::Assigned;
             }
-            entry.is_pending |= entry.is_tracked;
             entry.anchor_here(value);
             (reading, optional) = (entry.reading, 0);
+            let is_statement = entry.is_statement();
+            // It has a type, but not yet its shared variable.
+            if is_typed && entry.is_tracked {
+                self.pending.push(value);
+            }
+            if is_statement {
+                self.link(value);
+            }
         }
         if is_precise {
             self[reading.anchor].is_precise = true;
@@ -164,8 +208,10 @@ impl Plan {
             return false;
         }
         let operand = inst.operand(0);
-        let own = &mut self[value];
-        own.is_pending = inst.op != Op::FNeg || inst.ty != Type::F32;
+        if inst.op != Op::FNeg || inst.ty != Type::F32 {
+            self.pending.push(value);
+        }
+        let own = &self[value];
         let (reading, readers) = (own.reading, own.readers);
         let demand =
             if inst.op == Op::FNeg { own.demand & OPTIONAL | AS_FLOAT } else { own.demand };
@@ -184,6 +230,7 @@ impl Plan {
             Op::Atomic | Op::ImageAtomic => entry.size = STATEMENT_SIZE,
             _ => {}
         }
+        self.link(value);
         self.read_operands(input.function, inst, reading, AS_INTEGER, 0);
     }
 
@@ -196,36 +243,32 @@ impl Plan {
         own: Demand,
         optional: Demand,
     ) {
-        let shared = shared_demand(inst, own);
-        let demands = [AS_FLOAT, AS_SIGNED, AS_UNSIGNED, AS_INTEGER, shared, 0];
-        let demand_of = |kind: Kind| demands[kind as usize] | optional;
-        if inst.op.has_list() {
-            for (position, &operand) in function.list(inst).iter().enumerate() {
-                if operand != Value::NONE {
-                    self.read(operand, reading, demand_of(list_kind(inst.op, position)));
-                }
-            }
-            return;
+        if !inst.op.has_list() {
+            return self.read_inline_operands(inst, reading, own, optional);
         }
-        let skippable = match inst.op {
-            Op::Select | Op::And | Op::Or => [0, OPTIONAL, OPTIONAL],
-            // Tests for NaN repeat the operands, and a negation may need such tests.
-            Op::FCompare => {
-                if needs_nan_tests(inst.relations()) {
-                    self.read(inst.operand(0), reading, AS_FLOAT);
-                    self.read(inst.operand(1), reading, AS_FLOAT);
-                }
-                [OPTIONAL; 3]
+        let shared = shared_demand(inst, own);
+        for (position, &operand) in function.list(inst).iter().enumerate() {
+            if operand != Value::NONE {
+                let wish = Wish::of(list_kind(inst.op, position));
+                self.read(operand, reading, wish.demand(shared) | optional);
             }
-            _ => [0; 3],
-        };
-        let takes = &Form::of(inst.op).takes;
-        for position in 0..inst.op.inline_operands().min(3) {
-            self.read(
-                inst.operand(position),
-                reading,
-                demand_of(takes[position]) | skippable[position],
-            );
+        }
+    }
+
+    #[inline(always)]
+    fn read_inline_operands(
+        &mut self,
+        inst: &Inst,
+        reading: Reading,
+        own: Demand,
+        optional: Demand,
+    ) {
+        let (rule, shared) = (Rule::of(inst.op), shared_demand(inst, own));
+        for (position, wish) in rule.wishes.iter().enumerate() {
+            if position >= rule.operands.into() {
+                break;
+            }
+            self.read(inst.operand(position), reading, wish.demand(shared) | optional);
         }
     }
 
@@ -252,12 +295,6 @@ impl super::Entry {
         let is_near = anchor != Value::NONE && anchor.0 <= value.0 + ANCHOR_REACH;
         self.reading = Reading { root: value, anchor: if is_near { anchor } else { value } };
     }
-}
-
-/// What an instruction demands of operands that have its own type.
-#[inline(always)]
-pub(super) fn shared_demand(inst: &Inst, own: Demand) -> Demand {
-    if inst.ty.is_float() { AS_FLOAT } else { own & (AS_SIGNED | AS_UNSIGNED) | AS_INTEGER }
 }
 
 /// Whether `==`, `!=`, `<` and their like cannot tell these outcomes from the others.

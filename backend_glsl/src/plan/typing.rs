@@ -2,7 +2,8 @@
 
 use heaviside_ir::{BufferId, Function, Inst, Op, Place, Space, TextureId, Type, Value};
 
-use super::{AS_FLOAT, AS_SIGNED, AS_UNSIGNED, Demand, Input, OPTIONAL, Plan};
+use super::demands::{AS_FLOAT, AS_SIGNED, AS_UNSIGNED, Demand, OPTIONAL};
+use super::{Input, Plan, Role};
 use crate::forms::{Form, Kind, list_kind};
 use crate::symbols::{Symbols, element_type};
 use crate::types::{Scalar, Ty};
@@ -42,16 +43,23 @@ impl Plan {
     /// Whether an operation that works alike on both kinds of integer is done on signed ones.
     fn shared_type(&self, function: &Function, value: Value, inst: &Inst) -> Ty {
         let (mut signed, mut unsigned) = (false, false);
-        for (position, operand) in function.operands(inst).enumerate() {
-            let kind = match inst.op {
-                Op::Phi | Op::Vector => Kind::Shared,
-                Op::InsertField => list_kind(inst.op, position),
-                op => Form::of(op).takes[position],
-            };
-            if kind == Kind::Shared && operand < value {
-                let sign = self.sign(function, operand);
-                signed |= sign == Some(true);
-                unsigned |= sign == Some(false);
+        let mut note = |operand: Value| {
+            let sign = self.sign(operand);
+            signed |= sign == Some(true);
+            unsigned |= sign == Some(false);
+        };
+        if inst.op.has_list() {
+            for (position, &operand) in function.list(inst).iter().enumerate() {
+                if list_kind(inst.op, position) == Kind::Shared && operand < value {
+                    note(operand);
+                }
+            }
+        } else {
+            // An unused argument is zero, which names the absent operand, and that has no sign.
+            for (kind, operand) in Form::of(inst.op).takes.into_iter().zip(inst.args) {
+                if kind == Kind::Shared {
+                    note(Value(operand));
+                }
             }
         }
         let is_signed = if signed == unsigned {
@@ -63,12 +71,11 @@ impl Plan {
     }
 
     /// Whether a value is a signed integer; `None` if it becomes either kind equally well.
-    #[inline]
-    pub fn sign(&self, function: &Function, value: Value) -> Option<bool> {
-        let ty = self[value].ty;
-        let is_neutral =
-            matches!(function[value].op, Op::Const | Op::Undef) || ty.scalar() == Scalar::Float;
-        (!is_neutral).then_some(ty.is_signed())
+    #[inline(always)]
+    pub fn sign(&self, value: Value) -> Option<bool> {
+        let entry = &self[value];
+        let is_neutral = entry.role == Role::Literal || entry.ty.is(Scalar::Float);
+        (!is_neutral).then(|| entry.ty.is_signed())
     }
 }
 
@@ -76,7 +83,7 @@ impl Plan {
 #[inline]
 pub(super) fn variable_type(natural: Ty, demand: Demand, is_phi: bool) -> Ty {
     match demand & !OPTIONAL {
-        _ if natural.scalar() == Scalar::Float => natural,
+        _ if natural.is(Scalar::Float) => natural,
         AS_FLOAT if !is_phi => natural.float(),
         AS_SIGNED => natural.signed(),
         AS_UNSIGNED => natural.unsigned(),
@@ -89,7 +96,7 @@ fn resource_type(input: Input<'_>, inst: &Inst, demand: Demand) -> Ty {
     match inst.op {
         Op::Load | Op::Atomic | Op::CompareSwap => {
             let space = input.program[BufferId(inst.aux)].space;
-            let element = element_type(space, inst.ty, input.profile);
+            let element = Ty::of(element_type(space, inst.ty, input.profile));
             let plain = if space == Space::Uniform { Type::U32x4 } else { Type::U32 };
             let has_macro =
                 inst.op == Op::Load && element == Ty::of(plain) && space != Space::Device;

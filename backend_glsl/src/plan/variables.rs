@@ -38,10 +38,7 @@ impl Plan {
     pub(super) fn find_variables(&mut self, input: Input<'_>, symbols: &mut Symbols) {
         let function = input.function;
         let mut marker = Value::NONE;
-        let mut rest = 0;
-        while let Some(skipped) = self.entries[rest..].iter().position(|entry| entry.is_pending) {
-            let value = Value((rest + skipped) as u32);
-            rest = value.index() + 1;
+        while let Some(value) = self.pending.pop() {
             let inst = &function[value];
             let role = self[value].role;
             if role == Role::Statement {
@@ -137,7 +134,7 @@ impl Plan {
             }
             variable.holding = holding.previous;
         }
-        (variable.ty.scalar() == Scalar::Float) == (ty.scalar() == Scalar::Float)
+        (variable.ty.is(Scalar::Float)) == (ty.is(Scalar::Float))
             && variable.ty.unsigned() == ty.unsigned()
     }
 

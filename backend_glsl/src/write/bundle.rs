@@ -30,10 +30,6 @@ impl Writer<'_> {
                 self.text.word(operator);
                 return self.factor(right, spreads_right, precedence.tighter());
             }
-            Syntax::Call(opening, _) => {
-                self.text.word(opening);
-                ")"
-            }
             _ if op == Op::Fma => {
                 self.text.push("fma");
                 if self.profile.workarounds.wrap_builtins {
@@ -41,6 +37,10 @@ impl Writer<'_> {
                     self.text.decimal(lanes.len() as u64);
                 }
                 self.text.byte(b'(');
+                ")"
+            }
+            Syntax::Call(opening, _) => {
+                self.text.word(opening);
                 ")"
             }
             _ => {

@@ -8,12 +8,14 @@ use heaviside_ir::{Inst, Op, Relations, Type, Value};
 use super::Writer;
 use crate::forms::{Form, Kind, Precedence};
 use crate::plan::needs_nan_tests;
+use crate::text::Word;
 use crate::types::Ty;
 
 const ORDERED: Relations = Relations::LESS.union(Relations::EQUAL).union(Relations::GREATER);
 
 impl Writer<'_> {
     /// Writes a boolean value, or its negation.
+    #[inline]
     pub(super) fn condition(&mut self, value: Value, negate: bool, context: Precedence) {
         if !negate {
             self.value(value, Ty::BOOL, context);
@@ -25,6 +27,7 @@ impl Writer<'_> {
     }
 
     /// Writes the operation that defines a boolean value, or its negation.
+    #[inline(never)]
     pub(super) fn test(&mut self, value: Value, negate: bool, context: Precedence) {
         let inst = &self.function[value];
         let (less, equal, greater) = (Relations::LESS, Relations::EQUAL, Relations::GREATER);
@@ -43,7 +46,7 @@ impl Writer<'_> {
         let operands = [inst.operand(0), inst.operand(1)];
         let kind = match Form::of(inst.op).takes[0] {
             Kind::Integer => {
-                let signs = operands.map(|operand| self.plan.sign(self.function, operand));
+                let signs = operands.map(|operand| self.plan.sign(operand));
                 if signs[0].or(signs[1]) == Some(true) { Kind::Signed } else { Kind::Unsigned }
             }
             kind => kind,
@@ -61,7 +64,9 @@ impl Writer<'_> {
         ty: Ty,
         context: Precedence,
     ) {
-        const OPERATORS: [&str; 8] = ["", " < ", " == ", " <= ", " > ", " != ", " >= ", ""];
+        /// By the outcomes for which each holds: less, equal and greater, from the lowest bit.
+        static OPERATORS: [Word<4>; 8] =
+            Word::each(["", " < ", " == ", " <= ", " > ", " != ", " >= ", ""]);
         let [mut left, mut right] = operands;
         let mut outcomes = usize::from((relations & ORDERED).bits() / Relations::LESS.bits());
         let steadiness = |value: Value| match self.function[value].op {
@@ -74,15 +79,20 @@ impl Writer<'_> {
             (left, right) = (right, left);
             outcomes = outcomes & 2 | outcomes >> 2 | (outcomes & 1) << 2;
         }
-        let is_equality = matches!(OPERATORS[outcomes], " == " | " != ");
+        let is_equality = outcomes & 1 == outcomes >> 2;
         let precedence = if is_equality { Precedence::Equality } else { Precedence::Relational };
-        self.enclosed(precedence < context, |writer| {
-            writer.value(left, ty, precedence.tighter());
-            writer.text.push(OPERATORS[outcomes]);
-            writer.value(right, ty, precedence.tighter());
-        });
+        self.enclosed(
+            precedence < context,
+            #[inline(always)]
+            |writer| {
+                writer.value(left, ty, precedence.tighter());
+                writer.text.word(&OPERATORS[outcomes]);
+                writer.value(right, ty, precedence.tighter());
+            },
+        );
     }
 
+    #[inline(never)]
     fn float_comparison(&mut self, inst: &Inst, negate: bool, context: Precedence) {
         let relations = if negate { inst.relations().complement() } else { inst.relations() };
         let operands = [inst.operand(0), inst.operand(1)];
@@ -127,6 +137,7 @@ impl Writer<'_> {
     }
 
     /// Writes a choice of words as `mix`, since NVIDIA's compiler makes a branch of every `?:`.
+    #[inline(never)]
     pub(super) fn mix(&mut self, inst: &Inst, ty: Ty) {
         let negate = self.prefers_negation(inst.operand(0));
         let is_vector = ty.components() > 1;

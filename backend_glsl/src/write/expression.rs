@@ -43,6 +43,7 @@ impl Writer<'_> {
     }
 
     /// Writes an operand of that kind, where the result's type does not matter.
+    #[inline(always)]
     pub(super) fn argument_as(&mut self, value: Value, kind: Kind) {
         let actual = self.plan[value].ty;
         self.argument(value, kind.resolve(actual, actual));
@@ -98,8 +99,7 @@ impl Writer<'_> {
     /// The type as which to write a value where GLSL itself converts an `int` to `ty`.
     #[inline]
     pub(super) fn before_conversion(&self, value: Value, ty: Ty) -> Ty {
-        let converts =
-            ty.scalar() == Scalar::Uint && self.plan.sign(self.function, value) == Some(true);
+        let converts = ty.is(Scalar::Uint) && self.plan.sign(value) == Some(true);
         if converts { ty.signed() } else { ty }
     }
 
@@ -124,38 +124,73 @@ impl Writer<'_> {
     #[inline(never)]
     fn operation(&mut self, value: Value, ty: Ty, context: Precedence) {
         let inst = &self.function[value];
-        match inst.op {
-            Op::FMul => self.float_infix::<b'*'>(inst, ty, context),
-            Op::FSub => self.float_infix::<b'-'>(inst, ty, context),
-            Op::Fma => self.fused_multiply_add(inst, ty),
+        // The commonest rows of the table of forms get code of their own, with no choices left in it.
+        macro_rules! choose {
+            ($($common:ident)|* => from_table, $($others:tt)*) => {
+                match inst.op {
+                    $(Op::$common => self.common::<{ Op::$common as usize }>(inst, ty, context),)*
+                    $($others)*
+                }
+            };
+        }
+        choose! {
+            FAdd | FSub | FMul | Fma | FNeg | IAdd | ISub | BitAnd | BitOr | BitXor | Shl | UShr | SShr => from_table,
             Op::Extract => self.extract(inst),
             Op::LoadInput | Op::LoadOutput => self.place(inst),
+            Op::Uniform => self.uniform::<false>(inst),
+            Op::Load => self.load(inst, ty),
+            Op::Select if inst.ty.is_words() => self.mix(inst, ty),
+            Op::Not | Op::Xor | Op::FCompare => self.test(value, false, context),
+            Op::IEq | Op::INe | Op::ULt | Op::ULe | Op::SLt | Op::SLe => self.test(value, false, context),
             Op::Const | Op::Undef | Op::Nop => self.constant(inst, ty, context),
-            op => match Form::of(op).syntax {
-                Syntax::Infix(..) => self.infix(inst, ty, context),
-                Syntax::Special => self.special(value, inst, ty, context),
-                _ => self.prefix(inst, ty, context),
-            },
+            op if matches!(Form::of(op).syntax, Syntax::Special) => self.special(inst, ty, context),
+            _ => self.uncommon(inst, ty, context),
+        }
+    }
+
+    #[inline(never)]
+    fn common<const OP: usize>(&mut self, inst: &Inst, ty: Ty, context: Precedence) {
+        self.by_form(Op::ALL[OP], inst, ty, context);
+    }
+
+    #[inline(never)]
+    fn uncommon(&mut self, inst: &Inst, ty: Ty, context: Precedence) {
+        self.by_form(inst.op, inst, ty, context);
+    }
+
+    #[inline(always)]
+    fn by_form(&mut self, op: Op, inst: &Inst, ty: Ty, context: Precedence) {
+        let Syntax::Infix(operator, precedence) = &Form::of(op).syntax else {
+            return self.prefix(op, inst, ty, context);
+        };
+        let binary = self.binary(op, inst, operator);
+        let types = self.operand_types(op, &binary, ty);
+        if *precedence < context {
+            self.text.byte(b'(');
+        }
+        self.value(binary.left, types[0], *precedence);
+        self.text.word(binary.operator);
+        self.term(binary.right, types[1], precedence.tighter());
+        if *precedence < context {
+            self.text.byte(b')');
         }
     }
 
     #[inline(never)]
     fn constant(&mut self, inst: &Inst, ty: Ty, context: Precedence) {
         let bits = constant_bits(inst);
-        if context == Precedence::Postfix && is_negative(bits, ty) {
-            self.text.byte(b'(').literal(bits, ty).byte(b')');
+        if context == Precedence::Postfix {
+            self.tight_literal(bits, ty);
         } else {
-            self.literal(bits, ty);
+            self.literals.write(bits, ty, &mut self.text);
         }
     }
 
-    #[inline(always)]
-    fn literal(&mut self, bits: u64, ty: Ty) {
-        if ty == Ty::FLOAT {
-            self.floats.write(bits as u32, &mut self.text);
-        } else {
-            self.text.literal(bits, ty);
-        }
+    /// Writes a literal that no operator can split.
+    #[cold]
+    #[inline(never)]
+    fn tight_literal(&mut self, bits: u64, ty: Ty) {
+        self.enclosed(is_negative(bits, ty), |writer| _ = writer.text.literal(bits, ty));
     }
 
     #[inline(never)]
@@ -165,21 +200,10 @@ impl Writer<'_> {
         self.text.component_of(inst.aux);
     }
 
-    #[inline(never)]
-    fn fused_multiply_add(&mut self, inst: &Inst, ty: Ty) {
-        self.text.push("fma(");
-        self.value(inst.operand(0), ty, Precedence::Conditional);
-        self.text.push(", ");
-        self.value(inst.operand(1), ty, Precedence::Conditional);
-        self.text.push(", ");
-        self.value(inst.operand(2), ty, Precedence::Conditional);
-        self.text.byte(b')');
-    }
-
     /// Writes an operation that comes before its operands: a sign, a function or a constructor.
-    #[inline(never)]
-    fn prefix(&mut self, inst: &Inst, ty: Ty, context: Precedence) {
-        let form = Form::of(inst.op);
+    #[inline(always)]
+    fn prefix(&mut self, op: Op, inst: &Inst, ty: Ty, context: Precedence) {
+        let form = Form::of(op);
         let (inner, parentheses) = match &form.syntax {
             &Syntax::Prefix(operator) if context <= Precedence::Unary => {
                 self.text.byte(operator);
@@ -198,51 +222,20 @@ impl Writer<'_> {
                 (Precedence::Conditional, 1)
             }
         };
-        for position in 0..inst.op.inline_operands().min(3) {
+        for position in 0..op.inline_operands().min(3) {
             self.separator(position);
-            let operand = inst.operand(position);
-            self.value(operand, form.takes[position].resolve(self.plan[operand].ty, ty), inner);
+            let (operand, kind) = (inst.operand(position), form.takes[position]);
+            let wanted = if form.is_uniform { ty } else { kind.resolve(self.plan[operand].ty, ty) };
+            self.value(operand, wanted, inner);
         }
         self.text.prefix(b"))", parentheses.into());
     }
 
-    /// [`Self::infix`] for the two commonest operators, which need neither a choice of types nor of signs.
-    #[inline(never)]
-    fn float_infix<const OPERATOR: u8>(&mut self, inst: &Inst, ty: Ty, context: Precedence) {
-        let precedence =
-            if OPERATOR == b'*' { Precedence::Multiplicative } else { Precedence::Additive };
-        if precedence < context {
-            self.text.byte(b'(');
-        }
-        self.value(inst.operand(0), ty, precedence);
-        self.text.bytes(&[b' ', OPERATOR, b' ']);
-        self.value(inst.operand(1), ty, precedence.tighter());
-        if precedence < context {
-            self.text.byte(b')');
-        }
-    }
-
-    #[inline(never)]
-    fn infix(&mut self, inst: &Inst, ty: Ty, context: Precedence) {
-        let Syntax::Infix(operator, precedence) = &Form::of(inst.op).syntax else { return };
-        let binary = self.binary(inst, operator);
-        let types = self.operand_types(inst.op, &binary, ty);
-        if *precedence < context {
-            self.text.byte(b'(');
-        }
-        self.value(binary.left, types[0], *precedence);
-        self.text.word(binary.operator);
-        self.term(binary.right, types[1], precedence.tighter());
-        if *precedence < context {
-            self.text.byte(b')');
-        }
-    }
-
     #[inline(always)]
-    pub(super) fn binary(&self, inst: &Inst, operator: &'static Word<4>) -> Binary {
+    pub(super) fn binary(&self, op: Op, inst: &Inst, operator: &'static Word<4>) -> Binary {
         static MINUS: Word<4> = Word::new(b" - ");
-        if matches!(inst.op, Op::FAdd | Op::IAdd)
-            && let Some((left, right)) = self.as_subtraction(inst)
+        if matches!(op, Op::FAdd | Op::IAdd)
+            && let Some((left, right)) = self.as_subtraction(inst, op == Op::FAdd)
         {
             return Binary { left, operator: &MINUS, right };
         }
@@ -250,10 +243,9 @@ impl Writer<'_> {
     }
 
     /// The operands of a subtraction that gives the same bits, if an addend is visibly negative.
-    #[inline]
-    fn as_subtraction(&self, addition: &Inst) -> Option<(Value, Term)> {
+    #[inline(always)]
+    fn as_subtraction(&self, addition: &Inst, is_float: bool) -> Option<(Value, Term)> {
         let (left, right) = (addition.operand(0), addition.operand(1));
-        let is_float = addition.op == Op::FAdd;
         if let Some(word) = self.function.constant(right).filter(|_| addition.ty.is_words()) {
             let (ty, negation) =
                 if is_float { (Ty::FLOAT, word ^ 1 << 31) } else { (Ty::INT, word.wrapping_neg()) };
@@ -262,8 +254,8 @@ impl Writer<'_> {
             }
         }
         let negated = |value: Value| {
-            let inst = &self.function[value];
-            let is_sign = is_float && inst.op == Op::FNeg && !self.plan[value].has_variable();
+            let inst = is_float.then(|| &self.function[value])?;
+            let is_sign = inst.op == Op::FNeg && !self.plan[value].has_variable();
             is_sign.then(|| Term::Value(inst.operand(0)))
         };
         negated(right).map(|term| (left, term)).or_else(|| negated(left).map(|term| (right, term)))
@@ -290,7 +282,7 @@ impl Writer<'_> {
     pub(super) fn term(&mut self, term: Term, ty: Ty, context: Precedence) {
         match term {
             Term::Value(value) => self.value(value, ty, context),
-            Term::Bits(bits) => self.literal(bits.into(), ty),
+            Term::Bits(bits) => self.literals.write(bits.into(), ty, &mut self.text),
         }
     }
 }

@@ -26,16 +26,18 @@ impl Writer<'_> {
     /// Writes an index in brackets.
     pub(super) fn index(&mut self, index: Value, length: u32) {
         self.text.byte(b'[');
-        self.bare_index(index, length);
+        self.bare_index(index, |_| length);
         self.text.byte(b']');
     }
 
-    fn bare_index(&mut self, index: Value, length: u32) {
-        match self.function.constant(index) {
-            // Out of range, it would be an error even in code that never runs.
-            Some(index) => _ = self.text.decimal(index.min(length.saturating_sub(1))),
-            None => self.argument_as(index, Kind::Integer),
-        }
+    #[inline(always)]
+    fn bare_index(&mut self, index: Value, length: impl FnOnce(&Self) -> u32) {
+        let Some(index) = self.function.constant(index) else {
+            return self.argument_as(index, Kind::Integer);
+        };
+        // Out of range, it would be an error even in code that never runs.
+        let last = length(self).saturating_sub(1);
+        self.text.decimal(index.min(last));
     }
 
     /// Writes the input or output that an instruction names with its first two operands.
@@ -113,6 +115,7 @@ impl Writer<'_> {
         }
     }
 
+    #[inline(never)]
     pub(super) fn load(&mut self, inst: &Inst, ty: Ty) {
         if ty == self.element_type(inst) {
             self.symbols.buffers[usize::from(inst.aux)].read_as_words = true;
@@ -121,7 +124,7 @@ impl Writer<'_> {
         let symbol = &mut self.symbols.buffers[usize::from(inst.aux)];
         symbol.read_as_floats = true;
         self.text.word(&symbol.name).push("_f(");
-        self.bare_index(inst.operand(0), self.length(inst));
+        self.bare_index(inst.operand(0), |writer| writer.length(inst));
         self.text.byte(b')');
     }
 
@@ -136,7 +139,7 @@ impl Writer<'_> {
     }
 
     fn element_type(&self, inst: &Inst) -> Ty {
-        element_type(self.program[BufferId(inst.aux)].space, inst.ty, self.profile)
+        Ty::of(element_type(self.program[BufferId(inst.aux)].space, inst.ty, self.profile))
     }
 
     /// How many elements the buffer that an instruction accesses is declared with.
@@ -168,7 +171,9 @@ impl Writer<'_> {
                 return;
             }
         }
-        self.index(index, self.length(inst));
+        self.text.byte(b'[');
+        self.bare_index(index, |writer| writer.length(inst));
+        self.text.byte(b']');
     }
 
     fn atomic_operands(&self, inst: &Inst) -> AtomicOperands {
@@ -190,7 +195,7 @@ impl Writer<'_> {
         match Atomic::ALL[inst.immediate() as usize] {
             Atomic::UMin | Atomic::UMax => !ty.is_signed(),
             Atomic::SMin | Atomic::SMax => ty.is_signed(),
-            Atomic::FAdd => ty.scalar() == Scalar::Float,
+            Atomic::FAdd => ty.is(Scalar::Float),
             _ => true,
         }
     }

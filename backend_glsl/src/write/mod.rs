@@ -20,7 +20,7 @@ use self::copies::Copies;
 use self::flow::Frame;
 use crate::EmitError;
 use crate::extensions::Extension;
-use crate::literal::FloatCache;
+use crate::literal::LiteralCache;
 use crate::plan::{Input, Plan};
 use crate::symbols::Symbols;
 use crate::text::Text;
@@ -35,7 +35,7 @@ pub struct Scratch {
     plan: Plan,
     copies: Copies,
     frames: Vec<Frame>,
-    floats: FloatCache,
+    literals: LiteralCache,
 }
 
 /// The state of writing one function. It owns the buffers meanwhile, which saves a load each use.
@@ -48,7 +48,7 @@ pub struct Writer<'a> {
     plan: Plan,
     copies: &'a mut Copies,
     frames: &'a mut Vec<Frame>,
-    floats: &'a mut FloatCache,
+    literals: &'a mut LiteralCache,
     depth: usize,
     /// The last `continue` or plain `return`, which its place may turn out to make needless.
     last_jump: Option<WrittenJump>,
@@ -85,7 +85,7 @@ impl<'a> Writer<'a> {
             plan: take(&mut scratch.plan),
             copies: &mut scratch.copies,
             frames: &mut scratch.frames,
-            floats: &mut scratch.floats,
+            literals: &mut scratch.literals,
             depth: 1,
             last_jump: None,
             error: None,

@@ -9,30 +9,23 @@ use crate::types::{Scalar, Ty};
 
 impl Writer<'_> {
     #[inline(never)]
-    pub(super) fn special(&mut self, value: Value, inst: &Inst, ty: Ty, context: Precedence) {
+    pub(super) fn special(&mut self, inst: &Inst, ty: Ty, context: Precedence) {
         let first = inst.operand(0);
         match inst.op {
             Op::Parameter => _ = self.text.byte(b'p').decimal(inst.immediate()),
-            Op::Uniform => self.uniform::<false>(inst),
-            Op::Load => self.load(inst, ty),
             Op::Vector => self.vector(inst, ty),
-            Op::Select if inst.ty.is_words() => self.mix(inst, ty),
             Op::Select => self.enclosed(context > Precedence::Conditional, |writer| {
                 writer.select(inst, ty);
             }),
             Op::Saturate => {
                 self.text.push("clamp(");
                 self.argument(first, ty);
-                let is_half = ty.scalar() == Scalar::Half;
+                let is_half = ty.is(Scalar::Half);
                 self.text.push(if is_half {
                     ", float16_t(0.0), float16_t(1.0))"
                 } else {
                     ", 0.0, 1.0)"
                 });
-            }
-            Op::Not | Op::Xor | Op::FCompare => self.test(value, false, context),
-            Op::IEq | Op::INe | Op::ULt | Op::ULe | Op::SLt | Op::SLe => {
-                self.test(value, false, context)
             }
             Op::ExtractDynamic => {
                 self.value(first, self.plan[first].ty, Precedence::Postfix);
@@ -59,7 +52,7 @@ impl Writer<'_> {
             }
             Op::Unpack64 => {
                 let whole = self.plan[first].ty.unsigned();
-                let is_double = whole.scalar() == Scalar::Double;
+                let is_double = whole.is(Scalar::Double);
                 self.call(
                     if is_double { "unpackDouble2x32(" } else { "unpackUint2x32(" },
                     [(first, whole)],

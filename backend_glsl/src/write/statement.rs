@@ -1,6 +1,6 @@
 //! Statements that hold no others.
 
-use heaviside_ir::{Inst, MemoryScope, Op, Place, Space, Stage, TextureKind, Value};
+use heaviside_ir::{Inst, MemoryScope, Op, Place, Stage, Value};
 
 use super::expression::{Binary, Term};
 use super::{Writer, WrittenJump};
@@ -94,7 +94,7 @@ impl Writer<'_> {
         if ty == Ty::BOOL || self.plan[source].natural != ty {
             return false;
         }
-        let binary = self.binary(inst, operator);
+        let binary = self.binary(inst.op, inst, operator);
         let is_target = |value| self.plan.variable_of(value) == self.plan.variable_of(target);
         let commutes = matches!(
             inst.op,
@@ -137,7 +137,7 @@ impl Writer<'_> {
             }
             Op::Barrier => {
                 // `barrier` alone orders only shared memory and a patch's outputs.
-                if self.program.stage == Stage::Compute && self.writes_global_memory() {
+                if self.program.stage == Stage::Compute && self.symbols.writes_memory {
                     self.text.push("groupMemoryBarrier(); ");
                 }
                 self.text.push("barrier()");
@@ -161,16 +161,6 @@ impl Writer<'_> {
             Op::EndInterlock => _ = self.text.push("endInvocationInterlockARB()"),
             op => self.refuse(op.signature().name),
         }
-    }
-
-    fn writes_global_memory(&self) -> bool {
-        let (program, usage) = (self.program, &self.program.usage);
-        let mut buffers = program.buffers.iter().zip(&usage.buffers);
-        let mut textures = program.textures.iter().zip(&usage.textures);
-        buffers.any(|(buffer, usage)| {
-            usage.access.written && matches!(buffer.space, Space::Storage | Space::Device)
-        }) || textures
-            .any(|(texture, usage)| usage.access.written && texture.kind == TextureKind::Image)
     }
 
     fn jump_statement(&mut self, position: Value) {

@@ -33,7 +33,7 @@ impl Writer<'_> {
         while position < components.len() {
             // A constructor converts between the two kinds of integer.
             let first = components[position];
-            let sign = (scalar != Scalar::Float).then(|| self.plan.sign(self.function, first));
+            let sign = (scalar != Scalar::Float).then(|| self.plan.sign(first));
             let scalar = match sign.flatten() {
                 Some(true) if scalar == Scalar::Uint => Scalar::Int,
                 Some(false) if scalar == Scalar::Int => Scalar::Uint,

@@ -55,15 +55,17 @@ impl Program {
         self.bound.clear();
     }
 
-    /// Adds a helper with no name, no parameters and an empty body.
-    pub fn add_helper(&mut self) -> &mut Function {
+    /// Adds a copy of a function to the helpers, and gives its number.
+    pub fn add_helper(&mut self, function: &Function) -> u16 {
         let mut helper = self.spare_helpers.pop().unwrap_or_default();
-        helper.name.clear();
-        helper.parameters.clear();
-        helper.clear();
-        let position = self.helpers.len();
+        helper.name.clone_from(&function.name);
+        helper.parameters.clone_from(&function.parameters);
+        helper.result = function.result;
+        helper.insts.clone_from(&function.insts);
+        helper.lists.clone_from(&function.lists);
+        helper.origins.clone_from(&function.origins);
         self.helpers.push(helper);
-        &mut self.helpers[position]
+        self.helpers.len() as u16 - 1
     }
 
     /// Declares a buffer.

@@ -1,101 +1,116 @@
 //! The frame of every lowering: a function is copied through the builder, and some instructions
 //! are replaced on the way. Replacements may hold control flow; SSA form needs no repair.
+//!
+//! What was simplified once cannot get simpler while its operands stay as they were. So only the
+//! readers of a replaced value go through the builder's rules again, and the rest is copied as it is.
 
 use std::convert::Infallible;
+use std::ops::Range;
 
 use crate::{Behaviour, Builder, Function, Inst, Op, Type, Value, Var};
 
 /// A reusable copier of functions.
 #[derive(Debug, Default)]
 pub struct Rewriter {
-    /// The new value of each old one.
-    map: Vec<Value>,
-    /// For each loop of the next run, in order, a bit for each word variable that replacements
+    map: Vec<Image>,
+    /// For each loop of the next copy, in order, a bit for each word variable that replacements
     /// set in it. Empty when they use no variables.
     pub carried: Vec<u128>,
 }
 
-impl Rewriter {
-    /// Copies `function`, letting `replace` spell any instruction but a marker or a phi another way.
-    ///
-    /// `replace` gets the instruction with its operands already mapped (its list is in the builder's
-    /// function), and gives its new value, [`Value::NONE`] for a removed effect, or `None` to keep it.
-    /// It may add code before a terminator, but must keep it. `retype` gives the type of phis, selects
-    /// and undefined values where a lowering changes how a type is held.
-    pub fn run<E>(
-        &mut self,
-        builder: &mut Builder,
-        function: &mut Function,
-        optimize: bool,
-        retype: impl Fn(Type) -> Type,
-        mut replace: impl FnMut(&mut Builder, Inst) -> Result<Option<Value>, E>,
-    ) -> Result<(), E> {
-        self.start(builder, function, optimize);
-        let mut origins = function.origins.iter().peekable();
-        for (value, &old) in function.iter() {
-            if old.op == Op::Nop {
-                continue;
-            }
-            if let Some(origin) =
-                std::iter::from_fn(|| origins.next_if(|origin| origin.first <= value)).last()
-            {
-                builder.set_address(origin.address);
-            }
-            self.copy_with(builder, function, value, &retype, &mut replace)?;
-        }
-        builder.finish(function);
-        Ok(())
+/// What stands for an old value.
+#[derive(Clone, Copy, Debug, Default)]
+struct Image {
+    value: Value,
+    /// Whether it is something else than a copy.
+    is_replaced: bool,
+}
+
+impl Image {
+    fn copy(value: Value) -> Self {
+        Self { value, is_replaced: false }
     }
 
-    /// Starts a copy of `function` that the caller drives with [`Rewriter::copy`], in an order of its own.
+    fn replacement(value: Value) -> Self {
+        Self { value, is_replaced: true }
+    }
+}
+
+impl Rewriter {
+    /// Starts a copy of `function` with its constants, so that the rest may follow in any order.
+    /// [`Builder::finish`] ends it.
     pub fn start(&mut self, builder: &mut Builder, function: &Function, optimize: bool) {
         builder.start(optimize);
         self.carried.reverse();
         self.map.clear();
-        self.map.resize(function.insts.len(), Value::NONE);
+        self.map.resize(function.insts.len(), Image::default());
+        for (image, &inst) in self.map.iter_mut().zip(&function.insts) {
+            if inst.op != Op::Nop && inst.op.behaviour() == Behaviour::Constant {
+                image.value = builder.add(inst);
+            }
+        }
+    }
+
+    /// Copies a range of values, letting `replace` spell any instruction but a constant, a marker or
+    /// a phi another way.
+    ///
+    /// `replace` gets the instruction with its operands already mapped (its list is in the builder's
+    /// function), and gives its new value, [`Value::NONE`] for a removed effect, or `None` to keep it.
+    /// It may add code before a terminator, but must keep it.
+    #[inline]
+    pub fn replace_in<E>(
+        &mut self,
+        builder: &mut Builder,
+        function: &Function,
+        range: Range<u32>,
+        mut replace: impl FnMut(&mut Builder, Inst) -> Result<Option<Value>, E>,
+    ) -> Result<(), E> {
+        let passed = function.origins.partition_point(|origin| origin.first.0 <= range.start);
+        let mut origins = &function.origins[passed.saturating_sub(1)..];
+        let insts = &function.insts[range.start as usize..range.end as usize];
+        for (value, old) in range.map(Value).zip(insts) {
+            if old.op.behaviour() == Behaviour::Constant {
+                continue;
+            }
+            let mut address = None;
+            while let [origin, later @ ..] = origins
+                && origin.first <= value
+            {
+                (address, origins) = (Some(origin.address), later);
+            }
+            if let Some(address) = address {
+                builder.set_address(address);
+            }
+            self.map[value.index()] = if old.op.behaviour() == Behaviour::Structure {
+                Image::copy(self.copy_structure(builder, function, old))
+            } else {
+                let (inst, reads_replacement) = self.mapped(builder, function, *old);
+                match replace(builder, inst)? {
+                    Some(new) => Image::replacement(new),
+                    None if reads_replacement => rebuild(builder, inst),
+                    None => Image::copy(keep(builder, inst)),
+                }
+            };
+        }
+        Ok(())
     }
 
     /// Copies one instruction as it is.
     pub fn copy(&mut self, builder: &mut Builder, function: &Function, value: Value) {
-        if function[value].op == Op::Nop {
-            return;
-        }
-        if let Some(address) =
-            function.address(value).filter(|&address| address != builder.address())
-        {
-            builder.set_address(address);
-        }
-        let Ok(()) =
-            self.copy_with::<Infallible>(builder, function, value, |ty| ty, |_, _| Ok(None));
+        let only = value.0..value.0 + 1;
+        let Ok(()) = self.replace_in::<Infallible>(builder, function, only, |_, _| Ok(None));
     }
 
     /// The new value of an old one.
+    #[inline]
     pub fn get(&self, old: Value) -> Value {
-        self.map[old.index()]
+        self.map[old.index()].value
     }
 
     /// Says what stands for an old value from now on.
-    pub fn set(&mut self, old: Value, new: Value) {
-        self.map[old.index()] = new;
-    }
-
     #[inline]
-    fn copy_with<E>(
-        &mut self,
-        builder: &mut Builder,
-        function: &Function,
-        value: Value,
-        retype: impl Fn(Type) -> Type,
-        mut replace: impl FnMut(&mut Builder, Inst) -> Result<Option<Value>, E>,
-    ) -> Result<(), E> {
-        let old = function[value];
-        self.map[value.index()] = if old.op.behaviour() == Behaviour::Structure {
-            self.copy_structure(builder, function, old, &retype)
-        } else {
-            let inst = self.mapped(builder, function, old);
-            replace(builder, inst)?.unwrap_or_else(|| keep(builder, inst, &retype))
-        };
-        Ok(())
+    pub fn set(&mut self, old: Value, new: Value) {
+        self.map[old.index()] = Image::replacement(new);
     }
 
     fn mapped_list<'a>(
@@ -103,31 +118,31 @@ impl Rewriter {
         function: &'a Function,
         inst: &Inst,
     ) -> impl Iterator<Item = Value> + 'a {
-        function.list(inst).iter().map(|operand| self.map[operand.index()])
+        function.list(inst).iter().map(|&operand| self.get(operand))
     }
 
-    /// An old instruction with the new values of its operands.
-    pub fn mapped(&self, builder: &mut Builder, function: &Function, mut inst: Inst) -> Inst {
+    /// An old instruction with the new values of its operands, and whether a rule may now apply to it.
+    #[inline(always)]
+    fn mapped(&self, builder: &mut Builder, function: &Function, mut inst: Inst) -> (Inst, bool) {
         if inst.op.has_list() {
             let list = builder.with_list(inst.op, inst.ty, self.mapped_list(function, &inst));
             inst.args = [list.args[0], list.args[1], inst.args[2]];
         }
-        for arg in inst.args.iter_mut().take(inst.op.inline_operands()) {
-            *arg = self.map[*arg as usize].0;
+        let mut reads_replacement = false;
+        for position in 0..inst.args.len() {
+            if position < inst.op.inline_operands() {
+                let image = self.map[inst.operand(position).index()];
+                inst.args[position] = image.value.0;
+                reads_replacement |= image.is_replaced;
+            }
         }
-        inst
+        (inst, reads_replacement)
     }
 
-    fn copy_structure(
-        &mut self,
-        builder: &mut Builder,
-        function: &Function,
-        inst: Inst,
-        retype: impl Fn(Type) -> Type,
-    ) -> Value {
+    fn copy_structure(&mut self, builder: &mut Builder, function: &Function, inst: &Inst) -> Value {
         match inst.op {
-            Op::If => return builder.begin_if(self.map[inst.operand(0).index()]),
-            Op::Switch => return builder.begin_switch(self.map[inst.operand(0).index()]),
+            Op::If => return builder.begin_if(self.get(inst.operand(0))),
+            Op::Switch => return builder.begin_switch(self.get(inst.operand(0))),
             Op::Loop => {
                 let carried = self.carried.pop().unwrap_or(0);
                 let vars =
@@ -135,18 +150,17 @@ impl Rewriter {
                 return builder.begin_loop(vars.map(|var| (Var(var), Type::U32)));
             }
             Op::Phi => {
-                let marker = self.map[inst.immediate() as usize];
-                return builder.phi(marker, retype(inst.ty), self.mapped_list(function, &inst));
+                let marker = self.get(Value(inst.immediate()));
+                return builder.phi(marker, inst.ty, self.mapped_list(function, inst));
             }
             Op::Else => builder.begin_else(),
             Op::EndIf => builder.end_if(),
-            Op::Case => builder.begin_case(self.mapped_list(function, &inst)),
+            Op::Case => builder.begin_case(self.mapped_list(function, inst)),
             Op::EndSwitch => builder.end_switch(),
             _ => {
                 builder.end_loop();
                 for (phi, old) in function.phis(Value(inst.immediate())) {
-                    builder
-                        .set_phi_operands(self.map[phi.index()], self.mapped_list(function, old));
+                    builder.set_phi_operands(self.get(phi), self.mapped_list(function, old));
                 }
             }
         }
@@ -154,21 +168,29 @@ impl Rewriter {
     }
 }
 
-fn keep(builder: &mut Builder, mut inst: Inst, retype: impl Fn(Type) -> Type) -> Value {
+/// Adds an instruction that may have become simpler.
+fn rebuild(builder: &mut Builder, inst: Inst) -> Image {
+    // Like the lifter, do not look for equal float arithmetic.
+    let is_arithmetic = matches!(inst.op, Op::FAdd | Op::FSub | Op::FMul | Op::Fma);
+    if is_arithmetic || inst.op.behaviour() != Behaviour::Pure {
+        return Image::copy(keep(builder, inst));
+    }
+    let fresh = builder.next_value();
+    let value = builder.add(inst);
+    Image { value, is_replaced: value != fresh || builder.inst(value) != inst }
+}
+
+#[inline(always)]
+fn keep(builder: &mut Builder, inst: Inst) -> Value {
+    if inst.op.behaviour() != Behaviour::Terminator {
+        return builder.push(inst);
+    }
     match inst.op {
         Op::Break => builder.break_loop(),
         Op::Continue => builder.continue_loop(),
         // The builder has added its own.
         Op::Unreachable if !builder.is_reachable() => {}
-        Op::Return | Op::Kill | Op::Unreachable => builder.terminate(inst.op, inst.operand(0)),
-        // Like the lifter, do not look for equal float arithmetic.
-        Op::FAdd | Op::FSub | Op::FMul | Op::Fma => return builder.push(inst),
-        op => {
-            if matches!(op, Op::Select | Op::Undef) {
-                inst.ty = retype(inst.ty);
-            }
-            return builder.add(inst);
-        }
+        op => builder.terminate(op, inst.operand(0)),
     }
     Value::NONE
 }

@@ -59,7 +59,7 @@ pub(crate) struct FrontEnd {
     lifting: lift::Scratch,
     rewriter: Rewriter,
     cleanup: Cleanup,
-    float: Option<Box<lower::float::Scratch>>,
+    routines: Option<Box<lower::float::Library>>,
     memory: lower::memory::Scratch,
     warp: lower::warp::Scratch,
     loops: Vec<lower::loop_results::OpenLoop>,
@@ -219,7 +219,7 @@ impl FrontEnd {
         let mut context = lower::Context {
             builder,
             rewriter,
-            float: &mut self.float,
+            routines: &mut self.routines,
             memory: &mut self.memory,
             warp: &mut self.warp,
             loops: &mut self.loops,

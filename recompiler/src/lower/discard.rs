@@ -27,35 +27,33 @@ pub(super) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bo
     }
     let has_loops = ops.contains(Op::Loop);
     let stopped = stop_last_discards(&mut program.main, has_loops);
-    let demotions = Demotions::find(&program.main, has_loops);
+    let demotes = program.main.insts.iter().any(|inst| inst.op == Op::Demote);
+    let demotes_in_loop = demotes && has_loops && demotes_in_loop(&program.main);
     let asks_for_helpers = ops.contains(Op::IsHelper);
-    let needs_flag = demotions.any && (defers || demotions.in_loop || asks_for_helpers);
+    let needs_flag = demotes && (defers || demotes_in_loop || asks_for_helpers);
     if !needs_flag && !asks_for_helpers {
         return Ok(stopped);
     }
-    if demotions.any && !has_demote {
+    if demotes && !has_demote {
         program.fall_back("demote");
     }
-    let age = program.add_buffer(Buffer::new(Space::Private, Source::Internal, 4));
-    let mut lowering =
-        Lowering { age, defers, has_demote, may_be_set: false, began_as_helper: Value::NONE };
-    context.rewrite(
-        program,
-        |ty| ty,
-        |builder, program, inst| {
-            // Hosts disagree on what the built-in says after a demotion, so it is read before any.
-            if lowering.began_as_helper == Value::NONE {
-                lowering.began_as_helper =
-                    program.load_built_in(builder, BuiltIn::HelperInvocation);
-                if needs_flag {
-                    lowering.set_age(builder, Builder::ZERO);
-                }
-            }
-            // A loop can bring a lane back to code that stands before its discard.
-            lowering.may_be_set |= demotions.in_loop || inst.op == Op::Demote;
-            Ok(lowering.replace(builder, program, inst))
-        },
-    )
+    let builder = context.begin_rewrite(program);
+    let mut lowering = Lowering {
+        age: program.add_buffer(Buffer::new(Space::Private, Source::Internal, 4)),
+        defers,
+        has_demote,
+        // A loop can bring a lane back to code that stands before its discard.
+        may_be_set: demotes_in_loop,
+        // Hosts disagree on what the built-in says after a demotion, so it is read before any.
+        began_as_helper: program.load_built_in(builder, BuiltIn::HelperInvocation),
+    };
+    if needs_flag {
+        lowering.set_age(builder, Builder::ZERO);
+    }
+    context.finish_rewrite(program, |builder, program, inst| {
+        lowering.may_be_set |= inst.op == Op::Demote;
+        Ok(lowering.replace(builder, program, inst))
+    })
 }
 
 /// Turns into kills the demotions that no derivative can follow, where that changes no phi: those
@@ -103,33 +101,12 @@ fn ends_plain_if(main: &Function, marker: usize) -> bool {
     rest.next() == Some(Op::Else) && rest.next() == Some(Op::EndIf) && rest.next() != Some(Op::Phi)
 }
 
-/// Where a function demotes.
-#[derive(Clone, Copy, Default)]
-struct Demotions {
-    any: bool,
-    in_loop: bool,
-}
-
-impl Demotions {
-    fn find(main: &Function, has_loops: bool) -> Self {
-        if !has_loops {
-            return Self {
-                any: main.insts.iter().any(|inst| inst.op == Op::Demote),
-                in_loop: false,
-            };
-        }
-        let mut found = Self::default();
-        let mut loop_depth = 0;
-        for inst in &main.insts {
-            match inst.op {
-                Op::Loop => loop_depth += 1,
-                Op::EndLoop => loop_depth -= 1,
-                Op::Demote => found = Self { any: true, in_loop: found.in_loop || loop_depth > 0 },
-                _ => {}
-            }
-        }
-        found
-    }
+fn demotes_in_loop(main: &Function) -> bool {
+    let mut open_loops = 0;
+    main.insts.iter().any(|inst| {
+        open_loops += i32::from(inst.op == Op::Loop) - i32::from(inst.op == Op::EndLoop);
+        inst.op == Op::Demote && open_loops > 0
+    })
 }
 
 struct Lowering {

@@ -9,7 +9,7 @@ pub(crate) mod offset_interpolation;
 mod unsigned_conversions;
 pub(crate) mod warp;
 
-use heaviside_ir::{Builder, Inst, Profile, Program, Rewriter, Type, Value};
+use heaviside_ir::{Behaviour, Builder, Inst, Profile, Program, Rewriter, Value};
 
 use crate::key::Recorder;
 use crate::{ErrorKind, limits};
@@ -53,7 +53,7 @@ pub(crate) const PASSES: &[Pass] = &[
 pub(crate) struct Context<'a> {
     pub(crate) builder: &'a mut Builder,
     pub(crate) rewriter: &'a mut Rewriter,
-    pub(crate) float: &'a mut Option<Box<float::Scratch>>,
+    pub(crate) routines: &'a mut Option<Box<float::Library>>,
     pub(crate) memory: &'a mut memory::Scratch,
     pub(crate) warp: &'a mut warp::Scratch,
     pub(crate) loops: &'a mut Vec<loop_results::OpenLoop>,
@@ -64,23 +64,44 @@ pub(crate) struct Context<'a> {
 }
 
 impl Context<'_> {
-    /// Rewrites the entry point: see [`Rewriter::run`]. `replace` may add declarations to the program,
-    /// whose `main` is empty meanwhile.
+    /// Rewrites the entry point: see [`Rewriter::replace_in`]. `replace` may add declarations to the
+    /// program, whose `main` is empty meanwhile.
     pub(crate) fn rewrite(
         &mut self,
         program: &mut Program,
-        retype: impl Fn(Type) -> Type,
+        replace: impl FnMut(&mut Builder, &mut Program, Inst) -> Result<Option<Value>, ErrorKind>,
+    ) -> Result<bool, ErrorKind> {
+        self.begin_rewrite(program);
+        self.finish_rewrite(program, replace)
+    }
+
+    /// The first half of [`Context::rewrite`]. What the builder gets now comes before the old code.
+    pub(crate) fn begin_rewrite(&mut self, program: &Program) -> &mut Builder {
+        self.rewriter.start(self.builder, &program.main, self.profile.optimize);
+        self.builder
+    }
+
+    /// The second half of [`Context::rewrite`].
+    pub(crate) fn finish_rewrite(
+        &mut self,
+        program: &mut Program,
         mut replace: impl FnMut(&mut Builder, &mut Program, Inst) -> Result<Option<Value>, ErrorKind>,
     ) -> Result<bool, ErrorKind> {
         let mut main = program.main.take_body();
-        let replace = |builder: &mut Builder, inst| {
-            limits::check_growth(builder)?;
-            replace(builder, program, inst)
-        };
-        let result =
-            self.rewriter.run(self.builder, &mut main, self.profile.optimize, retype, replace);
+        let whole = 0..main.insts.len() as u32;
+        let result = self.rewriter.replace_in(self.builder, &main, whole, |builder, inst| {
+            let replacement = replace(builder, program, inst)?;
+            // A jump saves every variable that replacements have set.
+            if replacement.is_some() || inst.op.behaviour() == Behaviour::Terminator {
+                limits::check_growth(builder)?;
+            }
+            Ok(replacement)
+        });
+        match result {
+            Ok(()) => self.builder.finish(&mut main),
+            Err(_) => self.failed_at = Some(self.builder.address()),
+        }
         program.main.swap_body(&mut main);
-        self.failed_at = result.is_err().then(|| self.builder.address());
         result.map(|()| true)
     }
 }

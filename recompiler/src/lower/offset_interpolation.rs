@@ -21,40 +21,35 @@ pub(super) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bo
             inputs.push(input);
         }
     }
-    let (mut inverse_w, mut divided) = (None, Vec::new());
-    context.rewrite(
-        program,
-        |ty| ty,
-        |b, program, inst| {
-            // Slopes are taken at the entry, the only place that the whole quad surely reaches.
-            let inverse_w = *inverse_w.get_or_insert_with(|| {
-                let position = program.load_built_in(b, BuiltIn::FragCoord);
-                let inverse_w = b.extract(position, 3);
-                for &input in &inputs {
-                    let load = Inst::new(Op::LoadInput, program[input].ty(), []);
-                    let whole = b.number(load.with_aux(Place::whole(input).to_aux()));
-                    for component in 0..program[input].components {
-                        let word = b.extract(whole, component.into());
-                        let quotient = b.float_op(Op::FMul, FloatMode::empty(), [word, inverse_w]);
-                        divided.push((input, Plane::through(b, quotient)));
-                    }
-                }
-                Plane::through(b, inverse_w)
-            });
-            let input = Place::from_aux(inst.aux).variable;
-            if inst.op != Op::InterpolateAtOffset || !inputs.contains(&input) {
-                return Ok(None);
-            }
-            let offset = [0, 1].map(|axis| b.extract(inst.operand(1), axis));
-            let divisor = inverse_w.at(b, offset);
-            let planes = divided.iter().filter(|&&(owner, _)| owner == input);
-            let words = Vec::from_iter(planes.map(|(_, plane)| {
-                let dividend = plane.at(b, offset);
-                b.float_op(Op::FDiv, FloatMode::empty(), [dividend, divisor])
-            }));
-            Ok(Some(b.vector(&words)))
-        },
-    )
+    // Slopes are taken at the entry, the only place that the whole quad surely reaches.
+    let b = context.begin_rewrite(program);
+    let position = program.load_built_in(b, BuiltIn::FragCoord);
+    let inverse_w = b.extract(position, 3);
+    let mut divided = Vec::new();
+    for &input in &inputs {
+        let load = Inst::new(Op::LoadInput, program[input].ty(), []);
+        let whole = b.number(load.with_aux(Place::whole(input).to_aux()));
+        for component in 0..program[input].components {
+            let word = b.extract(whole, component.into());
+            let quotient = b.float_op(Op::FMul, FloatMode::empty(), [word, inverse_w]);
+            divided.push((input, Plane::through(b, quotient)));
+        }
+    }
+    let inverse_w = Plane::through(b, inverse_w);
+    context.finish_rewrite(program, |b, _, inst| {
+        let input = Place::from_aux(inst.aux).variable;
+        if inst.op != Op::InterpolateAtOffset || !inputs.contains(&input) {
+            return Ok(None);
+        }
+        let offset = [0, 1].map(|axis| b.extract(inst.operand(1), axis));
+        let divisor = inverse_w.at(b, offset);
+        let planes = divided.iter().filter(|&&(owner, _)| owner == input);
+        let words = Vec::from_iter(planes.map(|(_, plane)| {
+            let dividend = plane.at(b, offset);
+            b.float_op(Op::FDiv, FloatMode::empty(), [dividend, divisor])
+        }));
+        Ok(Some(b.vector(&words)))
+    })
 }
 
 /// A float that is linear on the screen.

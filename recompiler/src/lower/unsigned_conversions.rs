@@ -14,22 +14,18 @@ pub(super) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bo
     if !context.profile.workarounds.avoid_unsigned_conversions || !has_both {
         return Ok(false);
     }
-    context.rewrite(
-        program,
-        |ty| ty,
-        |b, _, inst| {
-            let operand = inst.operand(0);
-            Ok(match inst.op {
-                Op::UnsignedToFloat if b.ty(operand).is_words() && inst.ty != Type::F16 => {
-                    Some(to_float(b, inst.ty, operand))
-                }
-                Op::FloatToUnsigned if inst.ty.is_words() && b.ty(operand) != Type::F16 => {
-                    Some(to_word(b, operand))
-                }
-                _ => None,
-            })
-        },
-    )
+    context.rewrite(program, |b, _, inst| {
+        let operand = inst.operand(0);
+        Ok(match inst.op {
+            Op::UnsignedToFloat if b.ty(operand).is_words() && inst.ty != Type::F16 => {
+                Some(to_float(b, inst.ty, operand))
+            }
+            Op::FloatToUnsigned if inst.ty.is_words() && b.ty(operand) != Type::F16 => {
+                Some(to_word(b, operand))
+            }
+            _ => None,
+        })
+    })
 }
 
 fn power_of_two(b: &mut Builder, ty: Type, exponent: i32) -> Value {

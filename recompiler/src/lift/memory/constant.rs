@@ -1,6 +1,6 @@
 //! `LDC`: constant buffer loads with a run-time offset, and perhaps a run-time bank.
 
-use heaviside_ir::{BufferId, Builder, ConstantAddress, Inst, Op, Scope, Type, Value};
+use heaviside_ir::{BufferId, Builder, ConstantAddress, Inst, Op, Type, Value};
 use heaviside_isa::ConstantAddressing;
 use heaviside_isa::op::Ldc;
 
@@ -21,13 +21,11 @@ struct Bank {
     end: u8,
 }
 
-/// The row that was loaded last, which the loads of its other words share.
-#[derive(Clone, Copy, Debug)]
+/// A row of a bank.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Row {
-    /// The bank, the base of the offset, and the rows past that.
-    place: (Bank, Value, i32),
-    words: Value,
-    scope: Scope,
+    bank: Bank,
+    start: Offset,
 }
 
 impl Lifter<'_> {
@@ -122,18 +120,13 @@ impl Lifter<'_> {
 
     /// The row that holds an offset, if the offset's place in it is a constant.
     fn aligned_row(&mut self, bank: Bank, offset: Offset) -> Option<Value> {
-        let place = (bank, offset.base, offset.displacement >> ROW_BYTES.ilog2());
-        if let Some(last) = self.scratch.memory.last_row
-            && last.place == place
-            && self.b.is_inside(last.scope)
-        {
-            return Some(last.words);
-        }
-        offset.has_fixed_place_within(self.b, ROW_BYTES).then(|| {
-            let displacement = offset.displacement & -(ROW_BYTES as i32);
-            let words = self.element(bank, Offset { displacement, ..offset }, Type::U32x4);
-            self.scratch.memory.last_row = Some(Row { place, words, scope: self.b.scope() });
-            words
+        let start = Offset { displacement: offset.displacement & -(ROW_BYTES as i32), ..offset };
+        let row = Row { bank, start };
+        self.scratch.memory.last_row.get(self.b, row).or_else(|| {
+            offset.has_fixed_place_within(self.b, ROW_BYTES).then(|| {
+                let words = self.element(bank, start, Type::U32x4);
+                self.scratch.memory.last_row.set(self.b, row, words)
+            })
         })
     }
 

@@ -4,7 +4,7 @@ pub(super) mod atomic;
 mod constant;
 mod spaces;
 
-use heaviside_ir::{BufferId, Builder, Inst, MemoryScope, Op, Stage, Type};
+use heaviside_ir::{BufferId, Builder, Inst, MemoryScope, Op, Stage, Type, Value};
 use heaviside_isa::op::{Cctl, Ld, Ldg, Ldl, Lds, Membar, St, Stg, Stl, Sts};
 use heaviside_isa::{
     AccessSize, Cache, CacheOperation, FenceScope, LoadCache, Predicate, Register, StoreCache,
@@ -13,7 +13,9 @@ use heaviside_isa::{
 use self::spaces::{Address, GuestSpace};
 use super::{Lifted, Lifter};
 use crate::DescriptorTable;
-use crate::lower::memory::{Access, Action, Caching, Memory, NO_WORDS, first_words};
+use crate::lower::memory::{
+    Access, Action, Caching, Last, Location, Memory, NO_WORDS, Recent, first_words,
+};
 
 /// What is known of the memory that the program has used so far.
 #[derive(Debug, Default)]
@@ -22,7 +24,11 @@ pub(super) struct State {
     local: Option<BufferId>,
     /// The guest's table of storage descriptors, once it has been asked for.
     table: Option<Option<DescriptorTable>>,
-    last_row: Option<constant::Row>,
+    /// The row of a bank that was loaded last, which the loads of its other words share.
+    last_row: Last<constant::Row, Value>,
+    /// Where the two words of the last global address point.
+    last_pointer: Last<[Value; 2], Location>,
+    recent: Recent,
 }
 
 impl Lifter<'_> {
@@ -33,7 +39,8 @@ impl Lifter<'_> {
     }
 
     fn memory(&mut self) -> Memory<'_> {
-        Memory { b: self.b, program: self.program, profile: self.profile }
+        let recent = &mut self.scratch.memory.recent;
+        Memory { b: self.b, program: self.program, profile: self.profile, recent }
     }
 
     pub(super) fn ld(&mut self, op: Ld) -> Lifted {

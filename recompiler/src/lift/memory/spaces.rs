@@ -57,14 +57,13 @@ impl Lifter<'_> {
         access: Access,
         data: Words,
     ) -> Lifted<Words> {
-        let low = self.register(address.register);
         let location = match address.space {
             GuestSpace::Shared | GuestSpace::Local => {
-                let buffer = self.array(address.space)?;
-                Location::new(buffer, Offset::new(self.b, low, address.displacement))
+                let (buffer, base) = (self.array(address.space)?, self.register(address.register));
+                Location::new(buffer, Offset::new(self.b, base, address.displacement))
             }
-            _ => match self.evident_buffer(address) {
-                Some(buffer) => self.memory().locate(buffer, low, address.displacement),
+            _ => match self.evident_location(address) {
+                Some(location) => location.displaced(address.displacement),
                 None => return self.access_unplaced(address, access, data),
             },
         };
@@ -73,6 +72,16 @@ impl Lifter<'_> {
 
     fn high_word(&self, address: Address) -> Value {
         if address.is_wide { self.register(address.register.offset(1)) } else { Builder::ZERO }
+    }
+
+    /// Where in a storage buffer the registers of a global address plainly point.
+    fn evident_location(&mut self, address: Address) -> Option<Location> {
+        let words = [self.register(address.register), self.high_word(address)];
+        self.scratch.memory.last_pointer.get(self.b, words).or_else(|| {
+            let buffer = self.evident_buffer(address)?;
+            let location = self.memory().locate(buffer, words[0]);
+            Some(self.scratch.memory.last_pointer.set(self.b, words, location))
+        })
     }
 
     /// The storage buffer that a global address plainly lies in.

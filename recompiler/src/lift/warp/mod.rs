@@ -4,7 +4,7 @@ mod barrier;
 mod quad;
 
 use heaviside_ir::{BufferId, Builder, Inst, Op, Type, Value};
-use heaviside_isa::{ShuffleMode, VoteMode, op};
+use heaviside_isa::{Predicate, ShuffleMode, VoteMode, op};
 
 pub(super) use self::quad::is_quad_exchange;
 use super::Lifter;
@@ -38,19 +38,29 @@ impl Lifter<'_> {
     pub(super) fn vote(&mut self, op: op::Vote) {
         let predicate = self.predicate(op.predicate);
         let ayes = self.ballot(predicate);
-        let negated = self.b.not(predicate);
-        let noes = self.ballot(negated);
-        let [none, all] = [ayes, noes].map(|lanes| self.b.ieq(lanes, Builder::ZERO));
+        self.set_register(op.dest, ayes);
+        if op.dest_predicate == Predicate::TRUE {
+            return;
+        }
         let result = match op.mode {
             // The voter itself is active.
             VoteMode::Any if predicate == Builder::TRUE => predicate,
             VoteMode::All if predicate == Builder::FALSE => predicate,
-            VoteMode::Any => self.b.not(none),
-            VoteMode::All => all,
-            VoteMode::Equal => self.b.or(none, all),
+            VoteMode::Any => self.b.ine(ayes, Builder::ZERO),
+            VoteMode::All => self.holds_everywhere(predicate),
+            VoteMode::Equal => {
+                let (none, all) =
+                    (self.b.ieq(ayes, Builder::ZERO), self.holds_everywhere(predicate));
+                self.b.or(none, all)
+            }
         };
-        self.set_register(op.dest, ayes);
         self.set_predicate(op.dest_predicate, result);
+    }
+
+    fn holds_everywhere(&mut self, condition: Value) -> Value {
+        let negated = self.b.not(condition);
+        let noes = self.ballot(negated);
+        self.b.ieq(noes, Builder::ZERO)
     }
 
     fn ballot(&mut self, condition: Value) -> Value {

@@ -28,7 +28,10 @@ impl Bits {
     }
 
     pub(super) fn is_negative(self, b: &mut Builder) -> Value {
-        b.has_bits(self.words.top(), self.format.top_sign())
+        match self.format {
+            Format::Half => b.has_bits(self.words.top(), self.format.top_sign()),
+            _ => b.slt(self.words.top(), Builder::ZERO),
+        }
     }
 
     pub(super) fn abs(self, b: &mut Builder) -> Self {
@@ -36,6 +39,9 @@ impl Bits {
     }
 
     pub(super) fn negate_if(self, b: &mut Builder, condition: Value) -> Self {
+        if condition == Builder::FALSE {
+            return self;
+        }
         let sign = b.bits_if(condition, self.format.top_sign());
         self.with_top(b.bit_xor(self.words.top(), sign))
     }
@@ -52,8 +58,26 @@ impl Bits {
 
     /// Whether the magnitude is above the power of two with this exponent field.
     fn exceeds(self, b: &mut Builder, field: u32) -> Value {
-        let (bound, size) = (b.constant(self.format.top(field)), self.size(b));
+        let magnitude = self.abs(b);
+        magnitude.is_above(b, field)
+    }
+
+    /// [`Bits::exceeds`], for a number that has no sign.
+    fn is_above(self, b: &mut Builder, field: u32) -> Value {
+        let (bound, size) = (b.constant(self.format.top(field)), self.words.top_words(b, 1).top());
         b.ult(bound, size)
+    }
+
+    /// Whether it is NaN, and an integer whose order is the float's. `negate_if` decides whether
+    /// the two zeros are equal.
+    fn rank(
+        self,
+        b: &mut Builder,
+        negate_if: impl Fn(Wide, &mut Builder, Value) -> Wide,
+    ) -> (Value, Wide) {
+        let (is_negative, magnitude) = (self.is_negative(b), self.abs(b));
+        let is_nan = magnitude.is_above(b, self.format.special_field());
+        (is_nan, negate_if(magnitude.words, b, is_negative))
     }
 
     pub(super) fn is_nan(self, b: &mut Builder) -> Value {
@@ -79,10 +103,8 @@ impl Bits {
     }
 
     pub(super) fn compare(self, b: &mut Builder, relations: Relations, other: Self) -> Value {
-        let [x, y] = [self, other].map(|bits| {
-            let is_negative = bits.is_negative(b);
-            bits.abs(b).words.negate_if(b, is_negative)
-        });
+        let [(is_nan, x), (is_other_nan, y)] =
+            [self, other].map(|bits| bits.rank(b, Wide::negate_if));
         // With equality, it is shorter to rule the other outcomes out.
         let holds_if_equal = relations.contains(Relations::EQUAL);
         let mut differs = Builder::FALSE;
@@ -93,20 +115,16 @@ impl Bits {
             }
         }
         let if_ordered = b.not_if(differs, holds_if_equal);
-        let (first, second) = (self.is_nan(b), other.is_nan(b));
-        let is_unordered = b.or(first, second);
+        let is_unordered = b.or(is_nan, is_other_nan);
         let if_unordered = Builder::boolean(relations.contains(Relations::UNORDERED));
         b.select(is_unordered, if_unordered, if_ordered)
     }
 
     /// The lesser or the greater. Minus zero is below zero, and a number wins over NaN.
     pub(super) fn extreme(self, b: &mut Builder, other: Self, wants_less: bool) -> Self {
-        let [x, y] = [self, other].map(|bits| {
-            let is_negative = bits.is_negative(b);
-            bits.abs(b).words.complement_if(b, is_negative)
-        });
+        let [(is_nan, x), (is_other_nan, y)] =
+            [self, other].map(|bits| bits.rank(b, Wide::complement_if));
         let wins = if wants_less { x.is_less(b, y) } else { y.is_less(b, x) };
-        let (is_nan, is_other_nan) = (self.is_nan(b), other.is_nan(b));
         let wins = b.select(is_nan, Builder::FALSE, wins);
         let wins = b.or(wins, is_other_nan);
         let is_neither = b.and(is_nan, is_other_nan);

@@ -9,6 +9,7 @@ mod format;
 mod halves;
 mod held;
 mod number;
+mod routine;
 mod software;
 mod wide;
 
@@ -17,7 +18,7 @@ use heaviside_ir::{Builder, FloatMode, Inst, Op, Profile, Program, Rounding, Typ
 use self::bits::Bits;
 pub(crate) use self::controls::choose_controls;
 use self::format::Format;
-use self::software::Routine;
+pub(crate) use self::routine::Library;
 use self::wide::Wide;
 use super::Context;
 use crate::ErrorKind;
@@ -25,15 +26,6 @@ use crate::ErrorKind;
 const ARITHMETIC: &[Op] = &[Op::FAdd, Op::FSub, Op::FMul, Op::Fma];
 /// The conversions that round.
 const CONVERSIONS: &[Op] = &[Op::FConvert, Op::UnsignedToFloat, Op::SignedToFloat];
-
-/// The reusable buffers of the pass.
-#[derive(Debug, Default)]
-pub(crate) struct Scratch {
-    /// Builds helpers while the entry point is being rewritten.
-    builder: Builder,
-    /// The program's helpers, with their numbers.
-    routines: Vec<(Routine, u16)>,
-}
 
 /// The pass.
 pub(crate) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bool, ErrorKind> {
@@ -43,16 +35,12 @@ pub(crate) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bo
     if !compares_bits && !has_work(program, profile) {
         return Ok(false);
     }
-    let mut scratch = context.float.take().unwrap_or_default();
-    scratch.routines.clear();
-    let result = context.rewrite(
-        program,
-        |ty| ty,
-        |b, program, inst| {
-            Ok(Lowering { b, program, profile, compares_bits, scratch: &mut scratch }.lower(inst))
-        },
-    );
-    *context.float = Some(scratch);
+    let mut library = context.routines.take().unwrap_or_default();
+    library.begin_program();
+    let result = context.rewrite(program, |b, program, inst| {
+        Ok(Lowering { b, program, profile, compares_bits, library: &mut library }.lower(inst))
+    });
+    *context.routines = Some(library);
     result
 }
 
@@ -82,11 +70,12 @@ struct Lowering<'a> {
     profile: &'a Profile,
     /// Whether the host may flush the denormals that a comparison must keep.
     compares_bits: bool,
-    scratch: &'a mut Scratch,
+    library: &'a mut Library,
 }
 
 impl Lowering<'_> {
     /// The value of an instruction that the host cannot run as it is.
+    #[inline]
     fn lower(&mut self, inst: Inst) -> Option<Value> {
         use Op::*;
         match inst.op {
@@ -155,7 +144,7 @@ impl Lowering<'_> {
             || (to == Format::Double || is_exact) && self.lacks(inst.ty)
             || is_exact && !self.rounds_to_nearest()
         {
-            return Some(self.integer_in_software(inst, to));
+            return Some(self.integer_in_software(inst));
         }
         // An integer that a float must round is beyond every half, so nothing is rounded twice.
         (to == Format::Half && (self.lacks(inst.ty) || !self.rounds_to_nearest()))

@@ -4,10 +4,12 @@ use std::ops::{Deref, DerefMut};
 
 use heaviside_ir::{Builder, Value};
 
+use crate::lower::memory::{Words, first_words};
+
 /// The words of an integer, the lowest first.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Wide {
-    words: [Value; 4],
+    words: Words,
     len: usize,
 }
 
@@ -26,10 +28,9 @@ impl DerefMut for Wide {
 }
 
 impl Wide {
+    #[inline]
     pub(super) fn from_fn(len: usize, word: impl FnMut(usize) -> Value) -> Self {
-        let mut wide = Self { words: [Builder::ZERO; 4], len };
-        wide.iter_mut().zip((0..len).map(word)).for_each(|(slot, word)| *slot = word);
-        wide
+        Self { words: first_words(len, word), len }
     }
 
     pub(super) fn new(words: &[Value]) -> Self {
@@ -81,6 +82,10 @@ impl Wide {
     }
 
     pub(super) fn negate_if(self, b: &mut Builder, condition: Value) -> Self {
+        if let [word] = *self {
+            let negated = b.ineg(word);
+            return Self::new(&[b.select(condition, negated, word)]);
+        }
         self.complement_if(b, condition).increment_if(b, condition)
     }
 
@@ -88,7 +93,9 @@ impl Wide {
         Self::from_fn(self.len, |at| {
             let one = b.bits_if(carry, 1);
             let sum = b.iadd(self[at], one);
-            carry = b.ult(sum, self[at]);
+            if at + 1 < self.len {
+                carry = b.ult(sum, self[at]);
+            }
             sum
         })
     }
@@ -122,6 +129,9 @@ impl Wide {
         (0..self.len).fold(Builder::FALSE, |is_rest_less, at| {
             let (x, y) = (self[at], other[at]);
             let is_less = if at + 1 == self.len { b.slt(x, y) } else { b.ult(x, y) };
+            if at == 0 {
+                return is_less;
+            }
             let is_equal = b.ieq(x, y);
             let tie = b.and(is_equal, is_rest_less);
             b.or(is_less, tie)
@@ -191,8 +201,10 @@ impl Wide {
     }
 
     fn sticky(mut self, b: &mut Builder, lost: Value) -> Self {
-        let bit = b.umin_imm(lost, 1);
-        self[0] = b.bit_or(self[0], bit);
+        if lost != Builder::ZERO {
+            let bit = b.umin_imm(lost, 1);
+            self[0] = b.bit_or(self[0], bit);
+        }
         self
     }
 

@@ -1,11 +1,12 @@
 //! What a guest instruction does to memory, wherever that lies.
 
 use heaviside_ir::{Builder, Inst, Op, Type, Value};
+use strum::FromRepr;
 
 use super::{NO_WORDS, Words};
 
 /// What is done to the bytes. Those from `Add` on are atomic, and give the old value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, FromRepr)]
 pub(crate) enum Action {
     Load,
     /// Extends a byte or a short with its sign.
@@ -32,35 +33,8 @@ pub(crate) enum Action {
     MaxHalves,
 }
 
-impl Action {
-    const ALL: [Self; 19] = {
-        use Action::*;
-        [
-            Load,
-            LoadSigned,
-            Store,
-            Add,
-            UnsignedMin,
-            UnsignedMax,
-            SignedMin,
-            SignedMax,
-            And,
-            Or,
-            Xor,
-            Exchange,
-            CompareSwap,
-            Increment,
-            Decrement,
-            AddFloat,
-            AddHalves,
-            MinHalves,
-            MaxHalves,
-        ]
-    };
-}
-
 /// How far an access must go past the caches.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, FromRepr)]
 pub(crate) enum Caching {
     Any,
     /// To the level that all invocations share.
@@ -131,9 +105,9 @@ impl Access {
         }
         let aux = usize::from(inst.aux);
         Some(Self {
-            action: *Action::ALL.get(aux & 31)?,
+            action: Action::from_repr(aux & 31)?,
             bytes: (aux >> 5 & 31) as u32,
-            caching: *[Caching::Any, Caching::Coherent, Caching::Volatile].get(aux >> 10)?,
+            caching: Caching::from_repr(aux >> 10)?,
         })
     }
 }

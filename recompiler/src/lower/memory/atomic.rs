@@ -77,9 +77,9 @@ impl Memory<'_> {
         initial: [Value; N],
         attempt: impl FnOnce(&mut Memory<'_>, [Value; N]) -> ([Value; N], Value),
     ) -> [Value; N] {
-        let Self { b, program, profile } = self;
+        let Self { b, program, profile, recent } = self;
         b.repeat(initial, |b, state| {
-            let (state, mut is_done) = attempt(&mut Memory { b, program, profile }, state);
+            let (state, mut is_done) = attempt(&mut Memory { b, program, profile, recent }, state);
             if program.stage == Stage::Fragment {
                 // A helper's atomics do nothing, so it would never succeed.
                 let is_helper = b.push(Inst::new(Op::IsHelper, Type::Bool, []));

@@ -29,18 +29,10 @@ pub(crate) fn order_memory(
     let Some(lock) = find_buffer(program, Space::Shared, Source::Lock) else {
         return Ok(omits_fences);
     };
-    let mut is_first = true;
-    context.rewrite(
-        program,
-        |ty| ty,
-        |b, _, _| {
-            if std::mem::take(&mut is_first) {
-                b.push(Inst::new(Op::Store, Type::U32, [Builder::ZERO; 2]).with_aux(lock.0));
-                b.push(Inst::new(Op::Barrier, Type::Void, []));
-            }
-            Ok(None)
-        },
-    )
+    let b = context.begin_rewrite(program);
+    b.push(Inst::new(Op::Store, Type::U32, [Builder::ZERO; 2]).with_aux(lock.0));
+    b.push(Inst::new(Op::Barrier, Type::Void, []));
+    context.finish_rewrite(program, |_, _, _| Ok(None))
 }
 
 /// A host's fences order only coherent objects, but the guest's order all memory. Within a

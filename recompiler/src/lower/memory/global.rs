@@ -5,8 +5,8 @@ use heaviside_ir::{BufferId, ConstantAddress, Op, Program, Source, Space, Value}
 use super::pointer::{LONG_SEARCH, Wide};
 use super::trace::{Trace, Tracer};
 use super::{
-    Access, BANK_BYTES, BANKS, Memory, Scratch, Words, displace, first_words, has_device_addresses,
-    storage_limit, storage_room,
+    Access, BANK_BYTES, BANKS, Memory, Recent, Scratch, Words, displace, first_words,
+    has_device_addresses, storage_limit, storage_room,
 };
 use crate::lower::Context;
 use crate::{DescriptorTable, ErrorKind};
@@ -47,29 +47,26 @@ fn resolve(
         list_candidates(context, program, tracer, table, searched);
     }
     let (resolver, mut traces) = (Resolver { tracer, table, searched }, tracer.traces.iter());
-    context.rewrite(
-        program,
-        |ty| ty,
-        |b, program, inst| {
-            let Some((access, &trace)) =
-                Access::deferred(&inst).and_then(|access| Some((access, traces.next()?)))
-            else {
-                return Ok(None);
-            };
-            let operands = b.function().list(&inst);
-            let address = ([operands[0], operands[1]], inst.immediate() as i32);
-            let data = first_words(access.operand_words(), |word| operands[2 + word]);
-            let words = resolver.access(
-                &mut Memory { b, program, profile },
-                trace,
-                address,
-                access,
-                data,
-            )?;
-            let count = access.result_words();
-            Ok(Some(if count == 0 { Value::NONE } else { b.vector(&words[..count]) }))
-        },
-    )
+    let recent = &mut Recent::default();
+    context.rewrite(program, |b, program, inst| {
+        let Some((access, &trace)) =
+            Access::deferred(&inst).and_then(|access| Some((access, traces.next()?)))
+        else {
+            return Ok(None);
+        };
+        let operands = b.function().list(&inst);
+        let address = ([operands[0], operands[1]], inst.immediate() as i32);
+        let data = first_words(access.operand_words(), |word| operands[2 + word]);
+        let words = resolver.access(
+            &mut Memory { b, program, profile, recent },
+            trace,
+            address,
+            access,
+            data,
+        )?;
+        let count = access.result_words();
+        Ok(Some(if count == 0 { Value::NONE } else { b.vector(&words[..count]) }))
+    })
 }
 
 /// What is known of the program's addresses as a whole.
@@ -93,7 +90,7 @@ impl Resolver<'_> {
         let mut room = [BufferId(0); LONG_SEARCH];
         let buffers = bind_all(memory, self.tracer, trace, self.table, &mut room);
         if let Some(&[buffer]) = buffers {
-            let at = memory.locate(buffer, address[0], displacement);
+            let at = memory.locate(buffer, address[0]).displaced(displacement);
             return Ok(memory.access(at, access, data));
         }
         let address = displace(memory.b, address, displacement);
@@ -147,7 +144,8 @@ fn list_candidates(
     let stage = program.stage;
     let is_wide_atomic = |access: Access| access.is_atomic() && access.bytes == 8;
     let may_need_lock = program.main.insts.iter().filter_map(Access::deferred).any(is_wide_atomic);
-    let mut memory = Memory { b: context.builder, program, profile: context.profile };
+    let recent = &mut Recent::default();
+    let mut memory = Memory { b: context.builder, program, profile: context.profile, recent };
     for &trace in tracer.traces.iter().filter(|trace| trace.is_complete) {
         bind_all(&mut memory, tracer, trace, table, &mut [BufferId(0); LONG_SEARCH]);
     }

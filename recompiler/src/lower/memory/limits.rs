@@ -4,7 +4,7 @@ use heaviside_ir::{
     BufferId, Builder, BuiltIn, Inst, Limits, Op, Program, Source, Space, Type, Value,
 };
 
-use super::{Memory, first_words};
+use super::{Memory, Recent, first_words};
 use crate::ErrorKind;
 use crate::lower::Context;
 
@@ -19,19 +19,16 @@ pub(crate) fn fit_buffers(
     if !moves_banks && !moves_shared {
         return Ok(false);
     }
-    context.rewrite(
-        program,
-        |ty| ty,
-        |b, program, inst| {
-            let mut memory = Memory { b, program, profile };
-            Ok(match inst.op {
-                Op::Uniform | Op::Load | Op::Store | Op::Atomic | Op::CompareSwap => {
-                    memory.access_moved(inst)
-                }
-                _ => None,
-            })
-        },
-    )
+    let recent = &mut Recent::default();
+    context.rewrite(program, |b, program, inst| {
+        let mut memory = Memory { b, program, profile, recent };
+        Ok(match inst.op {
+            Op::Uniform | Op::Load | Op::Store | Op::Atomic | Op::CompareSwap => {
+                memory.access_moved(inst)
+            }
+            _ => None,
+        })
+    })
 }
 
 /// Moves the banks that are too large, and then those too many: the highest first, as a driver's own are low.

@@ -11,11 +11,14 @@ mod limits;
 mod offset;
 mod pointer;
 mod provenance;
+mod recent;
 mod spills;
 mod trace;
 mod transfer;
 
-use heaviside_ir::{Buffer, BufferId, Builder, Profile, Program, Source, Space, Value, Var};
+use heaviside_ir::{
+    Buffer, BufferId, Builder, Inst, Op, Profile, Program, Source, Space, Type, Value, Var,
+};
 
 pub(crate) use self::access::{Access, Action, Caching, first_words};
 pub(crate) use self::atomic::{host_operation, next_wide, next_word};
@@ -25,6 +28,7 @@ pub(crate) use self::limits::fit_buffers;
 pub(crate) use self::offset::{Offset, narrow_part};
 pub(crate) use self::pointer::displace;
 pub(crate) use self::provenance::evident_pointer;
+pub(crate) use self::recent::{Last, Recent};
 pub(crate) use self::spills::promote_spills;
 
 /// The bytes that a constant buffer can have.
@@ -52,6 +56,8 @@ pub(crate) struct Location {
     pub(crate) buffer: BufferId,
     /// From the start of the buffer, or the low word of a device address.
     pub(crate) offset: Offset,
+    /// More bytes, which the host has bound before the guest's buffer; absent if there are never any.
+    remainder: Value,
     /// The high word of a device address.
     high: Value,
 }
@@ -59,7 +65,31 @@ pub(crate) struct Location {
 impl Location {
     /// A place in an array.
     pub(crate) fn new(buffer: BufferId, offset: Offset) -> Self {
-        Self { buffer, offset, high: Value::NONE }
+        Self { buffer, offset, remainder: Value::NONE, high: Value::NONE }
+    }
+
+    /// The place some bytes further on.
+    pub(crate) fn displaced(mut self, bytes: i32) -> Self {
+        self.offset.displacement = self.offset.displacement.wrapping_add(bytes);
+        self
+    }
+
+    /// The bytes from the start of what the host has bound.
+    fn bound_offset(self, b: &mut Builder) -> Offset {
+        let base = self.remainder.present().map(|bytes| b.iadd(self.offset.base, bytes));
+        Offset { base: base.unwrap_or(self.offset.base), ..self.offset }
+    }
+
+    /// The index of the element that holds the place. Where the guest's offset is a number of whole
+    /// elements, the remainder is divided apart from it, once for the whole buffer.
+    fn index(self, b: &mut Builder, element_bytes: u32) -> Value {
+        if self.remainder == Value::NONE || !self.offset.is_multiple_of(b, element_bytes) {
+            return self.bound_offset(b).index(b, element_bytes);
+        }
+        let shift = b.constant(element_bytes.ilog2());
+        let skipped = b.number(Inst::new(Op::UShr, Type::U32, [self.remainder, shift]));
+        let index = self.offset.index(b, element_bytes);
+        b.iadd(index, skipped)
     }
 }
 
@@ -68,6 +98,7 @@ pub(crate) struct Memory<'a> {
     pub(crate) b: &'a mut Builder,
     pub(crate) program: &'a mut Program,
     pub(crate) profile: &'a Profile,
+    pub(crate) recent: &'a mut Recent,
 }
 
 impl Memory<'_> {

@@ -7,7 +7,7 @@ use heaviside_ir::{Builder, Function, Inst, Op, Type, Value};
 const LARGEST_DISPLACEMENT: u32 = 1 << 24;
 
 /// An offset in bytes. The constant stays apart, so that neighbouring accesses share one index.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Offset {
     pub(crate) base: Value,
     pub(crate) displacement: i32,
@@ -35,14 +35,21 @@ impl Offset {
         b.iadd_imm(self.base, self.displacement as u32)
     }
 
-    /// The offset, some run-time number of bytes further on.
-    pub(super) fn moved(self, b: &mut Builder, bytes: Value) -> Self {
-        Self { base: b.iadd(self.base, bytes), ..self }
+    /// The offset without the whole elements of its displacement, and their number.
+    pub(super) fn split(self, element_bytes: u32) -> (Self, u32) {
+        let rest = Self { displacement: self.displacement & (element_bytes as i32 - 1), ..self };
+        (rest, (self.displacement >> element_bytes.ilog2()) as u32)
     }
 
     /// Whether [`Offset::within`] is a constant for elements of this size.
     pub(crate) fn has_fixed_place_within(self, b: &Builder, element_bytes: u32) -> bool {
         self.base == Builder::ZERO || b.low_zero_bits(self.base) >= element_bytes.ilog2()
+    }
+
+    /// Whether the offset plainly is a number of whole elements.
+    pub(super) fn is_multiple_of(self, b: &Builder, element_bytes: u32) -> bool {
+        (self.displacement as u32).is_multiple_of(element_bytes)
+            && self.has_fixed_place_within(b, element_bytes)
     }
 
     /// The bytes from the start of its element to a value of `value_bytes` at this offset.
@@ -77,7 +84,7 @@ impl Offset {
                 if factor.is_multiple_of(element_bytes)
                     && (may_wrap || b.upper_bound(index) <= i32::MAX as u32 / factor) =>
             {
-                b.imul_imm(index, factor >> shift)
+                if factor == element_bytes { index } else { b.imul_imm(index, factor >> shift) }
             }
             _ => b.sshr_imm(base, shift),
         };

@@ -44,15 +44,14 @@ impl Memory<'_> {
     }
 
     /// Where an address lies that is known to be in a buffer from [`Memory::bind`].
-    pub(crate) fn locate(&mut self, buffer: BufferId, low: Value, displacement: i32) -> Location {
+    pub(crate) fn locate(&mut self, buffer: BufferId, low: Value) -> Location {
         let (pointer, _) = self.pointer_of(buffer);
         let offset = self.without_term(low, pointer, SUM_DEPTH).unwrap_or_else(|| {
             let base = self.descriptor_word(pointer, 0);
             self.b.isub(low, base)
         });
-        let offset = Offset::new(self.b, offset, displacement);
-        let remainder = self.remainder(buffer);
-        Location::new(buffer, remainder.map_or(offset, |bytes| offset.moved(self.b, bytes)))
+        let offset = Offset::new(self.b, offset, 0);
+        Location { remainder: self.remainder(buffer), ..Location::new(buffer, offset) }
     }
 
     /// Where the guest keeps a buffer's address, and whether a size follows.
@@ -90,13 +89,19 @@ impl Memory<'_> {
         Some(self.b.pure(Inst::new(inst.op, Type::U32, [rest, second])))
     }
 
-    /// The bytes from the start of a buffer's binding to its guest address, unless there are never any.
-    fn remainder(&mut self, buffer: BufferId) -> Option<Value> {
+    /// The bytes from the start of a buffer's binding to its guest address; absent if there are never any.
+    fn remainder(&mut self, buffer: BufferId) -> Value {
+        if let Some(known) = self.recent.remainder.get(self.b, buffer) {
+            return known;
+        }
         let (pointer, has_size) = self.pointer_of(buffer);
         let is_aligned =
             self.has(self.profile.limits.storage_alignment <= GUEST_ALIGNMENT, "storage_alignment");
-        (!is_aligned || !has_size)
-            .then(|| self.program.load_support(self.b, SupportValue::StorageRemainder(pointer)))
+        if is_aligned && has_size {
+            return Value::NONE;
+        }
+        let bytes = self.program.load_support(self.b, SupportValue::StorageRemainder(pointer));
+        self.recent.remainder.set(self.b, buffer, bytes)
     }
 
     /// Makes an access in the first of the buffers that holds the address. If `is_complete`,
@@ -122,7 +127,7 @@ impl Memory<'_> {
         for (position, arm) in arms.iter_mut().enumerate().take(tested.len() + 1) {
             self.b.begin_case(numbers[..tested.len()].get(position).copied());
             if let Some(&buffer) = buffers.get(position) {
-                let at = self.locate(buffer, address[0], 0);
+                let at = self.locate(buffer, address[0]);
                 *arm = self.access(at, access, data);
             }
         }
@@ -135,19 +140,22 @@ impl Memory<'_> {
     /// Whether an address lies in the guest's range for a buffer.
     fn holds(&mut self, buffer: BufferId, address: Wide) -> Value {
         let (pointer, has_size) = self.pointer_of(buffer);
-        let base = [0, 1].map(|word| self.descriptor_word(pointer, word));
-        let [low, high] = subtract_wide(self.b, address, base);
+        let [low, high] = [0, 1].map(|word| self.descriptor_word(pointer, word));
         let size =
             if has_size { self.descriptor_word(pointer, 2) } else { self.bound_bytes(buffer) };
-        let (is_near, is_below_end) = (self.b.ieq(high, Builder::ZERO), self.b.ult(low, size));
-        self.b.and(is_near, is_below_end)
+        let b = &mut *self.b;
+        // What a borrow leaves of the address's high word is the same for every buffer.
+        let (borrows, lessened) = (b.ult(address[0], low), b.iadd_imm(address[1], u32::MAX));
+        let (rest, offset) = (b.select(borrows, lessened, address[1]), b.isub(address[0], low));
+        let (is_near, is_below_end) = (b.ieq(rest, high), b.ult(offset, size));
+        b.and(is_near, is_below_end)
     }
 
     /// The bytes that are bound from a buffer's guest address on.
     fn bound_bytes(&mut self, buffer: BufferId) -> Value {
         let words = self.storage_words(buffer);
         let bytes = self.b.shl_imm(words, 2);
-        self.remainder(buffer).map_or(bytes, |remainder| self.b.isub(bytes, remainder))
+        self.remainder(buffer).present().map_or(bytes, |remainder| self.b.isub(bytes, remainder))
     }
 
     /// Makes an access at the device address that the memory map gives. Unmapped memory reads zeros.
@@ -177,7 +185,7 @@ impl Memory<'_> {
             let buffer = declare_buffer(memory.program, Space::Device, Source::Internal, 0);
             let [low, high] = add_wide(memory.b, device, offset);
             let offset = Offset::new(memory.b, low, 0);
-            memory.access(Location { buffer, offset, high }, access, data)
+            memory.access(Location { high, ..Location::new(buffer, offset) }, access, data)
         })
     }
 }

@@ -92,18 +92,14 @@ fn promote(
         }
     }
     let mut remaining = variables.iter();
-    let result = context.rewrite(
-        program,
-        |ty| ty,
-        |b, _, inst| {
-            Ok(accesses(&inst, buffer).then(|| remaining.next()).flatten().map(|&var| {
-                if inst.op == Op::Store {
-                    b.set(var, inst.operand(1));
-                }
-                b.get(var).present().unwrap_or(Builder::ZERO)
-            }))
-        },
-    );
+    let result = context.rewrite(program, |b, _, inst| {
+        Ok(accesses(&inst, buffer).then(|| remaining.next()).flatten().map(|&var| {
+            if inst.op == Op::Store {
+                b.set(var, inst.operand(1));
+            }
+            b.get(var).present().unwrap_or(Builder::ZERO)
+        }))
+    });
     context.memory.variables = variables;
     result
 }

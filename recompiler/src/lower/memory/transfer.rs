@@ -72,11 +72,22 @@ impl Memory<'_> {
     /// The index operand for an element of a typed view.
     pub(super) fn element_index(&mut self, at: Location, bytes: u32) -> Value {
         if at.high == Value::NONE {
-            return at.offset.index(self.b, bytes);
+            return self.array_index(at, bytes);
         }
         let low = at.offset.sum(self.b);
         let low = self.b.bit_and_imm(low, bytes.wrapping_neg());
         self.b.pack64(Type::U64, [low, at.high])
+    }
+
+    /// The index of the element that holds a place.
+    fn array_index(&mut self, at: Location, bytes: u32) -> Value {
+        let (offset, elements) = at.offset.split(bytes);
+        let (b, key) = (&mut *self.b, (offset, at.remainder, bytes));
+        let first = self.recent.index.get(b, key).unwrap_or_else(|| {
+            let first = Location { offset, ..at }.index(b, bytes);
+            self.recent.index.set(b, key, first)
+        });
+        self.nth(first, elements)
     }
 
     /// The index operand for the first of `count` words. All of them lie inside a shared or private array.
@@ -89,7 +100,7 @@ impl Memory<'_> {
                 self.b.bit_and_imm(index, words - count)
             }
             Space::Shared | Space::Private => {
-                let index = at.offset.index(self.b, 4);
+                let index = self.array_index(at, 4);
                 self.b.umin_imm(index, words - count)
             }
             _ => self.element_index(at, 4),
@@ -117,7 +128,7 @@ impl Memory<'_> {
         }
         let first = self.word_index(at, count);
         first_words(count, |word| {
-            let index = self.nth(first, word);
+            let index = self.nth(first, word as u32);
             self.load(at.buffer, Type::U32, index)
         })
     }
@@ -129,21 +140,22 @@ impl Memory<'_> {
             return self.store(at, index, vector);
         }
         let first = self.word_index(at, words.len());
-        for (position, &word) in words.iter().enumerate() {
+        for (position, &word) in (0..).zip(words) {
             let index = self.nth(first, position);
             self.store(at, index, word);
         }
     }
 
-    fn nth(&mut self, first: Value, position: usize) -> Value {
-        if position == 0 { first } else { self.b.iadd_imm(first, position as u32) }
+    fn nth(&mut self, first: Value, position: u32) -> Value {
+        if position == 0 { first } else { self.b.iadd_imm(first, position) }
     }
 
     fn load_narrow(&mut self, at: Location, access: Access) -> Value {
         let signed = access.action == Action::LoadSigned;
         let Some(ty) = self.narrow_view(at, access.bytes) else {
             let word = self.load_words(at, 1)[0];
-            return narrow_part(self.b, word, at.offset, access.bytes, signed);
+            let offset = at.bound_offset(self.b);
+            return narrow_part(self.b, word, offset, access.bytes, signed);
         };
         let index = self.element_index(at, access.bytes);
         let narrow = self.load(at.buffer, ty, index);
@@ -157,7 +169,8 @@ impl Memory<'_> {
             let narrow = self.b.convert(Op::UConvert, ty, value);
             return self.store(at, index, narrow);
         }
-        let (first_bit, bits) = (first_bit(self.b, at.offset, bytes), self.b.constant(8 * bytes));
+        let offset = at.bound_offset(self.b);
+        let (first_bit, bits) = (first_bit(self.b, offset, bytes), self.b.constant(8 * bytes));
         if self.program[at.buffer].space == Space::Private {
             let old = self.load_words(at, 1)[0];
             let new = self.b.insert_field(old, value, first_bit, bits);

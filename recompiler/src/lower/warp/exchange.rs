@@ -8,6 +8,13 @@ use super::LANES;
 
 pub(super) struct Exchange {
     lanes: u32,
+    /// The caller's thread in the workgroup, that thread's warp, and its lane there.
+    thread: Value,
+    warp: Value,
+    pub(super) lane: Value,
+    /// The lane's bit of a ballot, and the other bits.
+    own_bit: Value,
+    other_bits: Value,
     /// A word for each warp, and one for each lane. They are declared when first used.
     ballots: Option<BufferId>,
     values: Option<BufferId>,
@@ -26,9 +33,18 @@ fn barrier(b: &mut Builder) {
 }
 
 impl Exchange {
-    pub(super) fn new(workgroup_size: [u32; 3]) -> Self {
+    /// Adds what all exchanges need, so it must come first in the function.
+    pub(super) fn new(b: &mut Builder, program: &mut Program) -> Self {
+        let thread = program.load_built_in(b, BuiltIn::LocalInvocationIndex);
+        let (lane, one) = (b.bit_and_imm(thread, LANES - 1), b.constant(1));
+        let own_bit = b.shl(one, lane);
         Self {
-            lanes: workgroup_size.into_iter().fold(1, u32::saturating_mul),
+            lanes: program.modes.workgroup_size.into_iter().fold(1, u32::saturating_mul),
+            thread,
+            warp: b.ushr_imm(thread, LANES.ilog2()),
+            lane,
+            own_bit,
+            other_bits: b.bit_not(own_bit),
             ballots: None,
             values: None,
         }
@@ -46,21 +62,20 @@ impl Exchange {
         inst: Inst,
         active: Value,
     ) -> Value {
-        let own = program.load_built_in(b, BuiltIn::LocalInvocationIndex);
         if inst.op == Op::WarpBallot {
             let vote = b.and(active, inst.operand(0));
-            let (ballots, warp) =
-                (self.post_votes(b, program, vote), b.ushr_imm(own, LANES.ilog2()));
-            let ballot = self.read_votes(b, ballots, warp);
+            let ballots = self.post_votes(b, program, vote);
+            let ballot = self.read_votes(b, ballots, self.warp);
             barrier(b);
             return ballot;
         }
         let words = self.warps() * LANES;
         let values = declare(&mut self.values, program, words);
-        b.push(Inst::new(Op::Store, Type::U32, [own, inst.operand(0)]).with_aux(values));
+        b.push(Inst::new(Op::Store, Type::U32, [self.thread, inst.operand(0)]).with_aux(values));
         barrier(b);
         let within = if inst.op == Op::QuadShuffle { 3 } else { LANES - 1 };
-        let (first, lane) = (b.bit_and_imm(own, !within), b.bit_and_imm(inst.operand(1), within));
+        let (first, lane) =
+            (b.bit_and_imm(self.thread, !within), b.bit_and_imm(inst.operand(1), within));
         let source = b.bit_or(first, lane);
         let value = b.push(Inst::new(Op::Load, Type::U32, [source]).with_aux(values));
         barrier(b);
@@ -88,18 +103,10 @@ impl Exchange {
     fn post_votes(&mut self, b: &mut Builder, program: &mut Program, vote: Value) -> u16 {
         let warps = self.warps();
         let ballots = declare(&mut self.ballots, program, warps);
-        let own = program.load_built_in(b, BuiltIn::LocalInvocationIndex);
-        let (warp, lane, one) =
-            (b.ushr_imm(own, LANES.ilog2()), b.bit_and_imm(own, LANES - 1), b.constant(1));
-        let bit = b.shl(one, lane);
-        for (atomic, operand) in
-            [(Atomic::BitAnd, b.bit_not(bit)), (Atomic::BitOr, b.select(vote, bit, Builder::ZERO))]
-        {
-            b.push(
-                Inst::new(Op::Atomic, Type::U32, [warp, operand])
-                    .with_aux(ballots)
-                    .with_immediate(atomic as u32),
-            );
+        let vote = b.select(vote, self.own_bit, Builder::ZERO);
+        for (atomic, operand) in [(Atomic::BitAnd, self.other_bits), (Atomic::BitOr, vote)] {
+            let update = Inst::new(Op::Atomic, Type::U32, [self.warp, operand]);
+            b.push(update.with_aux(ballots).with_immediate(atomic as u32));
         }
         barrier(b);
         ballots

@@ -3,10 +3,12 @@
 //! Every lane runs every arm of a shared branch, and every iteration of a shared loop while any lane
 //! needs one; a boolean says whether it is active there. Phis become selects on those booleans.
 
+use std::convert::Infallible;
 use std::ops::Range;
 
 use heaviside_ir::{Behaviour, Builder, Function, Inst, Op, Program, Rewriter, Type, Value};
 
+use super::EXCHANGES;
 use super::exchange::Exchange;
 use super::schedule::{Item, Schedule, Work, end_of};
 use super::uniformity::Uniformity;
@@ -20,6 +22,9 @@ pub(super) struct State {
     arrived: Vec<Value>,
     /// For each open loop: its new marker, and the phis of its active lanes and of those that left.
     loops: Vec<[Value; 3]>,
+    /// By old value: the last instruction that reads it. Empty until a run needs it.
+    last_readers: Vec<Value>,
+    /// The values that leave the current run, each with what the other lanes get.
     exported: Vec<(Value, Value)>,
 }
 
@@ -30,6 +35,7 @@ struct Lockstep<'a> {
     function: &'a Function,
     program: &'a mut Program,
     exchange: Exchange,
+    emulates_warps: bool,
 }
 
 impl State {
@@ -50,42 +56,56 @@ impl State {
             table.clear();
             table.resize(length, Value::NONE);
         }
-        // Work changes order, so constants cannot wait for their turn.
-        for (value, _) in
-            function.iter().filter(|(_, inst)| inst.op.behaviour() == Behaviour::Constant)
-        {
-            rewriter.copy(builder, &function, value);
-        }
-        let exchange = Exchange::new(program.modes.workgroup_size);
-        let mut lockstep =
-            Lockstep { state: self, b: builder, rewriter, function: &function, program, exchange };
+        self.last_readers.clear();
+        let mut lockstep = Lockstep {
+            state: self,
+            exchange: Exchange::new(builder, program),
+            b: builder,
+            rewriter,
+            function: &function,
+            program,
+            emulates_warps: schedule.emulates_warps,
+        };
         let mut barrier_phase = None;
-        for item in &schedule.items {
+        for (position, item) in schedule.items.iter().enumerate() {
             if matches!(item.work, Work::Barrier)
                 && barrier_phase.replace(item.phase) != Some(item.phase)
             {
                 lockstep.b.push(Inst::new(Op::Barrier, Type::Void, []));
             }
-            lockstep.state.active[item.id as usize] = lockstep.item(item, uniformity);
+            let is_last = position + 1 == schedule.items.len();
+            lockstep.state.active[item.id as usize] = lockstep.item(item, is_last, uniformity);
         }
         builder.finish(&mut function);
         program.main.swap_body(&mut function);
+    }
+
+    fn find_last_readers(&mut self, function: &Function) {
+        self.last_readers.resize(function.insts.len(), Value::NONE);
+        for (value, inst) in function.iter() {
+            let reader = match inst.op {
+                Op::Nop => continue,
+                // The phis of a loop's header read on the back edges too.
+                Op::Phi => end_of(function, Value(inst.immediate())).unwrap_or(value).max(value),
+                _ => value,
+            };
+            function.operands(inst).for_each(|operand| {
+                let last = &mut self.last_readers[operand.index()];
+                *last = reader.max(*last);
+            });
+        }
     }
 }
 
 impl Lockstep<'_> {
     /// Does one item's work, and gives the lanes that are active after it.
-    fn item(&mut self, item: &Item, uniformity: &Uniformity) -> Value {
+    fn item(&mut self, item: &Item, is_last: bool, uniformity: &Uniformity) -> Value {
         let active = self.state.active[item.after as usize];
         match item.work {
             Work::Start => return Builder::TRUE,
             Work::Barrier => {}
-            Work::Run(ref range) => self.run(range.clone(), active),
-            Work::Exchange(value) => {
-                let inst = self.rewriter.mapped(self.b, self.function, self.function[value]);
-                let result = self.exchange.perform(self.b, self.program, inst, active);
-                self.rewriter.set(value, result);
-            }
+            Work::Run(ref range) => self.run(range.clone(), active, is_last),
+            Work::Exchange(value) => self.copy(value.0..value.0 + 1, active),
             Work::Arm { construct, marker } => {
                 let is_taken = self.is_taken(construct, marker);
                 return self.b.and(active, is_taken);
@@ -107,49 +127,63 @@ impl Lockstep<'_> {
         self.state.arrived[marker.index()].present().unwrap_or(Builder::FALSE)
     }
 
+    /// Copies instructions for every lane to run. Only the active ones take part in an exchange.
+    fn copy(&mut self, range: Range<u32>, active: Value) {
+        let Self { b, rewriter, function, program, exchange, emulates_warps, .. } = self;
+        let Ok(()) = rewriter.replace_in::<Infallible>(b, function, range, |b, inst| {
+            Ok(match inst.op {
+                _ if !*emulates_warps => None,
+                Op::WarpLane => Some(exchange.lane),
+                op => EXCHANGES.contains(&op).then(|| exchange.perform(b, program, inst, active)),
+            })
+        });
+    }
+
     /// Copies instructions under a branch for the active lanes, and carries their values out of it.
-    fn run(&mut self, range: Range<u32>, active: Value) {
+    fn run(&mut self, range: Range<u32>, active: Value, is_last: bool) {
         let function = self.function;
-        let values = || {
-            range
-                .clone()
-                .map(Value)
-                .filter(|&value| function[value].op.behaviour() != Behaviour::Constant)
-        };
-        let is_guarded = active != Builder::TRUE
-            || values()
-                .next_back()
-                .is_some_and(|last| function[last].op.behaviour() == Behaviour::Terminator);
-        if !is_guarded || values().all(|value| function[value].op.behaviour() == Behaviour::Pure) {
-            return values().for_each(|value| self.rewriter.copy(self.b, function, value));
-        }
+        let insts = &function.insts[range.start as usize..range.end as usize];
+        let mut ops =
+            insts.iter().map(|inst| inst.op).filter(|op| op.behaviour() != Behaviour::Constant);
         // A construct that no edge leaves was shared, and is gone.
-        if values().all(|value| function[value].op == Op::Unreachable) {
+        if ops.clone().all(|op| op == Op::Unreachable) {
             return;
         }
+        let is_guarded = match ops.clone().next_back() {
+            // Other work follows, which no terminator may cut off.
+            Some(last) if last.behaviour() == Behaviour::Terminator && !is_last => true,
+            _ => active != Builder::TRUE && ops.any(|op| op.behaviour() != Behaviour::Pure),
+        };
+        if !is_guarded {
+            return self.copy(range, active);
+        }
         let marker = self.b.begin_if(active);
-        values().for_each(|value| self.rewriter.copy(self.b, function, value));
+        self.copy(range.clone(), active);
         self.state.exported.clear();
-        let mut inner_end = Value::NONE;
-        let is_reachable = self.b.is_reachable();
-        for value in values().filter(|_| is_reachable) {
-            let inside = self.rewriter.get(value);
-            if value <= inner_end {
-                continue;
-            } else if let Some(end) = end_of(function, value) {
-                inner_end = end;
-            } else if inside > marker
-                && self.b.inst(inside).has_result()
-                && self.b.inst(inside).op.behaviour() != Behaviour::Constant
-            {
-                let filler = self.b.filler(self.b.ty(inside));
-                self.state.exported.push((value, filler));
-            }
+        if self.b.is_reachable() {
+            self.list_exported(range, marker);
         }
         self.b.end_if();
         for &(value, filler) in &self.state.exported {
             let inside = self.rewriter.get(value);
             self.rewriter.set(value, self.b.phi(marker, self.b.ty(inside), [inside, filler]));
+        }
+    }
+
+    /// Lists the values of a run that were made after `marker`, and that later code reads.
+    fn list_exported(&mut self, run: Range<u32>, marker: Value) {
+        if self.state.last_readers.is_empty() {
+            self.state.find_last_readers(self.function);
+        }
+        for value in run.clone().map(Value) {
+            if self.state.last_readers[value.index()].0 >= run.end
+                && let inside = self.rewriter.get(value)
+                && inside > marker
+                && self.b.inst(inside).op.behaviour() != Behaviour::Constant
+            {
+                let filler = self.b.filler(self.b.ty(inside));
+                self.state.exported.push((value, filler));
+            }
         }
     }
 

@@ -63,15 +63,21 @@ pub(super) fn run_in_lockstep(
         return Ok(false);
     }
     let missing = missing_for_warps(program, context.profile);
-    if missing.is_none() && !program.usage.ops.contains(Op::Barrier) {
-        return Ok(false);
-    }
     let Scratch { uniformity, schedule, lockstep } = context.warp;
-    uniformity.compute(program);
-    match missing {
-        Some(feature) => program.fall_back(feature),
-        None if uniformity.are_barriers_converged() => return Ok(false),
-        None => {}
+    let ops = &program.usage.ops;
+    if let Some(feature) = missing {
+        // Only its loops need to know where the lanes are together.
+        if ops.contains(Op::Loop) {
+            uniformity.compute(program);
+        }
+        program.fall_back(feature);
+    } else if ops.contains(Op::Barrier) && ops.contains_any(&[Op::If, Op::Switch]) {
+        uniformity.compute(program);
+        if uniformity.are_barriers_converged() {
+            return Ok(false);
+        }
+    } else {
+        return Ok(false);
     }
     schedule.compute(&program.main, missing.is_some());
     if let Some(address) =

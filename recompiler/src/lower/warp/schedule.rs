@@ -6,7 +6,6 @@
 
 use std::ops::Range;
 
-use bitvec::vec::BitVec;
 use heaviside_ir::{Behaviour, Function, Op, Value};
 
 use super::EXCHANGES;
@@ -68,7 +67,11 @@ pub(super) struct Schedule {
     pub(super) items: Vec<Item>,
     /// A barrier that could not be merged with those of an earlier arm.
     pub(super) unmatched_barrier: Option<Value>,
-    is_shared: BitVec,
+    /// Whether exchanges go through shared memory.
+    pub(super) emulates_warps: bool,
+    /// The markers, the terminators and the operations that lanes must do together.
+    landmarks: Vec<Value>,
+    is_shared: Vec<bool>,
     markers: Vec<Value>,
     loops: Vec<Value>,
     open: Vec<Open>,
@@ -93,11 +96,23 @@ pub(super) fn end_of(function: &Function, marker: Value) -> Option<Value> {
 impl Schedule {
     pub(super) fn compute(&mut self, function: &Function, emulates_warps: bool) {
         let is_joint = |op: Op| op == Op::Barrier || (emulates_warps && EXCHANGES.contains(&op));
+        self.emulates_warps = emulates_warps;
+        self.landmarks.clear();
+        for (value, inst) in function.iter() {
+            let is_landmark = match inst.op.behaviour() {
+                Behaviour::Structure | Behaviour::Terminator => inst.op != Op::Phi,
+                Behaviour::Convergent | Behaviour::Effect => is_joint(inst.op),
+                _ => false,
+            };
+            if is_landmark {
+                self.landmarks.push(value);
+            }
+        }
         self.is_shared.clear();
         self.is_shared.resize(function.insts.len(), false);
         self.share(function, |_, _, op, _| is_joint(op));
         // Lanes may really leave once nothing that they share can follow.
-        let last = self.is_shared.iter_ones().map(|index| Value(index as u32));
+        let last = self.landmarks.iter().copied().filter(|value| self.is_shared[value.index()]);
         let last =
             last.map(|value| end_of(function, value).unwrap_or(value)).max().unwrap_or_default();
         self.share(function, |_, value, op, _| op == Op::Return && value < last);
@@ -111,8 +126,9 @@ impl Schedule {
     }
 
     /// Marks the instructions that `selects`, given their innermost loop, and the constructs around them.
-    fn share(&mut self, function: &Function, selects: impl Fn(&BitVec, Value, Op, Value) -> bool) {
-        for (value, inst) in function.iter() {
+    fn share(&mut self, function: &Function, selects: impl Fn(&[bool], Value, Op, Value) -> bool) {
+        for &value in &self.landmarks {
+            let inst = &function[value];
             match inst.op {
                 Op::If | Op::Switch | Op::Loop => {
                     self.markers.push(value);
@@ -130,7 +146,7 @@ impl Schedule {
                 ) =>
                 {
                     for shared in self.markers.iter().copied().chain([value]).rev() {
-                        if self.is_shared.replace(shared.index(), true) {
+                        if std::mem::replace(&mut self.is_shared[shared.index()], true) {
                             break;
                         }
                     }
@@ -145,23 +161,21 @@ impl Schedule {
         self.items.push(Item { work: Work::Start, id: 0, after: 0, phase: 0 });
         (self.cursor, self.unmatched_barrier) = (Some(Cursor::default()), None);
         (self.floor, self.latest_phase, self.latest_barrier_phase) = (0, 0, 0);
-        let (mut run_start, mut index) = (1, 1);
-        while let Some(inst) = function.insts.get(index as usize) {
-            let value = Value(index);
-            index += 1;
+        let (mut run_start, mut unshared_end) = (1, Value::NONE);
+        for position in 0..self.landmarks.len() {
+            let value = self.landmarks[position];
             let is_shared = self.is_shared[value.index()];
-            if !is_shared && let Some(end) = end_of(function, value) {
-                index = end.0 + 1;
-            } else if is_shared
-                || (inst.op.behaviour() == Behaviour::Structure && inst.op != Op::Phi)
-            {
+            if value <= unshared_end {
+                continue;
+            } else if !is_shared && let Some(end) = end_of(function, value) {
+                unshared_end = end;
+            } else if is_shared || function[value].op.behaviour() == Behaviour::Structure {
                 self.run(function, run_start..value.0);
                 self.shared(function, value);
-                index = function.phis(value).last().map_or(index, |(phi, _)| phi.0 + 1);
-                run_start = index;
+                run_start = function.phis(value).last().map_or(value, |(phi, _)| phi).0 + 1;
             }
         }
-        self.run(function, run_start..index);
+        self.run(function, run_start..function.insts.len() as u32);
     }
 
     fn add(&mut self, work: Work) {

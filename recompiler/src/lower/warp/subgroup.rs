@@ -47,19 +47,15 @@ pub(in crate::lower) fn map_to_subgroups(
         quad: is_present && subgroup_quad && program.stage == Stage::Fragment,
         is_wide: program.modes.subgroup_size.unwrap_or(profile.limits.max_subgroup_size) > LANES,
     };
-    context.rewrite(
-        program,
-        |ty| ty,
-        |b, program, inst| {
-            Ok(match inst.op {
-                Op::WarpLane => Some(subgroups.lane(b, program)),
-                Op::WarpBallot => Some(subgroups.ballot(b, program, inst.operand(0))),
-                Op::WarpShuffle => Some(subgroups.shuffle(b, program, inst, LANES)),
-                Op::QuadShuffle => Some(subgroups.shuffle(b, program, inst, 4)),
-                _ => None,
-            })
-        },
-    )
+    context.rewrite(program, |b, program, inst| {
+        Ok(match inst.op {
+            Op::WarpLane => Some(subgroups.lane(b, program)),
+            Op::WarpBallot => Some(subgroups.ballot(b, program, inst.operand(0))),
+            Op::WarpShuffle => Some(subgroups.shuffle(b, program, inst, LANES)),
+            Op::QuadShuffle => Some(subgroups.shuffle(b, program, inst, 4)),
+            _ => None,
+        })
+    })
 }
 
 impl Subgroups {

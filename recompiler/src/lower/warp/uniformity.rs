@@ -1,6 +1,7 @@
 //! Which values are the same in a whole workgroup, and where all its lanes are together.
 
-use bitvec::vec::BitVec;
+use std::mem::replace;
+
 use heaviside_ir::{
     Behaviour, BufferId, BuiltIn, Inst, Op, Place, Program, Semantic, Space, Value,
 };
@@ -11,9 +12,9 @@ const ROUNDS: usize = 8;
 #[derive(Debug, Default)]
 pub(super) struct Uniformity {
     /// Of a value: whether lanes may disagree. Of an opening marker: whether they may part in its construct.
-    diverges: BitVec,
-    /// Of a loop or a barrier: whether some lanes may be elsewhere, or gone.
-    is_apart: BitVec,
+    diverges: Vec<bool>,
+    /// Of a loop: whether some lanes may be elsewhere, or gone.
+    is_apart: Vec<bool>,
     has_divergent_barrier: bool,
     open: Vec<Open>,
 }
@@ -62,14 +63,17 @@ impl Uniformity {
     fn sweep(&mut self, program: &Program) -> bool {
         let function = &program.main;
         let (mut here, mut some_have_left, mut has_grown) = (Open::TOP, false, false);
-        for (value, inst) in
-            function.iter().filter(|(_, inst)| inst.op.behaviour() != Behaviour::Constant)
-        {
+        let writes_memory = program.usage.buffers.iter().any(|buffer| buffer.access.written);
+        self.has_divergent_barrier = false;
+        for (value, inst) in function.iter() {
+            if inst.op.behaviour() == Behaviour::Constant {
+                continue;
+            }
             let diverges = self.diverges[value.index()]
-                || is_divergent_source(program, inst)
                 || function.operands(inst).any(|operand| self.diverges[operand.index()])
+                || is_divergent_source(program, inst, writes_memory)
                 || (inst.op == Op::Phi && self.diverges[inst.immediate() as usize]);
-            has_grown |= self.diverges.replace(value.index(), diverges) != diverges
+            has_grown |= replace(&mut self.diverges[value.index()], diverges) != diverges
                 && here.innermost_loop != Value::NONE;
             match inst.op {
                 Op::If | Op::Switch | Op::Loop => {
@@ -79,32 +83,30 @@ impl Uniformity {
                     if inst.op == Op::Loop {
                         (here.innermost_loop, here.parted_in_loop) = (value, false);
                         here.outermost_loop = here.outermost_loop.present().unwrap_or(value);
-                        self.is_apart.set(value.index(), here.parted || some_have_left);
+                        self.is_apart[value.index()] = here.parted || some_have_left;
                     }
                 }
                 Op::EndIf | Op::EndSwitch | Op::EndLoop => {
                     here = self.open.pop().unwrap_or(Open::TOP)
                 }
                 Op::Break | Op::Continue if here.parted_in_loop => {
-                    has_grown |= !self.diverges.replace(here.innermost_loop.index(), true);
+                    has_grown |= !replace(&mut self.diverges[here.innermost_loop.index()], true);
                 }
                 Op::Return if here.parted => {
                     some_have_left = true;
                     if let Some(outermost) = here.outermost_loop.present() {
-                        has_grown |= !self.diverges.replace(outermost.index(), true);
+                        has_grown |= !replace(&mut self.diverges[outermost.index()], true);
                     }
                 }
-                Op::Barrier => self.is_apart.set(value.index(), here.parted || some_have_left),
+                Op::Barrier => self.has_divergent_barrier |= here.parted || some_have_left,
                 _ => {}
             }
         }
-        self.has_divergent_barrier =
-            self.is_apart.iter_ones().any(|index| function.insts[index].op == Op::Barrier);
         has_grown
     }
 }
 
-fn is_divergent_source(program: &Program, inst: &Inst) -> bool {
+fn is_divergent_source(program: &Program, inst: &Inst, writes_memory: bool) -> bool {
     match inst.op {
         Op::LoadInput => !matches!(
             program[Place::from_aux(inst.aux).variable].semantic,
@@ -112,7 +114,7 @@ fn is_divergent_source(program: &Program, inst: &Inst) -> bool {
         ),
         Op::Load => match program[BufferId(inst.aux)].space {
             Space::Uniform => false,
-            Space::Storage => program.usage.buffers.iter().any(|buffer| buffer.access.written),
+            Space::Storage => writes_memory,
             _ => true,
         },
         Op::WarpLane | Op::Clock | Op::ImageLoad => true,

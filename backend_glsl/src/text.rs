@@ -72,8 +72,8 @@ pub struct Text {
 impl Text {
     /// Empties it, and makes room for about so many instructions of the IR.
     pub fn start(&mut self, instructions: usize) {
-        self.0.clear();
-        self.0.reserve(8 * instructions);
+        self.length = 0;
+        self.room.reserve((8 * instructions).saturating_sub(self.room.len()));
     }
 
     #[inline]

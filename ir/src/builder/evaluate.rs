@@ -5,6 +5,7 @@ use crate::Op;
 impl Op {
     /// The result for operands of at most 32 bits, a `Bool` being 0 or 1; unused operands are ignored.
     /// `None` if the operation is not one that folds, or leaves the result unspecified.
+    #[inline]
     pub fn evaluate(self, [a, b, c]: [u32; 3]) -> Option<u32> {
         let (signed_a, signed_b) = (a as i32, b as i32);
         let highest_bit = |bits: u32| 31u32.wrapping_sub(bits.leading_zeros());

@@ -2,8 +2,8 @@
 
 use std::hint::cold_path;
 
-use heaviside_ir::{Builder, FloatMode, Op, Relations, Rounding as Direction, Type, Value};
-use heaviside_isa::{Flush, Predicate, Rounding, Scale, op};
+use heaviside_ir::{Builder, FloatMode, Op, Relations, Type, Value};
+use heaviside_isa::{Flush, Predicate, Rounding, Scale, Source, op};
 
 use super::mode;
 use crate::lift::Lifter;
@@ -45,45 +45,6 @@ impl Lifter<'_> {
             .then(|| self.with_sign(other, false, negate))
     }
 
-    /// A constant plus a multiple of a power of two, as one operation. The product is exact unless
-    /// it leaves the range, and then a moderate constant makes no difference, so no bit changes.
-    #[inline(always)]
-    fn exactly_fused(
-        &mut self,
-        a: (Value, bool),
-        b: (Value, bool),
-        mode: FloatMode,
-    ) -> Option<Value> {
-        let constant = self.b.as_constant(b.0)?;
-        self.fused_with_constant(a, constant ^ u32::from(b.1) << 31, mode)
-    }
-
-    #[inline(never)]
-    fn fused_with_constant(
-        &mut self,
-        (term, negate): (Value, bool),
-        addend: u32,
-        mode: FloatMode,
-    ) -> Option<Value> {
-        const MODERATE: std::ops::Range<f32> = 1e-20..1e20;
-        let product = self.b.inst(term);
-        let scale = match product.op {
-            Op::FAdd if product.operand(0) == product.operand(1) => 2.0,
-            Op::FMul => f32::from_bits(self.b.as_constant(product.operand(1))?),
-            _ => return None,
-        };
-        let is_power_of_two = scale.is_normal() && scale.to_bits() << 9 == 0;
-        let is_exact = is_power_of_two
-            && MODERATE.contains(&f32::from_bits(addend).abs())
-            && product.float_mode() == mode
-            && mode.rounding() == Direction::Nearest;
-        (is_exact && self.b.optimizes() && !self.profile.exact_floats).then(|| {
-            let scale = self.b.float(if negate { -scale } else { scale });
-            let operands = [product.operand(0), scale, self.b.constant(addend)];
-            self.b.typed_float_op(Op::Fma, Type::F32, mode, operands)
-        })
-    }
-
     /// The sum of two terms of any width, each perhaps negated.
     #[inline(always)]
     pub(super) fn float_sum(
@@ -104,6 +65,11 @@ impl Lifter<'_> {
     pub(in crate::lift) fn fmul(&mut self, op: op::Fmul) {
         let (mut a, mut b) = (self.register(op.a), self.float(op.b, false, op.negate_b));
         let mode = mode(op.flush != Flush::None, op.rounding);
+        if let (Source::Immediate(_), Scale::None, Flush::None | Flush::Ftz) = (op.b, op.scale, op.flush)
+            && let Some(product) = self.scaled_by_constant(a, b, mode)
+        {
+            return self.set_float(op.dest, product, op.saturate, op.set_cc);
+        }
         if op.scale != Scale::None {
             cold_path();
             [a, b] = self.scaled_factors([a, b], op.scale, mode);

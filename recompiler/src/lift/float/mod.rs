@@ -5,6 +5,7 @@ mod compare;
 mod convert;
 mod double;
 mod function;
+mod fuse;
 mod half;
 mod range;
 mod truncate;

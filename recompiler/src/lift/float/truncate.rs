@@ -1,11 +1,16 @@
 //! From floats to integers. The guest saturates, and hosts leave NaN and overflow undefined, so each
 //! is guarded unless the float's range or the integer's use rules it out.
 
-use heaviside_ir::{Builder, FloatMode, Op, Relations, Type, Value};
+use heaviside_ir::{Builder, FloatMode, Inst, Op, Relations, Type, Value};
 use heaviside_isa::IntegerType;
 
 use super::range::Range;
 use crate::lift::Lifter;
+
+/// The greatest float that a signed word can hold.
+const GREATEST_SIGNED: f32 = (1u32 << 31) as f32 - 128.0;
+/// How many definitions deep a coordinate's conversions are looked for.
+const COORDINATE_DEPTH: u32 = 3;
 
 /// The guarded conversions to signed words: each result, in ascending order, with its float.
 pub(in crate::lift) type SignedConversions = Vec<(Value, Value)>;
@@ -95,10 +100,52 @@ impl Lifter<'_> {
         self.positive_part(word).unwrap_or(word)
     }
 
-    fn positive_part(&mut self, conversion: Value) -> Option<Value> {
+    /// A cheaper word that equals this one unless both lie far past the end of any texture.
+    /// A conversion may then saturate just short of the greatest word, which needs no test.
+    pub(in crate::lift) fn as_coordinate(&mut self, word: Value) -> Value {
+        match self.scratch.signed_conversions.is_empty() {
+            true => word,
+            false => self.saturating_early(word, COORDINATE_DEPTH).unwrap_or(word),
+        }
+    }
+
+    fn saturating_early(&mut self, word: Value, depth: u32) -> Option<Value> {
+        let (inst, depth) = (self.b.inst(word), depth.checked_sub(1)?);
+        let [first, second, third] = inst.args.map(Value);
+        if !matches!(inst.op, Op::SMin | Op::SMax | Op::IAdd | Op::Select | Op::UMin) {
+            return None;
+        }
+        let float = match (inst.op, self.b.as_constant(second).map(u32::cast_signed)) {
+            (Op::SMin | Op::SMax, _) | (Op::IAdd, Some(-0xffff..0)) => {
+                let operands = match [first, second].map(|it| self.saturating_early(it, depth)) {
+                    [None, None] => return None,
+                    [a, b] => [a.unwrap_or(first), b.unwrap_or(second)],
+                };
+                return Some(self.b.number(Inst::new(inst.op, inst.ty, operands)));
+            }
+            (Op::Select, Some(i32::MAX)) if self.converted_float(word).is_some() => {
+                self.b.as_binary(third, Op::FloatToSigned)?.0
+            }
+            (Op::UMin, Some(i32::MAX)) => {
+                let (clamped, _) = self.b.as_binary(first, Op::FloatToUnsigned)?;
+                let (float, bound) = self.b.as_binary_with_constant(clamped, Op::FMin)?;
+                (bound == (-(i32::MIN as f32)).to_bits()).then_some(float)?
+            }
+            _ => return None,
+        };
+        let bound = self.b.float(GREATEST_SIGNED);
+        let clamped = self.b.number(Inst::new(Op::FMin, Type::F32, [float, bound]));
+        Some(self.b.number(Inst::new(Op::FloatToSigned, Type::U32, [clamped])))
+    }
+
+    /// The float of which a word is the guarded conversion.
+    fn converted_float(&self, word: Value) -> Option<Value> {
         let known = &self.scratch.signed_conversions;
-        let position = known.binary_search_by_key(&conversion, |&(result, _)| result).ok()?;
-        let mut float = known[position].1;
+        Some(known[known.binary_search_by_key(&word, |&(result, _)| result).ok()?].1)
+    }
+
+    fn positive_part(&mut self, conversion: Value) -> Option<Value> {
+        let mut float = self.converted_float(conversion)?;
         for (op, bound) in [(Op::FMax, 0.0), (Op::FMin, -(i32::MIN as f32))] {
             let bound = self.b.float(bound);
             float = self.b.float_op(op, FloatMode::empty(), [float, bound]);

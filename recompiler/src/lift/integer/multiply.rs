@@ -149,26 +149,36 @@ impl Lifter<'_> {
 
     /// Lifts a likely step. Most end up dead, so they skip the builder's simplifications.
     fn step(&mut self, a: Value, b: Value, addend: Value) -> Value {
-        let builder = &mut *self.b;
-        let (mask, width) = (builder.constant(0xffff), builder.constant(16));
-        let mut apply = |op: Op, a: Value, b: Value| {
-            let inst = Inst::new(op, Type::U32, [a, b]);
-            if builder.as_constant(a).is_some() { builder.pure(inst) } else { builder.push(inst) }
+        let half_a = self.unsimplified(Op::BitAnd, a, 0xffff);
+        let half_b = match addend {
+            Value::NONE => self.unsimplified(Op::UShr, b, 16),
+            _ => self.unsimplified(Op::BitAnd, b, 0xffff),
         };
-        let half_a = apply(Op::BitAnd, a, mask);
-        let half_b = if addend == Value::NONE {
-            apply(Op::UShr, b, width)
-        } else {
-            apply(Op::BitAnd, b, mask)
+        let product = match (self.b.as_constant(half_a), self.b.as_constant(half_b)) {
+            (Some(factor), _) => self.unsimplified(Op::IMul, half_b, factor),
+            _ => self.b.push(Inst::new(Op::IMul, Type::U32, [half_a, half_b])),
         };
-        let product = apply(Op::IMul, half_a, half_b);
         let result = match addend {
-            Value::NONE => self.b.insert_field(product, b, width, width),
+            Value::NONE => {
+                let width = self.b.constant(16);
+                self.b.insert_field(product, b, width, width)
+            }
             Builder::ZERO => product,
-            _ => apply(Op::IAdd, product, addend),
+            _ if self.b.as_constant(product).is_some() => self.b.iadd(addend, product),
+            _ => self.b.push(Inst::new(Op::IAdd, Type::U32, [product, addend])),
         };
         self.partial_products.push(Step { result, a, b, addend });
         result
+    }
+
+    /// An operation on a word and a constant, which is folded if it can be, and otherwise added as it is.
+    #[inline(always)]
+    fn unsimplified(&mut self, op: Op, word: Value, bits: u32) -> Value {
+        if let Some(folded) = self.b.as_constant(word).and_then(|first| op.evaluate([first, bits, 0])) {
+            return self.b.constant(folded);
+        }
+        let constant = self.b.constant(bits);
+        self.b.push(Inst::new(op, Type::U32, [word, constant]))
     }
 
     /// The factors and the addend of the multiplication that this instruction completes, if it does.

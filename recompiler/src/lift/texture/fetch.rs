@@ -40,6 +40,9 @@ impl Lifter<'_> {
                 *coordinate = self.b.iadd(*coordinate, offset);
             }
         }
+        for coordinate in &mut lookup.coordinates[..count] {
+            *coordinate = self.as_coordinate(*coordinate);
+        }
         if lookup.dimension.is_array() {
             lookup.coordinates[count] = self.b.bit_and_imm(lookup.layer, LAST_LAYER);
         }

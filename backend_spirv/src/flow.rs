@@ -115,8 +115,7 @@ impl Emitter<'_> {
     fn arm_after(&self, marker: Value) -> Arm {
         match self.first_after(marker) {
             Op::Else | Op::EndIf | Op::EndSwitch => Arm::Empty,
-            // After a branch with no merge block, NVIDIA's OpenGL copies all the rest of the loop's body.
-            jump @ (Op::Break | Op::Continue) if self.profile.api == Api::Vulkan => Arm::Jump(jump),
+            jump @ (Op::Break | Op::Continue) => Arm::Jump(jump),
             _ => Arm::Code,
         }
     }
@@ -205,6 +204,9 @@ impl Emitter<'_> {
         let condition = self.integer(inst.operand(0));
         let mut merge = self.new_join(Value(inst.args[2]));
         let (then, otherwise) = match (self.arm_after(value), self.arm_after(Value(inst.args[1]))) {
+            // NVIDIA's OpenGL takes an edge to a boolean phi for `&&` or `||`, whatever the other arm
+            // does, and copies the rest of a loop's body after a branch that has no merge block.
+            _ if self.profile.api == Api::OpenGl => (Arm::Code, Arm::Code),
             // One block cannot have two edges to the same target.
             (then, otherwise) if then == otherwise => (then, Arm::Code),
             // A jump's phi operands are known only when the edges before it have been seen.

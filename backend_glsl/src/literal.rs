@@ -58,7 +58,7 @@ pub fn is_negative(bits: u64, ty: Ty) -> bool {
         Scalar::Int => (-(LARGEST_DECIMAL as i32)..0).contains(&(bits as i32)),
         Scalar::Int64 => (-(LARGEST_DECIMAL as i64)..0).contains(&(bits as i64)),
         Scalar::Float => bits as u32 >> 31 == 1 && has_digits(bits as u32),
-        Scalar::Double => bits >> 63 == 1 && f64::from_bits(bits).is_normal(),
+        Scalar::Double => bits >> 63 == 1 && has_exact_digits(bits),
         _ => false,
     }
 }
@@ -66,6 +66,12 @@ pub fn is_negative(bits: u64, ty: Ty) -> bool {
 /// Compilers may flush a denormal literal and drop the sign of a zero.
 fn has_digits(bits: u32) -> bool {
     bits == 0 || f32::from_bits(bits).is_normal() && bits << 1 != DOUBLY_ROUNDED << 1
+}
+
+/// Whether a double is a short decimal exactly. NVIDIA's compiler reads others a unit off.
+fn has_exact_digits(bits: u64) -> bool {
+    let magnitude = f64::from_bits(bits).abs();
+    bits == 0 || (1.0 / 256.0..=65536.0).contains(&magnitude) && (magnitude * 256.0).fract() == 0.0
 }
 
 impl Text {
@@ -98,7 +104,7 @@ impl Text {
             }
             Scalar::Int64 if bits >> 63 == 0 => self.magnitude(bits).byte(b'l'),
             Scalar::Int64 => self.push("int64_t(").magnitude(bits).push("ul)"),
-            Scalar::Double if bits == 0 || f64::from_bits(bits).is_normal() => {
+            Scalar::Double if has_exact_digits(bits) => {
                 self.push(zmij::Buffer::new().format_finite(f64::from_bits(bits))).push("lf")
             }
             Scalar::Double => {
@@ -148,6 +154,11 @@ mod tests {
             (0xff00_ff00, Scalar::Uint, "0xff00ff00u"),
             (u64::MAX, Scalar::Int64, "-1l"),
             ((-2.5f64).to_bits(), Scalar::Double, "-2.5lf"),
+            (
+                (-0.1f64).to_bits(),
+                Scalar::Double,
+                "packDouble2x32(uvec2(0x9999999au, 0xbfb99999u))",
+            ),
             (0xbe00, Scalar::Half, "float16_t(-1.5)"),
         ];
         for (bits, scalar, expected) in cases {

@@ -9,7 +9,6 @@ pub(crate) fn nvidia() -> Profile {
         features: Features {
             float16: false,
             float_atomics: true,
-            saturating_conversions: true,
             viewport_mask: true,
             depth_clip_control: true,
             ..desktop.features
@@ -49,7 +48,6 @@ pub(crate) fn nvidia_opengl() -> Profile {
             avoid_negation: true,
             avoid_unsigned_conversions: true,
             bundle_operations: true,
-            pin_loops_with_high_products: true,
             signedness_from_types: true,
             wrap_builtins: true,
             ..core.workarounds

@@ -2,9 +2,9 @@
 
 use heaviside::{
     BindingScheme, Code, ConstantAddress, DescriptorTable, ErrorKind, Features, FeedbackBuffer,
-    Language, Profile, Stage,
+    Language, Preset, Profile, Stage,
 };
-use heaviside_tests::{Dispatch, Draw, Scene, Work};
+use heaviside_tests::{Dispatch, Draw, Scene, Work, for_each_profile};
 use rspirv::spirv::Op;
 
 fn error<W: Work>(scene: &Scene<W>, profile: Profile) -> Option<ErrorKind> {
@@ -83,9 +83,23 @@ fn a_loop_can_carry_its_booleans_as_words() {
 }
 
 #[test]
-fn every_branch_has_a_merge_block_on_opengl() {
-    let (code, _) = spirv(&flag_loop(), &Profile::opengl_spirv());
-    let count = |op| code.iter().filter(|it| it.class.opcode == op).count();
-    assert!(count(Op::BranchConditional) > 0);
-    assert_eq!(count(Op::SelectionMerge), count(Op::BranchConditional));
+fn every_branch_has_two_arms_and_a_merge_block_on_opengl() {
+    let body = "R2P PR, R0, 0x3; top: @!P0 BRA skip; STS [RZ], R0; ISETP.EQ.AND P1, PT, R0, 1, PT;
+        skip: IADD R1, R1, -1; ISETP.GT.AND P2, PT, R1, RZ, PT; @P2 BRA top; P2R R0, PR, RZ, 0x3;";
+    let dispatch = Dispatch::lanes(body, &[[0, 2], [1, 2], [2, 2], [3, 2]], 1).shared_memory(4);
+    let (code, _) = spirv(&dispatch, &Profile::opengl_spirv());
+    let branches = code.windows(2).filter(|pair| pair[1].class.opcode == Op::BranchConditional);
+    assert!(branches.clone().count() >= 2);
+    for pair in branches {
+        assert_eq!(pair[0].class.opcode, Op::SelectionMerge);
+        assert!(!pair[1].operands.contains(&pair[0].operands[0]));
+    }
+    assert_eq!(dispatch.run(&Profile::opengl_spirv()), [0, 3, 2, 1]);
+}
+
+#[test]
+fn no_profile_leaves_a_constant_out_of_range_for_the_driver_to_convert() {
+    let dispatch = Dispatch::lanes("F2I.FTZ.U32.F16.CEIL R0, 5700.NEG.ABS;", &[[1]], 1);
+    assert!(Preset::ALL.iter().all(|it| !(it.profile)().features.saturating_conversions));
+    for_each_profile(|profile| assert_eq!(dispatch.run(profile), [0]));
 }

@@ -1,6 +1,7 @@
 //! The rules that undo the guest compiler's lowering: each must apply, and change no result.
 
-use heaviside::{Compiler, Profile, Stage};
+use heaviside::{Compiler, Dimension, Format, Profile, Stage};
+use heaviside_dumps::case::Texture;
 use heaviside_tests::{Dispatch, Draw, Scene, Work, bits, corpus_case, for_each_profile, judge};
 
 /// Floats at and around every edge of a conversion.
@@ -114,6 +115,30 @@ fn a_clamped_conversion_needs_no_select() {
 }
 
 #[test]
+fn a_coordinate_needs_no_test_for_overflow() {
+    let texture = Texture::new(Dimension::D2, Format::R32Uint, [8, 1, 1]);
+    let check = |adjust: &str, has_select: bool, coordinate: fn(i32) -> i32| {
+        let body = format!(
+            "F2I.S32.F32.TRUNC R0, R0; {adjust} MOV R1, RZ; TLD.LZ.CL R0, R0, 0x1, 2D, 0x1;"
+        );
+        let dispatch = Dispatch::lanes(&body, &EDGES.map(|edge| [edge.to_bits()]), 1).texture(
+            1,
+            texture,
+            &[0u32, 1, 2, 3, 4, 5, 6, 7],
+        );
+        let text = ir(&dispatch, &Profile::vulkan());
+        assert_eq!(text.contains("Select") || text.contains("UMin"), has_select, "{text}");
+        let expected = EDGES.map(|x| coordinate(x as i32).clamp(0, 7) as u32);
+        for_each_profile(|profile| assert_eq!(dispatch.run(profile), expected, "{body}"));
+    };
+    check("", false, |n| n);
+    check("IMNMX R0, R0, RZ, !PT;", false, |n| n.max(0));
+    check("IADD R2, R0, -0x2; IMNMX R0, R0, R2, PT;", false, |n| n.min(n.wrapping_sub(2)));
+    // A sum that wraps tells the greatest word from those near it.
+    check("IADD R0, R0, 0x1;", true, |n| n.wrapping_add(1));
+}
+
+#[test]
 fn a_host_that_saturates_needs_no_guards() {
     let mut profile = Profile::vulkan();
     profile.features.saturating_conversions = true;
@@ -134,6 +159,12 @@ fn only_an_exact_product_is_fused() {
     check("FMUL R0, R0, 3; FADD R0, R0, -1;", "Fma", |x| x * 3.0 - 1.0);
     // Here the product overflows, though the sum would not.
     check("FADD R0, R0, R0; FADD32I R0, R0, 0xff7fffff;", "Fma", |x| (x + x) + f32::MIN);
+    check("FADD R0, R0, 0.75; FMUL R0, R0, 0.0625;", "FAdd", |x| (x + 0.75) * 0.0625);
+    check("FADD R0, R0, -7.5; FMUL R0, R0, 0.5;", "FMul", |x| (x - 7.5) * 0.5);
+    check("FADD R0, R0, 0.75; FMUL R0, R0, 0.375;", "Fma", |x| (x + 0.75) * 0.375);
+    // Here a sum of zero takes the scale's sign.
+    check("FADD R0, R0, 0.75; FMUL R0, R0, -0.5;", "Fma", |x| (x + 0.75) * -0.5);
+    check("FADD R0, -R0, -RZ; FMUL R0, R0, 3;", "FNeg", |x| -x * 3.0);
 }
 
 #[test]

@@ -65,7 +65,8 @@ impl Lifter<'_> {
     pub(in crate::lift) fn fmul(&mut self, op: op::Fmul) {
         let (mut a, mut b) = (self.register(op.a), self.float(op.b, false, op.negate_b));
         let mode = mode(op.flush != Flush::None, op.rounding);
-        if let (Source::Immediate(_), Scale::None, Flush::None | Flush::Ftz) = (op.b, op.scale, op.flush)
+        if let (Source::Immediate(_), Scale::None, Flush::None | Flush::Ftz) =
+            (op.b, op.scale, op.flush)
             && let Some(product) = self.scaled_by_constant(a, b, mode)
         {
             return self.set_float(op.dest, product, op.saturate, op.set_cc);

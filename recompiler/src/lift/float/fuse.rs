@@ -46,15 +46,21 @@ impl Lifter<'_> {
 
     /// A product with a constant that takes in the negation or the sum that is its other factor.
     #[inline(always)]
-    pub(super) fn scaled_by_constant(&mut self, factor: Value, constant: Value, mode: FloatMode) -> Option<Value> {
+    pub(super) fn scaled_by_constant(
+        &mut self,
+        factor: Value,
+        constant: Value,
+        mode: FloatMode,
+    ) -> Option<Value> {
         let inner = self.b.inst(factor);
-        matches!(inner.op, Op::FNeg | Op::FAdd | Op::FSub).then(|| self.distribute(inner, constant, mode))?
+        matches!(inner.op, Op::FNeg | Op::FAdd | Op::FSub)
+            .then(|| self.distribute(inner, constant, mode))?
     }
 
     #[inline(never)]
     fn distribute(&mut self, inner: Inst, constant: Value, mode: FloatMode) -> Option<Value> {
         let scale = f32::from_bits(self.b.as_constant(constant)?);
-        if inner.op == Op::FNeg {
+        if inner.op == Op::FNeg && self.b.optimizes() {
             let operands = [inner.operand(0), self.b.float(-scale)];
             return Some(self.b.typed_float_op(Op::FMul, Type::F32, mode, operands));
         }

@@ -200,8 +200,11 @@ flags! {
         /// Joins nearby float operations into vector ones in GLSL, for hosts whose compile time
         /// follows the number of operations. Translation takes longer.
         bundle_operations,
-        /// Calls `fma` and `mix` through functions in GLSL, for hosts that compile those faster.
-        wrap_builtins,
+        /// Calls `fma` through a function in GLSL, for hosts that compile that faster.
+        wrap_multiply_adds,
+        /// Puts a subgroup barrier after each loop in GLSL, where lanes exchange values, for hosts whose
+        /// lanes may otherwise stay apart.
+        rejoin_after_loops,
         /// Carries booleans round a loop as words in SPIR-V, for hosts whose compiler crashes on them.
         avoid_loop_booleans,
         /// Gives signed operations signed types in SPIR-V, and uses no unordered comparison, for hosts

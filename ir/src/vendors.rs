@@ -48,8 +48,9 @@ pub(crate) fn nvidia_opengl() -> Profile {
             avoid_negation: true,
             avoid_unsigned_conversions: true,
             bundle_operations: true,
+            rejoin_after_loops: true,
             signedness_from_types: true,
-            wrap_builtins: true,
+            wrap_multiply_adds: true,
             ..core.workarounds
         },
         ..core

@@ -88,6 +88,8 @@ impl DeviceInfo {
             let preset = Profile::named(if is_opengl { "nvidia-opengl" } else { "nvidia" });
             let known = preset.map(|preset| preset.workarounds);
             profile.workarounds = profile.workarounds.union(&known.unwrap_or_default());
+            // Its OpenGL converts 64-bit integers wrongly, which is all that they would serve for.
+            profile.features.int64 &= !is_opengl;
         }
         Self { name, driver, profile }
     }

@@ -33,7 +33,7 @@ fn ir<W: Work>(scene: &Scene<W>, profile: &Profile) -> String {
 fn bundling() -> Profile {
     let mut profile = Profile::opengl();
     profile.workarounds.bundle_operations = true;
-    profile.workarounds.wrap_builtins = true;
+    profile.workarounds.wrap_multiply_adds = true;
     profile
 }
 
@@ -223,7 +223,7 @@ fn glsl_bundles_interleaved_chains_whichever_way_round_their_factors_are() {
     let dispatch = Dispatch::lanes(body, &[bits([2.0])], 3).constants(2, 0, &[1f32, -2.0, 4.0]);
     let text = glsl(&dispatch);
     assert!(text.contains("c2_f(0).xy;") && text.contains(" = fma2(v"), "{text}");
-    assert!(text.contains("pick(") && text.contains("c2_f(0).z"), "{text}");
+    assert!(text.contains("c2_f(0).z"), "{text}");
     assert_eq!(dispatch.run(&bundling()), bits([-40.0, 8.0, -18.0]));
 }
 

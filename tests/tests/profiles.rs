@@ -22,8 +22,9 @@ const TESTED_ELSEWHERE: &[&str] = &[
     "subgroups_in_vertex_stages",
     "avoid_dynamic_vector_index",
     "bundle_operations",
-    "wrap_builtins",
+    "wrap_multiply_adds",
     "avoid_loop_booleans",
+    "rejoin_after_loops",
     "avoid_extended_products",
 ];
 

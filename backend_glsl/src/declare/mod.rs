@@ -67,7 +67,7 @@ pub fn write(
     declarer.float_controls()?;
     declarer.resources()?;
     declarer.interface()?;
-    if profile.workarounds.wrap_builtins {
+    if profile.workarounds.wrap_multiply_adds && program.usage.ops.contains(Op::Fma) {
         declarer.wrappers();
     }
     let products = [Op::UMulHigh, Op::SMulHigh];

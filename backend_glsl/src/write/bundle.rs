@@ -32,7 +32,7 @@ impl Writer<'_> {
             }
             _ if op == Op::Fma => {
                 self.text.push("fma");
-                if self.profile.workarounds.wrap_builtins {
+                if self.profile.workarounds.wrap_multiply_adds {
                     self.symbols.wrapped_widths |= 1 << lanes.len();
                     self.text.decimal(lanes.len() as u64);
                 }

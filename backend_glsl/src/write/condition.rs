@@ -141,8 +141,7 @@ impl Writer<'_> {
     pub(super) fn mix(&mut self, inst: &Inst, ty: Ty) {
         let negate = self.prefers_negation(inst.operand(0));
         let is_vector = ty.components() > 1;
-        let is_wrapped = self.profile.workarounds.wrap_builtins && !is_vector;
-        self.text.push(if is_wrapped { "pick(" } else { "mix(" });
+        self.text.push("mix(");
         for position in [2 - usize::from(negate), 1 + usize::from(negate)] {
             self.argument(inst.operand(position), ty);
             self.text.push(", ");

@@ -4,7 +4,7 @@ use heaviside::{
     BindingScheme, Code, ConstantAddress, DescriptorTable, ErrorKind, Features, FeedbackBuffer,
     Language, Preset, Profile, Stage,
 };
-use heaviside_tests::{Dispatch, Draw, Scene, Work, for_each_profile};
+use heaviside_tests::{Dispatch, Draw, Scene, Work, for_each_profile, validate};
 use rspirv::spirv::Op;
 
 fn error<W: Work>(scene: &Scene<W>, profile: Profile) -> Option<ErrorKind> {
@@ -102,4 +102,21 @@ fn no_profile_leaves_a_constant_out_of_range_for_the_driver_to_convert() {
     let dispatch = Dispatch::lanes("F2I.FTZ.U32.F16.CEIL R0, 5700.NEG.ABS;", &[[1]], 1);
     assert!(Preset::ALL.iter().all(|it| !(it.profile)().features.saturating_conversions));
     for_each_profile(|profile| assert_eq!(dispatch.run(profile), [0]));
+}
+
+#[test]
+fn lanes_that_vote_are_rejoined_after_each_loop_on_nvidias_opengl() {
+    let profile = Profile::named("nvidia-opengl").unwrap();
+    let barriers = |work: &str| {
+        let body = format!(
+            "MOV R1, R0; outer: MOV R2, R0; SSY next;
+             inner: {work}; IADD R2, R2, -1; ISETP.GT.AND P0, PT, R2, RZ, PT; @P0 BRA inner; SYNC;
+             next: IADD R1, R1, -1; ISETP.GT.AND P0, PT, R1, RZ, PT; @P0 BRA outer;"
+        );
+        let shaders = Dispatch::lanes(&body, &[[2]; 32], 4).translate(&profile).unwrap();
+        validate(&shaders, &profile).unwrap();
+        str::from_utf8(shaders[0].code.as_bytes()).unwrap().matches("subgroupBarrier();").count()
+    };
+    assert_eq!(barriers("VOTE.ANY R3, PT, PT"), 2);
+    assert_eq!(barriers("IADD R3, R3, R2"), 0);
 }

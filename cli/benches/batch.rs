@@ -1,9 +1,11 @@
 //! Times `heaviside compile` on generated folders of distinct, game-sized programs.
 //!
 //! `cargo bench -p heaviside-cli --bench batch -- 20000 200000` takes the sizes of the folders.
-//! They are made in the system's temporary folder.
+//! They are made in the system's temporary folder. With `--cold`, the inputs start on the disk
+//! and not in memory.
 #![allow(clippy::print_stdout, reason = "the figures are the result")]
 
+use std::fmt::Display;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -69,19 +71,20 @@ fn generate(folder: &Path, count: usize) -> Result<usize> {
     Ok(bytes / count)
 }
 
-/// The most memory that a running process has held, in kilobytes, where the system is Linux.
-fn peak_memory(process: u32) -> Option<u64> {
-    let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()
+/// The number after `key` in one of Linux's files on a process.
+fn statistic(process: impl Display, file: &str, key: &str) -> Option<u64> {
+    let text = fs::read_to_string(format!("/proc/{process}/{file}")).ok()?;
+    text.split_once(key)?.1.split_whitespace().next()?.parse().ok()
 }
 
-/// The seconds that all finished children have spent outside and inside the kernel, on Linux.
-fn children_times() -> Option<[f64; 2]> {
+/// What this process's finished children have used, on Linux: seconds outside the kernel, seconds
+/// inside it, and megabytes read from the disk.
+fn usage() -> Option<[f64; 3]> {
     const TICKS_PER_SECOND: f64 = 100.0;
-    let statistics = fs::read_to_string("/proc/self/stat").ok()?;
-    let mut fields = statistics.rsplit_once(')')?.1.split_whitespace().skip(13);
+    let times = fs::read_to_string("/proc/self/stat").ok()?;
+    let mut fields = times.rsplit_once(')')?.1.split_whitespace().skip(13);
     let mut seconds = || Some(fields.next()?.parse::<f64>().ok()? / TICKS_PER_SECOND);
-    Some([seconds()?, seconds()?])
+    Some([seconds()?, seconds()?, statistic("self", "io", "read_bytes:")? as f64 / 1e6])
 }
 
 /// Waits until the system has written all that it holds back.
@@ -90,19 +93,41 @@ fn flush() -> Result<()> {
     Ok(())
 }
 
+/// Brings a file into the system's memory.
+fn load(file: &Path) -> Result<()> {
+    Ok(fs::read(file).map(drop)?)
+}
+
+/// Leaves a file's contents on the disk alone.
+fn evict(file: &Path) -> Result<()> {
+    cfg_select! {
+        target_os = "linux" => {
+            Ok(rustix::fs::fadvise(fs::File::open(file)?, 0, None, rustix::fs::Advice::DontNeed)?)
+        }
+        _ => Err(anyhow!("only Linux can be made to forget {}", file.display())),
+    }
+}
+
+fn has_flag(flag: &str) -> bool {
+    env::args().any(|argument| argument == flag)
+}
+
 fn measure(folder: &Path, count: usize) -> Result<()> {
     let mean_bytes = generate(&folder.join("dumps"), count)?;
     flush()?;
+    // A large folder takes so long to make that the system may have let go of its first files.
+    let prepare = if has_flag("--cold") { evict } else { load };
+    folder.join("dumps").read_dir()?.try_for_each(|entry| prepare(&entry?.path()))?;
     let mut command = Command::new(env!("CARGO_BIN_EXE_heaviside"));
     command.current_dir(folder).args(["compile", "dumps", "--out", "out", "--jobs", "2", "--json"]);
-    let (start, times_before) = (Instant::now(), children_times());
+    let (start, before) = (Instant::now(), usage());
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
     let mut peak = None;
     while child.try_wait()?.is_none() {
-        peak = peak.max(peak_memory(child.id()));
+        peak = peak.max(statistic(child.id(), "status", "VmHWM:"));
         thread::sleep(Duration::from_millis(10));
     }
-    let (until_exit, times_after) = (start.elapsed(), children_times());
+    let (until_exit, after) = (start.elapsed(), usage());
     // A small batch ends before the system starts to write it out, and a large one does not.
     flush()?;
     let until_flushed = start.elapsed();
@@ -114,9 +139,10 @@ fn measure(folder: &Path, count: usize) -> Result<()> {
         let rate = count as f64 / time.as_secs_f64();
         println!("  until {end}: {time:.2?}, {rate:.0} a second");
     }
-    if let (Some(kilobytes), Some(before), Some(after)) = (peak, times_before, times_after) {
-        let [user, system] = [0, 1].map(|index| after[index] - before[index]);
-        println!("  user {user:.2}s, system {system:.2}s, memory {} MB", kilobytes / 1000);
+    if let (Some(kilobytes), Some(before), Some(after)) = (peak, before, after) {
+        let [user, system, read] = [0, 1, 2].map(|index| after[index] - before[index]);
+        println!("  user {user:.2}s, system {system:.2}s, {read:.0} MB read from the disk");
+        println!("  peak memory {} MB", kilobytes / 1000);
     }
     Ok(())
 }
@@ -125,7 +151,7 @@ fn main() -> Result<()> {
     let mut counts: Vec<usize> = env::args().filter_map(|argument| argument.parse().ok()).collect();
     if counts.is_empty() {
         // `cargo test --all-targets` runs this too, without the flag that `cargo bench` adds.
-        counts.push(if env::args().any(|argument| argument == "--bench") { 20_000 } else { 20 });
+        counts.push(if has_flag("--bench") { 20_000 } else { 20 });
     }
     // All go at the end: after many deletions, ext4 is slow to make files for some minutes.
     let folders = counts.iter().map(|_| tempfile::tempdir()).collect::<Result<Vec<_>, _>>()?;

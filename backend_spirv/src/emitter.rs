@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use heaviside_ir::{BufferId, Function, Inst, Op, Profile, Program, Value};
+use heaviside_ir::{Api, BufferId, Function, Inst, Op, Profile, Program, Value, refill};
 use spirv::{FunctionControl, Op as Spv};
 
 use crate::buffers::DeclaredBuffer;
@@ -41,12 +41,6 @@ pub(crate) struct Declared {
     pub operands: Vec<Id>,
 }
 
-/// Empties a side table and gives it `length` blank entries.
-pub(crate) fn refill<T: Clone + Default>(table: &mut Vec<T>, length: usize) {
-    table.clear();
-    table.resize(length, T::default());
-}
-
 impl EmitContext {
     /// Spells a program that has been lowered for the profile, cleaned up and given its bindings.
     ///
@@ -61,8 +55,8 @@ impl EmitContext {
         let Self { module, values, flow, declared } = self;
         module.reset(profile.spirv_minor_version, program.main.insts.len());
         values.reset(program);
-        refill(&mut declared.helpers, program.helpers.len());
-        refill(&mut declared.buffers, program.buffers.len());
+        refill(&mut declared.helpers, program.helpers.len(), ABSENT);
+        refill(&mut declared.buffers, program.buffers.len(), DeclaredBuffer::default());
         declared.storage_views.clear();
         declared.function_types.clear();
         let mut emitter = Emitter {
@@ -97,7 +91,7 @@ pub(crate) struct Emitter<'a> {
 impl<'a> Emitter<'a> {
     /// OpenGL drivers link by name, and invent names that clash between stages where there are none.
     pub fn has_names(&self) -> bool {
-        self.profile.debug_names || self.profile.api == heaviside_ir::Api::OpenGl
+        self.profile.debug_names || self.profile.api == Api::OpenGl
     }
 
     fn program(&mut self) -> Result<(), EmitError> {

@@ -1,6 +1,6 @@
 //! Operations that concern other invocations, or the stage itself.
 
-use heaviside_ir::{Inst, MemoryScope, Op, Space, Stage, Type, Value};
+use heaviside_ir::{Inst, MemoryScope, Op, Stage, Type, Value};
 use spirv::{Capability, MemorySemantics, Op as Spv, Scope};
 
 use crate::emitter::Emitter;
@@ -74,17 +74,18 @@ impl Emitter<'_> {
 
     /// Orders the kinds of memory that the program writes, and `always`.
     fn ordering(&mut self, always: MemorySemantics) -> Id {
-        let (buffers, usage) = (&self.program.buffers, &self.program.usage);
         let mut semantics = MemorySemantics::ACQUIRE_RELEASE | always;
         if self.program.stage == Stage::Compute {
             semantics |= MemorySemantics::WORKGROUP_MEMORY;
         }
-        if buffers.iter().zip(&usage.buffers).any(|(buffer, usage)| {
-            usage.access.written && matches!(buffer.space, Space::Storage | Space::Device)
-        }) {
+        if self.program.writes_global_memory() {
             semantics |= MemorySemantics::UNIFORM_MEMORY;
         }
-        if usage.ops.contains_any(&[Op::ImageStore, Op::ImageAtomic, Op::ImageCompareSwap]) {
+        if self.program.usage.ops.contains_any(&[
+            Op::ImageStore,
+            Op::ImageAtomic,
+            Op::ImageCompareSwap,
+        ]) {
             semantics |= MemorySemantics::IMAGE_MEMORY;
         }
         self.module.uint(semantics.bits())

@@ -7,6 +7,7 @@
 
 mod arithmetic;
 mod buffers;
+mod built_ins;
 mod capabilities;
 mod emitter;
 mod entry;

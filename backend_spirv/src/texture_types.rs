@@ -1,9 +1,9 @@
 //! The declarations of textures, images and samplers.
 
-use heaviside_ir::{Access, Api, Dimension, Format, Texture, TextureKind};
+use heaviside_ir::{Access, Api, Dimension, Format, Texture, TextureKind, refill};
 use spirv::{Capability, Dim, ImageFormat, Op as Spv, StorageClass};
 
-use crate::emitter::{Emitter, refill};
+use crate::emitter::Emitter;
 use crate::section::{ABSENT, Id};
 
 /// What stands for a texture, an image or a sampler.
@@ -21,7 +21,7 @@ pub(crate) struct DeclaredTexture {
 impl Emitter<'_> {
     pub fn declare_textures(&mut self) {
         let program = self.program;
-        refill(&mut self.declared.textures, program.textures.len());
+        refill(&mut self.declared.textures, program.textures.len(), DeclaredTexture::default());
         for (id, texture) in program.used_textures() {
             let index = usize::from(id.0);
             let mut declared = self.texture_types(texture, program.usage.textures[index].access);

@@ -1,8 +1,8 @@
 //! Accesses to textures and images.
 
 use heaviside_ir::{
-    Atomic, ComponentType, Dimension, Inst, Op, Texture, TextureId, TextureKind, TextureOperands,
-    Type, Value,
+    Api, Atomic, ComponentType, Dimension, Inst, Op, Texture, TextureId, TextureKind,
+    TextureOperands, Type, Value,
 };
 use spirv::{Capability, Decoration, ImageOperands, Op as Spv, Scope, StorageClass};
 
@@ -119,10 +119,7 @@ impl<'a> Emitter<'a> {
         let mut coordinates = self.float(operands.coordinates);
         let mut reference = self.optional(operands.reference_or_value, View::Float);
         let compares = reference != ABSENT;
-        if compares
-            && texture.dimension == heaviside_ir::Dimension::D1
-            && self.profile.api == heaviside_ir::Api::OpenGl
-        {
+        if compares && texture.dimension == Dimension::D1 && self.profile.api == Api::OpenGl {
             // NVIDIA's OpenGL driver crashes unless the coordinate is a vector, as in GLSL.
             coordinates = self.compute(
                 Spv::CompositeConstruct,

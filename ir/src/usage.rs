@@ -1,6 +1,6 @@
 //! What a program's live code uses.
 
-use crate::{Inst, Op, OpSet, Place, Program, TextureKind, Type, TypeSet};
+use crate::{Inst, Op, OpSet, Place, Program, TextureKind, Type, TypeSet, refill};
 
 /// How a resource is accessed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -78,15 +78,11 @@ pub struct Usage {
 impl Usage {
     /// Starts over, with nothing of the program used.
     pub(crate) fn reset(program: &mut Program) {
-        fn refill<T: Clone + Default>(entries: &mut Vec<T>, length: usize) {
-            entries.clear();
-            entries.resize(length, T::default());
-        }
         let usage = &mut program.usage;
         (usage.ops, usage.types) = Default::default();
-        refill(&mut usage.variables, program.variables.len());
-        refill(&mut usage.buffers, program.buffers.len());
-        refill(&mut usage.textures, program.textures.len());
+        refill(&mut usage.variables, program.variables.len(), VariableUsage::default());
+        refill(&mut usage.buffers, program.buffers.len(), BufferUsage::default());
+        refill(&mut usage.textures, program.textures.len(), TextureUsage::default());
     }
 
     /// Records a live instruction that names no resource.

@@ -140,7 +140,20 @@ impl Builder {
 
     /// Whether the outcome of comparing two floats is one of `relations`.
     pub fn fcompare(&mut self, relations: Relations, a: Value, b: Value) -> Value {
-        self.pure(Inst::new(Op::FCompare, Type::Bool, [a, b]).with_aux(relations.bits()))
+        self.fcompare_in(FloatMode::empty(), relations, a, b)
+    }
+
+    /// As [`Builder::fcompare`], with a treatment of denormals.
+    pub fn fcompare_in(
+        &mut self,
+        mode: FloatMode,
+        relations: Relations,
+        a: Value,
+        b: Value,
+    ) -> Value {
+        self.pure(
+            Inst::new(Op::FCompare, Type::Bool, [a, b]).with_aux(relations.bits() | mode.bits()),
+        )
     }
 
     /// A conversion, a packing or an unpacking of one value, whose result has the type `to`.

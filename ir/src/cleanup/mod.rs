@@ -3,7 +3,7 @@
 mod demand;
 
 use self::demand::{AS_FLOAT, AS_INTEGER, Class, Demand, LIVE, Rule, for_each_demand};
-use crate::{Behaviour, Function, Inst, Op, Program, Space, Type, Usage, Value};
+use crate::{Behaviour, Function, Inst, Op, Program, Space, Type, Usage, Value, refill};
 
 /// The pass that readies a program for lowering or for a back end. It is reusable.
 ///
@@ -53,8 +53,7 @@ impl Cleanup {
         usage: &mut Usage,
         is_flexible_buffer: impl Fn(u16) -> bool + Copy,
     ) {
-        self.demands.clear();
-        self.demands.resize(function.insts.len(), 0);
+        refill(&mut self.demands, function.insts.len(), 0);
         self.unsettled.clear();
         let mut place = Place::default();
         let mut end = function.insts.len();

@@ -1,5 +1,7 @@
 //! A program's code, read from the guest as far as control reaches.
 
+use std::ops::Range;
+
 use heaviside_isa::{Instruction, ProgramHeader};
 
 use crate::key::Recorder;
@@ -15,6 +17,11 @@ const CHUNK_WORDS: usize = 128;
 #[inline]
 pub(crate) fn instruction_word(word: Word) -> Word {
     word + Word::from(word.is_multiple_of(4))
+}
+
+/// The words of a range that hold no scheduling data.
+pub(super) fn instruction_words(words: Range<Word>) -> impl DoubleEndedIterator<Item = Word> {
+    words.filter(|&word| instruction_word(word) == word)
 }
 
 #[derive(Debug, Default)]
@@ -55,7 +62,7 @@ impl Code {
 
     /// The words of a range that has been loaded.
     #[inline]
-    pub(crate) fn words(&self, range: std::ops::Range<Word>) -> &[[u8; 8]] {
+    pub(crate) fn words(&self, range: Range<Word>) -> &[[u8; 8]] {
         &self.words[range.start as usize..range.end as usize]
     }
 

@@ -6,6 +6,7 @@ use petgraph::dot::{Config, Dot};
 use petgraph::graph::DiGraph;
 
 use super::Flow;
+use super::code::instruction_words;
 use crate::structure::Kind;
 
 impl Flow {
@@ -14,7 +15,7 @@ impl Flow {
         for block in &self.blocks {
             let mut label = format!("block_{:04x}\n", 8 * block.code.start);
             let last = block.code.end + u32::from(self.ends_with_transfer(block));
-            for word in (block.code.start..last).filter(|word| word % 4 != 0) {
+            for word in instruction_words(block.code.start..last) {
                 let _ =
                     writeln!(label, "{:04x}  {}", 8 * word, self.code.site(8 * word).instruction);
             }

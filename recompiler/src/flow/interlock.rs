@@ -6,7 +6,7 @@
 
 use heaviside_isa::{Instruction, Opcode, Operation, Predicate, SpecialRegister};
 
-use super::code::{Code, Word};
+use super::code::{Code, Word, instruction_words};
 
 /// Neither subroutine is longer than this.
 const MOST_WORDS: Word = 48;
@@ -19,7 +19,7 @@ pub(crate) enum Interlock {
 }
 
 fn instructions(code: &Code, words: std::ops::Range<Word>) -> impl Iterator<Item = Instruction> {
-    words.filter(|word| word % 4 != 0).filter_map(|word| code.instruction(word))
+    instruction_words(words).filter_map(|word| code.instruction(word))
 }
 
 /// Whether the code before `end` reads the ordering ticket, which only the interlock has a use for.

@@ -5,6 +5,7 @@ mod dot;
 mod interlock;
 mod scan;
 mod stack;
+mod switch_idiom;
 mod tables;
 mod transfer;
 mod walk;

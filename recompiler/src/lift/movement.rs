@@ -162,8 +162,20 @@ impl Lifter<'_> {
     /// Writes an integer result that neither carries nor overflows.
     #[inline]
     pub(super) fn set_integer(&mut self, dest: Register, value: Value, set_cc: bool) {
+        self.set_word_of_integer(dest, value, set_cc, false);
+    }
+
+    /// As [`Lifter::set_integer`]. An `extended` word is not the lowest, so it can only clear the zero flag.
+    #[inline]
+    pub(super) fn set_word_of_integer(
+        &mut self,
+        dest: Register,
+        value: Value,
+        set_cc: bool,
+        extended: bool,
+    ) {
         if set_cc {
-            self.set_flags(value, Producer::Plain, false);
+            self.set_flags(value, Producer::Plain, extended);
         }
         self.set_register(dest, value);
     }

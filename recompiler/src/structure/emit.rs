@@ -4,12 +4,14 @@
 //! and falls out of the constructs around it. A join runs unguarded if every jump that can fall to
 //! it is meant for it, and otherwise tests its signal. Counts of pending jumps decide which.
 
+use heaviside_ir::refill;
+
+use super::Step;
 use super::graph::{Graph, Kind};
 use super::loops::Loops;
 use super::order::{Order, Position};
 use super::placement::{Placement, Region};
 use super::signals::{Draft, Label};
-use super::{Step, refill};
 
 /// The jumps that have fallen to this point of a loop's body, by where they are going.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

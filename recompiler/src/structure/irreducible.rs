@@ -3,9 +3,10 @@
 //! Nothing is copied. Every edge that enters the region, or retreats within it, sets the variable
 //! and goes to the dispatcher, which leaves the rest of the region without cycles.
 
+use heaviside_ir::refill;
+
 use super::graph::{Graph, Kind, NodeId};
 use super::order::{Order, Position};
-use super::refill;
 
 const UNSEEN: Position = Position::MAX;
 

@@ -1,7 +1,8 @@
 //! The forest of natural loops of a reducible graph.
 
+use heaviside_ir::refill;
+
 use super::order::{Order, Position};
-use super::refill;
 use super::tree::Tree;
 
 /// A loop is named by the position of its header. Position 0, the entry, which no edge reaches,

@@ -127,9 +127,3 @@ impl Structurizer {
         }
     }
 }
-
-/// Makes a reused table hold `length` copies of a value.
-fn refill<T: Clone>(table: &mut Vec<T>, length: usize, value: T) {
-    table.clear();
-    table.resize(length, value);
-}

@@ -1,7 +1,8 @@
 //! The reverse postorder of a graph, with its predecessors and dominators.
 
+use heaviside_ir::refill;
+
 use super::graph::{Graph, Kind, NodeId};
-use super::refill;
 use super::tree::Tree;
 
 /// A node's place in the order. An edge to the same or an earlier position *retreats*.

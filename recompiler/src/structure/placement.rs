@@ -5,10 +5,11 @@
 //! dominance would: a guest's declared rejoining point goes after the node that declares it; the code
 //! after a loop goes after the loop, not into its exit; and so does code that would nest too deeply.
 
+use heaviside_ir::refill;
+
 use super::graph::Graph;
 use super::loops::Loops;
 use super::order::{Order, Position};
-use super::refill;
 use super::tree::Tree;
 
 /// The depth of inlined arms at which code goes back to the top of its loop, under a guard.

@@ -1,7 +1,9 @@
 //! Gives each signal that is tested a flag, and drops the others.
 
+use heaviside_ir::refill;
+
 use super::order::Position;
-use super::{FLAGS, Step, refill};
+use super::{FLAGS, Step};
 
 /// What a pending jump is going to.
 #[derive(Clone, Copy, Debug)]

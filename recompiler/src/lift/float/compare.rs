@@ -1,6 +1,6 @@
 //! Float comparisons.
 
-use heaviside_ir::{Builder, FloatMode, Inst, Op, Relations, Type, Value};
+use heaviside_ir::{Builder, FloatMode, Relations, Value};
 use heaviside_isa::{FloatComparison, op};
 
 use crate::lift::Lifter;
@@ -19,9 +19,7 @@ impl Lifter<'_> {
         b: Value,
     ) -> Value {
         let mode = if flush { FloatMode::FLUSH } else { FloatMode::empty() };
-        self.b.pure(
-            Inst::new(Op::FCompare, Type::Bool, [a, b]).with_aux(relations.bits() | mode.bits()),
-        )
+        self.b.fcompare_in(mode, relations, a, b)
     }
 
     /// The guest's comparison of two floats. Without `.FTZ`, compilers also use it on the high words
@@ -32,8 +30,7 @@ impl Lifter<'_> {
         if flush || self.b.as_constant(b).is_some_and(is_normal) {
             return self.compare_floats(relations, flush, a, b);
         }
-        let aux = relations.bits() | FloatMode::KEEP_DENORMALS.bits();
-        self.b.pure(Inst::new(Op::FCompare, Type::Bool, [a, b]).with_aux(aux))
+        self.b.fcompare_in(FloatMode::KEEP_DENORMALS, relations, a, b)
     }
 
     pub(in crate::lift) fn fset(&mut self, op: op::Fset) {

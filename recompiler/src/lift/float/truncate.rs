@@ -7,8 +7,9 @@ use heaviside_isa::IntegerType;
 use super::range::Range;
 use crate::lift::Lifter;
 
-/// The greatest float that a signed word can hold.
-const GREATEST_SIGNED: f32 = (1u32 << 31) as f32 - 128.0;
+/// The least float that a signed word cannot hold, and the one before it.
+const END_OF_SIGNED: f32 = -(i32::MIN as f32);
+const GREATEST_SIGNED: f32 = END_OF_SIGNED.next_down();
 /// How many definitions deep a coordinate's conversions are looked for.
 const COORDINATE_DEPTH: u32 = 3;
 
@@ -129,7 +130,8 @@ impl Lifter<'_> {
             (Op::UMin, Some(i32::MAX)) => {
                 let (clamped, _) = self.b.as_binary(first, Op::FloatToUnsigned)?;
                 let (float, bound) = self.b.as_binary_with_constant(clamped, Op::FMin)?;
-                (bound == (-(i32::MIN as f32)).to_bits()).then_some(float)?
+                let is_positive = self.b.as_binary_with_constant(float, Op::FMax)?.1 == 0;
+                (is_positive && bound == END_OF_SIGNED.to_bits()).then_some(float)?
             }
             _ => return None,
         };
@@ -146,7 +148,7 @@ impl Lifter<'_> {
 
     fn positive_part(&mut self, conversion: Value) -> Option<Value> {
         let mut float = self.converted_float(conversion)?;
-        for (op, bound) in [(Op::FMax, 0.0), (Op::FMin, -(i32::MIN as f32))] {
+        for (op, bound) in [(Op::FMax, 0.0), (Op::FMin, END_OF_SIGNED)] {
             let bound = self.b.float(bound);
             float = self.b.float_op(op, FloatMode::empty(), [float, bound]);
         }

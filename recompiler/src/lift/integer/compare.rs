@@ -1,7 +1,7 @@
 //! Integer comparisons, minima and maxima.
 
 use heaviside_ir::{Builder, Value};
-use heaviside_isa::{Extension, IntegerComparison, op};
+use heaviside_isa::{ConditionCode, Extension, IntegerComparison, op};
 
 use crate::lift::Lifter;
 use crate::lift::flags::{Flag, Producer};
@@ -74,7 +74,7 @@ impl Lifter<'_> {
             False | True => upper,
             Equal | NotEqual => self.flag(Flag::Zero),
             Less | GreaterEqual => self.flag(Flag::Carry),
-            LessEqual | Greater => self.condition(heaviside_isa::ConditionCode::Higher),
+            LessEqual | Greater => self.condition(ConditionCode::Higher),
         };
         let (lower, are_equal) = (
             self.b.not_if(lower, matches!(comparison, NotEqual | Less | LessEqual)),

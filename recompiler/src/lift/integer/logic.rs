@@ -4,7 +4,7 @@ use heaviside_ir::{Builder, Value};
 use heaviside_isa::{LogicOperation, Predicate, Register, ResultTest, op};
 
 use crate::lift::Lifter;
-use crate::lift::flags::{Flag, Producer};
+use crate::lift::flags::Flag;
 
 /// The truth table of each of `LOP3`'s operands.
 const OPERAND_TABLES: [u8; 3] = [0xf0, 0xcc, 0xaa];
@@ -80,10 +80,7 @@ impl Lifter<'_> {
             };
             self.set_predicate(predicate, holds);
         }
-        if set_cc {
-            self.set_flags(result, Producer::Plain, extended);
-        }
-        self.set_register(dest, result);
+        self.set_word_of_integer(dest, result, set_cc, extended);
     }
 
     /// Splits the function on the operand that leaves the least to compute. Each level removes one of three.

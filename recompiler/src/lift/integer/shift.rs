@@ -1,10 +1,9 @@
 //! Shifts. The guest defines every count, and hosts only those below 32.
 
 use heaviside_ir::{Builder, Value};
-use heaviside_isa::{Extension, FunnelType, op};
+use heaviside_isa::{Extension, FunnelType, Register, op};
 
 use crate::lift::Lifter;
-use crate::lift::flags::Producer;
 
 const UNKNOWN_EXTENSION: &str =
     "what `.X` adds to a shift is not known; only its zero flag is extended";
@@ -48,20 +47,11 @@ impl Lifter<'_> {
         self.b.select(is_in_range, shifted, Builder::ZERO)
     }
 
-    fn set_shift_result(
-        &mut self,
-        dest: heaviside_isa::Register,
-        result: Value,
-        set_cc: bool,
-        extended: bool,
-    ) {
+    fn set_shift_result(&mut self, dest: Register, result: Value, set_cc: bool, extended: bool) {
         if extended {
             self.approximate(UNKNOWN_EXTENSION);
         }
-        if set_cc {
-            self.set_flags(result, Producer::Plain, extended);
-        }
-        self.set_register(dest, result);
+        self.set_word_of_integer(dest, result, set_cc, extended);
     }
 
     pub(in crate::lift) fn shf(&mut self, op: op::Shf) {
@@ -84,10 +74,7 @@ impl Lifter<'_> {
             let start = self.b.isub(top, count);
             self.funnel([Builder::ZERO, low, high], Builder::ZERO, start)
         };
-        if op.set_cc {
-            self.set_flags(result, Producer::Plain, op.extended);
-        }
-        self.set_register(op.dest, result);
+        self.set_word_of_integer(op.dest, result, op.set_cc, op.extended);
     }
 
     /// The 32 bits from bit `start`, at most 64, of three words followed by `fill`.

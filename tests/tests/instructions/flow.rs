@@ -1,3 +1,5 @@
+//! Branches, the control stack, jump tables and calls.
+
 use heaviside::{ErrorKind, Format, Profile, Stage};
 use heaviside_tests::{Dispatch, Draw, for_each_profile};
 

@@ -1,3 +1,5 @@
+//! Integer arithmetic, bit operations and condition codes.
+
 use heaviside_tests::Dispatch;
 
 use crate::{check, ir};

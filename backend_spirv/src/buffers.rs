@@ -8,6 +8,7 @@ use spirv::{Capability, Decoration, MemoryAccess, Op as Spv, Scope, StorageClass
 use crate::capabilities::Extension;
 use crate::emitter::Emitter;
 use crate::error::Refusal;
+use crate::module::Module;
 use crate::section::{ABSENT, Id};
 use crate::values::View;
 
@@ -94,11 +95,11 @@ impl Emitter<'_> {
         }
         if self.has_names() {
             let name = self.program.buffer_name(id);
-            self.module.name(variable, name.as_str());
+            self.module.name(variable, name.as_bytes());
             if self.profile.api == Api::OpenGl
                 && matches!(buffer.space, Space::Uniform | Space::Storage)
             {
-                self.module.name(ty, name.of_block().as_str());
+                self.module.name(ty, name.of_block().as_bytes());
             }
         }
         let view = BufferView { variable, pointer: self.module.pointer(class, element_id) };
@@ -109,10 +110,7 @@ impl Emitter<'_> {
     /// A block whose one member, at `offset`, is a packed array of `length` elements or of any number.
     fn block(&mut self, element: Type, length: Option<u32>, offset: u32, kind: Decoration) -> Id {
         let element_id = self.module.ty(element);
-        // OpenGL tells blocks apart by their types.
-        let own = if self.profile.api == Api::OpenGl { self.module.id() } else { ABSENT };
-        let key = [element_id, length.unwrap_or(0), offset, kind as u32, own];
-        self.module.once(Spv::TypeStruct, &key, |module| {
+        let declare = |module: &mut Module| {
             let array = match length.map(|length| module.uint(length)) {
                 Some(length) => module.new_type(Spv::TypeArray, [element_id, length]),
                 None => module.new_type(Spv::TypeRuntimeArray, [element_id]),
@@ -122,7 +120,13 @@ impl Emitter<'_> {
             module.decorate(block, kind, []);
             module.decorate_member(block, 0, Decoration::Offset, offset);
             block
-        })
+        };
+        // OpenGL tells blocks apart by their types.
+        if self.profile.api == Api::OpenGl {
+            return declare(self.module);
+        }
+        let key = [element_id, length.unwrap_or(0), offset, kind as u32];
+        self.module.once(Spv::TypeStruct, &key, declare)
     }
 
     fn require_storage_of(&mut self, element: Type) {

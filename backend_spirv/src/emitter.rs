@@ -127,9 +127,13 @@ impl<'a> Emitter<'a> {
         self.begin_body();
         let mut start = 0;
         if self.profile.workarounds.signedness_from_types {
-            for (value, inst) in function.iter().filter(|(_, inst)| needs_types(inst)) {
+            while let Some(skipped) =
+                function.insts[start..].iter().position(|inst| needs_types(inst.op))
+            {
+                let value = Value((start + skipped) as u32);
                 self.instructions(start..value.index())?;
-                self.write_typed(value, inst).map_err(|reason| self.unspellable(value, reason))?;
+                self.write_typed(value, &function[value])
+                    .map_err(|reason| self.unspellable(value, reason))?;
                 start = value.index() + 1;
             }
         }

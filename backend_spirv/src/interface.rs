@@ -113,7 +113,7 @@ impl Emitter<'_> {
             Direction::Input => {}
         }
         if self.has_names() {
-            self.module.name(id, variable.name().as_str());
+            self.module.name(id, variable.name().as_bytes());
         }
         id
     }

@@ -130,7 +130,7 @@ impl Module {
         self.decorations.write(Spv::MemberDecorate, [ty, member, decoration as u32, value]);
     }
 
-    pub fn name(&mut self, id: Id, name: &str) {
+    pub fn name(&mut self, id: Id, name: impl AsRef<[u8]>) {
         self.names.write_text(Spv::Name, &[id], name, &[]);
     }
 

@@ -1,17 +1,17 @@
 //! The hot loop, which writes the instructions that have a [recipe](crate::recipes).
 //!
-//! It stops at whatever needs more than writing words, such as a constant or a type to declare, or a
+//! It stops at whatever needs more than writing words, such as a type to declare or a
 //! cast. That keeps its state in registers.
 
 use std::ops::Range;
 
-use heaviside_ir::{FloatMode, Function, Inst, Type};
+use heaviside_ir::{FloatMode, Function, Inst, Type, Value};
 use spirv::{Decoration, GlslStd450Op as Glsl, Op as Spv};
 
 use crate::module::Module;
 use crate::recipes::{Form, RECIPES};
 use crate::section::{ABSENT, Id};
-use crate::values::{Rows, Values, View, views_of};
+use crate::values::{Rows, Values, View, views_of, word_constant};
 
 /// The most words that a recipe writes into the code.
 const ROOM: usize = 8;
@@ -27,8 +27,8 @@ pub(crate) fn write_run(
     let mut prepared = None;
     loop {
         let (ids, rows) = values.split();
-        range.start =
-            Run { module, ids, rows }.write_ready(&function.insts[..range.end], range.start)?;
+        range.start = Run { module, function, ids, rows }
+            .write_ready(&function.insts[..range.end], range.start)?;
         let inst = &function.insts[range.start];
         let is_for_caller = matches!(RECIPES[inst.op as usize].form, Form::None | Form::Uniform);
         if is_for_caller || prepared == Some(range.start) {
@@ -54,9 +54,10 @@ fn prepare(module: &mut Module, values: &mut Values, function: &Function, inst: 
     module.code.words.reserve(ROOM);
 }
 
-/// The little of an emission that recipes need. Each method gives `None` before it writes anything.
+/// The little of an emission that recipes need. Each method gives `None` before it writes any code.
 struct Run<'a> {
     module: &'a mut Module,
+    function: &'a Function,
     ids: &'a mut [[Id; 2]],
     rows: Rows<'a>,
 }
@@ -97,18 +98,33 @@ impl Run<'_> {
                 self.core(Spv::CompositeExtract, ty, [row, component])
             }
             Form::Select if ty.components() > 1 => return None,
-            Form::Select => self.core(Spv::Select, ty, self.operands::<3>(inst, View::of(ty))?),
-            Form::Core1 => self.core(recipe.core, ty, self.operands::<1>(inst, recipe.view)?),
-            Form::Core2 => self.core(recipe.core, ty, self.operands::<2>(inst, recipe.view)?),
-            Form::Core3 => self.core(recipe.core, ty, self.operands::<3>(inst, recipe.view)?),
+            Form::Select => {
+                let operands = self.operands::<3>(inst, View::of(ty))?;
+                self.core(Spv::Select, ty, operands)
+            }
+            Form::Core1 => {
+                let operands = self.operands::<1>(inst, recipe.view)?;
+                self.core(recipe.core, ty, operands)
+            }
+            Form::Core2 => {
+                let operands = self.operands::<2>(inst, recipe.view)?;
+                self.core(recipe.core, ty, operands)
+            }
+            Form::Core3 => {
+                let operands = self.operands::<3>(inst, recipe.view)?;
+                self.core(recipe.core, ty, operands)
+            }
             Form::Extended1 => {
-                self.extended(recipe.extended, ty, self.operands::<1>(inst, recipe.view)?)
+                let operands = self.operands::<1>(inst, recipe.view)?;
+                self.extended(recipe.extended, ty, operands)
             }
             Form::Extended2 => {
-                self.extended(recipe.extended, ty, self.operands::<2>(inst, recipe.view)?)
+                let operands = self.operands::<2>(inst, recipe.view)?;
+                self.extended(recipe.extended, ty, operands)
             }
             Form::Extended3 => {
-                self.extended(recipe.extended, ty, self.operands::<3>(inst, recipe.view)?)
+                let operands = self.operands::<3>(inst, recipe.view)?;
+                self.extended(recipe.extended, ty, operands)
             }
         };
         self.ids[position] = views_of(ty, id?);
@@ -116,10 +132,14 @@ impl Run<'_> {
     }
 
     #[inline(always)]
-    fn operands<const N: usize>(&self, inst: &Inst, view: View) -> Option<[Id; N]> {
+    fn operands<const N: usize>(&mut self, inst: &Inst, view: View) -> Option<[Id; N]> {
         let mut operands = [ABSENT; N];
         for (id, &operand) in operands.iter_mut().zip(&inst.args) {
-            *id = present(self.ids.get(operand as usize)?[view as usize])?;
+            let known = &mut self.ids.get_mut(operand as usize)?[view as usize];
+            if *known == ABSENT {
+                *known = word_constant(self.module, self.function, Value(operand), view)?;
+            }
+            *id = *known;
         }
         Some(operands)
     }

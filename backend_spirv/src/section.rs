@@ -66,10 +66,10 @@ impl Section {
     }
 
     /// Writes an instruction that has a literal string among its operands.
-    pub fn write_text(&mut self, op: Spv, before: &[u32], text: &str, after: &[u32]) {
+    pub fn write_text(&mut self, op: Spv, before: &[u32], text: impl AsRef<[u8]>, after: &[u32]) {
         self.write_with(op, |words| {
             words.extend_from_slice(before);
-            let (whole, rest) = text.as_bytes().as_chunks();
+            let (whole, rest) = text.as_ref().as_chunks();
             words.extend(whole.iter().copied().map(u32::from_le_bytes));
             words.push(rest.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte)));
             words.extend_from_slice(after);

@@ -32,7 +32,7 @@ impl Emitter<'_> {
             declared.variable = self.module.variable(StorageClass::UniformConstant, ty);
             self.bind(declared.variable, texture.slot);
             if self.has_names() {
-                self.module.name(declared.variable, program.texture_name(id).as_str());
+                self.module.name(declared.variable, program.texture_name(id).as_bytes());
             }
             self.declared.textures[index] = declared;
         }

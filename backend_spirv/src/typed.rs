@@ -12,9 +12,21 @@ use crate::recipes::{Spelling, spelling};
 use crate::section::{ABSENT, Id};
 
 /// Whether such a driver would misread the usual spelling.
-pub(crate) fn needs_types(inst: &Inst) -> bool {
-    let is_signed = inst.op == Op::FloatToSigned || inst.op.inline_reads()[0] == Read::Signed;
-    inst.op == Op::FCompare || (is_signed && inst.op != Op::SMulHigh)
+#[inline]
+pub(crate) fn needs_types(op: Op) -> bool {
+    static NEEDS: [bool; Op::ALL.len()] = {
+        let (mut needs, mut index) = ([false; _], 0);
+        while index < Op::ALL.len() {
+            needs[index] = match Op::ALL[index] {
+                Op::FCompare | Op::FloatToSigned => true,
+                Op::SMulHigh => false,
+                op => matches!(op.inline_reads()[0], Read::Signed),
+            };
+            index += 1;
+        }
+        needs
+    };
+    NEEDS[op as usize]
 }
 
 impl Emitter<'_> {

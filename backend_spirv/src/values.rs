@@ -173,8 +173,7 @@ impl Values {
         let inst = &function[value];
         let ty = view.apply(inst.ty);
         let id = match inst.op {
-            // The builder has numbered them.
-            Op::Const if ty == Type::F32 => module.new_float(inst.args[0]),
+            _ if let Some(id) = word_constant(module, function, value, view) => id,
             Op::Const => module.constant(ty, [inst.args[0], inst.args[1]]),
             Op::Undef => module.undefined(ty),
             Op::Vector if is_constant_vector(function, inst) => {
@@ -205,6 +204,23 @@ impl Values {
         let id = module.compute(Spv::Bitcast, type_id, [source]);
         self.remember(value.index(), View::of(ty), id)
     }
+}
+
+/// Declares a value in a view, if it is a word constant.
+#[cold]
+#[inline(never)]
+pub(crate) fn word_constant(
+    module: &mut Module,
+    function: &Function,
+    value: Value,
+    view: View,
+) -> Option<Id> {
+    let inst = &function[value];
+    (inst.op == Op::Const && inst.ty.is_words()).then(|| match view {
+        View::Integer => module.uint(inst.args[0]),
+        // The builder has numbered them.
+        View::Float => module.new_float(inst.args[0]),
+    })
 }
 
 /// Whether every component of an [`Op::Vector`] is a constant.

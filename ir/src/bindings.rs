@@ -274,12 +274,15 @@ fn namesakes(bound: &[Bound], position: usize) -> u16 {
         Image => &[ImageBuffer],
         _ => &[],
     };
-    let count = |kind: BindingKind| {
-        let key = (kind as u64) << 32 | u64::from(own.guest_slot());
-        let rest = &earlier[earlier.partition_point(|other| other.0 >> 16 < key)..];
-        rest.partition_point(|other| other.0 >> 16 == key)
+    let key = |kind: BindingKind| (kind as u64) << 32 | u64::from(own.guest_slot());
+    let count = |&kind: &BindingKind| {
+        let rest = &earlier[earlier.partition_point(|other| other.0 >> 16 < key(kind))..];
+        rest.partition_point(|other| other.0 >> 16 == key(kind))
     };
-    kinds_named_alike.iter().chain([&own.kind()]).map(|&kind| count(kind)).sum::<usize>() as u16
+    // Those of its own kind come just before it, and mostly there are none.
+    let follows_one = earlier.last().is_some_and(|last| last.0 >> 16 == key(own.kind()));
+    let of_own_kind = if follows_one { count(&own.kind()) } else { 0 };
+    (of_own_kind + kinds_named_alike.iter().map(count).sum::<usize>()) as u16
 }
 
 /// A stage's share of a fixed scheme.

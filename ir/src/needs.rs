@@ -41,7 +41,9 @@ impl Features {
         self.subgroup_size_control = program.modes.subgroup_size.is_some();
         self.geometry = program.stage == Stage::Geometry;
         self.tessellation = matches!(program.stage, Stage::TessControl | Stage::TessEval);
-        if ops.contains_any(&[Op::Atomic, Op::CompareSwap, Op::Gather, Op::EmitVertex]) {
+        let may_have_typed_atomics = ops.contains_any(&[Op::Atomic, Op::CompareSwap])
+            && (types.contains(Type::U64) || types.contains(Type::F32));
+        if may_have_typed_atomics || ops.contains_any(&[Op::Gather, Op::EmitVertex]) {
             program.main.insts.iter().for_each(|inst| self.note_instruction(program, inst));
         }
     }

@@ -44,10 +44,12 @@ impl Rewriter {
         self.carried.reverse();
         self.map.clear();
         self.map.resize(function.insts.len(), Image::default());
-        for (image, &inst) in self.map.iter_mut().zip(&function.insts) {
-            if inst.op != Op::Nop && inst.op.behaviour() == Behaviour::Constant {
-                image.value = builder.add(inst);
-            }
+        let is_constant = |inst: &Inst| matches!(inst.op, Op::Const | Op::Undef | Op::Parameter);
+        let mut next = 0;
+        while let Some(skipped) = function.insts[next..].iter().position(is_constant) {
+            next += skipped;
+            self.map[next].value = builder.add(function.insts[next]);
+            next += 1;
         }
     }
 
@@ -84,7 +86,7 @@ impl Rewriter {
             self.map[value.index()] = if old.op.behaviour() == Behaviour::Structure {
                 Image::copy(self.copy_structure(builder, function, old))
             } else {
-                let (inst, reads_replacement) = self.mapped(builder, function, *old);
+                let (inst, reads_replacement) = self.mapped(builder, function, old);
                 match replace(builder, inst)? {
                     Some(new) => Image::replacement(new),
                     None if reads_replacement => rebuild(builder, inst),
@@ -123,22 +125,24 @@ impl Rewriter {
 
     /// An old instruction with the new values of its operands, and whether a rule may now apply to it.
     #[inline(always)]
-    fn mapped(&self, builder: &mut Builder, function: &Function, mut inst: Inst) -> (Inst, bool) {
-        if inst.op.has_list() {
-            let list = builder.with_list(inst.op, inst.ty, self.mapped_list(function, &inst));
-            inst.args = [list.args[0], list.args[1], inst.args[2]];
+    fn mapped(&self, builder: &mut Builder, function: &Function, old: &Inst) -> (Inst, bool) {
+        if old.op.has_list() {
+            let inst = builder.with_list(old.op, old.ty, self.mapped_list(function, old));
+            return (inst.with_aux(old.aux).with_immediate(old.immediate()), false);
         }
         let mut reads_replacement = false;
-        for position in 0..inst.args.len() {
-            if position < inst.op.inline_operands() {
-                let image = self.map[inst.operand(position).index()];
-                inst.args[position] = image.value.0;
-                reads_replacement |= image.is_replaced;
+        let mut argument = |position: usize| {
+            if position >= old.op.inline_operands() {
+                return old.args[position];
             }
-        }
-        (inst, reads_replacement)
+            let image = self.map[old.operand(position).index()];
+            reads_replacement |= image.is_replaced;
+            image.value.0
+        };
+        (Inst { args: [argument(0), argument(1), argument(2)], ..*old }, reads_replacement)
     }
 
+    #[inline(never)]
     fn copy_structure(&mut self, builder: &mut Builder, function: &Function, inst: &Inst) -> Value {
         match inst.op {
             Op::If => return builder.begin_if(self.get(inst.operand(0))),
@@ -169,6 +173,7 @@ impl Rewriter {
 }
 
 /// Adds an instruction that may have become simpler.
+#[inline(never)]
 fn rebuild(builder: &mut Builder, inst: Inst) -> Image {
     // Like the lifter, do not look for equal float arithmetic.
     let is_arithmetic = matches!(inst.op, Op::FAdd | Op::FSub | Op::FMul | Op::Fma);

@@ -13,7 +13,12 @@ pub(super) enum Format {
 impl Format {
     /// The format in which an operation reads a value of the type, if that is a scalar.
     pub(super) fn of(ty: Type) -> Option<Self> {
-        [Self::Half, Self::Single, Self::Double].into_iter().find(|it| it.ty() == ty.as_float())
+        match ty {
+            Type::F16 => Some(Self::Half),
+            Type::F32 | Type::U32 => Some(Self::Single),
+            Type::F64 => Some(Self::Double),
+            _ => None,
+        }
     }
 
     pub(super) fn ty(self) -> Type {

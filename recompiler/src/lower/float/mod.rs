@@ -13,7 +13,9 @@ mod routine;
 mod software;
 mod wide;
 
-use heaviside_ir::{Builder, FloatMode, Inst, Op, Profile, Program, Rounding, Type, Usage, Value};
+use heaviside_ir::{
+    Builder, FloatMode, Inst, Op, Profile, Program, Read, Rounding, Type, Usage, Value,
+};
 
 use self::bits::Bits;
 pub(crate) use self::controls::choose_controls;
@@ -35,12 +37,14 @@ pub(crate) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bo
     if !compares_bits && !has_work(program, profile) {
         return Ok(false);
     }
-    let mut library = context.routines.take().unwrap_or_default();
+    let mut routines = context.routines.take().unwrap_or_default();
+    let library = &mut *routines;
     library.begin_program();
     let result = context.rewrite(program, |b, program, inst| {
-        Ok(Lowering { b, program, profile, compares_bits, library: &mut library }.lower(inst))
+        let lower = || Lowering { b, program, profile, compares_bits, library }.lower(inst);
+        Ok(involves_floats(&inst).then(lower).flatten())
     });
-    *context.routines = Some(library);
+    *context.routines = Some(routines);
     result
 }
 
@@ -63,6 +67,16 @@ fn has_work(Program { usage, main, .. }: &Program, profile: &Profile) -> bool {
         || workarounds.avoid_negation && ops.contains(Op::FNeg)
 }
 
+/// Whether an instruction computes with floats, or handles a type that only floats bring.
+#[inline(always)]
+fn involves_floats(inst: &Inst) -> bool {
+    match inst.op {
+        Op::Select => !inst.ty.is_words() && inst.ty != Type::Bool,
+        Op::Unpack64 | Op::UnsignedToFloat | Op::SignedToFloat => true,
+        op => op.inline_reads()[0] == Read::Float,
+    }
+}
+
 /// What the replacement of one instruction works with.
 struct Lowering<'a> {
     b: &'a mut Builder,
@@ -75,11 +89,11 @@ struct Lowering<'a> {
 
 impl Lowering<'_> {
     /// The value of an instruction that the host cannot run as it is.
-    #[inline]
+    #[inline(never)]
     fn lower(&mut self, inst: Inst) -> Option<Value> {
         use Op::*;
         match inst.op {
-            Select if inst.ty != Type::U32 => self.select(inst),
+            Select => self.select(inst),
             Unpack64 if self.lacks(self.b.ty(inst.operand(0))) => {
                 let words = self.b.unpack64(inst.operand(0));
                 Some(self.b.vector(&words))

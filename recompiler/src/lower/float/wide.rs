@@ -28,11 +28,12 @@ impl DerefMut for Wide {
 }
 
 impl Wide {
-    #[inline]
+    #[inline(always)]
     pub(super) fn from_fn(len: usize, word: impl FnMut(usize) -> Value) -> Self {
         Self { words: first_words(len, word), len }
     }
 
+    #[inline(always)]
     pub(super) fn new(words: &[Value]) -> Self {
         Self::from_fn(words.len(), |at| words[at])
     }
@@ -46,14 +47,17 @@ impl Wide {
     }
 
     /// A word; those beyond either end are zero.
+    #[inline(always)]
     pub(super) fn word(&self, at: usize) -> Value {
         self.get(at).copied().unwrap_or(Builder::ZERO)
     }
 
+    #[inline(always)]
     pub(super) fn top(&self) -> Value {
         self[self.len - 1]
     }
 
+    #[inline(always)]
     pub(super) fn with_top(mut self, word: Value) -> Self {
         self.words[self.len - 1] = word;
         self
@@ -195,11 +199,13 @@ impl Wide {
     }
 
     /// The top `len` words, with the lowest bit telling of the others, or with zeros below.
+    #[inline(always)]
     pub(super) fn top_words(self, b: &mut Builder, len: usize) -> Self {
         let lost = any(b, &self[..self.len.saturating_sub(len)]);
         Self::from_fn(len, |at| self.word((at + self.len).wrapping_sub(len))).sticky(b, lost)
     }
 
+    #[inline(always)]
     fn sticky(mut self, b: &mut Builder, lost: Value) -> Self {
         if lost != Builder::ZERO {
             let bit = b.umin_imm(lost, 1);

@@ -113,7 +113,7 @@ impl Access {
 }
 
 /// The words that `word` gives for the positions below `count`.
-#[inline]
+#[inline(always)]
 pub(crate) fn first_words(count: usize, mut word: impl FnMut(usize) -> Value) -> Words {
     let mut words = NO_WORDS;
     for (position, slot) in words.iter_mut().enumerate().take(count) {

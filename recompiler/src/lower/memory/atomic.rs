@@ -9,6 +9,7 @@ use super::{Access, Action, Location, Memory, Words, declare_buffer, first_words
 
 impl Memory<'_> {
     /// Makes an atomic access, and gives the old value.
+    #[inline(never)]
     pub(super) fn update(&mut self, at: Location, access: Access, data: Words) -> Words {
         if access.bytes == 8 {
             let [low, high] = self.update_wide(at, access.action, data);

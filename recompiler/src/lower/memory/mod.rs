@@ -82,6 +82,7 @@ impl Location {
 
     /// The index of the element that holds the place. Where the guest's offset is a number of whole
     /// elements, the remainder is divided apart from it, once for the whole buffer.
+    #[inline(never)]
     fn index(self, b: &mut Builder, element_bytes: u32) -> Value {
         if self.remainder == Value::NONE || !self.offset.is_multiple_of(b, element_bytes) {
             return self.bound_offset(b).index(b, element_bytes);
@@ -138,6 +139,7 @@ fn find_buffer(program: &Program, space: Space, source: Source) -> Option<Buffer
 }
 
 /// The buffer of a space and a source, which is declared if it is new.
+#[inline(always)]
 fn declare_buffer(program: &mut Program, space: Space, source: Source, bytes: u32) -> BufferId {
     find_buffer(program, space, source)
         .unwrap_or_else(|| program.add_buffer(Buffer::new(space, source, bytes)))

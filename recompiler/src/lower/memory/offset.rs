@@ -43,7 +43,10 @@ impl Offset {
 
     /// Whether [`Offset::within`] is a constant for elements of this size.
     pub(crate) fn has_fixed_place_within(self, b: &Builder, element_bytes: u32) -> bool {
-        self.base == Builder::ZERO || b.low_zero_bits(self.base) >= element_bytes.ilog2()
+        self.base == Builder::ZERO
+            || as_multiple(b, self.base)
+                .is_some_and(|(_, factor)| factor.is_multiple_of(element_bytes))
+            || b.low_zero_bits(self.base) >= element_bytes.ilog2()
     }
 
     /// Whether the offset plainly is a number of whole elements.
@@ -111,6 +114,7 @@ impl Offset {
 }
 
 /// The operand and the factor, which is not zero, of a product with a constant.
+#[inline]
 fn as_multiple(b: &Builder, value: Value) -> Option<(Value, u32)> {
     match b.as_binary_with_constant(value, Op::Shl) {
         Some((operand, count)) => Some((operand, 1u32.checked_shl(count)?)),

@@ -28,7 +28,7 @@ pub(super) enum Flow {
     Spill,
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn flow(program: &Program, function: &Function, value: Value) -> Flow {
     let inst = &function[value];
     let is_constant = |position| function[inst.operand(position)].op == Op::Const;

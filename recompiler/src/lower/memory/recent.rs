@@ -15,14 +15,14 @@ impl<Key, Result> Default for Last<Key, Result> {
 }
 
 impl<Key: Copy + PartialEq, Result: Copy> Last<Key, Result> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(&self, b: &Builder, key: Key) -> Option<Result> {
         let (known, result, scope) = self.0.as_ref()?;
         (*known == key && b.is_inside(*scope)).then_some(*result)
     }
 
     /// Notes a result, and gives it back.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn set(&mut self, b: &Builder, key: Key, result: Result) -> Result {
         self.0 = Some((key, result, b.scope()));
         result

@@ -7,15 +7,21 @@ use super::{Access, Action, Caching, Location, Memory, NO_WORDS, Words, first_wo
 
 impl Memory<'_> {
     /// Makes an access, and gives the words that it read.
+    #[inline(never)]
     pub(crate) fn access(&mut self, at: Location, access: Access, data: Words) -> Words {
         let buffer = &mut self.program[at.buffer];
         if matches!(buffer.space, Space::Storage | Space::Device) {
             buffer.coherent |= access.caching != Caching::Any;
             buffer.volatile |= access.caching == Caching::Volatile;
         }
-        if buffer.space != Space::Storage || !self.profile.workarounds.check_storage_bounds {
-            return self.access_unchecked(at, access, data);
+        if buffer.space == Space::Storage && self.profile.workarounds.check_storage_bounds {
+            return self.access_checked(at, access, data);
         }
+        self.access_unchecked(at, access, data)
+    }
+
+    #[cold]
+    fn access_checked(&mut self, at: Location, access: Access, data: Words) -> Words {
         let first = self.word_index(at, access.words());
         let last = self.b.iadd_imm(first, access.words() as u32 - 1);
         let length = self.storage_words(at.buffer);
@@ -23,6 +29,7 @@ impl Memory<'_> {
         self.or_zeros(is_inside, |memory| memory.access_unchecked(at, access, data))
     }
 
+    #[inline(always)]
     fn access_unchecked(&mut self, at: Location, access: Access, data: Words) -> Words {
         match access.action {
             Action::Load | Action::LoadSigned if access.bytes < 4 => {
@@ -42,6 +49,7 @@ impl Memory<'_> {
     }
 
     /// Whether the memory can be seen as other elements than integer words.
+    #[inline(never)]
     pub(super) fn has_typed_views(&mut self, at: Location) -> bool {
         match self.program[at.buffer].space {
             Space::Storage => {
@@ -70,6 +78,7 @@ impl Memory<'_> {
     }
 
     /// The index operand for an element of a typed view.
+    #[inline(always)]
     pub(super) fn element_index(&mut self, at: Location, bytes: u32) -> Value {
         if at.high == Value::NONE {
             return self.array_index(at, bytes);
@@ -80,6 +89,7 @@ impl Memory<'_> {
     }
 
     /// The index of the element that holds a place.
+    #[inline(always)]
     fn array_index(&mut self, at: Location, bytes: u32) -> Value {
         let (offset, elements) = at.offset.split(bytes);
         let (b, key) = (&mut *self.b, (offset, at.remainder, bytes));
@@ -91,6 +101,7 @@ impl Memory<'_> {
     }
 
     /// The index operand for the first of `count` words. All of them lie inside a shared or private array.
+    #[inline(always)]
     pub(super) fn word_index(&mut self, at: Location, count: usize) -> Value {
         let (buffer, count) = (self.program[at.buffer], count as u32);
         let words = buffer.bytes / 4;
@@ -120,6 +131,7 @@ impl Memory<'_> {
         self.b.push(Inst::new(Op::Store, ty, [index, value]).with_aux(at.buffer.0));
     }
 
+    #[inline(always)]
     pub(super) fn load_words(&mut self, at: Location, count: usize) -> Words {
         if count > 1 && self.has_typed_views(at) {
             let index = self.element_index(at, 4 * count as u32);
@@ -133,6 +145,7 @@ impl Memory<'_> {
         })
     }
 
+    #[inline(always)]
     pub(super) fn store_words(&mut self, at: Location, words: &[Value]) {
         if words.len() > 1 && self.has_typed_views(at) {
             let index = self.element_index(at, 4 * words.len() as u32);
@@ -146,10 +159,12 @@ impl Memory<'_> {
         }
     }
 
+    #[inline(always)]
     fn nth(&mut self, first: Value, position: u32) -> Value {
         if position == 0 { first } else { self.b.iadd_imm(first, position) }
     }
 
+    #[inline(never)]
     fn load_narrow(&mut self, at: Location, access: Access) -> Value {
         let signed = access.action == Action::LoadSigned;
         let Some(ty) = self.narrow_view(at, access.bytes) else {
@@ -163,6 +178,7 @@ impl Memory<'_> {
         if signed { self.b.field(word, 0, 8 * access.bytes, true) } else { word }
     }
 
+    #[inline(never)]
     fn store_narrow(&mut self, at: Location, bytes: u32, value: Value) {
         if let Some(ty) = self.narrow_view(at, bytes) {
             let index = self.element_index(at, bytes);

@@ -111,14 +111,17 @@ impl Lockstep<'_> {
                 return self.b.and(active, is_taken);
             }
             Work::Edge { marker, operand } => self.edge(marker, operand, active),
-            Work::Join(marker) => {
+            Work::Join { marker, is_whole } => {
                 for (phi, _) in self.function.phis(marker) {
                     self.rewriter.set(phi, self.state.arrived[phi.index()]);
                 }
-                return self.lanes_at(marker);
+                return if is_whole { active } else { self.lanes_at(marker) };
             }
             Work::Loop(marker) => return self.begin_loop(marker, active),
-            Work::EndLoop(marker) => return self.end_loop(marker, uniformity),
+            Work::EndLoop { marker, is_whole } => {
+                let left = self.end_loop(marker, uniformity);
+                return if is_whole { active } else { left };
+            }
         }
         active
     }

@@ -27,10 +27,16 @@ pub(super) enum Work {
         marker: Value,
         operand: u32,
     },
-    /// The end of a branch or a switch.
-    Join(Value),
+    /// The end of a branch or a switch. It is whole if every lane that entered arrives.
+    Join {
+        marker: Value,
+        is_whole: bool,
+    },
     Loop(Value),
-    EndLoop(Value),
+    EndLoop {
+        marker: Value,
+        is_whole: bool,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -50,6 +56,8 @@ struct Open {
     entry: Cursor,
     edges: u32,
     back_edges: u32,
+    /// [`Schedule::departures`] when it was opened.
+    departures: u32,
     /// The latest phase in which an arm ends.
     last_phase: u32,
     /// The position in the stack of the innermost loop.
@@ -77,6 +85,8 @@ pub(super) struct Schedule {
     open: Vec<Open>,
     /// `None` after a terminator.
     cursor: Option<Cursor>,
+    /// The shared returns so far, and the shared jumps of the open loops.
+    departures: u32,
     /// No work may move before a loop's marker, which starts this phase.
     floor: u32,
     latest_phase: u32,
@@ -160,6 +170,7 @@ impl Schedule {
         self.items.clear();
         self.items.push(Item { work: Work::Start, id: 0, after: 0, phase: 0 });
         (self.cursor, self.unmatched_barrier) = (Some(Cursor::default()), None);
+        self.departures = 0;
         (self.floor, self.latest_phase, self.latest_barrier_phase) = (0, 0, 0);
         let (mut run_start, mut unshared_end) = (1, Value::NONE);
         for position in 0..self.landmarks.len() {
@@ -219,11 +230,16 @@ impl Schedule {
                 };
                 let operand = std::mem::replace(count, *count + 1);
                 self.add(Work::Edge { marker, operand });
-                self.cursor = None;
+                self.depart();
             }
-            Op::Return => self.cursor = None,
+            Op::Return => self.depart(),
             _ => self.add(Work::Exchange(value)),
         }
+    }
+
+    fn depart(&mut self) {
+        self.cursor = None;
+        self.departures += 1;
     }
 
     fn barrier(&mut self, value: Value) {
@@ -255,6 +271,7 @@ impl Schedule {
             entry,
             edges: 0,
             back_edges: 1,
+            departures: self.departures,
             last_phase: 0,
             innermost_loop,
         });
@@ -277,13 +294,16 @@ impl Schedule {
     }
 
     fn close(&mut self, op: Op, marker: Value) {
-        let Some(Open { entry, edges, last_phase, .. }) = self.open.pop() else { return };
+        let Some(open) = self.open.pop() else { return };
+        let Open { entry, edges, last_phase, .. } = open;
         self.cursor = Some(Cursor { phase: last_phase, ..entry });
         if op == Op::EndLoop {
+            // The first edge of its header is no jump.
+            self.departures -= edges + open.back_edges - 1;
             self.start_phase();
-            self.add(Work::EndLoop(marker));
+            self.add(Work::EndLoop { marker, is_whole: self.departures == open.departures });
         } else if edges > 0 {
-            self.add(Work::Join(marker));
+            self.add(Work::Join { marker, is_whole: self.departures == open.departures });
         }
         self.cursor = self.cursor.filter(|_| edges > 0);
     }

@@ -3,7 +3,7 @@
 use std::mem::replace;
 
 use heaviside_ir::{
-    Behaviour, BufferId, BuiltIn, Inst, Op, Place, Program, Semantic, Space, Value,
+    Behaviour, BufferId, BuiltIn, Function, Inst, Op, Place, Program, Semantic, Space, Value,
 };
 
 /// Each round carries divergence along one more back edge. After these, everything is taken to diverge.
@@ -70,11 +70,9 @@ impl Uniformity {
                 continue;
             }
             let diverges = self.diverges[value.index()]
-                || function.operands(inst).any(|operand| self.diverges[operand.index()])
-                || is_divergent_source(program, inst, writes_memory)
-                || (inst.op == Op::Phi && self.diverges[inst.immediate() as usize]);
-            has_grown |= replace(&mut self.diverges[value.index()], diverges) != diverges
-                && here.innermost_loop != Value::NONE;
+                || self.has_divergent_operand(function, inst)
+                || is_divergent_source(program, inst, writes_memory);
+            self.diverges[value.index()] = diverges;
             match inst.op {
                 Op::If | Op::Switch | Op::Loop => {
                     self.open.push(here);
@@ -86,8 +84,12 @@ impl Uniformity {
                         self.is_apart[value.index()] = here.parted || some_have_left;
                     }
                 }
-                Op::EndIf | Op::EndSwitch | Op::EndLoop => {
-                    here = self.open.pop().unwrap_or(Open::TOP)
+                Op::EndIf | Op::EndSwitch => here = self.open.pop().unwrap_or(Open::TOP),
+                Op::EndLoop => {
+                    has_grown |= function.phis(here.innermost_loop).any(|(phi, inst)| {
+                        !self.diverges[phi.index()] && self.has_divergent_operand(function, inst)
+                    });
+                    here = self.open.pop().unwrap_or(Open::TOP);
                 }
                 Op::Break | Op::Continue if here.parted_in_loop => {
                     has_grown |= !replace(&mut self.diverges[here.innermost_loop.index()], true);
@@ -103,6 +105,17 @@ impl Uniformity {
             }
         }
         has_grown
+    }
+
+    /// A phi also depends on the way that lanes took through its construct.
+    #[inline(always)]
+    fn has_divergent_operand(&self, function: &Function, inst: &Inst) -> bool {
+        let diverges = |value: u32| self.diverges[value as usize];
+        if !inst.op.has_list() {
+            return inst.args[..inst.op.inline_operands()].iter().any(|&operand| diverges(operand));
+        }
+        function.list(inst).iter().any(|operand| diverges(operand.0))
+            || inst.op == Op::Phi && diverges(inst.immediate())
     }
 }
 

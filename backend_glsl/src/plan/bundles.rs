@@ -9,7 +9,7 @@ use heaviside_ir::{Behaviour, Function, Inst, Op, Place, Type, Value};
 use super::{Plan, Role};
 
 /// How many instructions after a first lane are searched for the others.
-const REACH: usize = 64;
+const REACH: u32 = 64;
 
 /// Float operations of one kind that do not depend on each other.
 #[derive(Clone, Copy, Debug)]
@@ -21,8 +21,8 @@ pub struct Bundle {
 }
 
 impl Bundle {
-    fn of(first: Value, operands: [Value; 3]) -> Self {
-        Self { lanes: [first; 4], operands: operands.map(|operand| [operand; 4]), width: 1 }
+    fn of(first: Value, [a, b, c]: [Value; 3]) -> Self {
+        Self { lanes: [first; 4], operands: [[a; 4], [b; 4], [c; 4]], width: 1 }
     }
 
     /// The operations, in order.
@@ -43,7 +43,7 @@ impl Bundle {
         let width = usize::from(self.width);
         let repeats = |(position, &own): (usize, &Value)| {
             let equal = self.operands(position).iter().filter(|&&other| other == own);
-            function[own].op != Op::Const && (1..width).contains(&equal.count())
+            width > 1 && function[own].op != Op::Const && (1..width).contains(&equal.count())
         };
         if width < self.lanes.len() && !operands.iter().enumerate().any(repeats) {
             self.lanes[width] = lane;
@@ -54,106 +54,144 @@ impl Bundle {
 }
 
 /// What an operand is a component of. Operands with equal origins are a swizzle or a literal together.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Origin {
-    Literal,
-    Row {
-        buffer: u16,
-        row: u32,
-    },
-    Input(u16),
-    /// The value that holds it, or the first lane of its bundle. It is ready after that.
-    Value(Value),
+///
+/// It is the position of the value that holds it, or is negative for what needs no computing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Origin(i64);
+
+impl Origin {
+    const LITERAL: Self = Self(-1);
+
+    fn value(value: Value) -> Self {
+        Self(value.0.into())
+    }
+
+    fn input(variable: u16) -> Self {
+        Self(-2 - i64::from(variable))
+    }
+
+    fn row(buffer: u16, row: u32) -> Self {
+        Self(-((1 + i64::from(buffer)) << 32 | i64::from(row)))
+    }
+}
+
+/// What the search knows of an instruction.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Candidate {
+    /// For a lane, the first of its bundle.
+    origin: Origin,
+    /// The next operation of its kind that may be a lane, before any marker.
+    next: Value,
 }
 
 impl Plan {
     #[inline(never)]
     pub(super) fn find_bundles(&mut self, function: &Function) {
-        for (value, inst) in function.iter() {
-            if self.may_be_lane(value, inst)
-                && let Some(bundle) = self.widest_bundle(function, value)
+        self.find_candidates(function);
+        for first in (0..self.candidates.len() as u32).map(Value) {
+            if self.candidates[first.index()].next != Value::NONE
+                && !self[first].is_lane()
+                && let Some(bundle) = self.widest_bundle(function, first)
             {
                 let slot = self.bundles.len() as u32;
                 for &lane in bundle.lanes() {
-                    let role = if lane == value { Role::FirstLane } else { Role::Lane };
+                    let role = if lane == first { Role::FirstLane } else { Role::Lane };
                     (self[lane].role, self[lane].slot) = (role, slot);
+                    self.candidates[lane.index()].origin = Origin::value(first);
                 }
                 self.bundles.push(bundle);
             }
         }
     }
 
-    #[inline]
-    fn may_be_lane(&self, value: Value, inst: &Inst) -> bool {
-        (Op::FAdd as u8..=Op::Cos as u8).contains(&(inst.op as u8))
-            && inst.op != Op::FNeg
-            && inst.ty == Type::F32
-            && !self[value].is_tracked
-            && !self[value].is_lane()
+    fn find_candidates(&mut self, function: &Function) {
+        self.candidates.clear();
+        let mut latest = [Value::NONE; Op::Cos as usize - Op::FAdd as usize + 1];
+        let mut marker = Value::NONE;
+        for (value, inst) in function.iter() {
+            let origin = match inst.op {
+                Op::Const => Origin::LITERAL,
+                Op::Uniform => Origin::row(inst.aux, inst.args[0] / 16),
+                Op::LoadInput if inst.args == [0; 3] => {
+                    Origin::input(Place::from_aux(inst.aux).variable.0)
+                }
+                Op::FNeg | Op::Extract if self.is_repeated_modifier(&function.insts, inst) => {
+                    self.candidates[inst.operand(0).index()].origin
+                }
+                _ => Origin::value(value),
+            };
+            self.candidates.push(Candidate { origin, next: Value::NONE });
+            match latest.get_mut((inst.op as usize).wrapping_sub(Op::FAdd as usize)) {
+                Some(_)
+                    if inst.op == Op::FNeg || inst.ty != Type::F32 || self[value].is_tracked => {}
+                Some(latest) => {
+                    let previous = std::mem::replace(latest, value);
+                    if previous > marker {
+                        self.candidates[previous.index()].next = value;
+                    }
+                }
+                None if matches!(
+                    inst.op.behaviour(),
+                    Behaviour::Structure | Behaviour::Terminator
+                ) =>
+                {
+                    marker = value
+                }
+                None => {}
+            }
+        }
     }
 
     /// The best bundle that starts with `first`, if any saves work.
     fn widest_bundle(&self, function: &Function, first: Value) -> Option<Bundle> {
-        // Unused arguments are zero, which has an origin too.
-        let (op, operands) = (function[first].op, function[first].args.map(Value));
-        let own = operands.map(|operand| self.origin(function, operand));
+        let commutes = matches!(function[first].op, Op::FAdd | Op::FMul | Op::Fma);
+        let (operands, own) = self.operands_of(&function[first]);
         // One whose operands are all swizzles, and one for each operand that a constructor may gather.
         let mut plain = Bundle::of(first, operands);
         let mut gathering = [plain; 3];
-        let is_straight = |inst: &&Inst| {
-            !matches!(inst.op.behaviour(), Behaviour::Structure | Behaviour::Terminator)
-        };
-        let following = function.insts[first.index() + 1..].iter().take(REACH);
-        for (inst, lane) in following.take_while(is_straight).zip((first.0 + 1..).map(Value)) {
-            if inst.op != op || !self.may_be_lane(lane, inst) {
-                continue;
-            }
-            let mut operands = inst.args.map(Value);
-            let mut theirs = operands.map(|operand| self.origin(function, operand));
-            if theirs.iter().any(|origin| matches!(origin, &Origin::Value(at) if at >= first)) {
+        let next = |lane: &Value| self.candidates[lane.index()].next.present();
+        let following = std::iter::successors(next(&first), next);
+        for lane in following.take_while(|lane| lane.0 - first.0 <= REACH) {
+            let (mut operands, mut theirs) = self.operands_of(&function[lane]);
+            if theirs[0].max(theirs[1]).max(theirs[2]) >= Origin::value(first)
+                || self[lane].is_lane()
+            {
                 continue;
             }
             let matches = |a, b| u8::from(own[0] == theirs[a]) + u8::from(own[1] == theirs[b]);
-            if matches!(op, Op::FAdd | Op::FMul | Op::Fma) && matches(1, 0) > matches(0, 1) {
+            if commutes && matches(1, 0) > matches(0, 1) {
                 operands.swap(0, 1);
                 theirs.swap(0, 1);
             }
-            if theirs == own {
-                plain.offer(function, lane, operands);
-            }
-            for (gathered, bundle) in gathering.iter_mut().enumerate() {
-                if (0..3).all(|position| position == gathered || theirs[position] == own[position])
-                {
-                    bundle.offer(function, lane, operands);
+            match [own[0] == theirs[0], own[1] == theirs[1], own[2] == theirs[2]] {
+                [true, true, true] => {
+                    plain.offer(function, lane, operands);
+                    // With three lanes, no other bundle can be wider by two.
+                    if plain.width < 3 {
+                        gathering.iter_mut().for_each(|it| it.offer(function, lane, operands));
+                    }
                 }
+                [false, true, true] => gathering[0].offer(function, lane, operands),
+                [true, false, true] => gathering[1].offer(function, lane, operands),
+                [true, true, false] => gathering[2].offer(function, lane, operands),
+                _ => {}
             }
         }
         // Gathering costs about as much as one operation.
-        let gathering = gathering.into_iter().max_by_key(|bundle| bundle.width);
+        let gathering = gathering.iter().max_by_key(|bundle| bundle.width);
         let gathering = gathering.filter(|bundle| bundle.width > plain.width + 1);
-        gathering.or((plain.width > 1).then_some(plain))
+        gathering.or((plain.width > 1).then_some(&plain)).copied()
     }
 
-    #[inline]
-    fn origin(&self, function: &Function, mut value: Value) -> Origin {
-        if function[value].op == Op::FNeg
-            && self.is_repeated_modifier(&function.insts, &function[value])
-        {
-            value = function[value].operand(0);
-        }
-        let inst = &function[value];
-        match inst.op {
-            Op::Const => Origin::Literal,
-            Op::Uniform => Origin::Row { buffer: inst.aux, row: inst.args[0] / 16 },
-            Op::LoadInput if inst.args == [0; 3] => {
-                Origin::Input(Place::from_aux(inst.aux).variable.0)
-            }
-            Op::Extract if self.is_repeated_modifier(&function.insts, inst) => {
-                Origin::Value(inst.operand(0))
-            }
-            _ if self[value].is_lane() => Origin::Value(self.bundle(value).lanes[0]),
-            _ => Origin::Value(value),
-        }
+    /// The operands, and their origins. Unused arguments are zero, which has an origin too.
+    #[inline(always)]
+    fn operands_of(&self, inst: &Inst) -> ([Value; 3], [Origin; 3]) {
+        let origin = |position| {
+            // What a negation was given may since have become a lane.
+            let origin = self.candidates[inst.operand(position).index()].origin;
+            usize::try_from(origin.0).map_or(origin, |holder| self.candidates[holder].origin)
+        };
+        ([inst.operand(0), inst.operand(1), inst.operand(2)], [origin(0), origin(1), origin(2)])
     }
 
     /// The bundle of which a value is a lane.

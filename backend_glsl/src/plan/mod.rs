@@ -12,7 +12,7 @@ use std::ops::{Index, IndexMut};
 
 use heaviside_ir::{Function, Op, Profile, Program, Value};
 
-use self::bundles::Bundle;
+use self::bundles::{Bundle, Candidate};
 use self::demands::Demand;
 use self::edges::Join;
 use self::liveness::Liveness;
@@ -154,6 +154,7 @@ pub struct Plan {
     /// The values with which the forward sweep has anything to do, last first.
     pending: Vec<Value>,
     bundles: Vec<Bundle>,
+    candidates: Vec<Candidate>,
     marks: Vec<Mark>,
     phis: Vec<Value>,
     joins: Vec<Join>,

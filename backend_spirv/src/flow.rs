@@ -96,7 +96,7 @@ impl Emitter<'_> {
     fn begin_marked_block(&mut self, label: Id, marker: Value) {
         self.begin_block(label);
         if self.profile.debug_names {
-            self.module.name(label, &self.function.block_name(marker));
+            self.module.name(label, self.function.block_name(marker));
         }
     }
 

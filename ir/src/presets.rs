@@ -59,7 +59,6 @@ impl Profile {
                 preserve_float64_denormals: false,
                 float_atomics: false,
                 maximal_reconvergence: false,
-                saturating_conversions: false,
                 ..Features::ALL
             },
             limits: Limits {

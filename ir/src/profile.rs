@@ -100,9 +100,6 @@ flags! {
         float_atomics,
         /// A fused multiply-add really rounds once.
         fused_multiply_add,
-        /// Converting a float to a word saturates, and NaN gives zero, even where the driver folds a
-        /// constant. No API promises it, and no built-in profile has it.
-        saturating_conversions,
         /// Float control: denormal floats can be flushed.
         flush_float32_denormals,
         /// Float control: denormal floats can be kept.

@@ -139,14 +139,6 @@ fn a_coordinate_needs_no_test_for_overflow() {
 }
 
 #[test]
-fn a_host_that_saturates_needs_no_guards() {
-    let mut profile = Profile::vulkan();
-    profile.features.saturating_conversions = true;
-    let text = ir(&Dispatch::lanes("F2I.S32.F32.TRUNC R0, R0;", &[[0]], 1), &profile);
-    assert!(text.contains("FloatToSigned") && !text.contains("FMax"), "{text}");
-}
-
-#[test]
 fn only_an_exact_product_is_fused() {
     // The comparison makes NaN's bits irrelevant.
     let ending = "FSET.NAN.AND R1, R0, R0, PT; LOP.OR R0, R0, R1;";

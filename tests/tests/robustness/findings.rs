@@ -2,7 +2,7 @@
 
 use heaviside::{
     BindingScheme, Code, ConstantAddress, DescriptorTable, ErrorKind, Features, FeedbackBuffer,
-    Language, Preset, Profile, Stage,
+    Language, Profile, Stage,
 };
 use heaviside_tests::{Dispatch, Draw, Scene, Work, for_each_profile, validate};
 use rspirv::spirv::Op;
@@ -100,7 +100,6 @@ fn every_branch_has_two_arms_and_a_merge_block_on_opengl() {
 #[test]
 fn no_profile_leaves_a_constant_out_of_range_for_the_driver_to_convert() {
     let dispatch = Dispatch::lanes("F2I.FTZ.U32.F16.CEIL R0, 5700.NEG.ABS;", &[[1]], 1);
-    assert!(Preset::ALL.iter().all(|it| !(it.profile)().features.saturating_conversions));
     for_each_profile(|profile| assert_eq!(dispatch.run(profile), [0]));
 }
 

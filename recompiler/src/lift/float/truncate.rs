@@ -23,11 +23,6 @@ impl Lifter<'_> {
         if !self.b.optimizes() || !self.b.ty(value).is_words() || to.bits() == 64 {
             return self.guarded_integer(value, Range::ANY, to);
         }
-        // A driver's constant folding need not saturate as its hardware does.
-        let is_constant = self.b.as_constant(value).is_some();
-        if to.bits() == 32 && self.profile.features.saturating_conversions && !is_constant {
-            return [self.truncated(value, to), Builder::ZERO];
-        }
         let words = self.guarded_integer(value, self.float_range(value), to);
         let known = &mut self.scratch.signed_conversions;
         if to == IntegerType::S32

@@ -69,23 +69,25 @@ impl Lifter<'_> {
 
     pub(in crate::lift) fn prmt(&mut self, op: op::Prmt) {
         let (words, control) = ([self.register(op.a), self.source(op.c)], self.source(op.b));
-        let selector = match selectors(op.mode) {
-            None => control,
-            Some(selectors) => {
+        let result = match (selectors(op.mode), self.b.as_constant(control)) {
+            (None, _) => self.permute_bytes(words, control),
+            (Some(selectors), Some(control)) => {
+                self.permute_fixed_bytes(words, selectors[control as usize % 4])
+            }
+            (Some(selectors), None) => {
                 let [first, second, third, fourth] =
-                    selectors.map(|selector| self.b.constant(selector));
+                    selectors.map(|selector| self.permute_fixed_bytes(words, selector));
                 let (is_odd, is_upper) = (self.b.has_bits(control, 1), self.b.has_bits(control, 2));
                 let (lower, upper) =
                     (self.b.select(is_odd, second, first), self.b.select(is_odd, fourth, third));
                 self.b.select(is_upper, upper, lower)
             }
         };
-        let result = self.permute_bytes(words, selector);
         self.set_register(op.dest, result);
     }
 
     /// Each nibble of the selector picks one of the eight bytes, or with its top bit that byte's sign.
-    pub(in crate::lift) fn permute_bytes(&mut self, words: [Value; 2], selector: Value) -> Value {
+    fn permute_bytes(&mut self, words: [Value; 2], selector: Value) -> Value {
         if let Some(selector) = self.b.as_constant(selector) {
             return self.permute_fixed_bytes(words, selector);
         }
@@ -99,8 +101,11 @@ impl Lifter<'_> {
             let (offset, width) = (self.b.shl_imm(index, 3), self.b.constant(8));
             let picked = self.b.pure(Inst::new(Op::SField, Type::U32, [word, offset, width]));
             let sign = self.b.sshr_imm(picked, 7);
-            let (picked, place) = (self.b.select(is_sign, sign, picked), self.b.constant(8 * byte));
-            self.b.insert_field(result, picked, place, width)
+            let picked = self.b.select(is_sign, sign, picked);
+            // NVIDIA's compilers can get a chain of four inserted bytes wrong.
+            let picked = self.b.bit_and_imm(picked, 0xff);
+            let placed = self.b.shl_imm(picked, 8 * byte);
+            self.b.bit_or(result, placed)
         })
     }
 

@@ -1,7 +1,7 @@
 //! What the code calls each global, and what it has asked of each so far.
 
 use heaviside_ir::{
-    Api, BuiltIn, Direction, Name, Profile, Program, Semantic, Space, Stage, Type, Variable,
+    Api, BuiltIn, Direction, Name, Profile, Program, Semantic, Space, Stage, Type, Variable, refill,
 };
 
 use crate::extensions::{Extensions, has_khr_subgroups};
@@ -54,9 +54,9 @@ pub struct Symbols {
 impl Symbols {
     /// Names what the program uses.
     pub fn reset(&mut self, program: &Program, profile: &Profile) {
-        refill(&mut self.buffers, program.buffers.len());
-        refill(&mut self.textures, program.textures.len());
-        refill(&mut self.variables, program.variables.len());
+        refill(&mut self.buffers, program.buffers.len(), BufferSymbol::default());
+        refill(&mut self.textures, program.textures.len(), Identifier::default());
+        refill(&mut self.variables, program.variables.len(), VariableSymbol::default());
         self.extensions = Extensions::default();
         self.wrapped_widths = 0;
         self.writes_buffers = program.writes_global_memory();
@@ -84,12 +84,6 @@ impl Symbols {
             };
         }
     }
-}
-
-/// Makes a table of default entries, in the old one's allocation.
-pub fn refill<T: Clone + Default>(entries: &mut Vec<T>, length: usize) {
-    entries.clear();
-    entries.resize(length, T::default());
 }
 
 /// The name of a built-in where it depends on the stage, the direction or the API.

@@ -98,34 +98,13 @@ impl Run<'_> {
                 self.core(Spv::CompositeExtract, ty, [row, component])
             }
             Form::Select if ty.components() > 1 => return None,
-            Form::Select => {
-                let operands = self.operands::<3>(inst, View::of(ty))?;
-                self.core(Spv::Select, ty, operands)
-            }
-            Form::Core1 => {
-                let operands = self.operands::<1>(inst, recipe.view)?;
-                self.core(recipe.core, ty, operands)
-            }
-            Form::Core2 => {
-                let operands = self.operands::<2>(inst, recipe.view)?;
-                self.core(recipe.core, ty, operands)
-            }
-            Form::Core3 => {
-                let operands = self.operands::<3>(inst, recipe.view)?;
-                self.core(recipe.core, ty, operands)
-            }
-            Form::Extended1 => {
-                let operands = self.operands::<1>(inst, recipe.view)?;
-                self.extended(recipe.extended, ty, operands)
-            }
-            Form::Extended2 => {
-                let operands = self.operands::<2>(inst, recipe.view)?;
-                self.extended(recipe.extended, ty, operands)
-            }
-            Form::Extended3 => {
-                let operands = self.operands::<3>(inst, recipe.view)?;
-                self.extended(recipe.extended, ty, operands)
-            }
+            Form::Select => self.core_of::<3>(Spv::Select, inst, View::of(ty)),
+            Form::Core1 => self.core_of::<1>(recipe.core, inst, recipe.view),
+            Form::Core2 => self.core_of::<2>(recipe.core, inst, recipe.view),
+            Form::Core3 => self.core_of::<3>(recipe.core, inst, recipe.view),
+            Form::Extended1 => self.extended_of::<1>(recipe.extended, inst, recipe.view),
+            Form::Extended2 => self.extended_of::<2>(recipe.extended, inst, recipe.view),
+            Form::Extended3 => self.extended_of::<3>(recipe.extended, inst, recipe.view),
         };
         self.ids[position] = views_of(ty, id?);
         Some(())
@@ -142,6 +121,18 @@ impl Run<'_> {
             *id = *known;
         }
         Some(operands)
+    }
+
+    #[inline(always)]
+    fn core_of<const N: usize>(&mut self, op: Spv, inst: &Inst, view: View) -> Option<Id> {
+        let operands = self.operands::<N>(inst, view)?;
+        self.core(op, inst.ty, operands)
+    }
+
+    #[inline(always)]
+    fn extended_of<const N: usize>(&mut self, op: u8, inst: &Inst, view: View) -> Option<Id> {
+        let operands = self.operands::<N>(inst, view)?;
+        self.extended(op, inst.ty, operands)
     }
 
     #[inline(always)]

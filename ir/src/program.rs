@@ -130,6 +130,15 @@ impl Program {
         }
     }
 
+    /// Passes on whether the host has the feature with this key, and reports a fallback if not.
+    #[inline]
+    pub fn prefer(&mut self, is_present: bool, feature: &'static str) -> bool {
+        if !is_present {
+            self.fall_back(feature);
+        }
+        is_present
+    }
+
     /// The variables that must be declared.
     pub fn used_variables(&self) -> impl Iterator<Item = (VariableId, &Variable)> {
         let used = (0..).map(VariableId).zip(&self.variables).zip(&self.usage.variables);

@@ -7,7 +7,7 @@
 use std::convert::Infallible;
 use std::ops::Range;
 
-use crate::{Behaviour, Builder, Function, Inst, Op, Type, Value, Var};
+use crate::{Behaviour, Builder, Function, Inst, Op, Type, Value, Var, refill};
 
 /// A reusable copier of functions.
 #[derive(Debug, Default)]
@@ -42,8 +42,7 @@ impl Rewriter {
     pub fn start(&mut self, builder: &mut Builder, function: &Function, optimize: bool) {
         builder.start(optimize);
         self.carried.reverse();
-        self.map.clear();
-        self.map.resize(function.insts.len(), Image::default());
+        refill(&mut self.map, function.insts.len(), Image::default());
         let is_constant = |inst: &Inst| matches!(inst.op, Op::Const | Op::Undef | Op::Parameter);
         let mut next = 0;
         while let Some(skipped) = function.insts[next..].iter().position(is_constant) {

@@ -46,6 +46,19 @@ fn the_corpus_allocates_only_its_results() {
 }
 
 #[test]
+fn what_a_compiler_keeps_does_not_show_in_its_output() {
+    let mut used = Compiler::new().without_verification();
+    for name in corpus().into_iter().filter(|name| name.starts_with("cuda/")) {
+        let case = corpus_case(&name);
+        for (profile_name, profile) in reference_profiles() {
+            let [warm, cold] = [&mut used, &mut Compiler::new().without_verification()]
+                .map(|compiler| translate(compiler, &case, &profile));
+            assert!(warm == cold, "{profile_name}/{name}");
+        }
+    }
+}
+
+#[test]
 fn generated_shapes_allocate_only_their_results() {
     assert_no_strays(Shape::ALL.into_iter().map(|shape| (shape.name.into(), shape.case(1000))));
 }

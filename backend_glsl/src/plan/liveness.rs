@@ -1,8 +1,6 @@
 //! Whether a value is still needed at a point, answered from its uses and the tree of arms.
 
-use heaviside_ir::Value;
-
-use crate::symbols::refill;
+use heaviside_ir::{Value, refill};
 
 /// The most arms and uses that one question looks at, which keeps planning linear. Beyond them a
 /// value counts as live, at the cost of a copy.
@@ -56,7 +54,7 @@ impl Liveness {
         if self.lives.len() < length {
             self.lives.resize(length, Life::default());
         }
-        refill(&mut self.uses, 1);
+        refill(&mut self.uses, 1, Use::default());
         self.arms.clear();
         self.arms.push(Arm { end: Value(length as u32), ..Arm::default() });
         self.current = 0;

@@ -10,14 +10,14 @@ mod variables;
 
 use std::ops::{Index, IndexMut};
 
-use heaviside_ir::{Function, Op, Profile, Program, Value};
+use heaviside_ir::{Function, Op, Profile, Program, Value, refill};
 
 use self::bundles::{Bundle, Candidate};
 use self::demands::Demand;
 use self::edges::Join;
 use self::liveness::Liveness;
 pub use self::nesting::needs_nan_tests;
-use crate::symbols::{Symbols, refill};
+use crate::symbols::Symbols;
 use crate::text::Word;
 use crate::types::Ty;
 
@@ -177,7 +177,7 @@ impl Plan {
     /// Plans a function, and notes the outputs that must be `precise`.
     pub fn make(&mut self, input: Input<'_>, symbols: &mut Symbols) {
         let length = input.function.insts.len();
-        refill(&mut self.entries, length);
+        refill(&mut self.entries, length, Entry::default());
         self.variables.clear();
         self.bundles.clear();
         self.marks.clear();

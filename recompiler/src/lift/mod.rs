@@ -94,7 +94,7 @@ impl<'a> Lifter<'a> {
             last_constant_load: (Value::NONE, Value::NONE),
             fault: None,
         };
-        lifter.begin_memory()?;
+        lifter.begin_memory();
         lifter.begin_textures();
         lifter.begin_warps();
         lifter.begin_stage()?;

@@ -84,6 +84,7 @@ impl Builder {
     }
 
     /// One select for a choice of constants where the condition is `holds`, and one of them elsewhere.
+    #[inline(always)]
     fn merge_choice(
         &mut self,
         condition: Value,
@@ -100,6 +101,7 @@ impl Builder {
     }
 
     /// The condition and the two constants of a select between constants.
+    #[inline(always)]
     pub fn as_constant_choice(&self, value: Value) -> Option<(Value, u32, u32)> {
         let inst = self.inst(value);
         if inst.op != Op::Select {

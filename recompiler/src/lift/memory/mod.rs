@@ -33,9 +33,8 @@ pub(super) struct State {
 
 impl Lifter<'_> {
     /// Runs before the first instruction.
-    pub(super) fn begin_memory(&mut self) -> Lifted {
+    pub(super) fn begin_memory(&mut self) {
         self.scratch.memory = State::default();
-        Ok(())
     }
 
     fn memory(&mut self) -> Memory<'_> {

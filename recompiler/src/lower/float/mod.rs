@@ -118,26 +118,18 @@ impl Lowering<'_> {
         held::bits(self.b, format, value, self.profile.features.float16)
     }
 
-    /// Whether a feature is there. If not, the program is told that a fallback stands in for it.
-    fn has(&mut self, is_present: bool, key: &'static str) -> bool {
-        if !is_present {
-            self.program.fall_back(key);
-        }
-        is_present
-    }
-
     fn lacks(&mut self, ty: Type) -> bool {
         let features = &self.profile.features;
         match ty {
-            Type::F16 => !self.has(features.float16, "float16"),
-            Type::F64 => !self.has(features.float64, "float64"),
-            Type::U64 => !self.has(features.int64, "int64"),
+            Type::F16 => !self.program.prefer(features.float16, "float16"),
+            Type::F64 => !self.program.prefer(features.float64, "float64"),
+            Type::U64 => !self.program.prefer(features.int64, "int64"),
             _ => false,
         }
     }
 
     fn rounds_to_nearest(&mut self) -> bool {
-        self.has(self.profile.features.round_to_nearest, "round_to_nearest")
+        self.program.prefer(self.profile.features.round_to_nearest, "round_to_nearest")
     }
 
     fn select(&mut self, inst: Inst) -> Option<Value> {
@@ -215,10 +207,12 @@ impl Lowering<'_> {
         };
         let may_be_folded = is_zero(0) || inst.op != Op::FSub && (is_zero(1) || is_zero(2));
         let is_reliable = !may_be_folded
-            && self.has(features.preserve_float_specials, "preserve_float_specials")
+            && self.program.prefer(features.preserve_float_specials, "preserve_float_specials")
             && self.rounds_to_nearest()
-            && (mode.contains(FloatMode::FLUSH) || self.has(keeps_denormals, denormals_key))
-            && (inst.op != Op::Fma || self.has(features.fused_multiply_add, "fused_multiply_add"));
+            && (mode.contains(FloatMode::FLUSH)
+                || self.program.prefer(keeps_denormals, denormals_key))
+            && (inst.op != Op::Fma
+                || self.program.prefer(features.fused_multiply_add, "fused_multiply_add"));
         Some(if is_reliable { self.guarded(inst, format) } else { self.in_software(inst, format) })
     }
 

@@ -4,7 +4,7 @@ use heaviside_ir::{
     Atomic, BufferId, Builder, FloatMode, Inst, Op, Source, Space, Stage, Type, Value,
 };
 
-use super::pointer::{add_wide, is_less_wide};
+use super::pairs::{add_wide, is_less_wide};
 use super::{Access, Action, Location, Memory, Words, declare_buffer, first_words};
 
 impl Memory<'_> {
@@ -31,7 +31,7 @@ impl Memory<'_> {
                 .then_some(Type::U32);
         }
         // The guest flushes denormals, which a host's atomic addition need not.
-        let is_native = self.has(self.profile.features.float_atomics, "float_atomics")
+        let is_native = self.program.prefer(self.profile.features.float_atomics, "float_atomics")
             && !self.profile.exact_floats
             && self.has_typed_views(at);
         is_native.then_some(Type::F32)
@@ -93,7 +93,7 @@ impl Memory<'_> {
     fn update_wide(&mut self, at: Location, action: Action, data: Words) -> [Value; 2] {
         let features = &self.profile.features;
         let has_atomics = features.int64 && features.int64_atomics;
-        if !(self.has_typed_views(at) && self.has(has_atomics, "int64_atomics")) {
+        if !(self.has_typed_views(at) && self.program.prefer(has_atomics, "int64_atomics")) {
             return self.update_locked(at, action, data);
         }
         let index = self.element_index(at, 8);

@@ -2,7 +2,8 @@
 
 use heaviside_ir::{BufferId, ConstantAddress, Op, Program, Source, Space, Value};
 
-use super::pointer::{LONG_SEARCH, Wide};
+use super::pairs::Wide;
+use super::pointer::LONG_SEARCH;
 use super::trace::{Trace, Tracer};
 use super::{
     Access, BANK_BYTES, BANKS, Memory, Recent, Scratch, Words, displace, first_words,

@@ -8,7 +8,9 @@ mod atomic;
 mod coherence;
 mod global;
 mod limits;
+mod location;
 mod offset;
+mod pairs;
 mod pointer;
 mod provenance;
 mod recent;
@@ -16,17 +18,16 @@ mod spills;
 mod trace;
 mod transfer;
 
-use heaviside_ir::{
-    Buffer, BufferId, Builder, Inst, Op, Profile, Program, Source, Space, Type, Value, Var,
-};
+use heaviside_ir::{Buffer, BufferId, Builder, Profile, Program, Source, Space, Value, Var};
 
 pub(crate) use self::access::{Access, Action, Caching, first_words};
 pub(crate) use self::atomic::{host_operation, next_wide, next_word};
 pub(crate) use self::coherence::order_memory;
 pub(crate) use self::global::resolve_global;
 pub(crate) use self::limits::fit_buffers;
+pub(crate) use self::location::Location;
 pub(crate) use self::offset::{Offset, narrow_part};
-pub(crate) use self::pointer::displace;
+pub(crate) use self::pairs::displace;
 pub(crate) use self::provenance::evident_pointer;
 pub(crate) use self::recent::{Last, Recent};
 pub(crate) use self::spills::promote_spills;
@@ -48,50 +49,6 @@ pub(crate) struct Scratch {
     searched: Vec<BufferId>,
     open_loops: Vec<usize>,
     variables: Vec<Var>,
-}
-
-/// Some bytes of the host's memory.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Location {
-    pub(crate) buffer: BufferId,
-    /// From the start of the buffer, or the low word of a device address.
-    pub(crate) offset: Offset,
-    /// More bytes, which the host has bound before the guest's buffer; absent if there are never any.
-    remainder: Value,
-    /// The high word of a device address.
-    high: Value,
-}
-
-impl Location {
-    /// A place in an array.
-    pub(crate) fn new(buffer: BufferId, offset: Offset) -> Self {
-        Self { buffer, offset, remainder: Value::NONE, high: Value::NONE }
-    }
-
-    /// The place some bytes further on.
-    pub(crate) fn displaced(mut self, bytes: i32) -> Self {
-        self.offset.displacement = self.offset.displacement.wrapping_add(bytes);
-        self
-    }
-
-    /// The bytes from the start of what the host has bound.
-    fn bound_offset(self, b: &mut Builder) -> Offset {
-        let base = self.remainder.present().map(|bytes| b.iadd(self.offset.base, bytes));
-        Offset { base: base.unwrap_or(self.offset.base), ..self.offset }
-    }
-
-    /// The index of the element that holds the place. Where the guest's offset is a number of whole
-    /// elements, the remainder is divided apart from it, once for the whole buffer.
-    #[inline(never)]
-    fn index(self, b: &mut Builder, element_bytes: u32) -> Value {
-        if self.remainder == Value::NONE || !self.offset.is_multiple_of(b, element_bytes) {
-            return self.bound_offset(b).index(b, element_bytes);
-        }
-        let shift = b.constant(element_bytes.ilog2());
-        let skipped = b.number(Inst::new(Op::UShr, Type::U32, [self.remainder, shift]));
-        let index = self.offset.index(b, element_bytes);
-        b.iadd(index, skipped)
-    }
 }
 
 /// Adds memory accesses to a program.

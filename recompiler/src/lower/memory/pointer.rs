@@ -5,6 +5,7 @@ use heaviside_ir::{
     BufferId, Builder, ConstantAddress, Inst, Op, Source, Space, SupportValue, Type, Value,
 };
 
+use super::pairs::{Wide, add_wide, is_less_wide, subtract_wide};
 use super::{
     Access, BANK_BYTES, Location, Memory, Offset, Words, declare_buffer, find_buffer, first_words,
     has_device_addresses, storage_room,
@@ -19,9 +20,6 @@ const SUM_DEPTH: u32 = 4;
 pub(super) const LONG_SEARCH: usize = 64;
 /// The words of an entry of [`Source::MemoryMap`].
 const MAP_ENTRY_WORDS: u32 = 8;
-
-/// A 64-bit integer, low word first.
-pub(super) type Wide = [Value; 2];
 
 impl Memory<'_> {
     /// The storage buffer for the address that a constant buffer holds at `pointer`. `None` if
@@ -95,8 +93,9 @@ impl Memory<'_> {
             return known;
         }
         let (pointer, has_size) = self.pointer_of(buffer);
-        let is_aligned =
-            self.has(self.profile.limits.storage_alignment <= GUEST_ALIGNMENT, "storage_alignment");
+        let is_aligned = self
+            .program
+            .prefer(self.profile.limits.storage_alignment <= GUEST_ALIGNMENT, "storage_alignment");
         if is_aligned && has_size {
             return Value::NONE;
         }
@@ -188,30 +187,4 @@ impl Memory<'_> {
             memory.access(Location { high, ..Location::new(buffer, offset) }, access, data)
         })
     }
-}
-
-/// An address plus an instruction's signed offset.
-pub(crate) fn displace(b: &mut Builder, address: Wide, displacement: i32) -> Wide {
-    let displacement = [displacement, displacement >> 31].map(|word| b.constant(word as u32));
-    add_wide(b, address, displacement)
-}
-
-pub(super) fn add_wide(b: &mut Builder, x: Wide, y: Wide) -> Wide {
-    let (low, high) = (b.iadd(x[0], y[0]), b.iadd(x[1], y[1]));
-    let carries = b.ult(low, y[0]);
-    let carry = b.bits_if(carries, 1);
-    [low, b.iadd(high, carry)]
-}
-
-fn subtract_wide(b: &mut Builder, x: Wide, y: Wide) -> Wide {
-    let (low, high) = (b.isub(x[0], y[0]), b.isub(x[1], y[1]));
-    let borrows = b.ult(x[0], y[0]);
-    let borrow = b.bits_if(borrows, 1);
-    [low, b.isub(high, borrow)]
-}
-
-pub(super) fn is_less_wide(b: &mut Builder, x: Wide, y: Wide, signed: bool) -> Value {
-    let by_high = if signed { b.slt(x[1], y[1]) } else { b.ult(x[1], y[1]) };
-    let (is_tied, by_low) = (b.ieq(x[1], y[1]), b.ult(x[0], y[0]));
-    b.select(is_tied, by_low, by_high)
 }

@@ -3,7 +3,7 @@
 //! The high word of an address is followed, because offsets hardly touch it: it is the high word
 //! of a pointer plus a carry. So no driver's layout is needed to tell a pointer from an offset.
 
-use heaviside_ir::{ConstantAddress, Function, Inst, Op, Program, Value};
+use heaviside_ir::{ConstantAddress, Function, Inst, Op, Program, Value, refill};
 
 use super::Access;
 use super::provenance::{Flow, Guard, arm_under, flow, guard, is_spill_space, pointer_at};
@@ -68,8 +68,7 @@ impl Tracer {
         self.find_relevant(program);
         self.roots.clear();
         self.arrays.clear();
-        self.origins.clear();
-        self.origins.resize(program.main.insts.len(), 0);
+        refill(&mut self.origins, program.main.insts.len(), 0);
         let mut spills = Spills { fixed: [0; CELLS], moving: 0, all: 0 };
         let has_settled = (0..SWEEPS).any(|_| !self.sweep(program, &mut spills));
         for position in 0..self.traces.len() {
@@ -151,8 +150,7 @@ impl Tracer {
         let function = &program.main;
         let Self { relevant, is_relevant, traces, .. } = self;
         relevant.clear();
-        is_relevant.clear();
-        is_relevant.resize(function.insts.len(), false);
+        refill(is_relevant, function.insts.len(), false);
         let mut mark = |relevant: &mut Vec<Value>, value: Value| {
             if !std::mem::replace(&mut is_relevant[value.index()], true) {
                 relevant.push(value);

@@ -52,19 +52,11 @@ impl Memory<'_> {
     #[inline(never)]
     pub(super) fn has_typed_views(&mut self, at: Location) -> bool {
         match self.program[at.buffer].space {
-            Space::Storage => {
-                self.has(self.profile.features.descriptor_aliasing, "descriptor_aliasing")
-            }
+            Space::Storage => self
+                .program
+                .prefer(self.profile.features.descriptor_aliasing, "descriptor_aliasing"),
             space => space == Space::Device,
         }
-    }
-
-    /// Passes on whether the host has a feature, and reports a fallback if not.
-    pub(super) fn has(&mut self, is_present: bool, key: &'static str) -> bool {
-        if !is_present {
-            self.program.fall_back(key);
-        }
-        is_present
     }
 
     fn narrow_view(&mut self, at: Location, bytes: u32) -> Option<Type> {
@@ -74,7 +66,7 @@ impl Memory<'_> {
         } else {
             (Type::U16, features.int16, "int16")
         };
-        (self.has_typed_views(at) && self.has(is_present, key)).then_some(ty)
+        (self.has_typed_views(at) && self.program.prefer(is_present, key)).then_some(ty)
     }
 
     /// The index operand for an element of a typed view.

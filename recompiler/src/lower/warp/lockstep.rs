@@ -6,7 +6,9 @@
 use std::convert::Infallible;
 use std::ops::Range;
 
-use heaviside_ir::{Behaviour, Builder, Function, Inst, Op, Program, Rewriter, Type, Value};
+use heaviside_ir::{
+    Behaviour, Builder, Function, Inst, Op, Program, Rewriter, Type, Value, refill,
+};
 
 use super::EXCHANGES;
 use super::exchange::Exchange;
@@ -50,12 +52,8 @@ impl State {
     ) {
         let mut function = program.main.take_body();
         rewriter.start(builder, &function, optimize);
-        for (table, length) in
-            [(&mut self.active, schedule.items.len()), (&mut self.arrived, function.insts.len())]
-        {
-            table.clear();
-            table.resize(length, Value::NONE);
-        }
+        refill(&mut self.active, schedule.items.len(), Value::NONE);
+        refill(&mut self.arrived, function.insts.len(), Value::NONE);
         self.last_readers.clear();
         let mut lockstep = Lockstep {
             state: self,

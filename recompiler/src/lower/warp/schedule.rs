@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use heaviside_ir::{Behaviour, Function, Op, Value};
+use heaviside_ir::{Behaviour, Function, Op, Value, refill};
 
 use super::EXCHANGES;
 
@@ -118,8 +118,7 @@ impl Schedule {
                 self.landmarks.push(value);
             }
         }
-        self.is_shared.clear();
-        self.is_shared.resize(function.insts.len(), false);
+        refill(&mut self.is_shared, function.insts.len(), false);
         self.share(function, |_, _, op, _| is_joint(op));
         // Lanes may really leave once nothing that they share can follow.
         let last = self.landmarks.iter().copied().filter(|value| self.is_shared[value.index()]);

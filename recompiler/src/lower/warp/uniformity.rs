@@ -4,6 +4,7 @@ use std::mem::replace;
 
 use heaviside_ir::{
     Behaviour, BufferId, BuiltIn, Function, Inst, Op, Place, Program, Semantic, Space, Value,
+    refill,
 };
 
 /// Each round carries divergence along one more back edge. After these, everything is taken to diverge.
@@ -40,10 +41,8 @@ impl Open {
 
 impl Uniformity {
     pub(super) fn compute(&mut self, program: &Program) {
-        for set in [&mut self.diverges, &mut self.is_apart] {
-            set.clear();
-            set.resize(program.main.insts.len(), false);
-        }
+        refill(&mut self.diverges, program.main.insts.len(), false);
+        refill(&mut self.is_apart, program.main.insts.len(), false);
         if (0..ROUNDS).all(|_| self.sweep(program)) {
             self.is_apart.fill(true);
             self.has_divergent_barrier = true;

@@ -1,7 +1,7 @@
 //! Cheap facts about the bits of a word, which make guards needless.
 
 use super::Builder;
-use crate::{Op, Type, Value};
+use crate::{Behaviour, Op, Type, Value};
 
 /// How many definitions deep a question looks, which keeps its cost constant.
 const DEPTH: u32 = 4;
@@ -21,18 +21,26 @@ impl Builder {
         }
     }
 
+    /// Half of all questions end here, without a call.
+    #[inline(always)]
     fn bound(&self, value: Value, depth: u32) -> u32 {
-        let inst = self.inst(value);
-        if inst.ty != Type::U32 || (inst.op != Op::Const && (depth == 0 || !self.optimize)) {
-            return u32::MAX;
+        let inst = &self.function[value];
+        match inst.op {
+            _ if inst.ty != Type::U32 => u32::MAX,
+            Op::Const => inst.args[0],
+            _ if depth == 0 || !self.optimize || inst.op.behaviour() != Behaviour::Pure => u32::MAX,
+            _ => self.bound_of_result(value, depth),
         }
+    }
+
+    fn bound_of_result(&self, value: Value, depth: u32) -> u32 {
+        let inst = self.inst(value);
         let bound = |position| self.bound(inst.operand(position), depth - 1);
         let bounded = |position| Some(bound(position)).filter(|&bound| bound != u32::MAX);
         let constant = |position| self.as_constant(inst.operand(position));
         let all_bits_of = |bound: u32| u32::MAX.checked_shr(bound.leading_zeros()).unwrap_or(0);
         let if_positive = |bound: u32| (bound as i32 >= 0).then_some(bound);
         let known = match inst.op {
-            Op::Const => Some(inst.args[0]),
             Op::BitAnd | Op::UMin => Some(bound(0).min(bound(1))),
             Op::BitOr | Op::BitXor => bounded(0).map(|first| all_bits_of(first | bound(1))),
             // A signed clamp may also come as the maximum of zero and a minimum.
@@ -79,12 +87,20 @@ impl Builder {
         self.zeros(value, DEPTH)
     }
 
+    #[inline(always)]
     fn zeros(&self, value: Value, depth: u32) -> u32 {
+        let inst = &self.function[value];
+        match inst.op {
+            Op::Const => inst.args[0].trailing_zeros(),
+            _ if depth == 0 || !self.optimize || inst.op.behaviour() != Behaviour::Pure => 0,
+            _ => self.zeros_of_result(value, depth),
+        }
+    }
+
+    fn zeros_of_result(&self, value: Value, depth: u32) -> u32 {
         let inst = self.inst(value);
         let zeros = |position| self.zeros(inst.operand(position), depth - 1);
         match inst.op {
-            Op::Const => inst.args[0].trailing_zeros(),
-            _ if depth == 0 || !self.optimize => 0,
             Op::IAdd
             | Op::ISub
             | Op::BitOr

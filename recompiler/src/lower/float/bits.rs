@@ -59,26 +59,22 @@ impl Bits {
 
     /// Whether the magnitude is above the power of two with this exponent field.
     fn exceeds(self, b: &mut Builder, field: u32) -> Value {
-        let magnitude = self.abs(b);
-        magnitude.is_above(b, field)
+        self.abs(b).is_above(b, self.format.top(field))
     }
 
-    /// [`Bits::exceeds`], for a number that has no sign.
-    fn is_above(self, b: &mut Builder, field: u32) -> Value {
-        let (bound, size) = (b.constant(self.format.top(field)), self.words.top_words(b, 1).top());
-        b.ult(bound, size)
+    /// Whether the bits, as an unsigned integer, are above those of a top word with zeros below.
+    fn is_above(self, b: &mut Builder, top: u32) -> Value {
+        let (bound, own) = (b.constant(top), self.words.top_words(b, 1).top());
+        b.ult(bound, own)
     }
 
-    /// Whether it is NaN, and an integer whose order is the float's. `negate_if` decides whether
-    /// the two zeros are equal.
-    fn rank(
-        self,
-        b: &mut Builder,
-        negate_if: impl Fn(Wide, &mut Builder, Value) -> Wide,
-    ) -> (Value, Wide) {
-        let (is_negative, magnitude) = (self.is_negative(b), self.abs(b));
-        let is_nan = magnitude.is_above(b, self.format.special_field());
-        (is_nan, negate_if(magnitude.words, b, is_negative))
+    /// Whether it is NaN, and a signed integer whose order is the float's.
+    fn rank(self, b: &mut Builder, are_zeros_equal: bool) -> (Value, Wide) {
+        let (format, magnitude) = (self.format, self.abs(b));
+        let is_low =
+            if are_zeros_equal { self.is_above(b, format.top_sign()) } else { self.is_negative(b) };
+        let is_nan = magnitude.is_above(b, format.top(format.special_field()));
+        (is_nan, magnitude.words.complement_if(b, is_low))
     }
 
     pub(super) fn is_nan(self, b: &mut Builder) -> Value {
@@ -104,8 +100,7 @@ impl Bits {
     }
 
     pub(super) fn compare(self, b: &mut Builder, relations: Relations, other: Self) -> Value {
-        let [(is_nan, x), (is_other_nan, y)] =
-            [self, other].map(|bits| bits.rank(b, Wide::negate_if));
+        let [(is_nan, x), (is_other_nan, y)] = [self, other].map(|bits| bits.rank(b, true));
         // With equality, it is shorter to rule the other outcomes out.
         let holds_if_equal = relations.contains(Relations::EQUAL);
         let mut differs = Builder::FALSE;
@@ -123,8 +118,7 @@ impl Bits {
 
     /// The lesser or the greater. Minus zero is below zero, and a number wins over NaN.
     pub(super) fn extreme(self, b: &mut Builder, other: Self, wants_less: bool) -> Self {
-        let [(is_nan, x), (is_other_nan, y)] =
-            [self, other].map(|bits| bits.rank(b, Wide::complement_if));
+        let [(is_nan, x), (is_other_nan, y)] = [self, other].map(|bits| bits.rank(b, false));
         let wins = if wants_less { x.is_less(b, y) } else { y.is_less(b, x) };
         let wins = b.select(is_nan, Builder::FALSE, wins);
         let wins = b.or(wins, is_other_nan);

@@ -83,6 +83,7 @@ pub(crate) fn evident_pointer(
 }
 
 /// The constant buffer word in a sum, if any. `None` if other terms may be pointers too.
+#[inline(always)]
 fn sole_word(
     program: &Program,
     function: &Function,
@@ -93,12 +94,22 @@ fn sole_word(
         Flow::Zero | Flow::Number => Some(None),
         Flow::Word(address) => Some(Some(address)),
         Flow::Sum(first, second) if depth > 0 => {
-            let first = sole_word(program, function, first, depth - 1)?;
-            let second = sole_word(program, function, second, depth - 1)?;
-            (first.is_none() || second.is_none()).then_some(first.or(second))
+            sole_word_of_sum(program, function, [first, second], depth - 1)
         }
         _ => None,
     }
+}
+
+#[inline(never)]
+fn sole_word_of_sum(
+    program: &Program,
+    function: &Function,
+    [first, second]: [Value; 2],
+    depth: u32,
+) -> Option<Option<ConstantAddress>> {
+    let first = sole_word(program, function, first, depth)?;
+    let second = sole_word(program, function, second, depth)?;
+    (first.is_none() || second.is_none()).then_some(first.or(second))
 }
 
 pub(super) fn pointer_at(word: ConstantAddress) -> ConstantAddress {

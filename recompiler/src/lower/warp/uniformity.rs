@@ -111,7 +111,8 @@ impl Uniformity {
     fn has_divergent_operand(&self, function: &Function, inst: &Inst) -> bool {
         let diverges = |value: u32| self.diverges[value as usize];
         if !inst.op.has_list() {
-            return inst.args[..inst.op.inline_operands()].iter().any(|&operand| diverges(operand));
+            let count = inst.op.inline_operands();
+            return (0..inst.args.len()).any(|at| at < count && diverges(inst.args[at]));
         }
         function.list(inst).iter().any(|operand| diverges(operand.0))
             || inst.op == Op::Phi && diverges(inst.immediate())

@@ -16,6 +16,7 @@ const CONSTANT_SLOTS: usize = 256;
 const NEAR: (usize, usize) = (8, 512);
 /// How many neighbouring slots the users of one value are spread over.
 const SPREAD: u32 = 16;
+const SLOTS_FOR_EACH_VALUE: usize = 4;
 const SLOTS_AT_ONCE: usize = 128;
 
 /// A pure instruction that later ones may reuse while its scope is open.
@@ -32,7 +33,7 @@ impl Numbered {
 #[derive(Debug)]
 pub(super) struct Numbering {
     table: HashTable<Numbered>,
-    /// Four slots for each value, for the instructions whose latest operand it is.
+    /// For each value, slots for the instructions whose latest operand it is.
     users: Vec<Numbered>,
     /// Word constants with their bits. A free slot holds zero.
     constants: [(u32, Value); CONSTANT_SLOTS],
@@ -59,7 +60,7 @@ impl Numbering {
     }
 
     pub(super) fn reserve(&mut self, values: usize) {
-        self.users.reserve((2 * values).saturating_sub(self.users.len()));
+        self.users.reserve((SLOTS_FOR_EACH_VALUE * values).saturating_sub(self.users.len()));
     }
 
     #[inline(always)]
@@ -84,7 +85,7 @@ impl Builder {
         let [a, b, c] = inst.args;
         debug_assert!(a.max(b).max(c) < self.next_value().0);
         let mix = a ^ b ^ c ^ u32::from(inst.aux) ^ inst.op as u32;
-        let slot = 4 * a.max(b).max(c) as usize + (mix % SPREAD) as usize;
+        let slot = SLOTS_FOR_EACH_VALUE * a.max(b).max(c) as usize + (mix % SPREAD) as usize;
         let fresh = Numbered { value: self.next_value(), scope: self.scopes.current() };
         match self.numbering.users.get_mut(slot) {
             Some(holder) if !self.scopes.is_open(holder.scope) => {

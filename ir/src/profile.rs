@@ -188,6 +188,8 @@ flags! {
         /// The same, but only in a program that takes the high word of a product, for hosts that
         /// miscompile a sum of those when they can count a loop's iterations.
         pin_loops_with_high_products,
+        /// The same, only in a program that has both a compare-and-swap and a switch.
+        pin_loops_with_swaps,
         /// Leaves out memory fences, for software drivers that run one as a barrier, which diverged
         /// lanes must not meet. Only for a host that keeps accesses in order anyway.
         omit_fences,

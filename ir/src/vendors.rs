@@ -48,6 +48,7 @@ pub(crate) fn nvidia_opengl() -> Profile {
             avoid_negation: true,
             avoid_unsigned_conversions: true,
             bundle_operations: true,
+            pin_loops_with_swaps: true,
             rejoin_after_loops: true,
             signedness_from_types: true,
             wrap_multiply_adds: true,

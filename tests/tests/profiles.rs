@@ -24,6 +24,7 @@ const TESTED_ELSEWHERE: &[&str] = &[
     "bundle_operations",
     "wrap_multiply_adds",
     "avoid_loop_booleans",
+    "pin_loops_with_swaps",
     "rejoin_after_loops",
     "avoid_extended_products",
 ];

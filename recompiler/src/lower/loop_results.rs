@@ -1,4 +1,4 @@
-//! The `pin_loop_results` and `pin_loops_with_high_products` workarounds.
+//! The `pin_loop_results` workaround, and those that apply it to some programs only.
 //!
 //! Some hosts run all lanes through a loop until the last one leaves, and keep only phis for each
 //! lane apart. They remove a phi whose operands are equal, so a lane that left early sees what a later
@@ -22,7 +22,10 @@ pub(super) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bo
     let (workarounds, ops) = (&context.profile.workarounds, &program.usage.ops);
     let is_wanted = workarounds.pin_loop_results
         || workarounds.pin_loops_with_high_products
-            && ops.contains_any(&[Op::UMulHigh, Op::SMulHigh]);
+            && ops.contains_any(&[Op::UMulHigh, Op::SMulHigh])
+        || workarounds.pin_loops_with_swaps
+            && ops.contains(Op::CompareSwap)
+            && ops.contains(Op::Switch);
     if !is_wanted || !ops.contains(Op::Loop) {
         return Ok(false);
     }

@@ -119,3 +119,28 @@ fn lanes_that_vote_are_rejoined_after_each_loop_on_nvidias_opengl() {
     assert_eq!(barriers("VOTE.ANY R3, PT, PT"), 2);
     assert_eq!(barriers("IADD R3, R3, R2"), 0);
 }
+
+#[test]
+fn loops_are_pinned_where_a_short_is_stored_beside_an_irreducible_loop() {
+    let store =
+        "IADD R10.CC, RZ, c[0][0x140]; IADD.X R11, RZ, c[0][0x144]; STG.E.U16 [R10+0x10], R0;";
+    let tangle = "ISETP.NE.AND P0, PT, R0, RZ, PT; MOV R1, 0x3; @P0 BRA second;
+        first: IADD R0, R0, 0x10;
+        second: IADD R1, R1, -1; ISETP.GT.AND P0, PT, R1, RZ, PT; @P0 BRA first;";
+    let pinning = |all: bool, with_swaps: bool| {
+        let mut profile = Profile::opengl();
+        profile.workarounds.pin_loop_results = all;
+        profile.workarounds.pin_loops_with_swaps = with_swaps;
+        profile
+    };
+    for (body, is_pinned) in [
+        ([store, tangle].concat(), true),
+        ([store, &tangle.replace("@P0 BRA second;", "")].concat(), false),
+        (tangle.into(), false),
+    ] {
+        let dispatch = Dispatch::lanes(&body, &[[1]], 1);
+        let code = |profile| dispatch.translate(&profile).unwrap().pop().unwrap().code;
+        assert_ne!(code(pinning(true, false)), code(pinning(false, false)));
+        assert_eq!(code(pinning(false, true)), code(pinning(is_pinned, false)), "{body}");
+    }
+}

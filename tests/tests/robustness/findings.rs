@@ -36,6 +36,7 @@ fn a_profile_of_no_possible_host_is_refused() {
     let opengl = Profile::opengl();
     for profile in [
         Profile { features: Features { device_addresses: true, ..opengl.features }, ..opengl },
+        Profile { features: Features { maximal_reconvergence: true, ..opengl.features }, ..opengl },
         Profile { spirv_minor_version: 2, ..Profile::vulkan() },
         Profile { spirv_minor_version: 7, ..Profile::vulkan() },
     ] {

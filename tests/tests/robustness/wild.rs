@@ -12,6 +12,8 @@ use crate::pipeline::{INSTRUCTION_BYTES, Pipeline};
 
 /// Whether the pipeline translates. Invalid output, a panic or an internal error is an error.
 fn outcome(mut pipeline: Pipeline) -> Result<bool, String> {
+    // Debian 12's validators are older than its extension. `conformance.rs` tests the spelling.
+    pipeline.profile.features.maximal_reconvergence = false;
     let translate = || on_small_stack(|| pipeline.translate(&mut Compiler::new()));
     let translation = catch_unwind(AssertUnwindSafe(translate));
     let validity = match translation {

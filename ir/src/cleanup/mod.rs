@@ -112,7 +112,7 @@ impl Cleanup {
             let rule @ Rule { class, wanted, .. } = Rule::of(inst.op);
             if demand == 0 {
                 match class {
-                    Class::Constant => {}
+                    Class::Constant if !is_in_loop || inst.ty.is_words() => {}
                     Class::Fixed => return Some(index),
                     // The next iteration may yet need it.
                     _ if is_in_loop => self.unsettled.push(Value(index as u32)),

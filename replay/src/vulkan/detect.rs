@@ -151,7 +151,6 @@ impl Capabilities {
             int64_atomics: all(&[v12.shader_buffer_int64_atomics]),
             float_atomics: all(&[self.float_atomics.shader_buffer_float32_atomic_add]),
             fused_multiply_add: fuses_multiply_add(properties.vendor()),
-            // No API has a query for it, and this is the one driver on which it was seen to hold.
             flush_float32_denormals: independent
                 && all(&[floats.shader_denorm_flush_to_zero_float32]),
             preserve_float32_denormals: all(&[floats.shader_denorm_preserve_float32]),

@@ -145,3 +145,12 @@ fn loops_are_pinned_where_a_short_is_stored_beside_an_irreducible_loop() {
         assert_eq!(code(pinning(false, true)), code(pinning(is_pinned, false)), "{body}");
     }
 }
+
+#[test]
+fn a_half_constant_that_only_the_next_iteration_needs_is_lowered() {
+    let body = "MOV R1, 0x3; MOV R2, RZ; MOV R3, RZ;
+        top: MOV R0, R3; F2F.F64.F16 R2, 6; DADD R2, R2, R2;
+        IADD R1, R1, -1; ISETP.GT.AND P0, PT, R1, RZ, PT; @P0 BRA top;";
+    let dispatch = Dispatch::lanes(body, &[[0]], 1);
+    for_each_profile(|profile| assert_eq!(dispatch.run(profile), [(12f64.to_bits() >> 32) as u32]));
+}

@@ -108,6 +108,7 @@
 #![forbid(unsafe_code)]
 
 mod compiler;
+mod dimension;
 mod error;
 mod flow;
 mod front;
@@ -123,6 +124,7 @@ mod state;
 mod structure;
 
 pub use compiler::Compiler;
+pub use dimension::{image_dimension, texture_dimension};
 pub use error::{Error, ErrorKind, ErrorSite};
 pub use guest::{Guest, ProgramKind, TextureInfo};
 pub use heaviside_ir::{

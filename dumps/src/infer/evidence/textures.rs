@@ -1,7 +1,7 @@
 //! What texture and image instructions show.
 
-use heaviside::Dimension;
-use heaviside_isa::{Handle, LodMode, Operation, SurfaceDimension, TextureDimension, TextureQuery};
+use heaviside::{Dimension, image_dimension, texture_dimension};
+use heaviside_isa::{Handle, LodMode, Operation, TextureDimension, TextureQuery};
 
 use super::{Evidence, Origin, TextureUse};
 
@@ -15,7 +15,7 @@ impl Evidence {
             ..sampled(dimension)
         };
         let image = |dimension| TextureUse {
-            dimension: Some(image_shape(dimension)),
+            dimension: Some(image_dimension(dimension)),
             is_image: true,
             ..TextureUse::default()
         };
@@ -54,25 +54,7 @@ impl Evidence {
     }
 }
 
+/// Translation refuses an array of 3D textures, whatever is inferred for it.
 fn shape(dimension: TextureDimension) -> Dimension {
-    match dimension {
-        TextureDimension::D1 => Dimension::D1,
-        TextureDimension::Array1D => Dimension::D1Array,
-        TextureDimension::D2 => Dimension::D2,
-        TextureDimension::Array2D => Dimension::D2Array,
-        TextureDimension::D3 | TextureDimension::Array3D => Dimension::D3,
-        TextureDimension::Cube => Dimension::Cube,
-        TextureDimension::ArrayCube => Dimension::CubeArray,
-    }
-}
-
-fn image_shape(dimension: SurfaceDimension) -> Dimension {
-    match dimension {
-        SurfaceDimension::D1 => Dimension::D1,
-        SurfaceDimension::Buffer => Dimension::Buffer,
-        SurfaceDimension::Array1D => Dimension::D1Array,
-        SurfaceDimension::D2 => Dimension::D2,
-        SurfaceDimension::Array2D => Dimension::D2Array,
-        SurfaceDimension::D3 => Dimension::D3,
-    }
+    texture_dimension(dimension).unwrap_or(Dimension::D3)
 }

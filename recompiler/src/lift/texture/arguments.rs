@@ -5,8 +5,8 @@ use heaviside_isa::{self as isa, Predicate, Register, TextureDimension};
 
 use super::resolve::Handle;
 use super::sample::{ABSENT, Lookup, Triple};
-use crate::ErrorKind;
 use crate::lift::{Lifted, Lifter};
+use crate::{ErrorKind, texture_dimension};
 
 /// An instruction's arguments in order: some from `a` on, and the rest from `b` on.
 pub(super) struct Arguments {
@@ -40,18 +40,7 @@ impl OffsetLayout {
 }
 
 pub(super) fn dimension_of(dimension: TextureDimension) -> Lifted<Dimension> {
-    Ok(match dimension {
-        TextureDimension::D1 => Dimension::D1,
-        TextureDimension::Array1D => Dimension::D1Array,
-        TextureDimension::D2 => Dimension::D2,
-        TextureDimension::Array2D => Dimension::D2Array,
-        TextureDimension::D3 => Dimension::D3,
-        TextureDimension::Cube => Dimension::Cube,
-        TextureDimension::ArrayCube => Dimension::CubeArray,
-        TextureDimension::Array3D => {
-            return Err(ErrorKind::Invalid("there are no arrays of 3D textures"));
-        }
-    })
+    texture_dimension(dimension).ok_or(ErrorKind::Invalid("there are no arrays of 3D textures"))
 }
 
 /// The number of coordinates, with the layer.

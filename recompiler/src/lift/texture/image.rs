@@ -13,8 +13,8 @@ use super::declare::{Target, View};
 use super::idioms::LAST_LAYER;
 use super::resolve::{Handle, Wanted};
 use super::sample::Triple;
-use crate::ErrorKind;
 use crate::lift::{Lifted, Lifter};
+use crate::{ErrorKind, image_dimension};
 
 /// Where an instruction accesses an image, and how.
 #[derive(Clone, Copy, Debug)]
@@ -107,14 +107,7 @@ impl Lifter<'_> {
         first: Register,
         clamp: SurfaceClamp,
     ) -> Surface {
-        let dimension = match dimension {
-            SurfaceDimension::D1 => Dimension::D1,
-            SurfaceDimension::Buffer => Dimension::Buffer,
-            SurfaceDimension::Array1D => Dimension::D1Array,
-            SurfaceDimension::D2 => Dimension::D2,
-            SurfaceDimension::Array2D => Dimension::D2Array,
-            SurfaceDimension::D3 => Dimension::D3,
-        };
+        let dimension = image_dimension(dimension);
         let mut coordinates = self.registers(first);
         if dimension.is_array() {
             let layer = &mut coordinates[dimension.coordinates()];

@@ -117,6 +117,7 @@ mod key;
 mod lift;
 mod limits;
 mod lower;
+mod memory;
 mod output;
 mod phase;
 mod snapshot;

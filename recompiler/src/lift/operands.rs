@@ -7,7 +7,7 @@ use heaviside_isa::{Predicate, Register, Source};
 
 use super::Lifter;
 use crate::ErrorKind;
-use crate::lower::memory::{BANK_BYTES, BANKS};
+use crate::memory::{BANK_BYTES, BANKS};
 
 /// How the builder's variables are numbered.
 pub(super) mod vars {

@@ -7,7 +7,7 @@ use heaviside_isa::{AtomicOperation, AtomicType, Register};
 use super::spaces::{Address, GuestSpace};
 use crate::ErrorKind;
 use crate::lift::{Lifted, Lifter};
-use crate::lower::memory::{Access, Action, Caching, first_words};
+use crate::memory::{Access, Action, Caching, first_words};
 
 impl Lifter<'_> {
     pub(in crate::lift) fn atom(&mut self, op: Atom) -> Lifted {

@@ -5,7 +5,7 @@ use heaviside_isa::ConstantAddressing;
 use heaviside_isa::op::Ldc;
 
 use crate::lift::Lifter;
-use crate::lower::memory::{BANK_BYTES, BANKS, Offset, Words, first_words, narrow_part};
+use crate::memory::{BANK_BYTES, BANKS, Offset, Words, first_words, narrow_part};
 
 /// The bytes of the four-word rows of which every host can make a uniform buffer.
 const ROW_BYTES: u32 = 16;

@@ -13,9 +13,8 @@ use heaviside_isa::{
 use self::spaces::{Address, GuestSpace};
 use super::{Lifted, Lifter};
 use crate::DescriptorTable;
-use crate::lower::memory::{
-    Access, Action, Caching, Last, Location, Memory, NO_WORDS, Recent, first_words,
-};
+use crate::lower::memory::{Location, Memory, Recent};
+use crate::memory::{Access, Action, Caching, Last, NO_WORDS, first_words};
 
 /// What is known of the memory that the program has used so far.
 #[derive(Debug, Default)]

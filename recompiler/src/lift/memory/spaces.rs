@@ -5,7 +5,8 @@ use heaviside_isa::Register;
 
 use crate::ErrorKind;
 use crate::lift::{Lifted, Lifter};
-use crate::lower::memory::{Access, Location, Memory, Offset, Words, displace, evident_pointer};
+use crate::lower::memory::{Location, Memory, evident_pointer};
+use crate::memory::{Access, Offset, Words, displace};
 
 /// The bytes of generic addresses at which shared memory appears, and likewise local memory.
 const WINDOW_BYTES: u32 = 1 << 24;

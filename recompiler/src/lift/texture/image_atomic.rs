@@ -8,7 +8,7 @@ use super::image::Surface;
 use crate::ErrorKind;
 use crate::lift::memory::atomic::action;
 use crate::lift::{Lifted, Lifter};
-use crate::lower::memory::{Action, Words, host_operation, next_wide, next_word};
+use crate::memory::{Action, Words, host_operation, next_wide, next_word};
 
 impl Lifter<'_> {
     pub(in crate::lift) fn suatom(&mut self, op: op::Suatom) -> Lifted {

@@ -3,7 +3,7 @@
 use heaviside_ir::{Behaviour, Builder, ConstantAddress, HandleLocation, HandlePart, Op, Value};
 
 use crate::lift::Lifter;
-use crate::lower::memory::{BANK_BYTES, Offset};
+use crate::memory::{BANK_BYTES, Offset};
 
 /// The most values that one search looks at, which keeps its cost constant.
 const SEARCH_LIMIT: usize = 48;

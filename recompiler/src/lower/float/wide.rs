@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use heaviside_ir::{Builder, Value};
 
-use crate::lower::memory::{Words, first_words};
+use crate::memory::{Words, first_words};
 
 /// The words of an integer, the lowest first.
 #[derive(Clone, Copy, Debug)]

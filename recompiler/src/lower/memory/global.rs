@@ -2,14 +2,11 @@
 
 use heaviside_ir::{BufferId, ConstantAddress, Op, Program, Source, Space, Value};
 
-use super::pairs::Wide;
 use super::pointer::LONG_SEARCH;
 use super::trace::{Trace, Tracer};
-use super::{
-    Access, BANK_BYTES, BANKS, Memory, Recent, Scratch, Words, displace, first_words,
-    has_device_addresses, storage_limit, storage_room,
-};
+use super::{Memory, Recent, Scratch, has_device_addresses, storage_limit, storage_room};
 use crate::lower::Context;
+use crate::memory::{Access, BANK_BYTES, BANKS, Wide, Words, displace, first_words};
 use crate::{DescriptorTable, ErrorKind};
 
 const DESCRIPTOR_BYTES: usize = 16;

@@ -4,9 +4,10 @@ use heaviside_ir::{
     BufferId, Builder, BuiltIn, Inst, Limits, Op, Program, Source, Space, Type, Value,
 };
 
-use super::{Memory, Recent, first_words};
+use super::{Memory, Recent};
 use crate::ErrorKind;
 use crate::lower::Context;
+use crate::memory::first_words;
 
 /// Makes the program's buffers fit the profile's limits, as far as storage buffers can stand in.
 pub(crate) fn fit_buffers(

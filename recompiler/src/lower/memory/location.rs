@@ -2,7 +2,7 @@
 
 use heaviside_ir::{BufferId, Builder, Inst, Op, Type, Value};
 
-use super::Offset;
+use crate::memory::Offset;
 
 /// Some bytes of the host's memory.
 #[derive(Clone, Copy, Debug)]

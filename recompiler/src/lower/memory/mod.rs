@@ -3,14 +3,11 @@
 //! The lifter does so at once where it can see the memory that an address names. Other global
 //! addresses wait for [`resolve_global`], which traces them through the finished function.
 
-mod access;
 mod atomic;
 mod coherence;
 mod global;
 mod limits;
 mod location;
-mod offset;
-mod pairs;
 mod pointer;
 mod provenance;
 mod recent;
@@ -20,27 +17,14 @@ mod transfer;
 
 use heaviside_ir::{Buffer, BufferId, Builder, Profile, Program, Source, Space, Value, Var};
 
-pub(crate) use self::access::{Access, Action, Caching, first_words};
-pub(crate) use self::atomic::{host_operation, next_wide, next_word};
 pub(crate) use self::coherence::order_memory;
 pub(crate) use self::global::resolve_global;
 pub(crate) use self::limits::fit_buffers;
 pub(crate) use self::location::Location;
-pub(crate) use self::offset::{Offset, narrow_part};
-pub(crate) use self::pairs::displace;
 pub(crate) use self::provenance::evident_pointer;
-pub(crate) use self::recent::{Last, Recent};
+pub(crate) use self::recent::Recent;
 pub(crate) use self::spills::promote_spills;
-
-/// The bytes that a constant buffer can have.
-pub(crate) const BANK_BYTES: u32 = 1 << 16;
-/// The number of constant buffers that a stage has.
-pub(crate) const BANKS: u8 = 18;
-
-/// What an access reads or writes, lowest word first. Unused ones are absent.
-pub(crate) type Words = [Value; 4];
-
-pub(crate) const NO_WORDS: Words = [Value::NONE; 4];
+use crate::memory::Words;
 
 /// The buffers that the passes on memory reuse from one program to the next.
 #[derive(Debug, Default)]

@@ -5,12 +5,11 @@ use heaviside_ir::{
     BufferId, Builder, ConstantAddress, Inst, Op, Source, Space, SupportValue, Type, Value,
 };
 
-use super::pairs::{Wide, add_wide, is_less_wide, subtract_wide};
-use super::{
-    Access, BANK_BYTES, Location, Memory, Offset, Words, declare_buffer, find_buffer, first_words,
-    has_device_addresses, storage_room,
-};
+use super::{Location, Memory, declare_buffer, find_buffer, has_device_addresses, storage_room};
 use crate::DescriptorTable;
+use crate::memory::{
+    Access, BANK_BYTES, Offset, Wide, Words, add_wide, first_words, is_less_wide, subtract_wide,
+};
 
 /// What the addresses in the guest's descriptors are multiples of.
 const GUEST_ALIGNMENT: u32 = 16;

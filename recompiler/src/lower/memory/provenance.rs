@@ -4,7 +4,7 @@ use heaviside_ir::{
     Behaviour, BufferId, ConstantAddress, Function, Inst, Op, Program, Source, Space, Value,
 };
 
-use super::Offset;
+use crate::memory::Offset;
 
 /// How many additions deep [`evident_pointer`] looks.
 const EVIDENT_DEPTH: u32 = 3;

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use heaviside_ir::{BufferId, Builder, Inst, Op, Program, Space, Value, Var};
 
-use super::Offset;
 use crate::ErrorKind;
 use crate::lower::Context;
+use crate::memory::Offset;
 
 /// The most words that are promoted: every branch costs time in proportion to them.
 const MOST_WORDS: i32 = u128::BITS as i32;

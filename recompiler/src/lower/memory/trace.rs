@@ -5,8 +5,8 @@
 
 use heaviside_ir::{ConstantAddress, Function, Inst, Op, Program, Value, refill};
 
-use super::Access;
 use super::provenance::{Flow, Guard, arm_under, flow, guard, is_spill_space, pointer_at};
+use crate::memory::Access;
 
 /// How many definitions deep an access's predicate rules out what it cannot have come from.
 const GUARDED_DEPTH: u32 = 6;

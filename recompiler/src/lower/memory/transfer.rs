@@ -2,8 +2,10 @@
 
 use heaviside_ir::{BufferId, Inst, Op, Space, Type, Value};
 
-use super::offset::first_bit;
-use super::{Access, Action, Caching, Location, Memory, NO_WORDS, Words, first_words, narrow_part};
+use super::{Location, Memory};
+use crate::memory::{
+    Access, Action, Caching, NO_WORDS, Words, first_bit, first_words, narrow_part,
+};
 
 impl Memory<'_> {
     /// Makes an access, and gives the words that it read.

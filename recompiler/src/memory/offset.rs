@@ -36,7 +36,7 @@ impl Offset {
     }
 
     /// The offset without the whole elements of its displacement, and their number.
-    pub(super) fn split(self, element_bytes: u32) -> (Self, u32) {
+    pub(crate) fn split(self, element_bytes: u32) -> (Self, u32) {
         let rest = Self { displacement: self.displacement & (element_bytes as i32 - 1), ..self };
         (rest, (self.displacement >> element_bytes.ilog2()) as u32)
     }
@@ -50,7 +50,7 @@ impl Offset {
     }
 
     /// Whether the offset plainly is a number of whole elements.
-    pub(super) fn is_multiple_of(self, b: &Builder, element_bytes: u32) -> bool {
+    pub(crate) fn is_multiple_of(self, b: &Builder, element_bytes: u32) -> bool {
         (self.displacement as u32).is_multiple_of(element_bytes)
             && self.has_fixed_place_within(b, element_bytes)
     }
@@ -96,7 +96,7 @@ impl Offset {
 
     /// Takes apart an index made here into a base and a constant, both in elements. It looks
     /// through a mask or a clamp that keeps at least the elements up to `least_limit`.
-    pub(super) fn of_index(function: &Function, index: Value, least_limit: u32) -> (Value, i32) {
+    pub(crate) fn of_index(function: &Function, index: Value, least_limit: u32) -> (Value, i32) {
         if let Some(constant) = function.constant(index) {
             return (Value::NONE, constant as i32);
         }
@@ -153,7 +153,7 @@ pub(crate) fn narrow_part(
 }
 
 /// Where in its word the byte or the short at an offset starts.
-pub(super) fn first_bit(b: &mut Builder, offset: Offset, bytes: u32) -> Value {
+pub(crate) fn first_bit(b: &mut Builder, offset: Offset, bytes: u32) -> Value {
     let byte = offset.within(b, 4, bytes);
     b.shl_imm(byte, 3)
 }

@@ -3,7 +3,7 @@
 use heaviside_ir::{Builder, Value};
 
 /// A 64-bit integer, low word first.
-pub(super) type Wide = [Value; 2];
+pub(crate) type Wide = [Value; 2];
 
 /// An address plus an instruction's signed offset.
 pub(crate) fn displace(b: &mut Builder, address: Wide, displacement: i32) -> Wide {
@@ -11,21 +11,21 @@ pub(crate) fn displace(b: &mut Builder, address: Wide, displacement: i32) -> Wid
     add_wide(b, address, displacement)
 }
 
-pub(super) fn add_wide(b: &mut Builder, x: Wide, y: Wide) -> Wide {
+pub(crate) fn add_wide(b: &mut Builder, x: Wide, y: Wide) -> Wide {
     let (low, high) = (b.iadd(x[0], y[0]), b.iadd(x[1], y[1]));
     let carries = b.ult(low, y[0]);
     let carry = b.bits_if(carries, 1);
     [low, b.iadd(high, carry)]
 }
 
-pub(super) fn subtract_wide(b: &mut Builder, x: Wide, y: Wide) -> Wide {
+pub(crate) fn subtract_wide(b: &mut Builder, x: Wide, y: Wide) -> Wide {
     let (low, high) = (b.isub(x[0], y[0]), b.isub(x[1], y[1]));
     let borrows = b.ult(x[0], y[0]);
     let borrow = b.bits_if(borrows, 1);
     [low, b.isub(high, borrow)]
 }
 
-pub(super) fn is_less_wide(b: &mut Builder, x: Wide, y: Wide, signed: bool) -> Value {
+pub(crate) fn is_less_wide(b: &mut Builder, x: Wide, y: Wide, signed: bool) -> Value {
     let by_high = if signed { b.slt(x[1], y[1]) } else { b.ult(x[1], y[1]) };
     let (is_tied, by_low) = (b.ieq(x[1], y[1]), b.ult(x[0], y[0]));
     b.select(is_tied, by_low, by_high)

@@ -99,7 +99,7 @@ impl Access {
     }
 
     /// The access of an instruction that [`Access::defer`] added.
-    pub(super) fn deferred(inst: &Inst) -> Option<Self> {
+    pub(crate) fn deferred(inst: &Inst) -> Option<Self> {
         if !matches!(inst.op, Op::GlobalLoad | Op::GlobalUpdate) {
             return None;
         }

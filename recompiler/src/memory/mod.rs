@@ -1,0 +1,25 @@
+//! The terms in which both the lifter and the passes speak of guest memory. Nothing here knows the host.
+
+mod access;
+mod atomic;
+mod last;
+mod offset;
+mod pairs;
+
+use heaviside_ir::Value;
+
+pub(crate) use self::access::{Access, Action, Caching, first_words};
+pub(crate) use self::atomic::{host_operation, next_wide, next_word};
+pub(crate) use self::last::Last;
+pub(crate) use self::offset::{Offset, first_bit, narrow_part};
+pub(crate) use self::pairs::{Wide, add_wide, displace, is_less_wide, subtract_wide};
+
+/// The bytes that a constant buffer can have.
+pub(crate) const BANK_BYTES: u32 = 1 << 16;
+/// The number of constant buffers that a stage has.
+pub(crate) const BANKS: u8 = 18;
+
+/// What an access reads or writes, lowest word first. Unused ones are absent.
+pub(crate) type Words = [Value; 4];
+
+pub(crate) const NO_WORDS: Words = [Value::NONE; 4];

@@ -36,10 +36,8 @@ extensions! {
     ViewportMask: ["NV_viewport_array2"];
     MaximalReconvergence: ["EXT_maximal_reconvergence"];
     ArbBallot: ["ARB_shader_ballot"];
-    ArbVote: ["ARB_shader_group_vote"];
     SubgroupBasic: ["KHR_shader_subgroup_basic"];
     SubgroupBallot: ["KHR_shader_subgroup_ballot"];
-    SubgroupVote: ["KHR_shader_subgroup_vote"];
     SubgroupShuffle: ["KHR_shader_subgroup_shuffle"];
     SubgroupQuad: ["KHR_shader_subgroup_quad"];
 }

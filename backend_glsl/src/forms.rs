@@ -213,7 +213,6 @@ pub const fn form(op: Op) -> Form {
         Op::Floor => all(Float, call("floor(")),
         Op::Ceil => all(Float, call("ceil(")),
         Op::Trunc => all(Float, call("trunc(")),
-        Op::Fract => all(Float, call("fract(")),
         Op::Sqrt => all(Float, call("sqrt(")),
         Op::InverseSqrt => all(Float, call("inversesqrt(")),
         Op::Exp2 => all(Float, call("exp2(")),

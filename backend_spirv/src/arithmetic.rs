@@ -11,11 +11,7 @@ use crate::values::{View, is_constant_vector};
 impl Emitter<'_> {
     #[inline(always)]
     fn operands<const N: usize>(&mut self, inst: &Inst, view: View) -> [Id; N] {
-        let mut ids = [ABSENT; N];
-        for (id, &operand) in ids.iter_mut().zip(&inst.args) {
-            *id = self.view(Value(operand), view);
-        }
-        ids
+        std::array::from_fn(|position| self.view(inst.operand(position), view))
     }
 
     /// As [`Self::compute`], for an instruction of `GLSL.std.450`.
@@ -66,7 +62,7 @@ impl Emitter<'_> {
         let source = self.function[*words.first()?].operand(0);
         let in_order = (0..).zip(words).all(|(component, &word)| {
             let word = &self.function[word];
-            word.op == Op::Extract && word.aux == component && word.operand(0) == source
+            word.op == Op::Extract && word.component() == component && word.operand(0) == source
         });
         (in_order && self.function[source].ty.components() == words.len()).then_some(source)
     }
@@ -105,7 +101,10 @@ impl Emitter<'_> {
             Op::UnpackHalf => {
                 let (word, ty) = (self.integer(source), self.half_pair_type());
                 let pair = self.module.compute(Spv::Bitcast, ty, [word]);
-                (Type::F16, self.compute(Spv::CompositeExtract, Type::F16, [pair, inst.aux.into()]))
+                (
+                    Type::F16,
+                    self.compute(Spv::CompositeExtract, Type::F16, [pair, inst.component().into()]),
+                )
             }
             Op::PackFloatsAsHalves => {
                 let floats = self.operands::<2>(inst, View::Float);

@@ -222,7 +222,7 @@ impl Emitter<'_> {
 
     #[inline]
     pub fn uniform(&mut self, value: Value, inst: &Inst) -> Result<(), Refusal> {
-        let (id, offset) = (BufferId(inst.aux), inst.immediate());
+        let (id, offset) = (inst.buffer(), inst.uniform_offset());
         let space = self.program[id].space;
         let (ty, word) = (self.element_type(space, inst.ty), offset / Type::U32.bytes());
         if space != Space::Uniform {
@@ -244,7 +244,7 @@ impl Emitter<'_> {
     }
 
     pub fn load(&mut self, value: Value, inst: &Inst) -> Result<(), Refusal> {
-        let id = BufferId(inst.aux);
+        let id = inst.buffer();
         let space = self.program[id].space;
         let (ty, index) = (self.element_type(space, inst.ty), self.integer(inst.operand(0)));
         if space == Space::Uniform && ty.bytes() != ROW_BYTES {
@@ -302,7 +302,7 @@ impl Emitter<'_> {
     }
 
     pub fn store(&mut self, inst: &Inst) -> Result<(), Refusal> {
-        let id = BufferId(inst.aux);
+        let id = inst.buffer();
         let ty = self.element_type(self.program[id].space, inst.ty);
         let (index, stored) = (self.integer(inst.operand(0)), self.read(inst.operand(1), ty));
         let pointer = self.element(id, ty, index)?;
@@ -317,7 +317,7 @@ impl Emitter<'_> {
     }
 
     pub fn buffer_words(&mut self, value: Value, inst: &Inst) -> Result<(), Refusal> {
-        let id = BufferId(inst.aux);
+        let id = inst.buffer();
         if self.program[id].space != Space::Storage {
             return Err("only a storage buffer has a length");
         }
@@ -327,14 +327,14 @@ impl Emitter<'_> {
     }
 
     pub fn buffer_atomic(&mut self, value: Value, inst: &Inst) -> Result<(), Refusal> {
-        let id = BufferId(inst.aux);
+        let id = inst.buffer();
         let space = self.program[id].space;
         let scope = match space {
             Space::Storage | Space::Device => Scope::Device,
             Space::Shared => Scope::Workgroup,
             _ => return Err("atomics work only on storage, device and shared memory"),
         };
-        let kind = (inst.op == Op::Atomic).then(|| Atomic::ALL[inst.immediate() as usize]);
+        let kind = (inst.op == Op::Atomic).then(|| inst.atomic());
         let ty = if kind == Some(Atomic::FAdd) { inst.ty.as_float() } else { inst.ty.as_integer() };
         if ty == Type::U64 {
             self.module.require(Capability::Int64Atomics);

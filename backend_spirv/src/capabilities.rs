@@ -35,7 +35,6 @@ impl Extension {
             ShaderViewportIndexLayerEXT => Self("SPV_EXT_shader_viewport_index_layer", NEVER_CORE),
             ShaderViewportMaskNV => Self("SPV_NV_viewport_array2", NEVER_CORE),
             SubgroupBallotKHR => Self("SPV_KHR_shader_ballot", NEVER_CORE),
-            SubgroupVoteKHR => Self("SPV_KHR_subgroup_vote", NEVER_CORE),
             _ => return None,
         })
     }

@@ -214,7 +214,8 @@ impl<'a> Emitter<'a> {
             TextureLod | TextureSize | TextureLevels | TextureSamples => self.query(value, inst),
 
             DerivativeX | DerivativeY => self.derivative(value, inst),
-            SubgroupBallot | SubgroupAll | SubgroupAny => self.vote(value, inst),
+            SubgroupBallot => self.ballot(value, inst),
+            SubgroupBarrier => self.subgroup_barrier()?,
             SubgroupShuffle | SubgroupQuadBroadcast => self.shuffle(value, inst)?,
             Clock => self.clock(value),
             Barrier => self.barrier(),
@@ -237,7 +238,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn call(&mut self, value: Value, inst: &Inst) {
-        let index = usize::from(inst.aux);
+        let index = inst.callee();
         let callee = &self.program.helpers[index];
         if self.declared.helpers[index] == ABSENT {
             self.declared.helpers[index] = self.module.id();

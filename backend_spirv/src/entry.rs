@@ -15,8 +15,9 @@ pub(crate) fn has_streams(program: &Program) -> bool {
     let mut insts = program.main.insts.iter();
     program.stage == Stage::Geometry
         && (program.used_variables().any(|(_, variable)| variable.stream != 0)
-            || insts
-                .any(|inst| matches!(inst.op, Op::EmitVertex | Op::EndPrimitive) && inst.aux != 0))
+            || insts.any(|inst| {
+                matches!(inst.op, Op::EmitVertex | Op::EndPrimitive) && inst.stream() != 0
+            }))
 }
 
 impl Emitter<'_> {

@@ -202,8 +202,8 @@ impl Emitter<'_> {
     /// An arm that is empty or only jumps has no block: the condition leads straight to its target.
     pub fn begin_if(&mut self, value: Value, inst: &Inst) {
         let condition = self.integer(inst.operand(0));
-        let mut merge = self.new_join(Value(inst.args[2]));
-        let (then, otherwise) = match (self.arm_after(value), self.arm_after(Value(inst.args[1]))) {
+        let mut merge = self.new_join(inst.end_marker());
+        let (then, otherwise) = match (self.arm_after(value), self.arm_after(inst.else_marker())) {
             // NVIDIA's OpenGL takes an edge to a boolean phi for `&&` or `||`, whatever the other arm
             // does, and copies the rest of a loop's body after a branch that has no merge block.
             _ if self.profile.api == Api::OpenGl => (Arm::Code, Arm::Code),
@@ -246,7 +246,7 @@ impl Emitter<'_> {
 
     pub fn begin_switch(&mut self, value: Value, inst: &Inst) {
         let selector = self.integer(inst.operand(0));
-        let merge = self.new_join(Value(inst.immediate()));
+        let merge = self.new_join(inst.end_marker());
         let (arms, default) = self.find_cases(value, inst);
         let first_arm = self.module.ids(arms as usize);
         let has_default = self.arm_after(default) != Arm::Empty;
@@ -265,13 +265,13 @@ impl Emitter<'_> {
         let function = self.function;
         self.flow.cases.clear();
         let (mut arms, mut last, mut position) = (0, switch, switch.0 + 1);
-        while position < inst.immediate() {
+        while position < inst.end_marker().0 {
             let inst = &function[Value(position)];
             match inst.op {
-                Op::Switch => position = inst.immediate(),
+                Op::Switch => position = inst.end_marker().0,
                 Op::Case => {
                     let literals = function.list(inst).iter();
-                    self.flow.cases.extend(literals.map(|&case| [function[case].args[0], arms]));
+                    self.flow.cases.extend(literals.map(|&case| [function[case].word(), arms]));
                     (arms, last) = (arms + 1, Value(position));
                 }
                 _ => {}
@@ -316,7 +316,7 @@ impl Emitter<'_> {
 
     pub fn begin_loop(&mut self, value: Value, inst: &Inst) {
         let repeat = self.new_join(value);
-        let exit = self.new_join(Value(inst.immediate()));
+        let exit = self.new_join(inst.end_marker());
         let (header, body) = (self.module.id(), self.module.id());
         if self.profile.workarounds.avoid_loop_booleans {
             // The fault spares those that start as constants, as most flags do.

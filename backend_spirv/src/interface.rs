@@ -203,7 +203,7 @@ impl Emitter<'_> {
     }
 
     pub fn load_variable(&mut self, value: Value, inst: &Inst) {
-        let place = Place::from_aux(inst.aux);
+        let place = inst.place();
         let variable = &self.program[place.variable];
         let (vertex, element) = (inst.operand(0), inst.operand(1));
         let is_plain_input = inst.op == Op::LoadInput && vertex.0 | element.0 == 0;
@@ -240,7 +240,7 @@ impl Emitter<'_> {
     }
 
     pub fn store_output(&mut self, inst: &Inst) {
-        let place = Place::from_aux(inst.aux);
+        let place = inst.place();
         let stored =
             self.read_for_host(inst.operand(2), self.program[place.variable].component_type);
         let (pointer, ..) = self.place(place, inst.operand(0), inst.operand(1));
@@ -249,8 +249,7 @@ impl Emitter<'_> {
 
     pub fn interpolate(&mut self, value: Value, inst: &Inst) {
         self.module.require(Capability::InterpolationFunction);
-        let (pointer, _, count) =
-            self.place(Place::from_aux(inst.aux), Value::NONE, inst.operand(0));
+        let (pointer, _, count) = self.place(inst.place(), Value::NONE, inst.operand(0));
         let ty = Type::words(count).as_float();
         let id = match inst.op {
             Op::InterpolateAtCentroid => {

@@ -19,30 +19,34 @@ impl Emitter<'_> {
         self.define(value, inst.ty, op, [source]);
     }
 
-    /// Before SPIR-V 1.3, subgroups have only the ballots and votes of two extensions.
+    /// Before SPIR-V 1.3, subgroups have only the ballot of an extension.
     pub fn has_core_subgroups(&self) -> bool {
         self.profile.spirv_minor_version >= 3
     }
 
-    pub fn vote(&mut self, value: Value, inst: &Inst) {
-        use Capability::*;
+    pub fn ballot(&mut self, value: Value, inst: &Inst) {
         let is_core = self.has_core_subgroups();
-        let (capability, op) = match (inst.op, is_core) {
-            (Op::SubgroupBallot, true) => (GroupNonUniformBallot, Spv::GroupNonUniformBallot),
-            (Op::SubgroupBallot, false) => (SubgroupBallotKHR, Spv::SubgroupBallotKHR),
-            (Op::SubgroupAll, true) => (GroupNonUniformVote, Spv::GroupNonUniformAll),
-            (Op::SubgroupAll, false) => (SubgroupVoteKHR, Spv::SubgroupAllKHR),
-            (_, true) => (GroupNonUniformVote, Spv::GroupNonUniformAny),
-            (_, false) => (SubgroupVoteKHR, Spv::SubgroupAnyKHR),
-        };
-        self.module.require(capability);
+        self.module.require(match is_core {
+            true => Capability::GroupNonUniformBallot,
+            false => Capability::SubgroupBallotKHR,
+        });
         let predicate = self.integer(inst.operand(0));
         if is_core {
             let scope = self.scope(Scope::Subgroup);
-            self.define(value, inst.ty, op, [scope, predicate]);
+            self.define(value, inst.ty, Spv::GroupNonUniformBallot, [scope, predicate]);
         } else {
-            self.define(value, inst.ty, op, [predicate]);
+            self.define(value, inst.ty, Spv::SubgroupBallotKHR, [predicate]);
         }
+    }
+
+    pub fn subgroup_barrier(&mut self) -> Result<(), Refusal> {
+        if !self.has_core_subgroups() {
+            return Err("a subgroup's barrier needs SPIR-V 1.3");
+        }
+        self.module.require(Capability::GroupNonUniform);
+        let (scope, no_ordering) = (self.scope(Scope::Subgroup), self.module.uint(0));
+        self.module.code.write(Spv::ControlBarrier, [scope, scope, no_ordering]);
+        Ok(())
     }
 
     pub fn shuffle(&mut self, value: Value, inst: &Inst) -> Result<(), Refusal> {
@@ -54,7 +58,7 @@ impl Emitter<'_> {
             (Spv::GroupNonUniformShuffle, self.integer(inst.operand(1)))
         } else {
             self.module.require(Capability::GroupNonUniformQuad);
-            (Spv::GroupNonUniformQuadBroadcast, self.module.uint(inst.aux.into()))
+            (Spv::GroupNonUniformQuadBroadcast, self.module.uint(inst.quad_lane()))
         };
         let operands = [self.scope(Scope::Subgroup), self.read(inst.operand(0), inst.ty), lane];
         self.define(value, inst.ty, op, operands);
@@ -102,7 +106,7 @@ impl Emitter<'_> {
     }
 
     pub fn fence(&mut self, inst: &Inst) {
-        let scope = match (MemoryScope::ALL[usize::from(inst.aux)], self.program.stage) {
+        let scope = match (inst.memory_scope(), self.program.stage) {
             (MemoryScope::Workgroup, Stage::Compute) => Scope::Workgroup,
             _ => Scope::Device,
         };
@@ -119,7 +123,7 @@ impl Emitter<'_> {
             _ => (Spv::EndPrimitive, Spv::EndStreamPrimitive),
         };
         if self.has_streams {
-            let stream = self.module.uint(inst.aux.into());
+            let stream = self.module.uint(inst.stream());
             self.module.code.write(streamed, [stream]);
         } else {
             self.module.code.write(plain, []);

@@ -71,7 +71,6 @@ pub(crate) const fn spelling(op: Op) -> Spelling {
         Op::Floor => Extended(Glsl::Floor),
         Op::Ceil => Extended(Glsl::Ceil),
         Op::Trunc => Extended(Glsl::Trunc),
-        Op::Fract => Extended(Glsl::Fract),
         Op::Sqrt => Extended(Glsl::Sqrt),
         Op::InverseSqrt => Extended(Glsl::InverseSqrt),
         Op::Exp2 => Extended(Glsl::Exp2),

@@ -90,7 +90,7 @@ impl Run<'_> {
             Form::Fma => return self.contractible::<3>(position, inst, ty),
             Form::Extract => {
                 let [vector] = self.operands(inst, View::of(ty))?;
-                self.core(Spv::CompositeExtract, ty, [vector, inst.aux.into()])
+                self.core(Spv::CompositeExtract, ty, [vector, inst.component().into()])
             }
             Form::Uniform => {
                 let (row, component) = self.rows.of(inst);

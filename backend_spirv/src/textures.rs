@@ -1,8 +1,8 @@
 //! Accesses to textures and images.
 
 use heaviside_ir::{
-    Api, Atomic, ComponentType, Dimension, Inst, Op, Texture, TextureId, TextureKind,
-    TextureOperands, Type, Value,
+    Api, ComponentType, Dimension, Inst, Op, Texture, TextureId, TextureKind, TextureOperands,
+    Type, Value,
 };
 use spirv::{Capability, Decoration, ImageOperands, Op as Spv, Scope, StorageClass};
 
@@ -30,8 +30,8 @@ fn flag_for(operand: Id, flag: ImageOperands) -> ImageOperands {
 
 impl<'a> Emitter<'a> {
     fn access(&self, inst: &Inst) -> (TextureId, &'a Texture, TextureOperands) {
-        let id = TextureId(inst.aux);
-        (id, &self.program[id], TextureOperands::from_list(self.function.list(inst)))
+        let id = inst.texture();
+        (id, &self.program[id], self.function.texture_operands(inst))
     }
 
     /// Writes a step on the way from a variable to an access; each step says whether it varies.
@@ -136,7 +136,7 @@ impl<'a> Emitter<'a> {
             Op::Gather => {
                 if !compares {
                     // The component takes the place of the reference.
-                    reference = self.module.uint(inst.immediate());
+                    reference = self.module.uint(inst.gathered_component());
                 }
                 ([Spv::ImageGather, Spv::ImageDrefGather], ImageOperands::NONE, [ABSENT; 2])
             }
@@ -200,7 +200,7 @@ impl<'a> Emitter<'a> {
         let sample = self.level(sample, Type::U32);
         let operand = self.read_for_host(operands.reference_or_value, component_type);
         let (kind, comparator) = match inst.op {
-            Op::ImageAtomic => (Some(Atomic::ALL[inst.immediate() as usize]), ABSENT),
+            Op::ImageAtomic => (Some(inst.atomic()), ABSENT),
             _ => (None, self.read_for_host(operands.dx_or_comparator, component_type)),
         };
         let image = self.descriptor_pointer(id, operands.element);

@@ -73,8 +73,8 @@ impl Rows<'_> {
     /// The row that an [`Op::Uniform`] reads, and its component there.
     #[inline(always)]
     pub fn of(self, uniform: &Inst) -> (usize, u32) {
-        let offset = uniform.args[0];
-        let row = self.0[usize::from(uniform.aux)] + (offset / ROW_BYTES) as usize;
+        let offset = uniform.uniform_offset();
+        let row = self.0[usize::from(uniform.buffer().0)] + (offset / ROW_BYTES) as usize;
         (row, offset % ROW_BYTES / Type::U32.bytes())
     }
 }
@@ -174,7 +174,7 @@ impl Values {
         let ty = view.apply(inst.ty);
         let id = match inst.op {
             _ if let Some(id) = word_constant(module, function, value, view) => id,
-            Op::Const => module.constant(ty, [inst.args[0], inst.args[1]]),
+            Op::Const => module.constant(ty, [inst.word(), (inst.bits() >> 32) as u32]),
             Op::Undef => module.undefined(ty),
             Op::Vector if is_constant_vector(function, inst) => {
                 let type_id = module.ty(ty);
@@ -182,7 +182,7 @@ impl Values {
                 constant_vector(module, function.list(inst), type_id, component)
             }
             Op::Parameter => {
-                let position = inst.immediate();
+                let position = inst.parameter();
                 let id = self.first_parameter + position;
                 if function.parameters[position as usize] != ty {
                     return self.cast(module, value, ty, id);
@@ -217,9 +217,9 @@ pub(crate) fn word_constant(
 ) -> Option<Id> {
     let inst = &function[value];
     (inst.op == Op::Const && inst.ty.is_words()).then(|| match view {
-        View::Integer => module.uint(inst.args[0]),
+        View::Integer => module.uint(inst.word()),
         // The builder has numbered them.
-        View::Float => module.new_float(inst.args[0]),
+        View::Float => module.new_float(inst.word()),
     })
 }
 
@@ -290,7 +290,7 @@ impl Emitter<'_> {
         let (function, inst) = (self.function, &self.function[value]);
         let signed_word = |module: &mut Module, word: Value| {
             let ty = module.signed_type(1);
-            module.word_constant(ty, function[word].args[0])
+            module.word_constant(ty, function[word].word())
         };
         match inst.op {
             Op::Const => Some(signed_word(self.module, value)),

@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut, Range};
 
-use crate::{FloatMode, Op, Read, Relations, Type};
+use crate::{Op, Read, Type};
 
 /// An instruction's position in its function, which also names its result.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -25,7 +25,8 @@ impl Value {
     }
 }
 
-/// One instruction. [`Op`] says what each field means for each operation.
+/// One instruction. [`Op`] says what each field means for each operation, and methods such as
+/// [`Inst::buffer`] and [`Inst::end_marker`] read them by that meaning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C, align(16))]
 pub struct Inst {
@@ -76,6 +77,13 @@ impl Inst {
         Value(self.args[position])
     }
 
+    /// Replaces the inline operand at `position`.
+    #[inline]
+    pub const fn set_operand(&mut self, position: usize, operand: Value) {
+        debug_assert!(position < self.op.inline_operands());
+        self.args[position] = operand.0;
+    }
+
     /// The first immediate.
     #[inline]
     pub const fn immediate(&self) -> u32 {
@@ -91,18 +99,6 @@ impl Inst {
     #[inline]
     pub const fn list(&self) -> Range<usize> {
         self.args[0] as usize..self.args[0] as usize + self.args[1] as usize
-    }
-
-    /// The guarantees of a float operation.
-    #[inline]
-    pub const fn float_mode(&self) -> FloatMode {
-        FloatMode::from_bits_truncate(self.aux)
-    }
-
-    /// What an [`Op::FCompare`] tests.
-    #[inline]
-    pub const fn relations(&self) -> Relations {
-        Relations::from_bits_truncate(self.aux)
     }
 
     /// The type as which this instruction reads an operand whose own type is `actual`.
@@ -222,7 +218,7 @@ impl Function {
     #[inline]
     pub fn constant(&self, value: Value) -> Option<u32> {
         let inst = &self[value];
-        (inst.op == Op::Const && !matches!(inst.ty, Type::U64 | Type::F64)).then_some(inst.args[0])
+        (inst.op == Op::Const && !matches!(inst.ty, Type::U64 | Type::F64)).then(|| inst.word())
     }
 
     /// The guest address from which an instruction came.

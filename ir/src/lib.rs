@@ -6,6 +6,7 @@
 mod bindings;
 mod builder;
 mod cleanup;
+mod fields;
 mod format;
 mod function;
 mod interface;

@@ -34,8 +34,7 @@ impl Features {
         self.demote = ops.contains(Op::Demote);
         self.interlock = ops.contains(Op::BeginInterlock);
         self.clock = ops.contains(Op::Clock);
-        self.subgroup_ballot =
-            ops.contains_any(&[Op::SubgroupBallot, Op::SubgroupAll, Op::SubgroupAny]);
+        self.subgroup_ballot = ops.contains(Op::SubgroupBallot);
         self.subgroup_shuffle = ops.contains(Op::SubgroupShuffle);
         self.subgroup_quad = ops.contains(Op::SubgroupQuadBroadcast);
         self.subgroup_size_control = program.modes.subgroup_size.is_some();

@@ -89,7 +89,7 @@ impl Program {
     pub fn load_built_in(&mut self, builder: &mut Builder, built_in: BuiltIn) -> Value {
         let variable = Variable::built_in(Direction::Input, built_in);
         let place = Place::whole(self.declare(variable));
-        builder.number(Inst::new(Op::LoadInput, variable.ty(), []).with_aux(place.to_aux()))
+        builder.number(Inst::new(Op::LoadInput, variable.ty(), []).with_place(place))
     }
 
     /// Reads a word of the support block, adding it to the block if it is new.
@@ -109,8 +109,10 @@ impl Program {
 
     /// The guest's constant buffer word that an instruction reads, if it reads one at a fixed place.
     pub fn constant_address(&self, inst: &Inst) -> Option<ConstantAddress> {
-        match (inst.op == Op::Uniform).then(|| self[BufferId(inst.aux)].source)? {
-            Source::Bank(bank) => Some(ConstantAddress { bank, offset: inst.immediate() as u16 }),
+        match (inst.op == Op::Uniform).then(|| self[inst.buffer()].source)? {
+            Source::Bank(bank) => {
+                Some(ConstantAddress { bank, offset: inst.uniform_offset() as u16 })
+            }
             _ => None,
         }
     }

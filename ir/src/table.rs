@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Bound, BuiltIn, ComponentType, Dimension, Direction, Features, Format, Modes, Op, Place,
-    Profile, Program, Resource, Semantic, Source, Space, Stage, SupportBlock, TextureKind,
-    Variable, VariableId,
+    Bound, BuiltIn, ComponentType, Dimension, Direction, Features, Format, Modes, Op, Profile,
+    Program, Resource, Semantic, Source, Space, Stage, SupportBlock, TextureKind, Variable,
+    VariableId,
 };
 
 /// The kind of descriptor that a binding takes. The first six are in the order of a unified layout.
@@ -261,7 +261,7 @@ fn support_block(program: &Program) -> Option<SupportBlock> {
 fn written_elements(program: &Program, id: VariableId) -> u8 {
     let all = !u8::MAX.unbounded_shl(program[id].elements.unwrap_or(1).into());
     let stores = program.main.insts.iter().filter(|inst| inst.op == Op::StoreOutput);
-    stores.filter(|store| Place::from_aux(store.aux).variable == id).fold(0, |mask, store| {
+    stores.filter(|store| store.place().variable == id).fold(0, |mask, store| {
         let element = program.main.constant(store.operand(1));
         mask | element.map_or(all, |element| 1u8.unbounded_shl(element))
     })

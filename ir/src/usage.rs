@@ -1,6 +1,6 @@
 //! What a program's live code uses.
 
-use crate::{Inst, Op, OpSet, Place, Program, TextureKind, Type, TypeSet, refill};
+use crate::{Inst, Op, OpSet, Program, TextureKind, Type, TypeSet, refill};
 
 /// How a resource is accessed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -97,25 +97,26 @@ impl Usage {
     pub(crate) fn note(&mut self, inst: &Inst) {
         use Op::*;
         self.note_plain(inst);
-        let id = usize::from(inst.aux);
         match inst.op {
             Uniform => {
-                let buffer = &mut self.buffers[id];
+                let buffer = &mut self.buffers[usize::from(inst.buffer().0)];
                 buffer.access.note(Uniform);
-                buffer.fixed_bytes = buffer.fixed_bytes.max(inst.immediate() + Type::U32.bytes());
+                buffer.fixed_bytes =
+                    buffer.fixed_bytes.max(inst.uniform_offset() + Type::U32.bytes());
             }
             Load | Store | Atomic | CompareSwap => {
-                self.buffers[id].access.note(inst.op);
-                self.buffers[id].views.insert(inst.ty);
+                let buffer = &mut self.buffers[usize::from(inst.buffer().0)];
+                buffer.access.note(inst.op);
+                buffer.views.insert(inst.ty);
             }
-            BufferWords => self.buffers[id].access.note(inst.op),
+            BufferWords => self.buffers[usize::from(inst.buffer().0)].access.note(inst.op),
             LoadInput
             | LoadOutput
             | StoreOutput
             | InterpolateAtCentroid
             | InterpolateAtSample
             | InterpolateAtOffset => {
-                let place = Place::from_aux(inst.aux);
+                let place = inst.place();
                 let variable = &mut self.variables[usize::from(place.variable.0)];
                 variable.used = true;
                 if inst.op == StoreOutput {
@@ -125,7 +126,7 @@ impl Usage {
             }
             Sample | SampleLod | SampleGrad | Gather | Fetch | TextureLod | TextureSize
             | TextureLevels | TextureSamples | ImageLoad | ImageStore | ImageAtomic
-            | ImageCompareSwap => self.textures[id].access.note(inst.op),
+            | ImageCompareSwap => self.textures[usize::from(inst.texture().0)].access.note(inst.op),
             _ => {}
         }
     }

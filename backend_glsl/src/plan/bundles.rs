@@ -4,7 +4,7 @@
 //! of a bundle is the operation that it was, so no result changes. All are computed where the first
 //! stands, so a later one joins only if its operands are ready there.
 
-use heaviside_ir::{Behaviour, Function, Inst, Op, Place, Type, Value};
+use heaviside_ir::{Behaviour, Function, Inst, Op, Type, Value};
 
 use super::{Plan, Role};
 
@@ -84,6 +84,16 @@ pub struct Candidate {
     next: Value,
 }
 
+/// Whether several of the operation are worth joining. A negation costs nothing where it is read.
+fn has_vector_form(op: Op) -> bool {
+    use Op::*;
+    matches!(op, FAdd | FSub | FMul | Fma | FDiv | FAbs | FMin | FMax | Saturate)
+        || matches!(
+            op,
+            RoundEven | Floor | Ceil | Trunc | Sqrt | InverseSqrt | Exp2 | Log2 | Sin | Cos
+        )
+}
+
 impl Plan {
     #[inline(never)]
     pub(super) fn find_bundles(&mut self, function: &Function) {
@@ -106,38 +116,26 @@ impl Plan {
 
     fn find_candidates(&mut self, function: &Function) {
         self.candidates.clear();
-        let mut latest = [Value::NONE; Op::Cos as usize - Op::FAdd as usize + 1];
+        let mut latest = [Value::NONE; Op::ALL.len()];
         let mut marker = Value::NONE;
         for (value, inst) in function.iter() {
             let origin = match inst.op {
                 Op::Const => Origin::LITERAL,
-                Op::Uniform => Origin::row(inst.aux, inst.args[0] / 16),
-                Op::LoadInput if inst.args == [0; 3] => {
-                    Origin::input(Place::from_aux(inst.aux).variable.0)
-                }
+                Op::Uniform => Origin::row(inst.buffer().0, inst.uniform_offset() / 16),
+                Op::LoadInput if !inst.is_indexed_place() => Origin::input(inst.place().variable.0),
                 Op::FNeg | Op::Extract if self.is_repeated_modifier(&function.insts, inst) => {
                     self.candidates[inst.operand(0).index()].origin
                 }
                 _ => Origin::value(value),
             };
             self.candidates.push(Candidate { origin, next: Value::NONE });
-            match latest.get_mut((inst.op as usize).wrapping_sub(Op::FAdd as usize)) {
-                Some(_)
-                    if inst.op == Op::FNeg || inst.ty != Type::F32 || self[value].is_tracked => {}
-                Some(latest) => {
-                    let previous = std::mem::replace(latest, value);
-                    if previous > marker {
-                        self.candidates[previous.index()].next = value;
-                    }
+            if has_vector_form(inst.op) && inst.ty == Type::F32 && !self[value].is_tracked {
+                let previous = std::mem::replace(&mut latest[inst.op as usize], value);
+                if previous > marker {
+                    self.candidates[previous.index()].next = value;
                 }
-                None if matches!(
-                    inst.op.behaviour(),
-                    Behaviour::Structure | Behaviour::Terminator
-                ) =>
-                {
-                    marker = value
-                }
-                None => {}
+            } else if matches!(inst.op.behaviour(), Behaviour::Structure | Behaviour::Terminator) {
+                marker = value;
             }
         }
     }

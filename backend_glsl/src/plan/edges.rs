@@ -56,7 +56,7 @@ impl Plan {
             Op::If | Op::Switch => _ = self.joins.pop(),
             Op::EndLoop => {
                 let exit = self.join(function, value);
-                let header = self.join(function, Value(inst.immediate()));
+                let header = self.join(function, inst.opening_marker());
                 self.joins.push(exit);
                 self.loops.push([exit, header]);
             }

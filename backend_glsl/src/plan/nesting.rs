@@ -4,8 +4,7 @@
 //! reaches every operation that feeds a variable, so one *anchor* serves all of those.
 
 use heaviside_ir::{
-    Behaviour, BufferId, BuiltIn, FloatMode, Function, Inst, Op, Place, Relations, Semantic, Stage,
-    TextureId, Type, Value,
+    Behaviour, BuiltIn, FloatMode, Function, Inst, Op, Relations, Semantic, Stage, Type, Value,
 };
 
 use super::demands::{AS_FLOAT, AS_INTEGER, Demand, OPTIONAL, Rule, Wish, shared_demand};
@@ -310,7 +309,7 @@ fn is_repeated(function: &Function, inst: &Inst) -> bool {
     match inst.op {
         Op::LoadInput => {
             let vertex = &function[inst.operand(0)];
-            let is_plain_input = vertex.op == Op::LoadInput && vertex.args[..2] == [0, 0];
+            let is_plain_input = vertex.op == Op::LoadInput && !vertex.is_indexed_place();
             (is_plain_input || is_constant(inst.operand(0))) && is_constant(inst.operand(1))
         }
         // A texel offset must be a constant expression.
@@ -323,11 +322,11 @@ fn is_repeated(function: &Function, inst: &Inst) -> bool {
 fn keeps_order(input: Input<'_>, inst: &Inst) -> bool {
     match inst.op {
         Op::Load => {
-            let buffer = &input.program[BufferId(inst.aux)];
+            let buffer = &input.program[inst.buffer()];
             buffer.coherent || buffer.volatile
         }
         Op::ImageLoad => {
-            let image = &input.program[TextureId(inst.aux)];
+            let image = &input.program[inst.texture()];
             image.coherent || image.volatile
         }
         op => op == Op::Clock,
@@ -337,7 +336,7 @@ fn keeps_order(input: Input<'_>, inst: &Inst) -> bool {
 /// Whether a store writes floats to an output that can be declared `precise`.
 fn can_be_precise(input: Input<'_>, store: &Inst) -> bool {
     store.ty.is_float()
-        && match input.program[Place::from_aux(store.aux).variable].semantic {
+        && match input.program[store.place().variable].semantic {
             Semantic::BuiltIn(BuiltIn::Position) => input.program.stage != Stage::TessControl,
             semantic => !matches!(semantic, Semantic::BuiltIn(_)),
         }

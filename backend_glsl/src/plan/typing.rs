@@ -1,6 +1,6 @@
 //! The choice between `int`, `uint` and `float` for each word, made so as to need few casts.
 
-use heaviside_ir::{BufferId, Function, Inst, Op, Place, Space, TextureId, Type, Value};
+use heaviside_ir::{Function, Inst, Op, Space, Type, Value};
 
 use super::demands::{AS_FLOAT, AS_SIGNED, AS_UNSIGNED, Demand, OPTIONAL};
 use super::{Input, Plan, Role};
@@ -32,7 +32,7 @@ impl Plan {
                 | Op::InterpolateAtCentroid
                 | Op::InterpolateAtSample
                 | Op::InterpolateAtOffset => {
-                    let variable = Place::from_aux(inst.aux).variable;
+                    let variable = inst.place().variable;
                     own.with(symbols.variables[usize::from(variable.0)].ty.scalar())
                 }
                 _ => resource_type(input, inst, self[value].demand),
@@ -56,9 +56,9 @@ impl Plan {
             }
         } else {
             // An unused argument is zero, which names the absent operand, and that has no sign.
-            for (kind, operand) in Form::of(inst.op).takes.into_iter().zip(inst.args) {
+            for (position, kind) in Form::of(inst.op).takes.into_iter().enumerate() {
                 if kind == Kind::Shared {
-                    note(Value(operand));
+                    note(inst.operand(position));
                 }
             }
         }
@@ -95,7 +95,7 @@ pub(super) fn variable_type(natural: Ty, demand: Demand, is_phi: bool) -> Ty {
 fn resource_type(input: Input<'_>, inst: &Inst, demand: Demand) -> Ty {
     match inst.op {
         Op::Load | Op::Atomic | Op::CompareSwap => {
-            let space = input.program[BufferId(inst.aux)].space;
+            let space = input.program[inst.buffer()].space;
             let element = Ty::of(element_type(space, inst.ty, input.profile));
             let plain = if space == Space::Uniform { Type::U32x4 } else { Type::U32 };
             let has_macro =
@@ -103,7 +103,7 @@ fn resource_type(input: Input<'_>, inst: &Inst, demand: Demand) -> Ty {
             if has_macro && demand & !OPTIONAL == AS_FLOAT { element.float() } else { element }
         }
         op if op.is_texture_access() => {
-            Ty::of(inst.ty).with(input.program[TextureId(inst.aux)].component_type.into())
+            Ty::of(inst.ty).with(input.program[inst.texture()].component_type.into())
         }
         _ => Ty::of(inst.ty),
     }

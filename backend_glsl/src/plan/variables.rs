@@ -4,7 +4,7 @@
 //! SSA form only the nearest dominating value can be, so one question is asked for each (Budimlić
 //! et al., "Fast copy coalescing and live-range identification", 2002).
 
-use heaviside_ir::{Function, Inst, Op, Place, Value};
+use heaviside_ir::{Function, Inst, Op, Value};
 
 use super::liveness::Arm;
 use super::typing::variable_type;
@@ -43,7 +43,7 @@ impl Plan {
             let role = self[value].role;
             if role == Role::Statement {
                 if inst.op == Op::StoreOutput {
-                    let output = usize::from(Place::from_aux(inst.aux).variable.0);
+                    let output = usize::from(inst.place().variable.0);
                     symbols.variables[output].precise |= self[value].is_precise;
                 } else {
                     self.follow_arms(value, inst);
@@ -70,8 +70,8 @@ impl Plan {
     fn follow_arms(&mut self, marker: Value, inst: &Inst) {
         let current = *self.liveness.arm();
         let (construct, parent) = match inst.op {
-            Op::If => ((marker, Value(inst.args[2])), self.liveness.current),
-            Op::Loop | Op::Switch => ((marker, Value(inst.immediate())), self.liveness.current),
+            Op::If => ((marker, inst.end_marker()), self.liveness.current),
+            Op::Loop | Op::Switch => ((marker, inst.end_marker()), self.liveness.current),
             Op::Else | Op::Case => (current.construct, current.parent),
             Op::EndIf | Op::EndLoop | Op::EndSwitch => {
                 self.liveness.current = current.parent;
@@ -107,7 +107,7 @@ impl Plan {
         let ty = variable_type(self[phi].natural, self[phi].demand, true);
         let is_header = function[marker].op == Op::Loop;
         let arm = if is_header { self.liveness.arm().parent } else { self.liveness.current };
-        let site = Site { position: marker, first_write: Value(function[phi].immediate()), arm };
+        let site = Site { position: marker, first_write: function[phi].opening_marker(), arm };
 
         let goal = self.liveness.lives[phi.index()].goal.present().unwrap_or(phi);
         let mut candidates = [None; 1 + INPUTS_TRIED];

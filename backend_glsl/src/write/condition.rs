@@ -118,10 +118,8 @@ impl Writer<'_> {
     fn may_be_nan(&self, value: Value) -> bool {
         let inst = &self.function[value];
         match inst.op {
-            Op::Const if inst.ty.is_words() => f32::from_bits(inst.args[0]).is_nan(),
-            Op::Const if inst.ty == Type::F64 => {
-                f64::from_bits(super::expression::constant_bits(inst)).is_nan()
-            }
+            Op::Const if inst.ty.is_words() => f32::from_bits(inst.word()).is_nan(),
+            Op::Const if inst.ty == Type::F64 => f64::from_bits(inst.bits()).is_nan(),
             op => !matches!(op, Op::Saturate | Op::UnsignedToFloat | Op::SignedToFloat),
         }
     }

@@ -178,7 +178,7 @@ impl Writer<'_> {
 
     #[inline(never)]
     fn constant(&mut self, inst: &Inst, ty: Ty, context: Precedence) {
-        let bits = constant_bits(inst);
+        let bits = inst.bits();
         if context == Precedence::Postfix {
             self.tight_literal(bits, ty);
         } else {
@@ -197,7 +197,7 @@ impl Writer<'_> {
     fn extract(&mut self, inst: &Inst) {
         let vector = inst.operand(0);
         self.value(vector, self.plan[vector].ty, Precedence::Postfix);
-        self.text.component_of(inst.aux);
+        self.text.component_of(inst.component());
     }
 
     /// Writes an operation that comes before its operands: a sign, a function or a constructor.
@@ -285,10 +285,4 @@ impl Writer<'_> {
             Term::Bits(bits) => self.literals.write(bits.into(), ty, &mut self.text),
         }
     }
-}
-
-/// The bits of a constant; zero for an undefined value.
-#[inline]
-pub fn constant_bits(inst: &Inst) -> u64 {
-    u64::from(inst.args[0]) | u64::from(inst.args[1]) << 32
 }

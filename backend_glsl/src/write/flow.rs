@@ -56,8 +56,8 @@ impl Writer<'_> {
 
     /// The `Else` and the `EndIf` of a branch.
     pub(super) fn markers(&self, branch: Value) -> (Value, Value) {
-        let args = self.function[branch].args;
-        (Value(args[1]), Value(args[2]))
+        let branch = &self.function[branch];
+        (branch.else_marker(), branch.end_marker())
     }
 
     pub(super) fn open_if(&mut self, branch: Value) -> Value {
@@ -126,7 +126,7 @@ impl Writer<'_> {
             self.close_block();
             return end;
         }
-        let branch = Value(self.function[end].immediate());
+        let branch = self.function[end].opening_marker();
         if frame == Some(Frame::Braced) && self.plan.mark(branch).arm_is_terminated {
             self.close_block();
             self.frames.push(Frame::Flat);

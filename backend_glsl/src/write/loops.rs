@@ -87,8 +87,7 @@ impl Writer<'_> {
     /// sends each lane that leaves it straight on to the outer loop's next iteration.
     pub(super) fn rejoin(&mut self) {
         use Op::*;
-        const EXCHANGES: &[Op] =
-            &[SubgroupBallot, SubgroupAll, SubgroupAny, SubgroupShuffle, SubgroupQuadBroadcast];
+        const EXCHANGES: &[Op] = &[SubgroupBallot, SubgroupShuffle, SubgroupQuadBroadcast];
         if self.profile.workarounds.rejoin_after_loops
             && has_khr_subgroups(self.profile)
             && self.program.usage.ops.contains_any(EXCHANGES)
@@ -119,7 +118,7 @@ impl Writer<'_> {
         if self.function[end].op != Op::EndIf || self.plan.mark(header).continues != 1 {
             return None;
         }
-        let branch = Value(self.function[end].immediate());
+        let branch = self.function[end].opening_marker();
         let jump = |arm: Value| match (self.outcome(arm), self.outcome(end)) {
             (Outcome::Jump(op, _), _) | (Outcome::Empty, Outcome::Jump(op, _)) => Some(op),
             _ => None,

@@ -1,9 +1,6 @@
 //! Accesses to buffers and to the stage's inputs and outputs, and atomic operations.
 
-use heaviside_ir::{
-    Atomic, BufferId, Direction, Inst, Op, Place, Rate, Semantic, Space, TextureId,
-    TextureOperands, Type, Value,
-};
+use heaviside_ir::{Atomic, Direction, Inst, Op, Place, Rate, Semantic, Space, Type, Value};
 
 use super::Writer;
 use crate::extensions::Extension;
@@ -43,8 +40,8 @@ impl Writer<'_> {
     /// Writes the input or output that an instruction names with its first two operands.
     #[inline(never)]
     pub(super) fn place(&mut self, inst: &Inst) {
-        let place = Place::from_aux(inst.aux);
-        if inst.args[..2] == [0, 0] {
+        let place = inst.place();
+        if !inst.is_indexed_place() {
             self.text.word(&self.symbols.variables[usize::from(place.variable.0)].name);
         } else {
             self.indexed_variable(place, inst.operand(0), inst.operand(1));
@@ -83,7 +80,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn interpolation(&mut self, inst: &Inst) {
-        let place = Place::from_aux(inst.aux);
+        let place = inst.place();
         self.text.push(match inst.op {
             Op::InterpolateAtCentroid => "interpolateAtCentroid(",
             Op::InterpolateAtSample => "interpolateAtSample(",
@@ -101,11 +98,11 @@ impl Writer<'_> {
     /// Writes a word at a fixed place, such as `c3.u[2].x`, or `c3_f(2).x` for a float.
     #[inline(never)]
     pub(super) fn uniform<const AS_FLOAT: bool>(&mut self, inst: &Inst) {
-        let has_vectors = self.program[BufferId(inst.aux)].space == Space::Uniform;
-        let symbol = &mut self.symbols.buffers[usize::from(inst.aux)];
+        let has_vectors = self.program[inst.buffer()].space == Space::Uniform;
+        let symbol = &mut self.symbols.buffers[usize::from(inst.buffer().0)];
         symbol.read_as_floats |= AS_FLOAT;
         symbol.read_as_words |= !AS_FLOAT;
-        let word = inst.args[0] / 4;
+        let word = inst.uniform_offset() / 4;
         let (opening, closing) = if AS_FLOAT { (b"_f(", b')') } else { (b".u[", b']') };
         self.text.word(&symbol.name).bytes(opening);
         if has_vectors {
@@ -118,10 +115,10 @@ impl Writer<'_> {
     #[inline(never)]
     pub(super) fn load(&mut self, inst: &Inst, ty: Ty) {
         if ty == self.element_type(inst) {
-            self.symbols.buffers[usize::from(inst.aux)].read_as_words = true;
+            self.symbols.buffers[usize::from(inst.buffer().0)].read_as_words = true;
             return self.element(inst, ty);
         }
-        let symbol = &mut self.symbols.buffers[usize::from(inst.aux)];
+        let symbol = &mut self.symbols.buffers[usize::from(inst.buffer().0)];
         symbol.read_as_floats = true;
         self.text.word(&symbol.name).push("_f(");
         self.bare_index(inst.operand(0), |writer| writer.length(inst));
@@ -135,16 +132,18 @@ impl Writer<'_> {
     }
 
     pub(super) fn buffer_length(&mut self, inst: &Inst) {
-        self.text.word(&self.symbols.buffers[usize::from(inst.aux)].name).push(".u.length()");
+        self.text
+            .word(&self.symbols.buffers[usize::from(inst.buffer().0)].name)
+            .push(".u.length()");
     }
 
     fn element_type(&self, inst: &Inst) -> Ty {
-        Ty::of(element_type(self.program[BufferId(inst.aux)].space, inst.ty, self.profile))
+        Ty::of(element_type(self.program[inst.buffer()].space, inst.ty, self.profile))
     }
 
     /// How many elements the buffer that an instruction accesses is declared with.
     fn length(&self, inst: &Inst) -> u32 {
-        let buffer = BufferId(inst.aux);
+        let buffer = inst.buffer();
         let bytes = self
             .program
             .reachable_bytes(buffer)
@@ -155,8 +154,8 @@ impl Writer<'_> {
     /// Writes the element of a buffer that an instruction names.
     fn element(&mut self, inst: &Inst, ty: Ty) {
         let index = inst.operand(0);
-        self.text.word(&self.symbols.buffers[usize::from(inst.aux)].name);
-        match self.program[BufferId(inst.aux)].space {
+        self.text.word(&self.symbols.buffers[usize::from(inst.buffer().0)].name);
+        match self.program[inst.buffer()].space {
             Space::Shared | Space::Private => {}
             Space::Storage | Space::PushConstants(_) => _ = self.text.view_suffix(ty).push(".u"),
             Space::Uniform if ty == Ty::of(Type::U32x4) => _ = self.text.push(".u"),
@@ -181,9 +180,9 @@ impl Writer<'_> {
             let (value, comparator) = (inst.operand(1), inst.operand(2));
             return AtomicOperands { ty: self.element_type(inst), value, comparator };
         }
-        let operands = TextureOperands::from_list(self.function.list(inst));
+        let operands = self.function.texture_operands(inst);
         AtomicOperands {
-            ty: Ty::new(self.program[TextureId(inst.aux)].component_type.into(), 1),
+            ty: Ty::new(self.program[inst.texture()].component_type.into(), 1),
             value: operands.reference_or_value,
             comparator: operands.dx_or_comparator,
         }
@@ -192,7 +191,7 @@ impl Writer<'_> {
     /// Whether GLSL has a function for it. It takes signedness from the type of the memory.
     pub(super) fn has_native_atomic(&self, inst: &Inst) -> bool {
         let ty = self.atomic_operands(inst).ty;
-        match Atomic::ALL[inst.immediate() as usize] {
+        match inst.atomic() {
             Atomic::UMin | Atomic::UMax => !ty.is_signed(),
             Atomic::SMin | Atomic::SMax => ty.is_signed(),
             Atomic::FAdd => ty.is(Scalar::Float),
@@ -203,15 +202,18 @@ impl Writer<'_> {
     pub(super) fn atomic(&mut self, inst: &Inst) {
         let operands = self.atomic_operands(inst);
         let is_swap = matches!(inst.op, Op::CompareSwap | Op::ImageCompareSwap);
-        let name = match Atomic::ALL[if is_swap { 0 } else { inst.immediate() as usize }] {
-            _ if is_swap => "CompSwap(",
-            Atomic::IAdd | Atomic::FAdd => "Add(",
-            Atomic::UMin | Atomic::SMin => "Min(",
-            Atomic::UMax | Atomic::SMax => "Max(",
-            Atomic::BitAnd => "And(",
-            Atomic::BitOr => "Or(",
-            Atomic::BitXor => "Xor(",
-            Atomic::Exchange => "Exchange(",
+        let name = if is_swap {
+            "CompSwap("
+        } else {
+            match inst.atomic() {
+                Atomic::IAdd | Atomic::FAdd => "Add(",
+                Atomic::UMin | Atomic::SMin => "Min(",
+                Atomic::UMax | Atomic::SMax => "Max(",
+                Atomic::BitAnd => "And(",
+                Atomic::BitOr => "Or(",
+                Atomic::BitXor => "Xor(",
+                Atomic::Exchange => "Exchange(",
+            }
         };
         self.open_atomic(inst, name, operands.ty);
         if is_swap {
@@ -245,7 +247,7 @@ impl Writer<'_> {
     pub(super) fn atomic_loop(&mut self, position: Value) {
         let inst = &self.function[position];
         let AtomicOperands { ty, value, .. } = self.atomic_operands(inst);
-        let (opening, between, as_type) = match Atomic::ALL[inst.immediate() as usize] {
+        let (opening, between, as_type) = match inst.atomic() {
             Atomic::SMin => ("min(", ", ", ty.signed()),
             Atomic::SMax => ("max(", ", ", ty.signed()),
             Atomic::UMin => ("min(", ", ", ty.unsigned()),

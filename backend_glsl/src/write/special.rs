@@ -12,7 +12,7 @@ impl Writer<'_> {
     pub(super) fn special(&mut self, inst: &Inst, ty: Ty, context: Precedence) {
         let first = inst.operand(0);
         match inst.op {
-            Op::Parameter => _ = self.text.byte(b'p').decimal(inst.immediate()),
+            Op::Parameter => _ = self.text.byte(b'p').decimal(inst.parameter()),
             Op::Vector => self.vector(inst, ty),
             Op::Select => self.enclosed(context > Precedence::Conditional, |writer| {
                 writer.select(inst, ty);
@@ -39,8 +39,8 @@ impl Writer<'_> {
                 );
             }
             Op::Call => {
-                self.helper_name(inst.aux.into());
-                let types = self.program.helpers[usize::from(inst.aux)].parameters.iter();
+                self.helper_name(inst.callee());
+                let types = self.program.helpers[inst.callee()].parameters.iter();
                 let arguments = self.function.list(inst).iter().copied();
                 self.call("(", arguments.zip(types.map(|&ty| Ty::of(ty))));
             }
@@ -60,7 +60,7 @@ impl Writer<'_> {
             }
             Op::UnpackHalf => {
                 self.call("unpackFloat2x16(", [(first, Ty::UINT)]);
-                self.text.component_of(inst.aux);
+                self.text.component_of(inst.component());
             }
             Op::BufferWords => self.buffer_length(inst),
             Op::InterpolateAtCentroid | Op::InterpolateAtSample | Op::InterpolateAtOffset => {
@@ -85,30 +85,24 @@ impl Writer<'_> {
     }
 
     fn lane_operation(&mut self, inst: &Inst, ty: Ty) {
-        use Extension::*;
-        let (extension, opening) = match (inst.op, has_khr_subgroups(self.profile)) {
-            (Op::SubgroupBallot, true) => (SubgroupBallot, "subgroupBallot("),
-            (Op::SubgroupAll, true) => (SubgroupVote, "subgroupAll("),
-            (Op::SubgroupAny, true) => (SubgroupVote, "subgroupAny("),
-            (Op::SubgroupAll, false) => (ArbVote, "allInvocationsARB("),
-            (Op::SubgroupAny, false) => (ArbVote, "anyInvocationARB("),
-            (Op::SubgroupBallot, false) => {
-                self.require(Int64);
-                self.require(ArbBallot);
+        match inst.op {
+            Op::SubgroupBallot if has_khr_subgroups(self.profile) => {
+                self.require(Extension::SubgroupBallot);
+                self.call("subgroupBallot(", [(inst.operand(0), Ty::BOOL)]);
+            }
+            Op::SubgroupBallot => {
+                self.require(Extension::Int64);
+                self.require(Extension::ArbBallot);
                 self.call("uvec4(unpackUint2x32(ballotARB(", [(inst.operand(0), Ty::BOOL)]);
                 self.text.push("), 0u, 0u)");
-                return;
             }
-            (Op::SubgroupQuadBroadcast, _) => {
-                self.require(SubgroupQuad);
+            Op::SubgroupQuadBroadcast => {
+                self.require(Extension::SubgroupQuad);
                 self.text.push("subgroupQuadBroadcast(");
                 self.argument(inst.operand(0), ty);
-                self.text.push(", ").decimal(inst.aux).push("u)");
-                return;
+                self.text.push(", ").decimal(inst.quad_lane()).push("u)");
             }
-            (op, _) => return self.refuse(op.signature().name),
-        };
-        self.require(extension);
-        self.call(opening, [(inst.operand(0), Ty::BOOL)]);
+            op => self.refuse(op.signature().name),
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Statements that hold no others.
 
-use heaviside_ir::{Inst, MemoryScope, Op, Place, Stage, Value};
+use heaviside_ir::{Inst, MemoryScope, Op, Stage, Value};
 
 use super::expression::{Binary, Term};
 use super::{Writer, WrittenJump};
@@ -125,7 +125,7 @@ impl Writer<'_> {
     fn effect(&mut self, inst: &Inst) {
         match inst.op {
             Op::StoreOutput => {
-                let output = usize::from(Place::from_aux(inst.aux).variable.0);
+                let output = usize::from(inst.place().variable.0);
                 let ty = Ty::of(inst.ty).with(self.symbols.variables[output].ty.scalar());
                 self.place(inst);
                 self.assigned(inst.operand(2), ty);
@@ -143,19 +143,25 @@ impl Writer<'_> {
                 self.text.push("barrier()");
             }
             Op::Fence => {
-                let is_local = MemoryScope::ALL[usize::from(inst.aux)] == MemoryScope::Workgroup
+                let is_local = inst.memory_scope() == MemoryScope::Workgroup
                     && self.program.stage == Stage::Compute;
                 self.text.push(if is_local { "groupMemoryBarrier()" } else { "memoryBarrier()" });
+            }
+            Op::SubgroupBarrier => {
+                self.require(Extension::SubgroupBasic);
+                self.text.push("subgroupBarrier()");
             }
             Op::Demote => {
                 self.require(Extension::Demote);
                 self.text.push("demote");
             }
-            Op::EmitVertex if inst.aux == 0 => _ = self.text.push("EmitVertex()"),
-            Op::EmitVertex => _ = self.text.push("EmitStreamVertex(").decimal(inst.aux).byte(b')'),
-            Op::EndPrimitive if inst.aux == 0 => _ = self.text.push("EndPrimitive()"),
+            Op::EmitVertex if inst.stream() == 0 => _ = self.text.push("EmitVertex()"),
+            Op::EmitVertex => {
+                _ = self.text.push("EmitStreamVertex(").decimal(inst.stream()).byte(b')')
+            }
+            Op::EndPrimitive if inst.stream() == 0 => _ = self.text.push("EndPrimitive()"),
             Op::EndPrimitive => {
-                _ = self.text.push("EndStreamPrimitive(").decimal(inst.aux).byte(b')')
+                _ = self.text.push("EndStreamPrimitive(").decimal(inst.stream()).byte(b')')
             }
             Op::BeginInterlock => _ = self.text.push("beginInvocationInterlockARB()"),
             Op::EndInterlock => _ = self.text.push("endInvocationInterlockARB()"),

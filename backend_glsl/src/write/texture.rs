@@ -11,7 +11,7 @@ use crate::types::{Scalar, Ty};
 
 impl<'a> Writer<'a> {
     fn texture_of(&self, inst: &Inst) -> (&'a Texture, TextureOperands) {
-        (&self.program[TextureId(inst.aux)], TextureOperands::from_list(self.function.list(inst)))
+        (&self.program[inst.texture()], self.function.texture_operands(inst))
     }
 
     pub(super) fn texture_access(&mut self, inst: &Inst) {
@@ -26,8 +26,8 @@ impl<'a> Writer<'a> {
                 self.further(operands.coordinates, Kind::Float);
                 self.further(operands.reference_or_value, Kind::Float);
                 self.further(operands.offset, Kind::Signed);
-                if !texture.shadow && inst.immediate() != 0 {
-                    self.text.push(", ").decimal(inst.immediate());
+                if !texture.shadow && inst.gathered_component() != 0 {
+                    self.text.push(", ").decimal(inst.gathered_component());
                 }
             }
             Op::Fetch => {
@@ -123,7 +123,7 @@ impl<'a> Writer<'a> {
     /// Writes an image, the coordinates and, if it has several, the sample.
     pub(super) fn texel(&mut self, inst: &Inst) {
         let (texture, operands) = self.texture_of(inst);
-        self.array_element(inst.aux, operands.element);
+        self.array_element(inst.texture(), operands.element);
         self.further(operands.coordinates, Kind::Signed);
         if texture.multisample {
             self.level(operands.level);
@@ -138,18 +138,18 @@ impl<'a> Writer<'a> {
             TextureKind::Separate(sampler) if texture.dimension != Dimension::Buffer => {
                 self.require(Extension::NonUniformIndex);
                 self.text.push("nonuniformEXT(").opaque_type("sampler", texture).byte(b'(');
-                self.array_element(inst.aux, operands.element);
+                self.array_element(inst.texture(), operands.element);
                 self.text.push(", ");
-                self.array_element(sampler.0, operands.sampler_element);
+                self.array_element(sampler, operands.sampler_element);
                 self.text.push("))");
             }
-            _ => self.array_element(inst.aux, operands.element),
+            _ => self.array_element(inst.texture(), operands.element),
         }
     }
 
-    fn array_element(&mut self, texture: u16, element: Value) {
-        self.text.word(&self.symbols.textures[usize::from(texture)]);
-        let count = self.program[TextureId(texture)].count;
+    fn array_element(&mut self, texture: TextureId, element: Value) {
+        self.text.word(&self.symbols.textures[usize::from(texture.0)]);
+        let count = self.program[texture].count;
         if count == 1 {
             return;
         }

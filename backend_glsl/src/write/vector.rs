@@ -1,6 +1,6 @@
 //! Vectors: constructors and swizzles.
 
-use heaviside_ir::{BufferId, Inst, Op, Place, Space, Value};
+use heaviside_ir::{Inst, Op, Space, Value};
 
 use super::Writer;
 use super::bundle::is_splat;
@@ -96,22 +96,22 @@ impl Writer<'_> {
         let is_plain = || !entry.has_variable() && entry.ty.scalar() == scalar;
         match inst.op {
             Op::Extract if is_plain() => Some(Lane {
-                vector: (Op::Extract, 0, [inst.args[0], 0]),
-                index: inst.aux as u8,
+                vector: (Op::Extract, 0, [inst.operand(0).0, 0]),
+                index: inst.component(),
                 of: self.plan[inst.operand(0)].ty.components(),
             }),
             Op::LoadInput if is_plain() => {
-                let place = Place::from_aux(inst.aux);
+                let place = inst.place();
                 let of = self.program[place.variable].components;
-                let vector = (Op::LoadInput, place.variable.0, [inst.args[0], inst.args[1]]);
+                let vector =
+                    (Op::LoadInput, place.variable.0, [inst.operand(0).0, inst.operand(1).0]);
                 Some(Lane { vector, index: place.component.filter(|_| of > 1)?, of })
             }
             Op::Uniform
-                if scalar != Scalar::Int
-                    && self.program[BufferId(inst.aux)].space == Space::Uniform =>
+                if scalar != Scalar::Int && self.program[inst.buffer()].space == Space::Uniform =>
             {
-                let vector = (Op::Uniform, inst.aux, [inst.args[0] / 16, 0]);
-                Some(Lane { vector, index: (inst.args[0] / 4 % 4) as u8, of: 4 })
+                let vector = (Op::Uniform, inst.buffer().0, [inst.uniform_offset() / 16, 0]);
+                Some(Lane { vector, index: (inst.uniform_offset() / 4 % 4) as u8, of: 4 })
             }
             _ => None,
         }

@@ -47,8 +47,8 @@ impl Builder {
     /// Whether a condition holds here, if one of the innermost few branches tests it.
     pub fn known_truth(&self, condition: Value) -> Option<bool> {
         self.constructs.iter().rev().take(TRUTH_DEPTH).find_map(|construct| {
-            let (tested, otherwise) = self.as_binary(construct.marker, Op::If)?;
-            let is_first_arm = otherwise == Value::NONE;
+            let branch = Some(self.inst(construct.marker)).filter(|marker| marker.op == Op::If)?;
+            let (tested, is_first_arm) = (branch.operand(0), branch.else_marker() == Value::NONE);
             let is_opposite = tested != condition && self.are_opposite(tested, condition);
             (tested == condition || is_opposite).then_some(is_first_arm != is_opposite)
         })
@@ -107,7 +107,7 @@ impl Builder {
     pub fn begin_else(&mut self) {
         let otherwise = self.next_arm(Inst::new(Op::Else, Type::Void, []));
         let marker = self.innermost().marker;
-        self.function[marker].args[1] = otherwise.0;
+        self.function[marker].set_else_marker(otherwise);
     }
 
     /// Closes a branch, adding an empty second arm if it has none.
@@ -150,7 +150,7 @@ impl Builder {
 
     fn end_arms(&mut self) -> Construct {
         let opening = self.inst(self.innermost().marker);
-        if opening.op == Op::If && opening.args[1] == 0 {
+        if opening.op == Op::If && opening.else_marker() == Value::NONE {
             self.begin_else();
         }
         self.end_arm();
@@ -159,7 +159,7 @@ impl Builder {
 
     fn select_arms(&mut self, Construct { marker, arm_states, .. }: Construct) {
         let opening = std::mem::replace(&mut self.function[marker], Inst::NOP);
-        self.function[Value(opening.args[1])] = Inst::NOP;
+        self.function[opening.else_marker()] = Inst::NOP;
         let states = std::mem::take(&mut self.arm_states);
         self.merge(&states, arm_states + 1, marker, |builder, var| {
             let mut values = states.column(arm_states + 1, var);
@@ -186,8 +186,7 @@ impl Builder {
 
     fn push_end(&mut self, marker: Value, op: Op, is_reached: bool) {
         let end = self.push(Inst::new(op, Type::Void, []).with_immediate(marker.0));
-        let position = [Op::EndLoop, Op::EndSwitch].iter().position(|&known| known == op);
-        self.function[marker].args[position.unwrap_or(2)] = end.0;
+        self.function[marker].set_end_marker(end);
         self.reachable = true;
         if !is_reached {
             self.terminate(Op::Unreachable, Value::NONE);

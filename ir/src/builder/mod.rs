@@ -15,7 +15,7 @@ pub use self::scopes::Scope;
 use self::scopes::Scopes;
 pub use self::variables::Var;
 use self::variables::{Snapshots, Variables};
-use crate::{Behaviour, BufferId, Function, Inst, Op, Origin, Type, Value};
+use crate::{Behaviour, Function, Inst, Op, Origin, Type, Value};
 
 /// A reusable builder of functions.
 ///
@@ -72,13 +72,12 @@ impl Builder {
         self.continue_states.truncate(0);
         self.carried.clear();
         self.input_bounds.clear();
-        let constant = |ty, bits| Inst::new(Op::Const, ty, []).with_immediate(bits);
         self.function.insts.extend([
-            constant(Type::Bool, 0),
-            constant(Type::Bool, 1),
-            constant(Type::U32, 0),
-            constant(Type::U32, u32::MAX),
-            constant(Type::U32, 0),
+            Inst::constant(Type::Bool, 0),
+            Inst::constant(Type::Bool, 1),
+            Inst::constant(Type::U32, 0),
+            Inst::constant(Type::U32, u32::MAX.into()),
+            Inst::constant(Type::U32, 0),
         ]);
     }
 
@@ -210,10 +209,8 @@ impl Builder {
     /// Adds any instruction but a marker or a terminator, simplifying it if it is pure.
     pub fn add(&mut self, inst: Inst) -> Value {
         match inst.op {
-            Op::Const => {
-                self.constant_of(inst.ty, u64::from(inst.args[0]) | u64::from(inst.args[1]) << 32)
-            }
-            Op::Uniform => self.uniform(BufferId(inst.aux), inst.immediate()),
+            Op::Const => self.constant_of(inst.ty, inst.bits()),
+            Op::Uniform => self.uniform(inst.buffer(), inst.uniform_offset()),
             op => match op.behaviour() {
                 Behaviour::Constant => self.number_everywhere(inst),
                 Behaviour::Pure if !op.has_list() => self.pure(inst),
@@ -254,16 +251,13 @@ impl Builder {
         match ty.as_integer() {
             Type::U32 => self.constant(bits as u32),
             Type::Bool => Self::boolean(bits != 0),
-            ty => {
-                let args = [bits as u32, (bits >> 32) as u32, 0];
-                self.number_everywhere(Inst { op: Op::Const, ty, aux: 0, args })
-            }
+            ty => self.number_everywhere(Inst::constant(ty, bits)),
         }
     }
 
     /// Makes a word a constant, also for the instructions that already use it.
     pub fn replace_with_constant(&mut self, value: Value, bits: u32) {
-        self.function[value] = Inst::new(Op::Const, Type::U32, []).with_immediate(bits);
+        self.function[value] = Inst::constant(Type::U32, bits.into());
     }
 
     /// A `Bool` constant.

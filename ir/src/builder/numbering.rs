@@ -74,7 +74,7 @@ impl Builder {
     /// The value of a pure instruction with inline operands: reused if possible, but not simplified.
     pub fn number(&mut self, inst: Inst) -> Value {
         if inst.op == Op::Uniform {
-            return self.uniform(BufferId(inst.aux), inst.immediate());
+            return self.uniform(inst.buffer(), inst.uniform_offset());
         }
         self.number_by_operands(inst)
     }
@@ -142,7 +142,7 @@ impl Builder {
     }
 
     fn rare_constant(&mut self, bits: u32) -> Value {
-        let inst = Inst::new(Op::Const, Type::U32, []).with_immediate(bits);
+        let inst = Inst::constant(Type::U32, bits.into());
         let value = self.next_value();
         match self.numbering.constant_slot(bits) {
             _ if bits == 0 => Self::ZERO,
@@ -181,7 +181,7 @@ impl Builder {
 
 #[inline(always)]
 fn uniform_word(buffer: BufferId, offset: u32) -> Inst {
-    Inst::new(Op::Uniform, Type::U32, []).with_aux(buffer.0).with_immediate(offset)
+    Inst::new(Op::Uniform, Type::U32, []).with_buffer(buffer).with_immediate(offset)
 }
 
 #[inline]

@@ -3,7 +3,7 @@
 mod demand;
 
 use self::demand::{AS_FLOAT, AS_INTEGER, Class, Demand, LIVE, Rule, for_each_demand};
-use crate::{Behaviour, Function, Inst, Op, Program, Space, Type, Usage, Value, refill};
+use crate::{Behaviour, BufferId, Function, Inst, Op, Program, Space, Type, Usage, Value, refill};
 
 /// The pass that readies a program for lowering or for a back end. It is reusable.
 ///
@@ -34,9 +34,9 @@ impl Cleanup {
     pub fn run(&mut self, program: &mut Program, typed_views: bool) {
         Usage::reset(program);
         let Program { main, helpers, usage, buffers, .. } = program;
-        let is_flexible_buffer = |buffer: u16| {
+        let is_flexible_buffer = |buffer: BufferId| {
             typed_views
-                && matches!(buffers[usize::from(buffer)].space, Space::Uniform | Space::Storage)
+                && matches!(buffers[usize::from(buffer.0)].space, Space::Uniform | Space::Storage)
         };
         for function in helpers.iter_mut().chain([main]) {
             self.find_demands(function, usage, is_flexible_buffer);
@@ -51,7 +51,7 @@ impl Cleanup {
         &mut self,
         function: &mut Function,
         usage: &mut Usage,
-        is_flexible_buffer: impl Fn(u16) -> bool + Copy,
+        is_flexible_buffer: impl Fn(BufferId) -> bool + Copy,
     ) {
         refill(&mut self.demands, function.insts.len(), 0);
         self.unsettled.clear();
@@ -103,7 +103,7 @@ impl Cleanup {
         &mut self,
         insts: &mut [Inst],
         usage: &mut Usage,
-        is_flexible_buffer: impl Fn(u16) -> bool,
+        is_flexible_buffer: impl Fn(BufferId) -> bool,
         is_in_loop: bool,
     ) -> Option<usize> {
         let demands = &mut self.demands[..insts.len()];
@@ -130,7 +130,7 @@ impl Cleanup {
                     usage.types.insert(inst.ty);
                 }
             } else if inst.op == Op::Uniform {
-                let is_float = demand == AS_FLOAT && is_flexible_buffer(inst.aux);
+                let is_float = demand == AS_FLOAT && is_flexible_buffer(inst.buffer());
                 let ty = if is_float { Type::F32 } else { Type::U32 };
                 usage.note(&Inst { op: Op::Uniform, ty, ..*inst });
                 insts[index].ty = ty;
@@ -191,7 +191,7 @@ impl Cleanup {
                     .for_each(|(&operand, &demand)| raise(Value(operand), demand));
             } else if inst.op == Op::Phi {
                 function.list(inst).iter().for_each(|&operand| raise(operand, own));
-                raise(Value(inst.immediate()), LIVE);
+                raise(inst.opening_marker(), LIVE);
             } else {
                 for_each_demand(function, inst, own, &mut raise);
             }
@@ -203,7 +203,7 @@ impl Cleanup {
         &mut self,
         function: &mut Function,
         usage: &mut Usage,
-        is_flexible_buffer: impl Fn(u16) -> bool,
+        is_flexible_buffer: impl Fn(BufferId) -> bool,
     ) {
         for index in self.unsettled.iter().rev().map(|value| value.index()) {
             let demand = self.demands[index];
@@ -226,8 +226,8 @@ impl Cleanup {
                 Op::WarpShuffle | Op::QuadShuffle | Op::SubgroupShuffle => {
                     typed_like(&[inst.operand(0)])
                 }
-                Op::Uniform | Op::Load if is_flexible_buffer(inst.aux) => typed_like(&[]),
-                Op::Store if is_flexible_buffer(inst.aux) => typed_like(&[inst.operand(1)]),
+                Op::Uniform | Op::Load if is_flexible_buffer(inst.buffer()) => typed_like(&[]),
+                Op::Store if is_flexible_buffer(inst.buffer()) => typed_like(&[inst.operand(1)]),
                 Op::Extract | Op::ExtractDynamic => function[inst.operand(0)].ty.component(),
                 _ => inst.ty,
             };
@@ -241,8 +241,7 @@ impl Cleanup {
 fn remove(function: &mut Function, index: usize, usage: &mut Usage) {
     let inst = function.insts[index];
     let last = match inst.op {
-        Op::If => inst.args[2] as usize,
-        Op::Switch => inst.immediate() as usize,
+        Op::If | Op::Switch => inst.end_marker().index(),
         Op::Else | Op::EndIf | Op::EndLoop | Op::Case | Op::EndSwitch => {
             return usage.ops.insert(inst.op, 0);
         }

@@ -5,7 +5,7 @@ mod table;
 
 pub use self::set::OpSet;
 pub use self::table::Op;
-use self::table::{SAMPLING, SHAPES, SIGNATURES};
+use self::table::{SHAPES, SIGNATURES};
 
 /// How an operation reads an operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +47,23 @@ pub enum Behaviour {
     Terminator,
 }
 
+impl Behaviour {
+    /// Whether the result depends on nothing but the operands, if it has any.
+    #[inline]
+    pub const fn is_pure(self) -> bool {
+        matches!(self, Self::Constant | Self::Pure)
+    }
+}
+
+/// Where an operation keeps its operands.
+#[derive(Clone, Copy)]
+enum Layout {
+    Inline,
+    List,
+    /// In a list that [`TextureOperands`](crate::TextureOperands) names.
+    TextureList,
+}
+
 /// The static description of an operation.
 #[derive(Clone, Copy, Debug)]
 pub struct Signature {
@@ -62,13 +79,13 @@ pub struct Signature {
 struct Shape {
     behaviour: Behaviour,
     inline_operands: u8,
-    has_list: bool,
+    layout: Layout,
     reads: [Read; 3],
 }
 
-const fn shape(behaviour: Behaviour, reads: &[Read], has_list: bool) -> Shape {
-    let mut shape = Shape { behaviour, inline_operands: 0, has_list, reads: [Read::Any; 3] };
-    while !has_list && (shape.inline_operands as usize) < reads.len() {
+const fn shape(behaviour: Behaviour, reads: &[Read], layout: Layout) -> Shape {
+    let mut shape = Shape { behaviour, inline_operands: 0, layout, reads: [Read::Any; 3] };
+    while matches!(layout, Layout::Inline) && (shape.inline_operands as usize) < reads.len() {
         shape.reads[shape.inline_operands as usize] = reads[shape.inline_operands as usize];
         shape.inline_operands += 1;
     }
@@ -91,7 +108,7 @@ impl Op {
     /// Whether its operands are in the function's list pool.
     #[inline]
     pub const fn has_list(self) -> bool {
-        SHAPES[self as usize].has_list
+        !matches!(SHAPES[self as usize].layout, Layout::Inline)
     }
 
     /// How many of an instruction's arguments are operands: none if it has a list.
@@ -115,7 +132,26 @@ impl Op {
 
     /// Whether `aux` names a texture or an image, and the list is [`TextureOperands`](crate::TextureOperands).
     #[inline]
-    pub fn is_texture_access(self) -> bool {
-        self.signature().reads.len() == SAMPLING.len()
+    pub const fn is_texture_access(self) -> bool {
+        matches!(SHAPES[self as usize].layout, Layout::TextureList)
+    }
+
+    /// Whether it compares two integers.
+    #[inline]
+    pub const fn is_integer_comparison(self) -> bool {
+        matches!(self, Self::IEq | Self::INe | Self::ULt | Self::ULe | Self::SLt | Self::SLe)
+    }
+
+    /// Whether it computes with integers or booleans alone.
+    #[inline]
+    pub const fn is_integer_or_boolean(self) -> bool {
+        use Op::*;
+        self.is_integer_comparison()
+            || matches!(self, Not | And | Or | Xor)
+            || matches!(self, IAdd | ISub | IMul | UMulHigh | SMulHigh | UDiv | URem | INeg | SAbs)
+            || matches!(self, UMin | UMax | SMin | SMax)
+            || matches!(self, BitNot | BitAnd | BitOr | BitXor | Shl | UShr | SShr)
+            || matches!(self, UField | SField | InsertField | BitReverse | BitCount)
+            || matches!(self, UHighestBit | SHighestBit | LowestBit)
     }
 }

@@ -1,13 +1,14 @@
 //! The operations of the IR: one table gives each its operands and its behaviour.
 
-use super::{Behaviour, Read, Shape, Signature, shape};
+use super::{Behaviour, Layout, Read, Shape, Signature, shape};
 
 macro_rules! operations {
     (@reads ($($read:ident),*)) => { &[$(Read::$read),*] };
     (@reads [$($read:ident),*]) => { &[$(Read::$read),*] };
     (@reads $group:ident) => { $group };
-    (@has_list ($($read:ident),*)) => { false };
-    (@has_list $list:tt) => { true };
+    (@layout ($($read:ident),*)) => { Layout::Inline };
+    (@layout [$($read:ident),*]) => { Layout::List };
+    (@layout $group:ident) => { Layout::TextureList };
     ($($behaviour:ident { $($(#[$doc:meta])* $name:ident $reads:tt;)* })*) => {
         /// An operation.
         ///
@@ -26,13 +27,13 @@ macro_rules! operations {
         pub(super) static SIGNATURES: [Signature; Op::ALL.len()] =
             [$($(Signature { name: stringify!($name), reads: operations!(@reads $reads) },)*)*];
         pub(super) const SHAPES: &[Shape; Op::ALL.len()] = &[$($(
-            shape(Behaviour::$behaviour, operations!(@reads $reads), operations!(@has_list $reads)),
+            shape(Behaviour::$behaviour, operations!(@reads $reads), operations!(@layout $reads)),
         )*)*];
     };
 }
 
 /// The order of [`TextureOperands`](crate::TextureOperands), with float coordinates.
-pub(super) const SAMPLING: &[Read] = {
+const SAMPLING: &[Read] = {
     use Read::*;
     &[Int, Int, Float, Float, Float, Signed, Float, Float]
 };
@@ -181,8 +182,6 @@ operations! {
         Ceil(Float);
         /// Rounds towards zero to an integer.
         Trunc(Float);
-        /// `x - floor(x)`.
-        Fract(Float);
         /// Square root.
         Sqrt(Float);
         /// Reciprocal square root.
@@ -277,10 +276,6 @@ operations! {
         QuadShuffle(Same, Int);
         /// The host subgroup's ballot as a `U32x4`.
         SubgroupBallot(Bool);
-        /// Whether the operand is true in every active lane of the host's subgroup.
-        SubgroupAll(Bool);
-        /// Whether the operand is true in some active lane of the host's subgroup.
-        SubgroupAny(Bool);
         /// Value, invocation: the value in that invocation of the host's subgroup.
         SubgroupShuffle(Same, Int);
         /// The value in lane `aux` of the host's quad.
@@ -326,6 +321,8 @@ operations! {
         ImageCompareSwap ADDRESSING;
         /// Waits for the workgroup or the patch, and orders its memory accesses.
         Barrier();
+        /// Waits for the active lanes of the host's subgroup.
+        SubgroupBarrier();
         /// Orders memory accesses for the [`MemoryScope`](crate::MemoryScope) `aux`.
         Fence();
         /// Discards the fragment, but keeps the lane running for derivatives.

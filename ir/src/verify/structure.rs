@@ -100,7 +100,7 @@ impl Walk<'_> {
     fn place(&mut self, value: Value, inst: &Inst) -> Result<(), Problem> {
         if inst.op == Op::Phi {
             let construct = self.joined.ok_or("a phi must directly follow its marker")?;
-            return ensure(inst.immediate() == construct.0, "a phi names another construct");
+            return ensure(inst.opening_marker() == construct, "a phi names another construct");
         }
         self.joined = None;
         match inst.op {
@@ -133,7 +133,7 @@ impl Walk<'_> {
     }
 
     fn open(&mut self, marker: Value, inst: &Inst) -> Result<(), Problem> {
-        let end = end_of(inst);
+        let end = inst.end_marker();
         ensure(marker < end && end.index() < self.function.insts.len(), "a marker names no end")?;
         let position = self.constructs.len();
         let outer = self.constructs.last();
@@ -210,7 +210,7 @@ impl Walk<'_> {
         construct.in_last_arm = inst.op == Op::Else || inst.list().is_empty();
         if inst.op == Op::Else {
             return ensure(
-                function[construct.marker].args[1] == marker.0,
+                function[construct.marker].else_marker() == marker,
                 "the If names another Else",
             );
         }
@@ -228,8 +228,8 @@ impl Walk<'_> {
         })?;
         let construct = self.constructs.remove(position);
         ensure(construct.in_last_arm, "an If needs an Else, and a Switch a default")?;
-        let is_linked = inst.immediate() == construct.marker.0
-            && end_of(&self.function[construct.marker]) == marker;
+        let is_linked = inst.opening_marker() == construct.marker
+            && self.function[construct.marker].end_marker() == marker;
         ensure(is_linked, "the markers of a construct do not name each other")?;
         for join in [&construct.header, &construct.end] {
             for &phi in &join.phis {
@@ -241,9 +241,4 @@ impl Walk<'_> {
         (self.scope, self.joined) = (construct.outer_scope, Some(construct.marker));
         Ok(())
     }
-}
-
-/// The marker that closes what this one opens.
-fn end_of(opener: &Inst) -> Value {
-    Value(if opener.op == Op::If { opener.args[2] } else { opener.immediate() })
 }

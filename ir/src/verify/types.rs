@@ -4,7 +4,7 @@ use super::{Problem, ensure};
 use crate::subject::Subject;
 use crate::{
     Atomic, Behaviour, Direction, Function, Inst, MemoryScope, Op, Place, Program, Rate, Read,
-    Space, TextureKind, TextureOperands, Type, Value,
+    Space, TextureKind, Type, Value,
 };
 
 const WRONG_RESULT: Problem = "the result has the wrong type";
@@ -90,7 +90,7 @@ impl Checker<'_> {
             UnpackHalf => (all_are(Type::U32) && inst.aux < 2, ty == Type::F16),
             PackFloatsAsHalves => (all_are(Type::F32), agree(ty, Type::U32)),
             UnpackHalvesAsFloats => (all_are(Type::U32), agree(ty, Type::F32x2)),
-            Not | And | Or | Xor | SubgroupAll | SubgroupAny | IsHelper => (true, ty == Type::Bool),
+            Not | And | Or | Xor | IsHelper => (true, ty == Type::Bool),
             IAdd | ISub | IMul | UDiv | URem | INeg | SAbs | UMin | UMax | SMin | SMax | BitNot
             | BitAnd | BitOr | BitXor => (all_are(ty), is_integer(ty)),
             Shl | UShr | SShr => (agree(first, ty), is_integer(ty)),
@@ -101,8 +101,8 @@ impl Checker<'_> {
                 (all_are(first) && !is_vector, ty == Type::Bool)
             }
             FAdd | FSub | FMul | Fma | FDiv | FNeg | FAbs | FMin | FMax | Saturate | RoundEven
-            | Floor | Ceil | Trunc | Fract | Sqrt | InverseSqrt | Exp2 | Log2 | Sin | Cos
-            | DerivativeX | DerivativeY => (all_are(ty), ty.is_float()),
+            | Floor | Ceil | Trunc | Sqrt | InverseSqrt | Exp2 | Log2 | Sin | Cos | DerivativeX
+            | DerivativeY => (all_are(ty), ty.is_float()),
             FConvert => (!agree(first, ty), ty.is_float()),
             UConvert => (!agree(first, ty), is_integer(ty)),
             FloatToUnsigned | FloatToSigned => (true, is_integer(ty)),
@@ -120,7 +120,7 @@ impl Checker<'_> {
     }
 
     fn buffer_access(&self, inst: &Inst) -> Result<(), Problem> {
-        let buffer = self.program.buffers.get(usize::from(inst.aux));
+        let buffer = self.program.buffers.get(usize::from(inst.buffer().0));
         let space = buffer.ok_or("there is no such buffer")?.space;
         if matches!(inst.op, Op::Uniform | Op::BufferWords) {
             ensure(inst.immediate().is_multiple_of(4), "a word's offset is a multiple of 4")?;
@@ -134,7 +134,7 @@ impl Checker<'_> {
     }
 
     fn variable_access(&self, inst: &Inst) -> Result<(), Problem> {
-        let Place { variable, component } = Place::from_aux(inst.aux);
+        let Place { variable, component } = inst.place();
         let variable = self.program.variables.get(usize::from(variable.0));
         let variable = variable.ok_or("there is no such variable")?;
         let (direction, vertex, element) = match inst.op {
@@ -155,7 +155,7 @@ impl Checker<'_> {
 
     fn texture_access(&self, inst: &Inst) -> Result<(), Problem> {
         use Op::*;
-        let texture = self.program.textures.get(usize::from(inst.aux));
+        let texture = self.program.textures.get(usize::from(inst.texture().0));
         let texture = texture.ok_or("there is no such texture")?;
         let is_of_image =
             matches!(inst.op, ImageLoad | ImageStore | ImageAtomic | ImageCompareSwap);
@@ -167,7 +167,7 @@ impl Checker<'_> {
         };
         ensure(kind_fits, "the operation does not work on this kind of texture")?;
 
-        let operands = TextureOperands::from_list(self.function.list(inst));
+        let operands = self.function.texture_operands(inst);
         let required = [
             (texture.count > 1, operands.element),
             (!is_query, operands.coordinates),
@@ -189,7 +189,7 @@ impl Checker<'_> {
     }
 
     fn call(&self, inst: &Inst) -> Result<(), Problem> {
-        let callee = self.program.helpers[..self.callable].get(usize::from(inst.aux));
+        let callee = self.program.helpers[..self.callable].get(inst.callee());
         let callee = callee.ok_or("a function calls only the helpers before it")?;
         let arguments =
             self.function.list(inst).iter().map(|&it| self.function[it].ty.as_integer());

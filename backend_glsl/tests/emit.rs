@@ -3,8 +3,9 @@
 use std::fs;
 use std::process::Command;
 
+use heaviside::Bindings;
 use heaviside_glsl::{EmitError, Emitter};
-use heaviside_ir::{Api, Bindings, Cleanup, Features, Language, Op, Profile, Program, verify};
+use heaviside_ir::{Api, Cleanup, Feature, Language, Op, Profile, Program, verify};
 
 fn finish(text: &str, profile: &Profile) -> Program {
     let mut program = text.parse().unwrap();
@@ -33,14 +34,12 @@ fn validate(text: &str, profile: &Profile) {
 }
 
 fn vulkan() -> Profile {
-    Profile { language: Language::Glsl, ..Profile::vulkan() }
+    Profile::vulkan().with_language(Language::Glsl)
 }
 
 /// OpenGL with the extensions of a desktop driver.
 fn extended() -> Profile {
-    let opengl = Profile::opengl();
-    let features = Features { demote: true, subgroup_shuffle: true, ..opengl.features };
-    Profile { features, ..opengl }
+    Profile::opengl().with(Feature::Demote).with(Feature::SubgroupShuffle)
 }
 
 /// The first profile of each program gives its snapshot. Most programs are the SPIR-V back end's.
@@ -70,7 +69,7 @@ macro_rules! programs {
 programs! {
     "programs/" {
         floats: [Profile::opengl()],
-        loops: [Profile { debug_names: true, ..Profile::opengl() }],
+        loops: [Profile::opengl().with_debug_names(true)],
     }
     "../../backend_spirv/tests/programs/" {
         arithmetic: [Profile::opengl(), vulkan()],

@@ -3,9 +3,8 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use heaviside_ir::{
-    Api, Bindings, Builder, Cleanup, Inst, Op, Profile, Program, Type, Value, Var, verify,
-};
+use heaviside::Bindings;
+use heaviside_ir::{Api, Builder, Cleanup, Inst, Op, Profile, Program, Type, Value, Var, verify};
 use heaviside_spirv::{EmitContext, EmitError};
 use rspirv::binary::Disassemble;
 
@@ -47,12 +46,13 @@ fn validate(words: &[u32], profile: &Profile) {
 
 /// Desktop Vulkan in each version of SPIR-V from `oldest` on, the newest first.
 fn vulkan(oldest: u8) -> Vec<Profile> {
-    let profile = |spirv_minor_version| Profile { spirv_minor_version, ..Profile::vulkan() };
+    let profile =
+        |spirv_minor_version| Profile::vulkan().with_spirv_minor_version(spirv_minor_version);
     (oldest..=6).rev().map(profile).collect()
 }
 
 fn every_host() -> Vec<Profile> {
-    let named = Profile { debug_names: true, ..Profile::vulkan_minimal() };
+    let named = Profile::vulkan_minimal().with_debug_names(true);
     [vulkan(0), vec![named, Profile::opengl_spirv()]].concat()
 }
 
@@ -100,7 +100,7 @@ programs! {
 
 #[test]
 fn opengl_has_no_aliasing_and_no_sets() {
-    let profile = Profile { debug_names: true, ..Profile::opengl_spirv() };
+    let profile = Profile::opengl_spirv().with_debug_names(true);
     insta::assert_snapshot!(disassemble(&emit(buffers::TEXT, &profile).unwrap()));
 }
 
@@ -114,7 +114,7 @@ fn opengl_has_its_own_built_ins_and_origin() {
 
 #[test]
 fn debug_names_name_blocks() {
-    let profile = Profile { debug_names: true, ..Profile::vulkan() };
+    let profile = Profile::vulkan().with_debug_names(true);
     let text = disassemble(&emit(flow::TEXT, &profile).unwrap());
     assert!(text.contains("\"loop_0008\"") && text.contains("\"merge_0080\""), "{text}");
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use heaviside::Profile;
+use heaviside::{Flag, Profile};
 use serde_json::Value;
 
 use crate::boundary::{give, give_json, required, text};
@@ -37,6 +37,12 @@ pub unsafe extern "C" fn hv_profile_set(
         let (profile, key, value) = unsafe { (required(profile)?, text(key)?, text(value)?) };
         let bad_value = |error| Error::argument(format!("bad value for `{key}`: {error}"));
         let mut fields = serde_json::to_value(*profile).map_err(bad_value)?;
+        if let Some((table, key, _)) =
+            Flag::retired().find(|it| key.split_once('.') == Some((it.0, it.1)))
+        {
+            // Reading the fields back hands it to the flag that now does its job.
+            fields[table][key] = false.into();
+        }
         let field = key.split('.').try_fold(&mut fields, |fields, part| fields.get_mut(part));
         *field.ok_or_else(|| Error::argument(format!("unknown key `{key}`")))? =
             value.parse().unwrap_or_else(|_| Value::from(value));

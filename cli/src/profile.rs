@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 use clap::Args;
-use heaviside::{Preset, Profile};
+use heaviside::{Flag, Preset, Profile};
 use heaviside_dumps::{Overlay, decode_text};
 
 use crate::status::usage;
@@ -36,7 +36,7 @@ pub fn resolve(name: &str, changes: &[Overlay]) -> Result<Profile> {
         preset => preset,
     }
     .map_err(usage)?;
-    changes.iter().try_for_each(|change| change.apply(&mut profile)).map_err(usage)?;
+    changes.iter().try_for_each(|change| apply(change.clone(), &mut profile)).map_err(usage)?;
     Ok(profile)
 }
 
@@ -51,12 +51,28 @@ fn preset(name: &str) -> Result<Profile> {
     })
 }
 
-/// A file holds changes to the preset that its `base` key names.
+/// A file is a whole profile, or holds changes to the preset that its `base` key names.
 fn from_file(path: &str) -> Result<Profile> {
     let bytes = fs::read(path).with_context(|| format!("cannot read the profile {path}"))?;
-    let mut changes = Overlay::from_toml(path, &decode_text(&bytes))?;
+    let text = decode_text(&bytes);
+    // A whole one must not inherit from a preset the fields that were added after it was written.
+    if let Ok(whole) = toml::from_str(&text) {
+        return Ok(whole);
+    }
+    let mut changes = Overlay::from_toml(path, &text)?;
     let base: Option<String> = changes.take("base")?;
     let mut profile = preset(base.as_deref().unwrap_or(DEFAULT))?;
-    changes.apply(&mut profile).with_context(|| path.to_owned())?;
+    apply(changes, &mut profile).with_context(|| path.to_owned())?;
     Ok(profile)
+}
+
+fn apply(mut changes: Overlay, profile: &mut Profile) -> Result<()> {
+    let mut heirs = Vec::new();
+    for (table, key, heir) in Flag::retired() {
+        let is_set = changes.take(&format!("{table}.{key}"))?.or(changes.take(key)?);
+        heirs.extend(heir.filter(|_| is_set == Some(true)));
+    }
+    changes.apply(profile)?;
+    heirs.into_iter().for_each(|heir| profile[heir] = true);
+    Ok(())
 }

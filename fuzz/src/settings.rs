@@ -5,10 +5,9 @@ use std::array;
 use arbitrary::Unstructured;
 use heaviside::{
     Api, AttributeType, BindingScheme, Comparison, ComponentType, ConstantAddress, DescriptorTable,
-    DrawParameters, FeedbackBuffer, InputTopology, Language, Limits, PipelineState, Preset,
-    Profile, Tessellation, TessellationPrimitive, TessellationSpacing,
+    DrawParameters, FeedbackBuffer, Flag, InputTopology, Language, PipelineState, Preset, Profile,
+    Tessellation, TessellationPrimitive, TessellationSpacing,
 };
-use serde::de::DeserializeOwned;
 
 /// Bytes that are used up as choices are made; zeros follow them.
 pub struct Choices<'a>(Unstructured<'a>);
@@ -44,27 +43,14 @@ impl<'a> Choices<'a> {
         ConstantAddress { bank: self.number(0) as u8, offset: self.number(offset) as u16 }
     }
 
-    /// A set of flags, with some of them flipped.
-    fn flags<T: DeserializeOwned>(
-        &mut self,
-        flags: impl Iterator<Item = (&'static str, bool)>,
-    ) -> T {
-        let flipped = (0..=self.any::<u8>() % 4).fold(u64::MAX, |bits, _| bits & self.any::<u64>());
-        let flip = |(bit, (key, is_set)): (u32, (&str, bool))| {
-            (key.to_owned(), (is_set ^ (flipped >> bit & 1 == 1)).into())
-        };
-        serde_json::from_value(serde_json::Value::Object((0..).zip(flags).map(flip).collect()))
-            .unwrap()
-    }
-
     /// A built-in profile, perhaps with other features, and perhaps with impossible limits.
     pub fn profile(&mut self) -> Profile {
         let mut profile = (self.pick(Preset::ALL).profile)();
         (profile.exact_floats, profile.debug_names) = (self.rarely(), self.rarely());
         profile.optimize = !self.rarely();
         if self.any() {
-            profile.features = self.flags(profile.features.iter());
-            profile.workarounds = self.flags(profile.workarounds.iter());
+            let odds = self.any::<u8>() / 2;
+            Flag::all().for_each(|flag| profile[flag] ^= self.any::<u8>() > !odds);
         }
         if self.rarely() {
             use BindingScheme::*;
@@ -74,30 +60,11 @@ impl<'a> Choices<'a> {
             profile.bindings = self.pick(&[Unified, Split, Fixed]);
         }
         if self.rarely() {
-            profile.limits = self.limits(profile.limits);
+            for (limit, usual) in profile.limits.iter() {
+                profile.limits[limit] = self.number(usual);
+            }
         }
         profile
-    }
-
-    fn limits(&mut self, usual: Limits) -> Limits {
-        Limits {
-            uniform_buffers: self.number(usual.uniform_buffers),
-            storage_buffers: self.number(usual.storage_buffers),
-            textures: self.number(usual.textures),
-            images: self.number(usual.images),
-            uniform_buffer_bytes: self.number(usual.uniform_buffer_bytes),
-            push_constant_bytes: self.number(usual.push_constant_bytes),
-            shared_memory_bytes: self.number(usual.shared_memory_bytes),
-            storage_alignment: self.number(usual.storage_alignment),
-            vertex_attributes: self.number(usual.vertex_attributes),
-            varyings: self.number(usual.varyings),
-            workgroup_threads: self.number(usual.workgroup_threads),
-            workgroup_depth: self.number(usual.workgroup_depth),
-            geometry_vertices: self.number(usual.geometry_vertices),
-            geometry_words: self.number(usual.geometry_words),
-            min_subgroup_size: self.number(usual.min_subgroup_size),
-            max_subgroup_size: self.number(usual.max_subgroup_size),
-        }
     }
 
     fn feedback_buffer(&mut self) -> FeedbackBuffer {

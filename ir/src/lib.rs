@@ -1,9 +1,9 @@
-//! The structured SSA form, host profiles and resource tables of Heaviside.
+//! The structured SSA form and resource tables of Heaviside.
 //!
 //! A [`Program`] is self-contained: a back end needs it and a [`Profile`], and nothing else.
 #![forbid(unsafe_code)]
 
-mod bindings;
+mod bound;
 mod builder;
 mod cleanup;
 mod fields;
@@ -14,8 +14,6 @@ mod modifiers;
 mod names;
 mod needs;
 mod op;
-mod presets;
-mod profile;
 mod program;
 mod resources;
 mod reuse;
@@ -27,20 +25,21 @@ mod table;
 mod text;
 mod types;
 mod usage;
-mod vendors;
 mod verify;
 
-pub use bindings::*;
+pub use bound::*;
 pub use builder::*;
 pub use cleanup::*;
 pub use format::*;
 pub use function::*;
+pub use heaviside_profile::{
+    Api, BindingScheme, Fallback, Feature, Features, Flag, Language, Limit, Limits, Profile,
+    Workaround, Workarounds,
+};
 pub use interface::*;
 pub use modifiers::*;
 pub use names::*;
 pub use op::*;
-pub use presets::*;
-pub use profile::*;
 pub use program::*;
 pub use resources::*;
 pub use reuse::*;

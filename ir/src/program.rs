@@ -3,9 +3,9 @@
 use std::ops::{Index, IndexMut};
 
 use crate::{
-    Approximation, Bound, Buffer, BufferId, Builder, BuiltIn, ConstantAddress, Direction, Function,
-    Inst, Modes, Op, Place, Source, Space, Stage, SupportValue, Texture, TextureId, Usage, Value,
-    Variable, VariableId,
+    Approximation, Bound, Buffer, BufferId, Builder, BuiltIn, ConstantAddress, Direction, Fallback,
+    Function, Inst, Modes, Op, Place, Source, Space, Stage, SupportValue, Texture, TextureId,
+    Usage, Value, Variable, VariableId,
 };
 
 /// One stage's program.
@@ -32,10 +32,10 @@ pub struct Program {
     /// Where the result may differ from the guest's.
     pub approximations: Vec<Approximation>,
     /// The keys of the missing features for which a fallback stands in.
-    pub fallbacks: Vec<&'static str>,
+    pub fallbacks: Vec<Fallback>,
     /// What the code uses, as of the last [`Cleanup`](crate::Cleanup). Only that is declared and bound.
     pub usage: Usage,
-    /// What takes a descriptor, in binding order, once [`Bindings`](crate::Bindings) has drawn the slots.
+    /// What takes a descriptor, in binding order, once the slots have been drawn.
     pub bound: Vec<Bound>,
 }
 
@@ -125,18 +125,19 @@ impl Program {
         }
     }
 
-    /// Reports that a fallback stands in for the feature with this key.
-    pub fn fall_back(&mut self, feature: &'static str) {
-        if !self.fallbacks.contains(&feature) {
-            self.fallbacks.push(feature);
+    /// Reports that a fallback stands in for a feature, or for what lies past a limit.
+    pub fn fall_back(&mut self, cause: impl Into<Fallback>) {
+        let cause = cause.into();
+        if !self.fallbacks.contains(&cause) {
+            self.fallbacks.push(cause);
         }
     }
 
-    /// Passes on whether the host has the feature with this key, and reports a fallback if not.
+    /// Passes on whether the host has what is wanted, and reports a fallback if not.
     #[inline]
-    pub fn prefer(&mut self, is_present: bool, feature: &'static str) -> bool {
+    pub fn prefer(&mut self, is_present: bool, wanted: impl Into<Fallback>) -> bool {
         if !is_present {
-            self.fall_back(feature);
+            self.fall_back(wanted);
         }
         is_present
     }

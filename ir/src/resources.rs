@@ -142,7 +142,7 @@ pub struct Buffer {
     pub coherent: bool,
     /// Whether every access must reach memory.
     pub volatile: bool,
-    /// Its binding, once [`Bindings`](crate::Bindings) has drawn one.
+    /// Its binding, once one has been drawn.
     pub slot: Slot,
     /// How many bound resources before it have its name, which this number then ends.
     pub namesakes: u16,
@@ -246,7 +246,7 @@ pub struct Texture {
     pub volatile: bool,
     /// Whether the program gives the same result when it is bound at a scaled resolution.
     pub rescalable: bool,
-    /// Its binding, once [`Bindings`](crate::Bindings) has drawn one.
+    /// Its binding, once one has been drawn.
     pub slot: Slot,
     /// How many bound resources before it have its name, which this number then ends.
     pub namesakes: u16,

@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Bound, BuiltIn, ComponentType, Dimension, Direction, Features, Format, Modes, Op, Profile,
-    Program, Resource, Semantic, Source, Space, Stage, SupportBlock, TextureKind, Variable,
-    VariableId,
+    Bound, BuiltIn, ComponentType, Dimension, Direction, Fallback, Features, Format, Modes, Op,
+    Profile, Program, Resource, Semantic, Source, Space, Stage, SupportBlock, TextureKind,
+    Variable, VariableId,
 };
 
 /// The kind of descriptor that a binding takes. The first six are in the order of a unified layout.
@@ -131,14 +131,14 @@ pub struct ResourceTable {
     pub shared_memory_bytes: u32,
     /// The host features that it uses.
     pub features: Features,
-    /// The fallbacks that stand in for features which the profile lacks, by the profile's key.
-    pub fallbacks: Vec<Cow<'static, str>>,
+    /// What the profile lacks, that a fallback stands in for.
+    pub fallbacks: Vec<Fallback>,
     /// Where it may differ from the guest.
     pub approximations: Vec<Approximation>,
 }
 
 impl ResourceTable {
-    /// Describes a program that has its [`Bindings`](crate::Bindings).
+    /// Describes a program that has its bindings.
     pub fn new(program: &Program, profile: &Profile) -> Self {
         let mut counts = [0; 3];
         for (_, variable) in program.used_variables() {
@@ -156,8 +156,8 @@ impl ResourceTable {
             clip_distance_mask: 0,
             color_mask: 0,
             shared_memory_bytes: program.shared_memory_bytes(),
-            features: Features::used_by(program, profile),
-            fallbacks: program.fallbacks.iter().map(|&key| key.into()).collect(),
+            features: crate::needs::features_used(program, profile),
+            fallbacks: program.fallbacks.clone(),
             approximations: program.approximations.clone(),
         };
         for (id, variable) in program.used_variables() {

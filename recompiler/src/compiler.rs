@@ -1,14 +1,14 @@
 //! The reusable compiler: the whole pipeline, from guest bytes to host code.
 
-use heaviside_ir::{Bindings, Language, Profile, Program, ResourceTable, Stage};
+use heaviside_ir::{Language, Profile, Program, ResourceTable, Stage};
 use heaviside_spirv::EmitError;
 
 use crate::front::{FrontEnd, LIFT, Request, needs_geometry};
 use crate::key::Recorder;
 use crate::lower::PASSES;
 use crate::{
-    Code, Error, ErrorKind, Fact, Guest, Key, Observer, Phase, ProgramIdentity, ProgramKind,
-    Shader, Translation,
+    Bindings, Code, Error, ErrorKind, Fact, Guest, Key, Observer, Phase, ProgramIdentity,
+    ProgramKind, Shader, Translation,
 };
 
 /// Translates guest programs. Keep one for each thread: it reuses its buffers, so that a warm

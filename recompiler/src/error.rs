@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use heaviside_ir::LimitError;
+use heaviside_ir::{Feature, LimitError};
 
 use crate::ProgramKind;
 
@@ -39,9 +39,9 @@ pub enum ErrorKind {
     /// Translation needs guest state that was not given; the text is the field of `PipelineState`.
     #[error("the state `{0}` is missing or out of range")]
     MissingState(&'static str),
-    /// The profile lacks a feature that has no fallback; the text is the feature's key.
+    /// The profile lacks a feature that has no fallback.
     #[error("the profile lacks `{0}`")]
-    MissingFeature(&'static str),
+    MissingFeature(Feature),
     /// No host can be as the profile says.
     #[error("bad profile: {0}")]
     BadProfile(&'static str),

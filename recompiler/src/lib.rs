@@ -107,6 +107,7 @@
 //! ```
 #![forbid(unsafe_code)]
 
+mod bind;
 mod compiler;
 mod dimension;
 mod error;
@@ -124,18 +125,19 @@ mod snapshot;
 mod state;
 mod structure;
 
+pub use bind::Bindings;
 pub use compiler::Compiler;
 pub use dimension::{image_dimension, texture_dimension};
 pub use error::{Error, ErrorKind, ErrorSite};
 pub use guest::{Guest, ProgramKind, TextureInfo};
 pub use heaviside_ir::{
-    Api, Approximation, Binding, BindingFlags, BindingKind, BindingScheme, Bindings, BuiltIn,
-    Capture, ComponentType, ConstantAddress, Denormals, Dimension, Direction, DrawValues, Encoding,
-    Features, FloatControls, Format, HandleLocation, HandlePart, InputTopology, Interpolation,
-    Language, Limits, Modes, OutputTopology, Preset, Profile, Rate, ResourceTable, Semantic, Slot,
-    Source, Stage, SupportBlock, SupportValue, Tessellation, TessellationPrimitive,
-    TessellationSpacing, Variable, Workarounds,
+    Approximation, Binding, BindingFlags, BindingKind, BuiltIn, Capture, ComponentType,
+    ConstantAddress, Denormals, Dimension, Direction, DrawValues, Encoding, FloatControls, Format,
+    HandleLocation, HandlePart, InputTopology, Interpolation, Modes, OutputTopology, Rate,
+    ResourceTable, Semantic, Slot, Source, Stage, SupportBlock, SupportValue, Tessellation,
+    TessellationPrimitive, TessellationSpacing, Variable,
 };
+pub use heaviside_profile::*;
 pub use key::{Fact, Key, TextureShape};
 pub use lift::Treatment;
 pub use output::{Code, ProgramIdentity, Shader, Translation};

@@ -1,6 +1,6 @@
 //! What every way of reaching a graphics driver has in common.
 
-use heaviside::{Api, Limits, Profile};
+use heaviside::{Api, Profile};
 use serde::{Deserialize, Serialize};
 
 use crate::{Job, opengl::OpenGl, vulkan::Vulkan};
@@ -96,33 +96,17 @@ impl DeviceInfo {
 
     /// The profile, less what this device lacks.
     pub fn narrow(&self, wanted: &Profile) -> Profile {
-        let (asked, has) = (&wanted.limits, &self.profile.limits);
+        let has = &self.profile;
+        let mut limits = wanted.limits.intersection(&has.limits);
         // A profile that allows subgroups of one lane assumes nothing, which holds on any device.
-        let subgroups = if asked.min_subgroup_size == 1 { asked } else { has };
-        Profile {
-            spirv_minor_version: wanted.spirv_minor_version.min(self.profile.spirv_minor_version),
-            features: wanted.features.intersection(&self.profile.features),
-            workarounds: wanted.workarounds.union(&self.profile.workarounds),
-            limits: Limits {
-                uniform_buffers: asked.uniform_buffers.min(has.uniform_buffers),
-                storage_buffers: asked.storage_buffers.min(has.storage_buffers),
-                textures: asked.textures.min(has.textures),
-                images: asked.images.min(has.images),
-                uniform_buffer_bytes: asked.uniform_buffer_bytes.min(has.uniform_buffer_bytes),
-                push_constant_bytes: asked.push_constant_bytes.min(has.push_constant_bytes),
-                shared_memory_bytes: asked.shared_memory_bytes.min(has.shared_memory_bytes),
-                storage_alignment: asked.storage_alignment.max(has.storage_alignment),
-                vertex_attributes: asked.vertex_attributes.min(has.vertex_attributes),
-                varyings: asked.varyings.min(has.varyings),
-                workgroup_threads: asked.workgroup_threads.min(has.workgroup_threads),
-                workgroup_depth: asked.workgroup_depth.min(has.workgroup_depth),
-                geometry_vertices: asked.geometry_vertices.min(has.geometry_vertices),
-                geometry_words: asked.geometry_words.min(has.geometry_words),
-                min_subgroup_size: subgroups.min_subgroup_size,
-                max_subgroup_size: subgroups.max_subgroup_size,
-            },
-            ..*wanted
-        }
+        let subgroups = if wanted.limits.min_subgroup_size == 1 { wanted } else { has }.limits;
+        limits.min_subgroup_size = subgroups.min_subgroup_size;
+        limits.max_subgroup_size = subgroups.max_subgroup_size;
+        wanted
+            .with_spirv_minor_version(wanted.spirv_minor_version.min(has.spirv_minor_version))
+            .with_features(wanted.features.intersection(&has.features))
+            .with_workarounds(wanted.workarounds.union(&has.workarounds))
+            .with_limits(limits)
     }
 }
 

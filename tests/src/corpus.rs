@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use heaviside::{Features, Profile};
+use heaviside::{Fallback, Profile};
 use heaviside_dumps::Case;
 use heaviside_replay::{Linking, check};
 
@@ -49,9 +49,10 @@ pub fn judge(case: &Case, profile: &Profile) -> Result<(), String> {
 
 /// Whether the run fell back from a feature that the profile and the recent Mesa both have.
 fn recent_needs_fewer_fallbacks(run: &Run, wanted: &Profile) -> bool {
-    let has = |features: Features, key: &str| features.iter().any(|flag| flag == (key, true));
     let taken = run.shaders.iter().flat_map(|shader| &shader.resources.fallbacks);
-    taken
-        .filter(|key| has(wanted.features, key) && !has(run.profile.features, key))
-        .any(|key| has(Host::Recent.device(wanted.api).profile.features, key))
+    taken.copied().any(|fallback| {
+        matches!(fallback, Fallback::Feature(feature) if wanted.features[feature]
+            && !run.profile.features[feature]
+            && Host::Recent.device(wanted.api).profile.features[feature])
+    })
 }

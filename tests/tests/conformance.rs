@@ -1,6 +1,8 @@
 //! What the hosts' specifications demand, and software drivers would forgive.
 
-use heaviside::{Code, Dimension, ErrorKind, Format, Language, Limits, Profile, Shader, Stage};
+use heaviside::{
+    Code, Dimension, ErrorKind, Feature, Format, Language, Limits, Profile, Shader, Stage,
+};
 use heaviside_dumps::case::Texture;
 use heaviside_tests::{Dispatch, Draw};
 use rspirv::binary::Disassemble;
@@ -83,7 +85,7 @@ fn a_fragments_primitive_id_needs_a_stage_that_could_set_it() {
     profile.features.tessellation = false;
     assert_eq!(
         draw.translate(&profile).unwrap_err().kind,
-        ErrorKind::MissingFeature("tessellation")
+        ErrorKind::MissingFeature(Feature::Tessellation)
     );
 }
 
@@ -125,7 +127,7 @@ fn only_programs_whose_lanes_exchange_ask_for_maximal_reconvergence() {
         (Language::Spirv, "MaximallyReconvergesKHR"),
         (Language::Glsl, "[[maximally_reconverges]]"),
     ] {
-        let mut profile = Profile { language, ..Profile::vulkan() };
+        let mut profile = Profile::vulkan().with_language(language);
         let asks = |body, profile: &Profile| {
             listing(Dispatch::lanes(body, &[[0]; 32], 1).translate(profile)).contains(request)
         };

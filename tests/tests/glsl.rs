@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use heaviside::{Bindings, Compiler, Features, Language, Profile, Shader};
+use heaviside::{Bindings, Compiler, Feature, Features, Language, Profile, Shader};
 use heaviside_tests::{corpus, corpus_case, corpus_folder, glslang_extension, validate};
 
 fn translate(name: &str, profile: &Profile) -> Vec<Shader> {
@@ -42,27 +42,26 @@ fn core_opengl_is_valid() {
 #[test]
 fn opengl_with_extensions_is_valid() {
     let opengl = Profile::opengl();
-    let features = Features {
-        descriptor_aliasing: true,
-        int64: true,
-        float16: true,
-        demote: true,
-        interlock: true,
-        typeless_image_loads: true,
-        vertex_layer_and_viewport: true,
-        subgroup_ballot: true,
-        subgroup_shuffle: true,
-        subgroup_quad: true,
-        subgroups_in_fragment: true,
-        clock: true,
-        ..opengl.features
-    };
-    validate_together(cases(3), &Profile { features, debug_names: true, ..opengl });
+    let features = opengl.features.union(&Features::from_iter([
+        Feature::DescriptorAliasing,
+        Feature::Int64,
+        Feature::Float16,
+        Feature::Demote,
+        Feature::Interlock,
+        Feature::TypelessImageLoads,
+        Feature::VertexLayerAndViewport,
+        Feature::SubgroupBallot,
+        Feature::SubgroupShuffle,
+        Feature::SubgroupQuad,
+        Feature::SubgroupsInFragment,
+        Feature::Clock,
+    ]));
+    validate_together(cases(3), &opengl.with_features(features).with_debug_names(true));
 }
 
 #[test]
 fn vulkan_glsl_is_valid() {
-    let profile = Profile { language: Language::Glsl, ..Profile::vulkan() };
+    let profile = Profile::vulkan().with_language(Language::Glsl);
     for name in cases(40) {
         validate(&translate(&name, &profile), &profile)
             .unwrap_or_else(|error| panic!("{name}: {error}"));

@@ -1,6 +1,6 @@
 //! What holds across profiles.
 
-use heaviside::{Bindings, Code, Compiler, Features, Profile, Shader, Workarounds};
+use heaviside::{Bindings, Code, Compiler, ErrorKind, Flag, Profile, Shader, Workaround};
 use heaviside_dumps::Case;
 use heaviside_tests::{corpus, corpus_case, judge};
 use rspirv::spirv::Capability;
@@ -33,10 +33,9 @@ fn translate(case: &Case, profile: &Profile) -> Result<Vec<Shader>, heaviside::E
     Ok(Compiler::new().translate(case, profile, &mut Bindings::default())?.shaders)
 }
 
-fn flipped(profile: &Profile, table: &str, flag: &str) -> Profile {
-    let mut fields = serde_json::to_value(profile).unwrap();
-    fields[table][flag] = (fields[table][flag] == false).into();
-    serde_json::from_value(fields).unwrap()
+fn flipped(mut profile: Profile, flag: Flag) -> Profile {
+    profile[flag] ^= true;
+    profile
 }
 
 /// `HEAVISIDE_EVERY_CASE` runs all the cases that a flag affects, and not only a few.
@@ -55,20 +54,17 @@ fn each_flag_flipped_alone_changes_some_output_and_no_result() {
         let case = corpus_case(&name);
         let exact_floats =
             case.description().needs.contains(&heaviside_dumps::case::Need::ExactFloats);
-        let base = Profile { exact_floats, ..Profile::vulkan() };
+        let base = Profile::vulkan().with_exact_floats(exact_floats);
         let shaders = translate(&case, &base).unwrap();
         (name, case, base, shaders)
     }));
 
-    let features = Features::ALL.iter().map(|(flag, _)| ("features", flag));
+    let is_tested_elsewhere = |flag: &Flag| TESTED_ELSEWHERE.contains(&flag.to_string().as_str());
     let mut without_effect = Vec::new();
-    let flags = features.chain(Workarounds::ALL.iter().map(|(flag, _)| ("workarounds", flag)));
-    for (table, flag) in
-        flags.filter(|(_, flag)| most == usize::MAX || !TESTED_ELSEWHERE.contains(flag))
-    {
+    for flag in Flag::all().filter(|flag| most == usize::MAX || !is_tested_elsewhere(flag)) {
         let mut affected = 0;
         for (name, case, base, shaders) in &cases {
-            let profile = flipped(base, table, flag);
+            let profile = flipped(*base, flag);
             match translate(case, &profile) {
                 Ok(other)
                     if other
@@ -81,7 +77,10 @@ fn each_flag_flipped_alone_changes_some_output_and_no_result() {
                 Ok(_) => judge(case, &profile)
                     .unwrap_or_else(|error| panic!("{name} with {flag} flipped: {error}")),
                 Err(error) => {
-                    assert_eq!(error.kind, heaviside::ErrorKind::MissingFeature(flag), "{name}")
+                    assert!(
+                        matches!(error.kind, ErrorKind::MissingFeature(it) if flag == it),
+                        "{name}: {error}"
+                    )
                 }
             }
             affected += 1;
@@ -91,7 +90,7 @@ fn each_flag_flipped_alone_changes_some_output_and_no_result() {
         }
         without_effect.extend((affected == 0).then_some(flag));
     }
-    without_effect.retain(|flag| !TESTED_ELSEWHERE.contains(flag));
+    without_effect.retain(|flag| !is_tested_elsewhere(flag));
     assert!(without_effect.is_empty(), "no output changes with {without_effect:?}");
 }
 
@@ -142,12 +141,13 @@ fn minimal_output_declares_no_capability_outside_its_profile() {
 
 #[test]
 fn only_programs_with_high_products_have_their_loops_pinned_for_nvidia() {
-    let code = |name, flag| {
-        let profile = flipped(&Profile::vulkan(), "workarounds", flag);
+    let code = |name, flag: Workaround| {
+        let profile = Profile::vulkan().with(flag);
         translate(&corpus_case(name), &profile).unwrap().pop().unwrap().code
     };
-    let is_pinned =
-        |name| code(name, "pin_loops_with_high_products") == code(name, "pin_loop_results");
+    let is_pinned = |name| {
+        code(name, Workaround::PinLoopsWithHighProducts) == code(name, Workaround::PinLoopResults)
+    };
     assert!(is_pinned("random/seed_0074"));
     assert!(!is_pinned("game/pbr_light_loop"));
 }

@@ -4,8 +4,8 @@
 //! is the host's demotion, or a flag that suppresses stores until the lane is discarded at the end.
 
 use heaviside_ir::{
-    Behaviour, Buffer, BufferId, Builder, BuiltIn, Function, Inst, Op, Program, Source, Space,
-    Type, Value,
+    Behaviour, Buffer, BufferId, Builder, BuiltIn, Feature, Function, Inst, Op, Program, Source,
+    Space, Type, Value,
 };
 
 use super::Context;
@@ -35,7 +35,7 @@ pub(super) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bo
         return Ok(stopped);
     }
     if demotes && !has_demote {
-        program.fall_back("demote");
+        program.fall_back(Feature::Demote);
     }
     let builder = context.begin_rewrite(program);
     let mut lowering = Lowering {

@@ -1,6 +1,6 @@
 //! Early fragment tests. The state enters the key only where the order of the tests can be seen.
 
-use heaviside_ir::{BuiltIn, Direction, Op, Program, Semantic, Space, Stage};
+use heaviside_ir::{BuiltIn, Direction, Feature, Op, Program, Semantic, Space, Stage};
 
 use super::Context;
 use crate::ErrorKind;
@@ -8,7 +8,9 @@ use crate::ErrorKind;
 pub(super) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bool, ErrorKind> {
     if program.stage == Stage::Fragment && (has_effects(program) || decides_coverage(program)) {
         program.modes.early_fragment_tests = context.guest.early_fragment_tests();
-        if program.modes.early_fragment_tests && program.fallbacks.contains(&"clip_distances") {
+        if program.modes.early_fragment_tests
+            && program.fallbacks.contains(&Feature::ClipDistances.into())
+        {
             program.approximate(0, "early tests see the fragments that clip distances discard");
         }
     }

@@ -1,7 +1,7 @@
 //! What an OpenGL context has, as a profile.
 
 use gl::types::GLenum;
-use heaviside::{Features, Limits, Profile};
+use heaviside::Profile;
 
 use super::Context;
 use crate::DeviceInfo;
@@ -21,74 +21,76 @@ pub(super) fn describe(context: &Context) -> DeviceInfo {
     let subgroup = |name| has("GL_KHR_shader_subgroup").then(|| context.integer(name));
     let subgroups = |name, bits| subgroup(name).is_some_and(|value| value & bits == bits);
     let core = Profile::opengl();
-    let features = Features {
-        int64: has("GL_ARB_gpu_shader_int64"),
-        fused_multiply_add: fuses_multiply_add(&context.string(gl::VENDOR)),
-        demote: has("GL_EXT_demote_to_helper_invocation"),
-        interlock: has("GL_ARB_fragment_shader_interlock"),
-        typeless_image_loads: has("GL_EXT_shader_image_load_formatted"),
-        dynamic_gather_offsets: has_guest_gather_offsets(
+    let features = {
+        let mut found = core.features;
+        found.int64 = has("GL_ARB_gpu_shader_int64");
+        found.fused_multiply_add = fuses_multiply_add(&context.string(gl::VENDOR));
+        found.demote = has("GL_EXT_demote_to_helper_invocation");
+        found.interlock = has("GL_ARB_fragment_shader_interlock");
+        found.typeless_image_loads = has("GL_EXT_shader_image_load_formatted");
+        found.dynamic_gather_offsets = has_guest_gather_offsets(
             context.integer(gl::MIN_PROGRAM_TEXTURE_GATHER_OFFSET) as i32,
             context.integer(gl::MAX_PROGRAM_TEXTURE_GATHER_OFFSET) as i32,
-        ),
-        vertex_layer_and_viewport: has("GL_ARB_shader_viewport_layer_array"),
-        viewport_mask: has("GL_NV_viewport_array2"),
-        draw_parameters: has("GL_ARB_shader_draw_parameters"),
-        subgroup_ballot: subgroups(SUBGROUP_FEATURES, SUBGROUP_VOTE_AND_BALLOT),
-        subgroup_shuffle: subgroups(SUBGROUP_FEATURES, SUBGROUP_SHUFFLE),
-        subgroup_quad: subgroups(SUBGROUP_FEATURES, SUBGROUP_QUAD),
-        subgroups_in_fragment: subgroups(SUBGROUP_STAGES, gl::FRAGMENT_SHADER_BIT),
-        subgroups_in_vertex_stages: subgroups(
+        );
+        found.vertex_layer_and_viewport = has("GL_ARB_shader_viewport_layer_array");
+        found.viewport_mask = has("GL_NV_viewport_array2");
+        found.draw_parameters = has("GL_ARB_shader_draw_parameters");
+        found.subgroup_ballot = subgroups(SUBGROUP_FEATURES, SUBGROUP_VOTE_AND_BALLOT);
+        found.subgroup_shuffle = subgroups(SUBGROUP_FEATURES, SUBGROUP_SHUFFLE);
+        found.subgroup_quad = subgroups(SUBGROUP_FEATURES, SUBGROUP_QUAD);
+        found.subgroups_in_fragment = subgroups(SUBGROUP_STAGES, gl::FRAGMENT_SHADER_BIT);
+        found.subgroups_in_vertex_stages = subgroups(
             SUBGROUP_STAGES,
             gl::VERTEX_SHADER_BIT
                 | gl::TESS_CONTROL_SHADER_BIT
                 | gl::TESS_EVALUATION_SHADER_BIT
                 | gl::GEOMETRY_SHADER_BIT,
-        ),
-        clock: has("GL_ARB_shader_clock"),
-        ..core.features
+        );
+        found.clock = has("GL_ARB_shader_clock");
+        found
     };
     let least =
         |names: [GLenum; 3]| names.map(|name| context.integer(name)).into_iter().min().unwrap_or(0);
-    let limits = Limits {
-        uniform_buffers: least([
+    let limits = {
+        let mut found = core.limits;
+        found.uniform_buffers = least([
             gl::MAX_VERTEX_UNIFORM_BLOCKS,
             gl::MAX_FRAGMENT_UNIFORM_BLOCKS,
             gl::MAX_COMPUTE_UNIFORM_BLOCKS,
-        ]),
-        storage_buffers: least([
+        ]);
+        found.storage_buffers = least([
             gl::MAX_VERTEX_SHADER_STORAGE_BLOCKS,
             gl::MAX_FRAGMENT_SHADER_STORAGE_BLOCKS,
             gl::MAX_COMPUTE_SHADER_STORAGE_BLOCKS,
-        ]),
-        textures: least([
+        ]);
+        found.textures = least([
             gl::MAX_VERTEX_TEXTURE_IMAGE_UNITS,
             gl::MAX_TEXTURE_IMAGE_UNITS,
             gl::MAX_COMPUTE_TEXTURE_IMAGE_UNITS,
-        ]),
-        images: least([
+        ]);
+        found.images = least([
             gl::MAX_VERTEX_IMAGE_UNIFORMS,
             gl::MAX_FRAGMENT_IMAGE_UNIFORMS,
             gl::MAX_COMPUTE_IMAGE_UNIFORMS,
-        ]),
-        uniform_buffer_bytes: context.integer(gl::MAX_UNIFORM_BLOCK_SIZE),
-        shared_memory_bytes: context.integer(gl::MAX_COMPUTE_SHARED_MEMORY_SIZE),
-        storage_alignment: context.integer(gl::SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT),
-        vertex_attributes: context.integer(gl::MAX_VERTEX_ATTRIBS),
-        varyings: (context.integer(gl::MAX_VERTEX_OUTPUT_COMPONENTS))
+        ]);
+        found.uniform_buffer_bytes = context.integer(gl::MAX_UNIFORM_BLOCK_SIZE);
+        found.shared_memory_bytes = context.integer(gl::MAX_COMPUTE_SHARED_MEMORY_SIZE);
+        found.storage_alignment = context.integer(gl::SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT);
+        found.vertex_attributes = context.integer(gl::MAX_VERTEX_ATTRIBS);
+        found.varyings = (context.integer(gl::MAX_VERTEX_OUTPUT_COMPONENTS))
             .min(context.integer(gl::MAX_FRAGMENT_INPUT_COMPONENTS))
-            / 4,
+            / 4;
         // The limits along the axes are never below the guest's.
-        workgroup_threads: context.integer(gl::MAX_COMPUTE_WORK_GROUP_INVOCATIONS),
-        geometry_vertices: context.integer(gl::MAX_GEOMETRY_OUTPUT_VERTICES),
-        geometry_words: context.integer(gl::MAX_GEOMETRY_TOTAL_OUTPUT_COMPONENTS),
-        min_subgroup_size: subgroup(SUBGROUP_SIZE).unwrap_or(core.limits.min_subgroup_size),
-        max_subgroup_size: subgroup(SUBGROUP_SIZE).unwrap_or(core.limits.max_subgroup_size),
-        ..core.limits
+        found.workgroup_threads = context.integer(gl::MAX_COMPUTE_WORK_GROUP_INVOCATIONS);
+        found.geometry_vertices = context.integer(gl::MAX_GEOMETRY_OUTPUT_VERTICES);
+        found.geometry_words = context.integer(gl::MAX_GEOMETRY_TOTAL_OUTPUT_COMPONENTS);
+        found.min_subgroup_size = subgroup(SUBGROUP_SIZE).unwrap_or(core.limits.min_subgroup_size);
+        found.max_subgroup_size = subgroup(SUBGROUP_SIZE).unwrap_or(core.limits.max_subgroup_size);
+        found
     };
     DeviceInfo::new(
         context.string(gl::RENDERER),
         context.string(gl::VERSION),
-        Profile { features, limits, ..core },
+        core.with_features(features).with_limits(limits),
     )
 }

@@ -105,16 +105,17 @@ impl Capabilities {
         };
         let buffers = |format, feature| formats(format).buffer_features.contains(feature);
         type Use = vk::FormatFeatureFlags;
-        let features = Features {
-            snorm_texel_buffers: buffers(vk::Format::R16_SNORM, Use::UNIFORM_TEXEL_BUFFER),
-            scaled_vertex_formats: buffers(vk::Format::R8G8B8A8_USCALED, Use::VERTEX_BUFFER),
-            ..self.features(&properties)
+        let features = {
+            let mut found = self.features(&properties);
+            found.snorm_texel_buffers = buffers(vk::Format::R16_SNORM, Use::UNIFORM_TEXEL_BUFFER);
+            found.scaled_vertex_formats = buffers(vk::Format::R8G8B8A8_USCALED, Use::VERTEX_BUFFER);
+            found
         };
         let text = |text: Option<&CStr>| text.unwrap_or_default().to_string_lossy().into_owned();
         DeviceInfo::new(
             text(properties.core.device_name_as_c_str().ok()),
             text(properties.v12.driver_info_as_c_str().ok()),
-            Profile { features, limits: properties.limits(), ..Profile::vulkan() },
+            Profile::vulkan().with_features(features).with_limits(properties.limits()),
         )
     }
 
@@ -132,78 +133,75 @@ impl Capabilities {
         let subgroups = |wanted| properties.v11.subgroup_supported_operations.contains(wanted);
         let subgroups_in = |wanted| properties.v11.subgroup_supported_stages.contains(wanted);
         let driver = floats.driver_id;
-        Features {
-            descriptor_aliasing: driver != vk::DriverId::QUALCOMM_PROPRIETARY,
-            descriptor_indexing: all(&[
-                v12.shader_sampled_image_array_non_uniform_indexing,
-                v12.shader_storage_image_array_non_uniform_indexing,
-                v12.shader_uniform_texel_buffer_array_non_uniform_indexing,
-                v12.shader_storage_texel_buffer_array_non_uniform_indexing,
-            ]),
-            device_addresses: all(&[v12.buffer_device_address]),
-            robust_uniform_buffers: all(&[self.robustness.robust_buffer_access2]),
-            push_constants: true,
-            int8: all(&[v12.shader_int8, v12.storage_buffer8_bit_access]),
-            int16: all(&[core.shader_int16, v11.storage_buffer16_bit_access]),
-            int64: all(&[core.shader_int64]),
-            float16: all(&[v12.shader_float16]),
-            float64: all(&[core.shader_float64]),
-            int64_atomics: all(&[v12.shader_buffer_int64_atomics]),
-            float_atomics: all(&[self.float_atomics.shader_buffer_float32_atomic_add]),
-            fused_multiply_add: fuses_multiply_add(properties.vendor()),
-            flush_float32_denormals: independent
-                && all(&[floats.shader_denorm_flush_to_zero_float32]),
-            preserve_float32_denormals: all(&[floats.shader_denorm_preserve_float32]),
-            preserve_float16_denormals: all(&[floats.shader_denorm_preserve_float16]),
-            preserve_float64_denormals: all(&[floats.shader_denorm_preserve_float64]),
-            preserve_float_specials: every_width(
-                floats.shader_signed_zero_inf_nan_preserve_float16,
-                floats.shader_signed_zero_inf_nan_preserve_float32,
-                floats.shader_signed_zero_inf_nan_preserve_float64,
-            ),
-            round_to_nearest: every_width(
-                floats.shader_rounding_mode_rte_float16,
-                floats.shader_rounding_mode_rte_float32,
-                floats.shader_rounding_mode_rte_float64,
-            ),
-            demote: all(&[v13.shader_demote_to_helper_invocation]),
-            interlock: all(&[self.interlock.fragment_shader_pixel_interlock]),
-            typeless_image_loads: all(&[core.shader_storage_image_read_without_format]),
-            typeless_image_stores: all(&[core.shader_storage_image_write_without_format]),
-            dynamic_gather_offsets: all(&[core.shader_image_gather_extended])
-                && has_guest_gather_offsets(
-                    properties.core.limits.min_texel_gather_offset,
-                    properties.core.limits.max_texel_gather_offset as i32,
-                ),
-            bgra_targets: true,
-            vertex_layer_and_viewport: all(&[
-                v12.shader_output_layer,
-                v12.shader_output_viewport_index,
-            ]),
-            viewport_mask: self.extensions.contains(&VIEWPORT_MASK),
-            draw_parameters: all(&[v11.shader_draw_parameters]),
-            depth_clip_control: all(&[self.depth_clip.depth_clip_control]),
-            clip_distances: all(&[core.shader_clip_distance]),
-            geometry: all(&[core.geometry_shader]),
-            geometry_streams: all(&[self.feedback.geometry_streams]),
-            tessellation: all(&[core.tessellation_shader]),
-            transform_feedback: all(&[self.feedback.transform_feedback]),
-            subgroup_ballot: subgroups(Operations::BALLOT | Operations::VOTE),
-            subgroup_shuffle: subgroups(Operations::SHUFFLE),
-            subgroup_quad: subgroups(Operations::QUAD),
-            subgroups_in_fragment: subgroups_in(Stages::FRAGMENT),
-            subgroups_in_vertex_stages: subgroups_in(
-                Stages::VERTEX
-                    | Stages::TESSELLATION_CONTROL
-                    | Stages::TESSELLATION_EVALUATION
-                    | Stages::GEOMETRY,
-            ),
-            subgroup_size_control: all(&[v13.subgroup_size_control, v13.compute_full_subgroups])
-                && properties.v13.required_subgroup_size_stages.contains(Stages::COMPUTE),
-            maximal_reconvergence: all(&[self.reconvergence.shader_maximal_reconvergence]),
-            clock: all(&[self.clock.shader_subgroup_clock]),
-            ..Features::default()
-        }
+        let mut found = Features::default();
+        found.descriptor_aliasing = driver != vk::DriverId::QUALCOMM_PROPRIETARY;
+        found.descriptor_indexing = all(&[
+            v12.shader_sampled_image_array_non_uniform_indexing,
+            v12.shader_storage_image_array_non_uniform_indexing,
+            v12.shader_uniform_texel_buffer_array_non_uniform_indexing,
+            v12.shader_storage_texel_buffer_array_non_uniform_indexing,
+        ]);
+        found.device_addresses = all(&[v12.buffer_device_address]);
+        found.robust_uniform_buffers = all(&[self.robustness.robust_buffer_access2]);
+        found.push_constants = true;
+        found.int8 = all(&[v12.shader_int8, v12.storage_buffer8_bit_access]);
+        found.int16 = all(&[core.shader_int16, v11.storage_buffer16_bit_access]);
+        found.int64 = all(&[core.shader_int64]);
+        found.float16 = all(&[v12.shader_float16]);
+        found.float64 = all(&[core.shader_float64]);
+        found.int64_atomics = all(&[v12.shader_buffer_int64_atomics]);
+        found.float_atomics = all(&[self.float_atomics.shader_buffer_float32_atomic_add]);
+        found.fused_multiply_add = fuses_multiply_add(properties.vendor());
+        found.flush_float32_denormals =
+            independent && all(&[floats.shader_denorm_flush_to_zero_float32]);
+        found.preserve_float32_denormals = all(&[floats.shader_denorm_preserve_float32]);
+        found.preserve_float16_denormals = all(&[floats.shader_denorm_preserve_float16]);
+        found.preserve_float64_denormals = all(&[floats.shader_denorm_preserve_float64]);
+        found.preserve_float_specials = every_width(
+            floats.shader_signed_zero_inf_nan_preserve_float16,
+            floats.shader_signed_zero_inf_nan_preserve_float32,
+            floats.shader_signed_zero_inf_nan_preserve_float64,
+        );
+        found.round_to_nearest = every_width(
+            floats.shader_rounding_mode_rte_float16,
+            floats.shader_rounding_mode_rte_float32,
+            floats.shader_rounding_mode_rte_float64,
+        );
+        found.demote = all(&[v13.shader_demote_to_helper_invocation]);
+        found.interlock = all(&[self.interlock.fragment_shader_pixel_interlock]);
+        found.typeless_image_loads = all(&[core.shader_storage_image_read_without_format]);
+        found.typeless_image_stores = all(&[core.shader_storage_image_write_without_format]);
+        found.dynamic_gather_offsets = all(&[core.shader_image_gather_extended])
+            && has_guest_gather_offsets(
+                properties.core.limits.min_texel_gather_offset,
+                properties.core.limits.max_texel_gather_offset as i32,
+            );
+        found.bgra_targets = true;
+        found.vertex_layer_and_viewport =
+            all(&[v12.shader_output_layer, v12.shader_output_viewport_index]);
+        found.viewport_mask = self.extensions.contains(&VIEWPORT_MASK);
+        found.draw_parameters = all(&[v11.shader_draw_parameters]);
+        found.depth_clip_control = all(&[self.depth_clip.depth_clip_control]);
+        found.clip_distances = all(&[core.shader_clip_distance]);
+        found.geometry = all(&[core.geometry_shader]);
+        found.geometry_streams = all(&[self.feedback.geometry_streams]);
+        found.tessellation = all(&[core.tessellation_shader]);
+        found.transform_feedback = all(&[self.feedback.transform_feedback]);
+        found.subgroup_ballot = subgroups(Operations::BALLOT | Operations::VOTE);
+        found.subgroup_shuffle = subgroups(Operations::SHUFFLE);
+        found.subgroup_quad = subgroups(Operations::QUAD);
+        found.subgroups_in_fragment = subgroups_in(Stages::FRAGMENT);
+        found.subgroups_in_vertex_stages = subgroups_in(
+            Stages::VERTEX
+                | Stages::TESSELLATION_CONTROL
+                | Stages::TESSELLATION_EVALUATION
+                | Stages::GEOMETRY,
+        );
+        found.subgroup_size_control = all(&[v13.subgroup_size_control, v13.compute_full_subgroups])
+            && properties.v13.required_subgroup_size_stages.contains(Stages::COMPUTE);
+        found.maximal_reconvergence = all(&[self.reconvergence.shader_maximal_reconvergence]);
+        found.clock = all(&[self.clock.shader_subgroup_clock]);
+        found
     }
 }
 
@@ -241,25 +239,25 @@ impl Properties {
     fn limits(&self) -> Limits {
         let limits = &self.core.limits;
         let [width, height, depth] = limits.max_compute_work_group_size;
-        Limits {
-            uniform_buffers: limits.max_per_stage_descriptor_uniform_buffers,
-            storage_buffers: limits.max_per_stage_descriptor_storage_buffers,
-            textures: (limits.max_per_stage_descriptor_sampled_images)
-                .min(limits.max_per_stage_descriptor_samplers),
-            images: limits.max_per_stage_descriptor_storage_images,
-            uniform_buffer_bytes: limits.max_uniform_buffer_range,
-            push_constant_bytes: limits.max_push_constants_size,
-            shared_memory_bytes: limits.max_compute_shared_memory_size,
-            storage_alignment: limits.min_storage_buffer_offset_alignment as u32,
-            vertex_attributes: limits.max_vertex_input_attributes,
-            varyings: limits.max_vertex_output_components.min(limits.max_fragment_input_components)
-                / 4,
-            workgroup_threads: limits.max_compute_work_group_invocations.min(width).min(height),
-            workgroup_depth: depth,
-            geometry_vertices: limits.max_geometry_output_vertices,
-            geometry_words: limits.max_geometry_total_output_components,
-            min_subgroup_size: self.v13.min_subgroup_size,
-            max_subgroup_size: self.v13.max_subgroup_size,
-        }
+        let mut found = Limits::default();
+        found.uniform_buffers = limits.max_per_stage_descriptor_uniform_buffers;
+        found.storage_buffers = limits.max_per_stage_descriptor_storage_buffers;
+        found.textures = (limits.max_per_stage_descriptor_sampled_images)
+            .min(limits.max_per_stage_descriptor_samplers);
+        found.images = limits.max_per_stage_descriptor_storage_images;
+        found.uniform_buffer_bytes = limits.max_uniform_buffer_range;
+        found.push_constant_bytes = limits.max_push_constants_size;
+        found.shared_memory_bytes = limits.max_compute_shared_memory_size;
+        found.storage_alignment = limits.min_storage_buffer_offset_alignment as u32;
+        found.vertex_attributes = limits.max_vertex_input_attributes;
+        found.varyings =
+            limits.max_vertex_output_components.min(limits.max_fragment_input_components) / 4;
+        found.workgroup_threads = limits.max_compute_work_group_invocations.min(width).min(height);
+        found.workgroup_depth = depth;
+        found.geometry_vertices = limits.max_geometry_output_vertices;
+        found.geometry_words = limits.max_geometry_total_output_components;
+        found.min_subgroup_size = self.v13.min_subgroup_size;
+        found.max_subgroup_size = self.v13.max_subgroup_size;
+        found
     }
 }

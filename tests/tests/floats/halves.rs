@@ -17,7 +17,7 @@ fn check_forms(forms: &[(&str, u32)]) {
     let dispatch = Dispatch::lanes(&body, &[row], forms.len()).constants(3, 0, &bits([0.5]));
     for_each_profile(|profile| {
         for exact_floats in [false, true] {
-            let results = dispatch.run(&heaviside::Profile { exact_floats, ..*profile });
+            let results = dispatch.run(&profile.with_exact_floats(exact_floats));
             for (&(text, expected), got) in forms.iter().zip(results) {
                 assert!(got == expected, "{text} gave {got:#x}, not {expected:#x}");
             }

@@ -25,7 +25,7 @@ fn check<const N: usize>(body: &str, rows: &[([u32; N], u32)]) {
 /// As [`check`], with exact floats.
 #[track_caller]
 fn check_exactly<const N: usize>(body: &str, rows: &[([u32; N], u32)]) {
-    for_each_profile(|profile| check_on(&Profile { exact_floats: true, ..*profile }, body, rows));
+    for_each_profile(|profile| check_on(&profile.with_exact_floats(true), body, rows));
 }
 
 const fn f(value: f32) -> u32 {

@@ -1,6 +1,6 @@
 //! Each profile setting that bears on floats changes the output, and not the result.
 
-use heaviside::{Code, Features, Profile, ResourceTable, Workarounds};
+use heaviside::{Code, Feature, Features, Profile, ResourceTable, Workaround, Workarounds};
 use heaviside_ir::Denormals;
 use heaviside_tests::Dispatch;
 
@@ -13,63 +13,57 @@ fn translate(body: &str, profile: &Profile) -> (Code, ResourceTable) {
 
 /// A host with every feature, which no test needs to run on.
 fn ideal(exact_floats: bool) -> Profile {
-    Profile { features: Features::ALL, exact_floats, ..Profile::vulkan() }
+    Profile::vulkan().with_features(Features::ALL).with_exact_floats(exact_floats)
 }
 
 /// Checks that `body` needs a fallback exactly when the feature is missing, and gives `result` then.
 #[track_caller]
 fn check_fallback(
     mut profile: Profile,
-    (key, feature): (&str, fn(&mut Features) -> &mut bool),
+    feature: Feature,
     body: &str,
     (row, result): ([u32; 4], u32),
 ) {
     let (with, table) = translate(body, &profile);
     assert!(table.fallbacks.is_empty(), "{:?}", table.fallbacks);
-    *feature(&mut profile.features) = false;
-    let (without, mut table) = translate(body, &profile);
+    profile.features[feature] = false;
+    let (without, table) = translate(body, &profile);
     assert_ne!(with, without);
-    assert_eq!(table.fallbacks, [key]);
-    assert!(!*feature(&mut table.features), "the output still uses {key}");
+    assert_eq!(table.fallbacks, [feature]);
+    assert!(!table.features[feature], "the output still uses {feature}");
     check_on(&profile, body, &[(row, result)]);
-}
-
-macro_rules! feature {
-    ($key:ident) => {
-        (stringify!($key), |features| &mut features.$key)
-    };
 }
 
 #[test]
 fn missing_types() {
     let row = [0, 1 << 30, 4, 1 << 30];
-    check_fallback(ideal(false), feature!(float64), "DADD R0, R0, R2; DADD R0, R0, R2;", (row, 4));
-    check_fallback(ideal(false), feature!(int64), "I2F.F32.U64 R0, R0;", (row, f(2f32.powi(62))));
+    check_fallback(ideal(false), Feature::Float64, "DADD R0, R0, R2; DADD R0, R0, R2;", (row, 4));
+    check_fallback(ideal(false), Feature::Int64, "I2F.F32.U64 R0, R0;", (row, f(2f32.powi(62))));
     let (body, row) = ("HMUL2 R0, R0, R0;", [h(3.0, -0.5); 4]);
-    check_fallback(ideal(false), feature!(float16), body, (row, h(9.0, 0.25)));
+    check_fallback(ideal(false), Feature::Float16, body, (row, h(9.0, 0.25)));
 }
 
 #[test]
 fn narrowing_without_a_rounding_control() {
     let (body, row) = ("F2F.F16.F32 R0, R0;", [f(2051.0); 4]);
-    check_fallback(ideal(false), feature!(round_to_nearest), body, (row, h(2052.0, 0.0)));
+    check_fallback(ideal(false), Feature::RoundToNearest, body, (row, h(2052.0, 0.0)));
 }
 
 #[test]
 fn exact_floats_emulate_only_what_is_missing() {
     let (exact, sum) = (ideal(true), ([3, 0, 4, 0], 7));
-    check_fallback(exact, feature!(preserve_float16_denormals), "HADD2 R0, R0, R2;", sum);
-    check_fallback(exact, feature!(preserve_float32_denormals), "FADD R0, R0, R2;", sum);
-    check_fallback(exact, feature!(preserve_float64_denormals), "DADD R0, R0, R2;", sum);
+    check_fallback(exact, Feature::PreserveFloat16Denormals, "HADD2 R0, R0, R2;", sum);
+    check_fallback(exact, Feature::PreserveFloat32Denormals, "FADD R0, R0, R2;", sum);
+    check_fallback(exact, Feature::PreserveFloat64Denormals, "DADD R0, R0, R2;", sum);
     check_fallback(
         exact,
-        feature!(preserve_float_specials),
+        Feature::PreserveFloatSpecials,
         "FADD R0, R0, -R1;",
         ([SIGN, 0, 0, 0], SIGN),
     );
-    check_fallback(exact, feature!(round_to_nearest), "FADD R0, R0, R2;", sum);
+    check_fallback(exact, Feature::RoundToNearest, "FADD R0, R0, R2;", sum);
     let row = [f(4097.0), f(-16_785_408.0), 0, 0];
-    check_fallback(exact, feature!(fused_multiply_add), "FFMA R0, R0, R0, R1;", (row, f(1.0)));
+    check_fallback(exact, Feature::FusedMultiplyAdd, "FFMA R0, R0, R0, R1;", (row, f(1.0)));
 }
 
 #[test]
@@ -77,7 +71,8 @@ fn fallbacks_do_not_rest_on_the_optimiser() {
     let body = "HMUL2.FMZ.SAT R0, R0, -1, 0.5; HADD2.F32 R0, R0, -RZ; F2F.F64.F32 R2, R0;
         DMNMX R2, R2, 0.25, !PT; DFMA.RM R2, R2, R2, R2; DMUL R2, R2, 16; F2I.S64.F64 R0, R2;";
     for exact_floats in [false, true] {
-        let profile = Profile { optimize: false, exact_floats, ..Profile::vulkan_minimal() };
+        let profile =
+            Profile::vulkan_minimal().with_optimize(false).with_exact_floats(exact_floats);
         check_on(&profile, body, &[([h(1.0, 1.0)], 12), ([h(-1.0, 0.0)], 5)]);
     }
 }
@@ -99,7 +94,7 @@ fn the_commonest_denormal_mode_is_asked_for() {
 #[track_caller]
 fn check_workaround(workarounds: Workarounds, body: &str, rows: &[([u32; 1], u32)]) {
     for plain in [Profile::vulkan(), Profile::opengl()] {
-        let profile = Profile { workarounds, ..plain };
+        let profile = plain.with_workarounds(workarounds);
         assert_ne!(translate(body, &plain).0, translate(body, &profile).0);
         check_on(&profile, body, rows);
     }
@@ -107,7 +102,7 @@ fn check_workaround(workarounds: Workarounds, body: &str, rows: &[([u32; 1], u32
 
 #[test]
 fn avoid_clamp() {
-    let workarounds = Workarounds { avoid_clamp: true, ..Workarounds::default() };
+    let workarounds = Workarounds::from_iter([Workaround::AvoidClamp]);
     let rows = [([NAN], 0), ([f(3.0)], f(1.0)), ([f(-3.0)], 0), ([f(0.5)], f(0.5))];
     check_workaround(workarounds, "F2F.F32.F32.SAT R0, R0;", &rows);
     check_workaround(workarounds, "HMUL2.SAT R0, R0, R0;", &[([h(2.0, 0.5)], h(1.0, 0.25))]);
@@ -115,7 +110,7 @@ fn avoid_clamp() {
 
 #[test]
 fn avoid_negation() {
-    let workarounds = Workarounds { avoid_negation: true, ..Workarounds::default() };
+    let workarounds = Workarounds::from_iter([Workaround::AvoidNegation]);
     let rows = [([0], SIGN), ([SIGN], 0), ([f(3.0)], f(-3.0))];
     check_workaround(workarounds, "F2F.F32.F32 R0, -R0;", &rows);
 }

@@ -50,7 +50,7 @@ impl Checks {
     /// With nothing of the host's but integers, and then with all that it can be trusted with.
     fn run_exactly(&self, rows: &[Row]) {
         for profile in [Profile::vulkan_minimal(), Profile::vulkan()] {
-            self.run(rows, &Profile { exact_floats: true, ..profile });
+            self.run(rows, &profile.with_exact_floats(true));
         }
     }
 }

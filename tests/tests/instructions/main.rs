@@ -23,11 +23,7 @@ fn check<const N: usize, const M: usize>(
 #[track_caller]
 fn check_dispatch(dispatch: &Dispatch, expected: &[u32]) {
     for_each_profile(|profile| assert_eq!(dispatch.run(profile), expected));
-    assert_eq!(
-        dispatch.run(&Profile { optimize: false, ..Profile::vulkan() }),
-        expected,
-        "unoptimised"
-    );
+    assert_eq!(dispatch.run(&Profile::vulkan().with_optimize(false)), expected, "unoptimised");
 }
 
 /// The rows 0, 1, 2 and so on.

@@ -1,6 +1,6 @@
 //! The drivers here have subgroups of 8 lanes, so these run through emulation.
 
-use heaviside::{Features, Format, Limits, Profile, Stage};
+use heaviside::{Features, Format, Profile, Stage};
 use heaviside_dumps::case::{Output, Topology};
 use heaviside_tests::{Dispatch, Draw, Run};
 
@@ -87,7 +87,7 @@ fn a_wide_subgroup_is_cut_into_warps() {
         1,
     );
     let mut wide = Profile::vulkan();
-    wide.limits = Limits { min_subgroup_size: 64, max_subgroup_size: 128, ..wide.limits };
+    (wide.limits.min_subgroup_size, wide.limits.max_subgroup_size) = (64, 128);
     let (_, text) =
         heaviside::Compiler::new().ir_text(&dispatch.case(), &wide, None).unwrap().remove(0);
     // The ballot's word and the shuffle's source both depend on the caller's warp.

@@ -243,7 +243,7 @@ fn spills_become_values() {
         Dispatch::lanes(body, &[[1], [6], [9]], 1).constants(3, 0, &[48u32]).local_memory(48);
     for_each_profile(|profile| {
         for optimize in [true, false] {
-            let profile = Profile { optimize, ..*profile };
+            let profile = profile.with_optimize(optimize);
             assert_eq!(scene.run(&profile), [1, 13, 34]);
             let ir = heaviside::Compiler::new().ir_text(&scene.case(), &profile, None).unwrap();
             assert_eq!(ir[0].1.contains("Load u32 @lmem"), !optimize);

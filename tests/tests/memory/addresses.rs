@@ -1,6 +1,6 @@
 //! The tracing of global addresses, and the general path for those that cannot be traced.
 
-use heaviside::{BindingKind, Compiler, ErrorKind, Profile, Shader, Source};
+use heaviside::{BindingKind, Compiler, ErrorKind, Feature, Profile, Shader, Source};
 use heaviside_tests::{Dispatch, Host, for_each_profile};
 
 /// Puts buffer 2's address in R10 and R11, and buffer 3's in R12 and R13.
@@ -39,7 +39,7 @@ fn check_traced(body: &str, descriptors: &[u16], expected: [u32; 2]) {
         assert_eq!(run.memory(0), expected);
         assert_eq!(storage(&run.shaders[0]), (descriptors.to_vec(), false));
         assert_eq!(run.shaders[0].resources.approximations, []);
-        assert_eq!(scene.run(&Profile { optimize: false, ..*profile }), expected);
+        assert_eq!(scene.run(&profile.with_optimize(false)), expected);
     });
 }
 
@@ -160,7 +160,7 @@ fn an_address_with_nowhere_to_look_is_an_error() {
     let error = scene
         .state(|state| state.storage_descriptors = [None; 6])
         .translate(&Profile::vulkan_minimal());
-    assert_eq!(error.unwrap_err().kind, ErrorKind::MissingFeature("device_addresses"));
+    assert_eq!(error.unwrap_err().kind, ErrorKind::MissingFeature(Feature::DeviceAddresses));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Each fault that fuzzing or a generated program has found, reduced.
 
 use heaviside::{
-    BindingScheme, Code, ConstantAddress, DescriptorTable, ErrorKind, Features, FeedbackBuffer,
+    BindingScheme, Code, ConstantAddress, DescriptorTable, ErrorKind, Feature, FeedbackBuffer,
     Language, Profile, Stage,
 };
 use heaviside_tests::{Dispatch, Draw, Scene, Work, for_each_profile, validate};
@@ -26,7 +26,7 @@ fn a_descriptor_table_lies_at_a_pointers_place_in_a_bank() {
 fn glsl_has_bindings_of_16_bits() {
     let program = ".stage fragment; .color 0 r; TEXS.LZ RZ, R0, R0, R0, 0x8, 2D, R; EXIT";
     let profile =
-        Profile { language: Language::Glsl, bindings: BindingScheme::Fixed, ..Profile::vulkan() };
+        Profile::vulkan().with_language(Language::Glsl).with_bindings(BindingScheme::Fixed);
     let expected = ErrorKind::Limit { what: "binding numbers", limit: 0xffff };
     assert_eq!(error(&Draw::new().stage(Stage::Fragment, program), profile), Some(expected));
 }
@@ -35,10 +35,10 @@ fn glsl_has_bindings_of_16_bits() {
 fn a_profile_of_no_possible_host_is_refused() {
     let opengl = Profile::opengl();
     for profile in [
-        Profile { features: Features { device_addresses: true, ..opengl.features }, ..opengl },
-        Profile { features: Features { maximal_reconvergence: true, ..opengl.features }, ..opengl },
-        Profile { spirv_minor_version: 2, ..Profile::vulkan() },
-        Profile { spirv_minor_version: 7, ..Profile::vulkan() },
+        opengl.with(Feature::DeviceAddresses),
+        opengl.with(Feature::MaximalReconvergence),
+        Profile::vulkan().with_spirv_minor_version(2),
+        Profile::vulkan().with_spirv_minor_version(7),
     ] {
         assert!(matches!(error(&Dispatch::new("EXIT"), profile), Some(ErrorKind::BadProfile(_))));
     }

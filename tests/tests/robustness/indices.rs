@@ -49,7 +49,7 @@ fn what_a_path_has_not_written_reads_as_zero() {
     let scene = Dispatch::lanes(body, &[[0], [12]], 5).local_memory(16);
     for_each_profile(|profile| {
         for optimize in [true, false] {
-            let results = scene.run(&Profile { optimize, ..*profile });
+            let results = scene.run(&profile.with_optimize(optimize));
             assert_eq!(results, [0, 0, 0, 5, u32::MAX, 12, 7, 9, 15, 12]);
         }
     });

@@ -1,6 +1,6 @@
 //! `KIL`, with the host's demotion and without.
 
-use heaviside::Format;
+use heaviside::{Feature, Format};
 use heaviside_dumps::case::Texture;
 
 use super::*;
@@ -27,7 +27,7 @@ fn a_discarded_lane_still_feeds_derivatives() {
     let draw = discarding(&format!("@P0 KIL; FMUL R0, R6, R6; {SLOPE}"));
     assert_draws(&draw, in_even_columns(|x| 2.0 * x + 2.0));
     let [without, _] = assert_flag_keeps_picture(&draw, |profile| &mut profile.features.demote);
-    assert_eq!(without.table(Stage::Fragment).fallbacks, ["demote"]);
+    assert_eq!(without.table(Stage::Fragment).fallbacks, [Feature::Demote]);
     assert_flag_keeps_picture(&draw, |profile| &mut profile.workarounds.defer_demote);
 }
 

@@ -1,6 +1,6 @@
 //! Geometry programs, layers, viewports and transform feedback.
 
-use heaviside::{FeedbackBuffer, Stage};
+use heaviside::{Feature, FeedbackBuffer, Stage};
 use heaviside_dumps::case::{Output, Topology};
 
 use super::*;
@@ -64,12 +64,12 @@ fn a_layer_from_a_vertex_program_takes_a_generated_stage_where_it_must() {
         .vertices(Topology::TriangleStrip, 3);
     let [without, with] =
         assert_flag_keeps_picture(&draw, |profile| &mut profile.features.vertex_layer_and_viewport);
-    assert_eq!(without.table(Stage::Geometry).fallbacks, ["vertex_layer_and_viewport"]);
+    assert_eq!(without.table(Stage::Geometry).fallbacks, [Feature::VertexLayerAndViewport]);
     assert_eq!(with.shaders.len(), 2);
     let neither = vulkan_with(|profile| {
         (profile.features.vertex_layer_and_viewport, profile.features.geometry) = (false, false)
     });
-    assert_refused(&draw, &neither, "vertex_layer_and_viewport");
+    assert_refused(&draw, &neither, Feature::VertexLayerAndViewport);
     assert_draws_either_way(draw, on_second_layer(|x, y| [uv(x), uv(y % 4), 1.0, 0.0]));
 }
 
@@ -108,7 +108,11 @@ fn a_viewport_mask_of_one_bit_is_an_index() {
 #[test]
 fn a_missing_stage_is_refused_by_name() {
     let draw = vertex("").stage(Stage::Geometry, COPIES_TRIANGLE).white();
-    assert_refused(&draw, &vulkan_with(|profile| profile.features.geometry = false), "geometry");
+    assert_refused(
+        &draw,
+        &vulkan_with(|profile| profile.features.geometry = false),
+        Feature::Geometry,
+    );
 }
 
 /// The profiles that have transform feedback.
@@ -137,7 +141,7 @@ fn feedback_records_single_components_that_nothing_reads() {
             assert_pixels(&run.color(0), |_, _| WHITE);
         }
     }
-    assert_refused(&recorded(), &Profile::vulkan_minimal(), "transform_feedback");
+    assert_refused(&recorded(), &Profile::vulkan_minimal(), Feature::TransformFeedback);
 }
 
 fn emitting_to_streams() -> Draw {
@@ -171,6 +175,6 @@ fn each_stream_goes_to_its_own_buffer() {
     assert_refused(
         &draw,
         &vulkan_with(|profile| profile.features.geometry_streams = false),
-        "geometry_streams",
+        Feature::GeometryStreams,
     );
 }

@@ -1,8 +1,8 @@
 //! Vertex inputs, and what passes from stage to stage.
 
 use heaviside::{
-    AttributeType, Bindings, BuiltIn, Compiler, ConstantAddress, DrawParameters, ErrorKind, Format,
-    ProgramKind,
+    AttributeType, Bindings, BuiltIn, Compiler, ConstantAddress, DrawParameters, ErrorKind,
+    Feature, Format, ProgramKind,
 };
 use heaviside_dumps::case::Topology;
 use heaviside_replay::{Linking, check};
@@ -159,7 +159,7 @@ fn the_vertex_id_includes_its_base_and_the_instance_id_does_not() {
     assert_draws(&draw, |_, _| [1.0, 5.0, 0.0, 0.0]);
     let [without, _] =
         assert_flag_keeps_picture(&draw, |profile| &mut profile.features.draw_parameters);
-    assert_eq!(without.table(Stage::Vertex).fallbacks, ["draw_parameters"]);
+    assert_eq!(without.table(Stage::Vertex).fallbacks, [Feature::DrawParameters]);
 }
 
 #[test]

@@ -114,7 +114,7 @@ fn assert_flag_keeps_picture(draw: &Draw, flag: fn(&mut Profile) -> &mut bool) -
 }
 
 #[track_caller]
-fn assert_refused(draw: &Draw, profile: &Profile, feature: &'static str) {
+fn assert_refused(draw: &Draw, profile: &Profile, feature: heaviside::Feature) {
     assert_eq!(
         draw.translate(profile).unwrap_err().kind,
         heaviside::ErrorKind::MissingFeature(feature)

@@ -1,6 +1,6 @@
 //! The engine state that becomes code.
 
-use heaviside::{Bindings, Comparison, Compiler, Fact, Format, PipelineState};
+use heaviside::{Bindings, Comparison, Compiler, Fact, Feature, Format, PipelineState};
 use heaviside_dumps::case::{Blend, BlendFactor, Output, Topology};
 
 use super::*;
@@ -157,10 +157,10 @@ fn only_enabled_distances_clip() {
         let [without, _] = assert_flag_keeps_picture(&clipped(enabled), |profile| {
             &mut profile.features.clip_distances
         });
-        assert_eq!(without.table(Stage::Fragment).fallbacks, ["clip_distances"]);
+        assert_eq!(without.table(Stage::Fragment).fallbacks, [Feature::ClipDistances]);
     }
     let without = vulkan_with(|profile| profile.features.clip_distances = false);
-    assert_refused(&clipped(None).separate_stages(), &without, "clip_distances");
+    assert_refused(&clipped(None).separate_stages(), &without, Feature::ClipDistances);
 }
 
 #[test]
@@ -173,7 +173,7 @@ fn a_bgra_target_holds_blue_first() {
         assert_eq!(draw.run(profile).read::<[u8; 4]>(Output::Color(0)), [[0, 0, 255, 0]; 16])
     });
     let without = vulkan_with(|profile| profile.features.bgra_targets = false);
-    assert_eq!(draw.translate(&without).unwrap()[1].resources.fallbacks, ["bgra_targets"]);
+    assert_eq!(draw.translate(&without).unwrap()[1].resources.fallbacks, [Feature::BgraTargets]);
 }
 
 #[test]

@@ -47,7 +47,7 @@ fn patch_storage_starts_right_after_the_levels_and_clashes_with_nothing() {
     assert_refused(
         &draw,
         &vulkan_with(|profile| profile.features.tessellation = false),
-        "tessellation",
+        heaviside::Feature::Tessellation,
     );
     assert_draws_either_way(draw, |_, _| [2.0, 3.0, 2.0, 1.0]);
 }

@@ -1,6 +1,6 @@
 //! Where handles come from.
 
-use heaviside::{BindingKind, Dimension, ErrorKind, Format, Profile, Source, Stage};
+use heaviside::{BindingKind, Dimension, ErrorKind, Feature, Format, Profile, Source, Stage};
 use heaviside_dumps::case::{Sampler, Texture, Wrap};
 use heaviside_tests::{Dispatch, Host, for_each_profile};
 
@@ -150,7 +150,7 @@ fn a_handle_with_nothing_to_match_is_an_error() {
     let dispatch = Dispatch::lanes(&format!("MOV R4, R0; {SAMPLE}"), &[[0]], 1);
     let cause = |profile| dispatch.translate(&profile).unwrap_err().kind;
     assert_eq!(cause(Profile::vulkan()), ErrorKind::MissingState("texture_pool_size"));
-    assert_eq!(cause(Profile::opengl()), ErrorKind::MissingFeature("descriptor_indexing"));
+    assert_eq!(cause(Profile::opengl()), ErrorKind::MissingFeature(Feature::DescriptorIndexing));
 }
 
 #[test]

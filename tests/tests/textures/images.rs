@@ -1,6 +1,6 @@
 //! Formatted and raw accesses to images, and their atomics.
 
-use heaviside::{BindingKind, Dimension, ErrorKind, Format, Profile};
+use heaviside::{BindingKind, Dimension, ErrorKind, Feature, Format, Profile};
 use heaviside_dumps::case::{Output, Texture};
 use heaviside_tests::{Dispatch, Host, bits, for_each_profile};
 
@@ -38,7 +38,7 @@ fn a_formatted_load_declares_the_format_only_where_the_host_needs_it() {
     let unknown = Dispatch::lanes("SULD.P.2D.R.IGN R0, [R0], 0x1;", &[[0, 0]], 1);
     assert_eq!(
         unknown.translate(&Profile::opengl()).unwrap_err().kind,
-        ErrorKind::MissingFeature("typeless_image_loads")
+        ErrorKind::MissingFeature(Feature::TypelessImageLoads)
     );
 }
 

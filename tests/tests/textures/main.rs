@@ -96,7 +96,7 @@ fn assert_reds(draw: &Draw, expected: impl Fn(u32, u32) -> f32) {
         assert_eq!(reds, expected);
     };
     for_each_profile(check);
-    check(&Profile { optimize: false, ..Profile::opengl() });
+    check(&Profile::opengl().with_optimize(false));
 }
 
 /// The last stage, translated for exactly this profile.

@@ -10,7 +10,7 @@ use crate::{Numbered, assert_floats, assert_reds, glsl, last_shader, shade};
 #[track_caller]
 fn assert_needs_no_subgroups(draw: &Draw) {
     for optimize in [true, false] {
-        let table = last_shader(draw, &Profile { optimize, ..Profile::vulkan() }).resources;
+        let table = last_shader(draw, &Profile::vulkan().with_optimize(optimize)).resources;
         let Features { subgroup_ballot, subgroup_shuffle, subgroup_quad, .. } = table.features;
         assert!(!(subgroup_ballot || subgroup_shuffle || subgroup_quad));
     }
@@ -124,7 +124,7 @@ fn rounds_that_a_ballot_may_skip_need_no_ballot() {
 
 #[test]
 fn the_corpus_gradients_are_recovered_without_optimisation() {
-    let profile = Profile { optimize: false, ..Profile::opengl() };
+    let profile = Profile::opengl().with_optimize(false);
     for name in ["3d_offset", "cube_array_gradient", "shadow_2d_array_gradient"] {
         let verdict = judge(&corpus_case(&format!("textures/{name}")), &profile);
         assert_eq!(verdict, Ok(()), "{name}");

@@ -1,6 +1,6 @@
 //! `LDC`: constant buffer loads with a run-time offset, and perhaps a run-time bank.
 
-use heaviside_ir::{BufferId, Builder, ConstantAddress, Inst, Op, Type, Value};
+use heaviside_ir::{BufferId, Builder, ConstantAddress, Feature, Inst, Op, Type, Value};
 use heaviside_isa::ConstantAddressing;
 use heaviside_isa::op::Ldc;
 
@@ -107,7 +107,7 @@ impl Lifter<'_> {
             let element = self.element(bank, offset, Type::words(count));
             first_words(count, |word| self.b.extract(element, word))
         } else {
-            self.program.fall_back("descriptor_aliasing");
+            self.program.fall_back(Feature::DescriptorAliasing);
             let row = self.element(bank, offset, Type::U32x4);
             let first = offset.within(self.b, ROW_BYTES, bytes);
             let first = self.b.ushr_imm(first, 2);
@@ -154,7 +154,7 @@ impl Lifter<'_> {
         }
         let is_inside = self.b.ult_imm(index, length);
         if is_inside != Builder::TRUE {
-            self.program.fall_back("robust_uniform_buffers");
+            self.program.fall_back(Feature::RobustUniformBuffers);
         }
         (self.b.bit_and_imm(index, length - 1), is_inside)
     }

@@ -1,7 +1,7 @@
 //! The first vertex, the first instance and the number of a draw, which the guest's driver keeps in
 //! constant buffers and the host in built-ins.
 
-use heaviside_ir::{Api, BuiltIn, ConstantAddress, SupportValue, Value};
+use heaviside_ir::{Api, BuiltIn, ConstantAddress, Feature, SupportValue, Value};
 
 use crate::lift::Lifter;
 
@@ -15,7 +15,7 @@ impl Lifter<'_> {
         let first = if self.profile.features.draw_parameters {
             self.built_in(BuiltIn::BaseInstance)
         } else {
-            self.program.fall_back("draw_parameters");
+            self.program.fall_back(Feature::DrawParameters);
             self.support(SupportValue::BaseInstance)
         };
         self.b.isub(index, first)
@@ -39,7 +39,7 @@ impl Lifter<'_> {
         ];
         let (_, built_in) = parameters.into_iter().find(|&(place, _)| place == address)?;
         if !self.profile.features.draw_parameters {
-            self.program.fall_back("draw_parameters");
+            self.program.fall_back(Feature::DrawParameters);
             return None;
         }
         Some(self.built_in(built_in))

@@ -1,7 +1,7 @@
 //! Transform feedback. The guest records any words in any order, which the next stage need not
 //! read, so each run of recorded words gets outputs of its own.
 
-use heaviside_ir::{Capture, ComponentType, Direction, OutputTopology, Stage};
+use heaviside_ir::{Capture, ComponentType, Direction, Feature, OutputTopology, Stage};
 
 use super::words::{NOWHERE, Word};
 use crate::ErrorKind;
@@ -18,7 +18,7 @@ impl Lifter<'_> {
         if buffers.is_empty() || !self.feeds_rasterizer() {
             return Ok(());
         }
-        self.require(self.profile.features.transform_feedback, "transform_feedback")?;
+        self.require(self.profile.features.transform_feedback, Feature::TransformFeedback)?;
         for (index, buffer) in buffers.iter().enumerate() {
             let fits = 4 * buffer.attributes.len() <= buffer.stride.into()
                 && buffer.stride % 4 == 0
@@ -33,7 +33,7 @@ impl Lifter<'_> {
                 {
                     continue;
                 }
-                self.require(self.profile.features.geometry_streams, "geometry_streams")?;
+                self.require(self.profile.features.geometry_streams, Feature::GeometryStreams)?;
             }
             self.scratch.stage.recorded_streams |= 1 << buffer.stream;
             let mut offset = 0;

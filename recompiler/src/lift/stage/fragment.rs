@@ -1,8 +1,8 @@
 //! What a fragment stage gives: the registers at `EXIT`, after the tests that hosts no longer have.
 
 use heaviside_ir::{
-    Builder, BuiltIn, ComponentType, Direction, FloatMode, Inst, Op, Relations, Semantic, Stage,
-    SupportValue, Type, Value, Variable,
+    Builder, BuiltIn, ComponentType, Direction, Feature, FloatMode, Inst, Op, Relations, Semantic,
+    Stage, SupportValue, Type, Value, Variable,
 };
 use heaviside_isa::{ProgramHeader, Register, op};
 
@@ -31,7 +31,7 @@ impl Lifter<'_> {
             is_clipped = self.b.or(is_clipped, is_outside);
         }
         if enabled != 0 {
-            self.program.fall_back("clip_distances");
+            self.program.fall_back(Feature::ClipDistances);
         }
         self.demote_if(is_clipped);
         Ok(())
@@ -130,7 +130,7 @@ impl Lifter<'_> {
         mut color: Color,
     ) {
         if !self.profile.features.bgra_targets && self.guest.target_is_bgra(target) {
-            self.program.fall_back("bgra_targets");
+            self.program.fall_back(Feature::BgraTargets);
             color.swap(0, 2);
         }
         let variable = Variable {

@@ -1,7 +1,7 @@
 //! The geometry stage: `OUT`, and the copying that the hardware does for a passthrough program.
 
 use heaviside_ir::{
-    Builder, Direction, InputTopology, Inst, Op, OutputTopology, Stage, Type, Value,
+    Builder, Direction, Feature, InputTopology, Inst, Op, OutputTopology, Stage, Type, Value,
 };
 use heaviside_isa::{self as isa, OutputMode, ProgramHeader, op};
 
@@ -40,10 +40,10 @@ impl Lifter<'_> {
 
     pub(super) fn begin_geometry(&mut self) -> Lifted {
         if self.neighbours.is_generated {
-            self.require(self.profile.features.geometry, "vertex_layer_and_viewport")?;
-            self.program.fall_back("vertex_layer_and_viewport");
+            self.require(self.profile.features.geometry, Feature::VertexLayerAndViewport)?;
+            self.program.fall_back(Feature::VertexLayerAndViewport);
         }
-        self.require(self.profile.features.geometry, "geometry")?;
+        self.require(self.profile.features.geometry, Feature::Geometry)?;
         let modes = &mut self.program.modes;
         modes.input_topology = self.guest.input_topology();
         if self.header.passthrough() {

@@ -5,8 +5,8 @@
 //! linked stages, but for the position, is a varying, even if the host has a built-in for it.
 
 use heaviside_ir::{
-    Builder, BuiltIn, ComponentType, Direction, Inst, Interpolation, Op, Rate, Semantic, Stage,
-    Type, Value,
+    Builder, BuiltIn, ComponentType, Direction, Feature, Inst, Interpolation, Op, Rate, Semantic,
+    Stage, Type, Value,
 };
 use heaviside_isa as isa;
 
@@ -213,7 +213,7 @@ impl Lifter<'_> {
         let converts = is_scaled && !self.profile.features.scaled_vertex_formats;
         if converts {
             self.scratch.stage.inputs.scaled |= 1 << location;
-            self.program.fall_back("scaled_vertex_formats");
+            self.program.fall_back(Feature::ScaledVertexFormats);
         }
         let component_type = match attribute_type {
             AttributeType::Disabled => return Ok(None),

@@ -1,7 +1,7 @@
 //! The interface of a stage that is translated alone: built-ins, and whole vectors of floats at
 //! locations that depend on nothing but the attribute.
 
-use heaviside_ir::{BuiltIn, ComponentType, Direction, Stage};
+use heaviside_ir::{BuiltIn, ComponentType, Direction, Feature, Stage};
 use heaviside_isa::ProgramHeader;
 
 use super::outputs::listed_outputs;
@@ -91,7 +91,7 @@ impl Lifter<'_> {
                 Some(self.built_in_port(Direction::Input, BuiltIn::PointSize, word))
             }
             CLIP_DISTANCES..POINT_COORD if self.lists_input(word) => {
-                self.require(self.profile.features.clip_distances, "clip_distances")?;
+                self.require(self.profile.features.clip_distances, Feature::ClipDistances)?;
                 let listed = (0..8).filter(|element| self.lists_input(CLIP_DISTANCES + element));
                 let declared = listed.fold(0, |mask, element| mask | 1 << element);
                 Some(self.clip_port(Direction::Input, declared, word - CLIP_DISTANCES, word))
@@ -128,7 +128,7 @@ impl Lifter<'_> {
                 }
                 (POINT_SIZE, _) => self.built_in_port(Direction::Output, BuiltIn::PointSize, word),
                 (CLIP_DISTANCES..POINT_COORD, _) => {
-                    self.require(self.profile.features.clip_distances, "clip_distances")?;
+                    self.require(self.profile.features.clip_distances, Feature::ClipDistances)?;
                     self.clip_port(
                         Direction::Output,
                         listed.clip_distances(),

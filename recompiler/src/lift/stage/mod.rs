@@ -17,7 +17,7 @@ mod samples;
 mod special;
 mod words;
 
-use heaviside_ir::{Api, BuiltIn, Op, Program, Stage, SupportValue, Value};
+use heaviside_ir::{Api, BuiltIn, Feature, Op, Program, Stage, SupportValue, Value};
 use heaviside_isa::ProgramHeader;
 
 pub(crate) use self::geometry::generated_geometry_header;
@@ -89,7 +89,7 @@ impl Lifter<'_> {
         }
         self.begin_inputs();
         if matches!(self.stage, Stage::TessControl | Stage::TessEval) {
-            self.require(self.profile.features.tessellation, "tessellation")?;
+            self.require(self.profile.features.tessellation, Feature::Tessellation)?;
         }
         match self.stage {
             Stage::TessControl => self.begin_tess_control()?,
@@ -168,8 +168,8 @@ impl Lifter<'_> {
         }
     }
 
-    /// Refuses, by its key, a feature that is needed and has no fallback.
-    fn require(&self, is_met: bool, feature: &'static str) -> Lifted {
+    /// Refuses a feature that is needed and has no fallback.
+    fn require(&self, is_met: bool, feature: Feature) -> Lifted {
         if is_met { Ok(()) } else { Err(ErrorKind::MissingFeature(feature)) }
     }
 

@@ -1,8 +1,8 @@
 //! The built-in outputs of the last stage that makes vertices, and the engine state that alters them.
 
 use heaviside_ir::{
-    Builder, BuiltIn, Direction, FloatMode, Op, OutputTopology, Stage, SupportValue, Value,
-    VariableId,
+    Builder, BuiltIn, Direction, Feature, FloatMode, Op, OutputTopology, Stage, SupportValue,
+    Value, VariableId,
 };
 use heaviside_isa::ProgramHeader;
 
@@ -66,7 +66,7 @@ impl Lifter<'_> {
                 ..*adjustments
             };
             if halves_depth {
-                self.program.fall_back("depth_clip_control");
+                self.program.fall_back(Feature::DepthClipControl);
             }
         }
     }
@@ -106,7 +106,7 @@ impl Lifter<'_> {
         } else if listed.contains(words::VIEWPORT_MASK) {
             let viewport = self.add_built_in_output(BuiltIn::ViewportIndex, words::VIEWPORT_MASK);
             self.scratch.stage.adjustments.viewport = Some(viewport);
-            self.program.fall_back("viewport_mask");
+            self.program.fall_back(Feature::ViewportMask);
         } else if listed.contains(words::VIEWPORT_INDEX) {
             self.add_built_in_output(BuiltIn::ViewportIndex, words::VIEWPORT_INDEX);
         }
@@ -125,7 +125,7 @@ impl Lifter<'_> {
             // A linked fragment stage has asked for them as varyings, and discards by them.
             return self.require(
                 enabled & listed == 0 || self.neighbours.next.is_some(),
-                "clip_distances",
+                Feature::ClipDistances,
             );
         }
         let declared = if zeroes { enabled } else { enabled & listed };

@@ -1,6 +1,6 @@
 //! A switch over the textures that a handle may name, for hosts and handles that allow no better.
 
-use heaviside_ir::{Builder, ConstantAddress, HandleLocation, Value};
+use heaviside_ir::{Builder, ConstantAddress, Feature, HandleLocation, Value};
 
 use super::declare::Target;
 use super::resolve::{Choice, Wanted};
@@ -120,7 +120,7 @@ impl Lifter<'_> {
             self.profile.features.descriptor_indexing,
         ) {
             (true, true) => Err(ErrorKind::MissingState("texture_pool_size")),
-            (true, false) => Err(ErrorKind::MissingFeature("descriptor_indexing")),
+            (true, false) => Err(ErrorKind::MissingFeature(Feature::DescriptorIndexing)),
             (false, _) => Ok(()),
         }
     }

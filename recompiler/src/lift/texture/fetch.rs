@@ -1,7 +1,7 @@
 //! Reads of one texel at integer coordinates.
 
 use heaviside_ir::{
-    Builder, ComponentType, Dimension, Format, Op, Texture, TextureOperands, Type, Value,
+    Builder, ComponentType, Dimension, Feature, Format, Op, Texture, TextureOperands, Type, Value,
 };
 
 use super::declare::Target;
@@ -115,7 +115,7 @@ impl Lifter<'_> {
             _ => return None,
         });
         texture.component_type = ComponentType::Sint;
-        self.program.fall_back("snorm_texel_buffers");
+        self.program.fall_back(Feature::SnormTexelBuffers);
         Some(format)
     }
 

@@ -1,6 +1,6 @@
 //! Reads of one component of the four texels that a filter would blend.
 
-use heaviside_ir::{Builder, Dimension, Op, Value};
+use heaviside_ir::{Builder, Dimension, Feature, Op, Value};
 
 use super::declare::View;
 use super::resolve::Wanted;
@@ -50,7 +50,7 @@ impl Lifter<'_> {
                 lookup.offset[..2].iter().all(|&offset| self.b.as_constant(offset).is_some());
             if is_constant || !self.profile.features.dynamic_gather_offsets {
                 if !is_constant {
-                    self.program.fall_back("dynamic_gather_offsets");
+                    self.program.fall_back(Feature::DynamicGatherOffsets);
                 }
                 self.apply_offset(view, &mut lookup, Builder::ZERO);
             }

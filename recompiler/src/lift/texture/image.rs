@@ -3,7 +3,8 @@
 //! A formatted access goes through the guest's format. [`super::image_raw`] has the others.
 
 use heaviside_ir::{
-    Builder, ComponentType, Dimension, Format, Op, Texture, TextureKind, TextureOperands, Value,
+    Builder, ComponentType, Dimension, Feature, Format, Op, Texture, TextureKind, TextureOperands,
+    Value,
 };
 use heaviside_isa::{
     self as isa, LoadCache, Register, StoreCache, SurfaceClamp, SurfaceDimension, op,
@@ -193,9 +194,9 @@ impl Lifter<'_> {
     ) -> Lifted<(View<'t>, Option<Format>)> {
         let features = &self.profile.features;
         let (feature, is_typeless) = if surface.is_written {
-            ("typeless_image_stores", features.typeless_image_stores)
+            (Feature::TypelessImageStores, features.typeless_image_stores)
         } else {
-            ("typeless_image_loads", features.typeless_image_loads)
+            (Feature::TypelessImageLoads, features.typeless_image_loads)
         };
         let mut image = surface.image(target, None);
         let snorm = self.view_snorm_buffer_as_integers(target, &mut image);

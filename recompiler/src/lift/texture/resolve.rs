@@ -1,6 +1,6 @@
 //! Turns a handle into the textures that an access may reach.
 
-use heaviside_ir::{ConstantAddress, Dimension, HandleLocation, Op, Source, Value};
+use heaviside_ir::{ConstantAddress, Dimension, Feature, HandleLocation, Op, Source, Value};
 
 use super::candidates::CANDIDATE_LIMIT;
 use super::declare::Target;
@@ -120,7 +120,7 @@ impl Lifter<'_> {
             [_, ..] if is_listed => {}
             _ => match self.pool_entry(handle, trace, wanted) {
                 Some(target) => return Ok(Choice::One(target)),
-                None => self.program.fall_back("descriptor_indexing"),
+                None => self.program.fall_back(Feature::DescriptorIndexing),
             },
         }
         for origin in &trace.origins {
@@ -146,7 +146,7 @@ impl Lifter<'_> {
             _ => self.b.ushr_imm(index.bytes, index.stride_shift),
         };
         if !self.profile.features.descriptor_indexing {
-            self.program.fall_back("descriptor_indexing");
+            self.program.fall_back(Feature::DescriptorIndexing);
             self.add_elements(location, index, wanted);
             return self.switch_on(element);
         }

@@ -1,6 +1,6 @@
 //! The three formats of IEEE 754.
 
-use heaviside_ir::{Features, Type};
+use heaviside_ir::{Feature, Features, Type};
 
 /// A width of floats. "Top" constants lie in the highest word of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,11 +72,15 @@ impl Format {
     }
 
     /// The control that keeps denormals: whether the host has it, and its key.
-    pub(super) fn denormal_control(self, features: &Features) -> (bool, &'static str) {
+    pub(super) fn denormal_control(self, features: &Features) -> (bool, Feature) {
         match self {
-            Self::Half => (features.preserve_float16_denormals, "preserve_float16_denormals"),
-            Self::Single => (features.preserve_float32_denormals, "preserve_float32_denormals"),
-            Self::Double => (features.preserve_float64_denormals, "preserve_float64_denormals"),
+            Self::Half => (features.preserve_float16_denormals, Feature::PreserveFloat16Denormals),
+            Self::Single => {
+                (features.preserve_float32_denormals, Feature::PreserveFloat32Denormals)
+            }
+            Self::Double => {
+                (features.preserve_float64_denormals, Feature::PreserveFloat64Denormals)
+            }
         }
     }
 }

@@ -14,7 +14,7 @@ mod software;
 mod wide;
 
 use heaviside_ir::{
-    Builder, FloatMode, Inst, Op, Profile, Program, Read, Rounding, Type, Usage, Value,
+    Builder, Feature, FloatMode, Inst, Op, Profile, Program, Read, Rounding, Type, Usage, Value,
 };
 
 use self::bits::Bits;
@@ -121,15 +121,15 @@ impl Lowering<'_> {
     fn lacks(&mut self, ty: Type) -> bool {
         let features = &self.profile.features;
         match ty {
-            Type::F16 => !self.program.prefer(features.float16, "float16"),
-            Type::F64 => !self.program.prefer(features.float64, "float64"),
-            Type::U64 => !self.program.prefer(features.int64, "int64"),
+            Type::F16 => !self.program.prefer(features.float16, Feature::Float16),
+            Type::F64 => !self.program.prefer(features.float64, Feature::Float64),
+            Type::U64 => !self.program.prefer(features.int64, Feature::Int64),
             _ => false,
         }
     }
 
     fn rounds_to_nearest(&mut self) -> bool {
-        self.program.prefer(self.profile.features.round_to_nearest, "round_to_nearest")
+        self.program.prefer(self.profile.features.round_to_nearest, Feature::RoundToNearest)
     }
 
     fn select(&mut self, inst: Inst) -> Option<Value> {
@@ -207,12 +207,14 @@ impl Lowering<'_> {
         };
         let may_be_folded = is_zero(0) || inst.op != Op::FSub && (is_zero(1) || is_zero(2));
         let is_reliable = !may_be_folded
-            && self.program.prefer(features.preserve_float_specials, "preserve_float_specials")
+            && self
+                .program
+                .prefer(features.preserve_float_specials, Feature::PreserveFloatSpecials)
             && self.rounds_to_nearest()
             && (mode.contains(FloatMode::FLUSH)
                 || self.program.prefer(keeps_denormals, denormals_key))
             && (inst.op != Op::Fma
-                || self.program.prefer(features.fused_multiply_add, "fused_multiply_add"));
+                || self.program.prefer(features.fused_multiply_add, Feature::FusedMultiplyAdd));
         Some(if is_reliable { self.guarded(inst, format) } else { self.in_software(inst, format) })
     }
 

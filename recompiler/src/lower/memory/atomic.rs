@@ -1,6 +1,6 @@
 //! Atomic operations: the host's own, or else a compare-and-swap loop, or else a lock.
 
-use heaviside_ir::{BufferId, Builder, Inst, Op, Source, Space, Stage, Type, Value};
+use heaviside_ir::{BufferId, Builder, Feature, Inst, Op, Source, Space, Stage, Type, Value};
 
 use super::{Location, Memory, declare_buffer};
 use crate::memory::{Access, Action, Words, first_words, host_operation, next_wide, next_word};
@@ -29,9 +29,10 @@ impl Memory<'_> {
                 .then_some(Type::U32);
         }
         // The guest flushes denormals, which a host's atomic addition need not.
-        let is_native = self.program.prefer(self.profile.features.float_atomics, "float_atomics")
-            && !self.profile.exact_floats
-            && self.has_typed_views(at);
+        let is_native =
+            self.program.prefer(self.profile.features.float_atomics, Feature::FloatAtomics)
+                && !self.profile.exact_floats
+                && self.has_typed_views(at);
         is_native.then_some(Type::F32)
     }
 
@@ -91,7 +92,7 @@ impl Memory<'_> {
     fn update_wide(&mut self, at: Location, action: Action, data: Words) -> [Value; 2] {
         let features = &self.profile.features;
         let has_atomics = features.int64 && features.int64_atomics;
-        if !(self.has_typed_views(at) && self.program.prefer(has_atomics, "int64_atomics")) {
+        if !(self.has_typed_views(at) && self.program.prefer(has_atomics, Feature::Int64Atomics)) {
             return self.update_locked(at, action, data);
         }
         let index = self.element_index(at, 8);

@@ -1,6 +1,6 @@
 //! The pass that places the global accesses that lifting could not.
 
-use heaviside_ir::{BufferId, ConstantAddress, Op, Program, Source, Space, Value};
+use heaviside_ir::{BufferId, ConstantAddress, Feature, Op, Program, Source, Space, Value};
 
 use super::pointer::LONG_SEARCH;
 use super::trace::{Trace, Tracer};
@@ -101,11 +101,13 @@ impl Resolver<'_> {
                 what: "storage buffers",
                 limit: storage_limit(memory.profile).into(),
             }),
-            None if self.searched.is_empty() => Err(ErrorKind::MissingFeature("device_addresses")),
+            None if self.searched.is_empty() => {
+                Err(ErrorKind::MissingFeature(Feature::DeviceAddresses))
+            }
             None => {
                 let description = "an untraced address reaches only the bound buffers";
                 memory.program.approximate(memory.b.address(), description);
-                memory.program.fall_back("device_addresses");
+                memory.program.fall_back(Feature::DeviceAddresses);
                 Ok(memory.access_by_search(self.searched, false, address, access, data))
             }
         }

@@ -1,7 +1,7 @@
 //! Moves into storage buffers what exceeds the host's limits on uniform buffers and shared memory.
 
 use heaviside_ir::{
-    BufferId, Builder, BuiltIn, Inst, Limits, Op, Program, Source, Space, Type, Value,
+    BufferId, Builder, BuiltIn, Inst, Limit, Limits, Op, Program, Source, Space, Type, Value,
 };
 
 use super::{Memory, Recent};
@@ -47,7 +47,11 @@ fn move_banks(program: &mut Program, limits: &Limits) -> bool {
         program.used_buffers().filter_map(|(id, _)| bank(program, id)).max()
         && (is_too_large || count > limits.uniform_buffers as usize)
     {
-        program.fall_back(if is_too_large { "uniform_buffer_bytes" } else { "uniform_buffers" });
+        program.fall_back(if is_too_large {
+            Limit::UniformBufferBytes
+        } else {
+            Limit::UniformBuffers
+        });
         let buffer = &mut program[BufferId(id)];
         (buffer.space, buffer.bytes) = (Space::Storage, 0);
         (count, has_moved) = (count - 1, true);
@@ -61,7 +65,7 @@ fn move_shared(program: &mut Program, limits: &Limits) -> bool {
     while program.shared_memory_bytes() > limits.shared_memory_bytes {
         let shared = program.used_buffers().filter(|(_, buffer)| buffer.space == Space::Shared);
         let Some((id, _)) = shared.max_by_key(|(_, buffer)| buffer.bytes) else { break };
-        program.fall_back("shared_memory_bytes");
+        program.fall_back(Limit::SharedMemoryBytes);
         let buffer = &mut program[id];
         buffer.source = Source::WorkgroupScratch(buffer.bytes);
         (buffer.space, buffer.bytes, buffer.coherent) = (Space::Storage, 0, true);

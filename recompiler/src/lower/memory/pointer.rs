@@ -2,7 +2,7 @@
 //! the map of device addresses.
 
 use heaviside_ir::{
-    BufferId, Builder, ConstantAddress, Inst, Op, Source, Space, SupportValue, Type, Value,
+    BufferId, Builder, ConstantAddress, Inst, Limit, Op, Source, Space, SupportValue, Type, Value,
 };
 
 use super::{Location, Memory, declare_buffer, find_buffer, has_device_addresses, storage_room};
@@ -92,9 +92,10 @@ impl Memory<'_> {
             return known;
         }
         let (pointer, has_size) = self.pointer_of(buffer);
-        let is_aligned = self
-            .program
-            .prefer(self.profile.limits.storage_alignment <= GUEST_ALIGNMENT, "storage_alignment");
+        let is_aligned = self.program.prefer(
+            self.profile.limits.storage_alignment <= GUEST_ALIGNMENT,
+            Limit::StorageAlignment,
+        );
         if is_aligned && has_size {
             return Value::NONE;
         }

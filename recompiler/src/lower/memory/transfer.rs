@@ -1,6 +1,6 @@
 //! Loads and stores of every width, in the elements that the host has.
 
-use heaviside_ir::{BufferId, Inst, Op, Space, Type, Value};
+use heaviside_ir::{BufferId, Feature, Inst, Op, Space, Type, Value};
 
 use super::{Location, Memory};
 use crate::memory::{
@@ -56,7 +56,7 @@ impl Memory<'_> {
         match self.program[at.buffer].space {
             Space::Storage => self
                 .program
-                .prefer(self.profile.features.descriptor_aliasing, "descriptor_aliasing"),
+                .prefer(self.profile.features.descriptor_aliasing, Feature::DescriptorAliasing),
             space => space == Space::Device,
         }
     }
@@ -64,9 +64,9 @@ impl Memory<'_> {
     fn narrow_view(&mut self, at: Location, bytes: u32) -> Option<Type> {
         let features = &self.profile.features;
         let (ty, is_present, key) = if bytes == 1 {
-            (Type::U8, features.int8, "int8")
+            (Type::U8, features.int8, Feature::Int8)
         } else {
-            (Type::U16, features.int16, "int16")
+            (Type::U16, features.int16, Feature::Int16)
         };
         (self.has_typed_views(at) && self.program.prefer(is_present, key)).then_some(ty)
     }

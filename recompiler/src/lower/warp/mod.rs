@@ -11,7 +11,7 @@ mod schedule;
 mod subgroup;
 mod uniformity;
 
-use heaviside_ir::{Op, Profile, Program, Stage};
+use heaviside_ir::{Feature, Op, Profile, Program, Stage};
 
 pub(super) use self::subgroup::map_to_subgroups;
 use super::Context;
@@ -30,16 +30,16 @@ pub(crate) struct Scratch {
 }
 
 /// The feature for want of which a compute program's warps must be emulated, if there is one.
-fn missing_for_warps(program: &Program, profile: &Profile) -> Option<&'static str> {
+fn missing_for_warps(program: &Program, profile: &Profile) -> Option<Feature> {
     let (features, ops) = (&profile.features, &program.usage.ops);
     if !ops.contains_any(&EXCHANGES) {
         None
     } else if ops.contains(Op::WarpBallot) && !features.subgroup_ballot {
-        Some("subgroup_ballot")
+        Some(Feature::SubgroupBallot)
     } else if ops.contains_any(&[Op::WarpShuffle, Op::QuadShuffle]) && !features.subgroup_shuffle {
-        Some("subgroup_shuffle")
+        Some(Feature::SubgroupShuffle)
     } else if profile.limits.min_subgroup_size < LANES && !can_require_warps(program, profile) {
-        Some("subgroup_size_control")
+        Some(Feature::SubgroupSizeControl)
     } else {
         None
     }

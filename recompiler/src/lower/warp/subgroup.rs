@@ -1,6 +1,6 @@
 //! Warp operations as the host's subgroup operations.
 
-use heaviside_ir::{Builder, BuiltIn, Features, Inst, Op, Program, Stage, Type, Value};
+use heaviside_ir::{Builder, BuiltIn, Feature, Features, Inst, Op, Program, Stage, Type, Value};
 
 use super::{EXCHANGES, LANES, can_require_warps, quad};
 use crate::ErrorKind;
@@ -30,8 +30,10 @@ pub(in crate::lower) fn map_to_subgroups(
     let (is_present, key) = match program.stage {
         // Without exchanges, which the lockstep pass may have emulated, the lane follows from the thread's index.
         Stage::Compute => (has_exchanges, None),
-        Stage::Fragment => (profile.features.subgroups_in_fragment, Some("subgroups_in_fragment")),
-        _ => (profile.features.subgroups_in_vertex_stages, Some("subgroups_in_vertex_stages")),
+        Stage::Fragment => {
+            (profile.features.subgroups_in_fragment, Some(Feature::SubgroupsInFragment))
+        }
+        _ => (profile.features.subgroups_in_vertex_stages, Some(Feature::SubgroupsInVertexStages)),
     };
     if let Some(key) = key.filter(|_| !is_present) {
         program.fall_back(key);
@@ -78,7 +80,7 @@ impl Subgroups {
     fn ballot(self, b: &mut Builder, program: &mut Program, vote: Value) -> Value {
         if !self.ballot {
             // The warp has one active lane.
-            program.fall_back("subgroup_ballot");
+            program.fall_back(Feature::SubgroupBallot);
             let (bit, lane) = (b.bits_if(vote, 1), self.lane(b, program));
             return b.shl(bit, lane);
         }
@@ -110,7 +112,7 @@ impl Subgroups {
             let source = b.bit_or(first, lane);
             return b.push(Inst::new(Op::SubgroupShuffle, inst.ty, [value, source]));
         }
-        program.fall_back("subgroup_shuffle");
+        program.fall_back(Feature::SubgroupShuffle);
         if width == LANES && (self.ballot || self.stage == Stage::Fragment) {
             program.approximate(
                 b.address(),

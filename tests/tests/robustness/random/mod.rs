@@ -31,10 +31,11 @@ fn difference(expected: &Results, found: &Results) -> Option<String> {
 /// The first disagreement with the unoptimised `vulkan` profile, and a program that shows it.
 fn disagreement(seed: u64) -> Option<String> {
     let program = Program::new(seed, STATEMENTS);
-    let plain = Profile { optimize: false, ..Profile::vulkan() };
+    let plain = Profile::vulkan().with_optimize(false);
     let expected = results(&program, &plain);
-    let both =
-        |(name, profile)| [true, false].map(|optimize| (name, Profile { optimize, ..profile }));
+    let both = |(name, profile): (_, Profile)| {
+        [true, false].map(|optimize| (name, profile.with_optimize(optimize)))
+    };
     reference_profiles().flat_map(both).filter(|it| it.1 != plain).find_map(|(name, profile)| {
         let cause = difference(&expected, &results(&program, &profile))?;
         let differs = |it: &Program| difference(&results(it, &plain), &results(it, &profile));

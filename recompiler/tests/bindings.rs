@@ -1,5 +1,6 @@
 //! The numbers and names that the allocator gives, and the resource table that lists them.
 
+use heaviside::Bindings;
 use heaviside_ir::*;
 
 fn at(bank: u8, offset: u16) -> ConstantAddress {
@@ -80,14 +81,14 @@ fn split_numbers_give_opengl_arrays_a_unit_for_each_element() {
 
 #[test]
 fn split_numbers_on_vulkan_have_a_set_for_each_kind() {
-    let profile = Profile { bindings: BindingScheme::Split, ..Profile::vulkan() };
+    let profile = Profile::vulkan().with_bindings(BindingScheme::Split);
     let expected = [(0, 8), (0, 9), (1, 4), (2, 12), (3, 8), (2, 13), (2, 14), (3, 9)];
     assert_eq!(slots(&fifth_stage(&profile)), expected);
 }
 
 #[test]
 fn fixed_numbers_are_the_stage_times_the_limit_plus_the_slot() {
-    let mut profile = Profile { bindings: BindingScheme::Fixed, ..Profile::vulkan_minimal() };
+    let mut profile = Profile::vulkan_minimal().with_bindings(BindingScheme::Fixed);
     let expected = [(0, 48), (0, 49), (1, 64), (2, 128), (3, 32), (2, 129), (2, 130), (3, 33)];
     assert_eq!(slots(&fifth_stage(&profile)), expected);
 

@@ -1,87 +1,13 @@
 //! The binding allocator, which both back ends share.
 
-use serde::{Deserialize, Serialize};
-
-use crate::{
-    Api, BindingKind, BindingScheme, BufferId, ConstantAddress, Dimension, Language, Limits,
-    Profile, Program, Slot, Source, Space, Stage, Texture, TextureId, TextureKind,
+use heaviside_ir::{
+    Api, BindingKind, BindingScheme, Bound, Dimension, Language, LimitError, Limits, Profile,
+    Program, Resource, Slot, Source, Space, Stage, Texture, TextureKind,
 };
+use serde::{Deserialize, Serialize};
 
 /// The guest's constant buffer slots for each stage.
 const BANKS: u32 = 18;
-
-/// A program needs more of something than the profile allows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the program needs more than {limit} {what}")]
-pub struct LimitError {
-    /// What it needs, in the plural.
-    pub what: &'static str,
-    /// The most that it may have.
-    pub limit: u64,
-}
-
-impl LimitError {
-    fn check(needed: u64, limit: u32, what: &'static str) -> Result<(), Self> {
-        if needed > limit.into() { Err(Self { what, limit: limit.into() }) } else { Ok(()) }
-    }
-}
-
-/// An entry of one of a program's tables of resources.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Resource {
-    /// A uniform or storage buffer.
-    Buffer(BufferId),
-    /// A texture, an image or a sampler.
-    Texture(TextureId),
-}
-
-/// A resource that takes a descriptor. Its bits are laid out so that comparing two is one
-/// instruction: the kind, then the guest's slot, then the position in the program.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Bound(u64);
-
-impl Bound {
-    fn new(kind: BindingKind, source: Source, id: u16) -> Self {
-        let at =
-            |address: ConstantAddress| u64::from(address.bank) << 16 | u64::from(address.offset);
-        let guest_slot = match source {
-            Source::Bank(bank) => bank.into(),
-            Source::Descriptor(address) | Source::Pointer(address) => 1 << 24 | at(address),
-            Source::Handle { location, .. } => 2 << 24 | at(location.first.address),
-            Source::TexturePool | Source::SamplerPool => 3 << 24,
-            Source::Support => 4 << 24,
-            Source::MemoryMap => 5 << 24,
-            Source::Lock => 6 << 24,
-            Source::WorkgroupScratch(_) => 7 << 24,
-            Source::Internal => 8 << 24,
-        };
-        Self((kind as u64) << 48 | guest_slot << 16 | u64::from(id))
-    }
-
-    /// The kind of descriptor.
-    pub fn kind(self) -> BindingKind {
-        BindingKind::ALL[(self.0 >> 48) as usize & 7]
-    }
-
-    /// The resource.
-    pub fn resource(self) -> Resource {
-        match self.kind() {
-            BindingKind::UniformBuffer | BindingKind::StorageBuffer => {
-                Resource::Buffer(BufferId(self.0 as u16))
-            }
-            _ => Resource::Texture(TextureId(self.0 as u16)),
-        }
-    }
-
-    fn guest_slot(self) -> u32 {
-        (self.0 >> 16) as u32
-    }
-
-    fn bank(self) -> Option<u32> {
-        Some(self.guest_slot())
-            .filter(|&slot| slot < BANKS && self.kind() == BindingKind::UniformBuffer)
-    }
-}
 
 /// The kinds that share a limit, and a counter of a split scheme.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -252,6 +178,11 @@ fn list_textures(program: &mut Program) {
     }
 }
 
+fn bank(bound: Bound) -> Option<u32> {
+    Some(bound.guest_slot())
+        .filter(|&slot| slot < BANKS && bound.kind() == BindingKind::UniformBuffer)
+}
+
 fn kind_of(texture: &Texture) -> BindingKind {
     match (texture.kind, texture.dimension) {
         (TextureKind::Sampler, _) => BindingKind::Sampler,
@@ -274,13 +205,14 @@ fn namesakes(bound: &[Bound], position: usize) -> u16 {
         Image => &[ImageBuffer],
         _ => &[],
     };
-    let key = |kind: BindingKind| (kind as u64) << 32 | u64::from(own.guest_slot());
+    let key = |kind: BindingKind| (kind, own.guest_slot());
+    let key_of = |bound: &Bound| (bound.kind(), bound.guest_slot());
     let count = |&kind: &BindingKind| {
-        let rest = &earlier[earlier.partition_point(|other| other.0 >> 16 < key(kind))..];
-        rest.partition_point(|other| other.0 >> 16 == key(kind))
+        let rest = &earlier[earlier.partition_point(|other| key_of(other) < key(kind))..];
+        rest.partition_point(|other| key_of(other) == key(kind))
     };
     // Those of its own kind come just before it, and mostly there are none.
-    let follows_one = earlier.last().is_some_and(|last| last.0 >> 16 == key(own.kind()));
+    let follows_one = earlier.last().is_some_and(|last| key_of(last) == key(own.kind()));
     let of_own_kind = if follows_one { count(&own.kind()) } else { 0 };
     (of_own_kind + kinds_named_alike.iter().map(count).sum::<usize>()) as u16
 }
@@ -296,7 +228,7 @@ struct FixedSlots {
 impl FixedSlots {
     fn new(program: &Program, profile: &Profile) -> Option<Self> {
         (profile.bindings == BindingScheme::Fixed).then(|| {
-            let banks = program.bound.iter().filter_map(|bound| bound.bank());
+            let banks = program.bound.iter().filter_map(|&bound| bank(bound));
             let banks = banks.fold(0, |mask, bank| mask | 1 << bank);
             Self {
                 stage: if program.stage == Stage::Compute { 0 } else { program.stage as u64 },
@@ -309,7 +241,7 @@ impl FixedSlots {
     /// The stage times the limit, plus the resource's slot.
     fn draw(&mut self, bound: Bound, numbers: u32, limit: u32) -> u64 {
         let class = Class::of(bound.kind());
-        let slot = bound.bank().filter(|_| self.banks != 0).unwrap_or_else(|| {
+        let slot = bank(bound).filter(|_| self.banks != 0).unwrap_or_else(|| {
             let next = &mut self.next[class as usize];
             if class == Class::UniformBuffers {
                 *next += self.banks.unbounded_shr(*next).trailing_ones();

@@ -21,6 +21,7 @@ impl Preset {
         Self::new("vulkan-minimal", Profile::vulkan_minimal, "a poor phone's Vulkan 1.1"),
         Self::new("opengl", Profile::opengl, "OpenGL 4.5 core, from GLSL"),
         Self::new("opengl-spirv", Profile::opengl_spirv, "OpenGL 4.5 with ARB_gl_spirv"),
+        Self::new("vulkan-full", Profile::vulkan_full, "nearly every feature, to be narrowed to a device"),
         Self::new("nvidia", vendors::nvidia, "NVIDIA's Vulkan driver"),
         Self::new("nvidia-opengl", vendors::nvidia_opengl, "NVIDIA's OpenGL driver"),
         Self::new("amd", vendors::amd, "AMD's Vulkan drivers (never run on the hardware)"),
@@ -41,8 +42,13 @@ impl Profile {
         Preset::ALL.iter().find(|preset| preset.name == name).map(|preset| (preset.profile)())
     }
 
-    /// Desktop Vulkan 1.3: unified bindings, descriptor aliasing, every width.
+    /// Desktop Vulkan 1.3.
     pub fn vulkan() -> Self {
+        Self::vulkan_full()
+    }
+
+    /// Vulkan 1.3 with nearly every feature and no workaround. No one GPU is sure to run it as it is.
+    pub fn vulkan_full() -> Self {
         Self {
             api: Api::Vulkan,
             language: Language::Spirv,

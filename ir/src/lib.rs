@@ -9,6 +9,7 @@ mod cleanup;
 mod fields;
 mod format;
 mod function;
+mod guest_access;
 mod interface;
 mod modifiers;
 mod names;
@@ -32,6 +33,7 @@ pub use builder::*;
 pub use cleanup::*;
 pub use format::*;
 pub use function::*;
+pub use guest_access::*;
 pub use heaviside_profile::{
     Api, BindingScheme, Fallback, Feature, Features, Flag, Language, Limit, Limits, Profile,
     Workaround, Workarounds,

@@ -224,7 +224,7 @@ operations! {
         /// In [`Space::Device`](crate::Space::Device) the index is a `U64` address.
         Load(Int);
         /// Low word, high word: reads guest memory at that address plus the immediate. Lowered;
-        /// `aux` is the recompiler's description of the access.
+        /// `aux` describes the [`GuestAccess`](crate::GuestAccess).
         GlobalLoad[Int];
         /// The length in words of storage buffer `aux`.
         BufferWords();

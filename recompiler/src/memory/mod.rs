@@ -1,14 +1,13 @@
 //! The terms in which both the lifter and the passes speak of guest memory. Nothing here knows the host.
 
-mod access;
 mod atomic;
 mod last;
 mod offset;
 mod pairs;
 
 use heaviside_ir::Value;
+pub(crate) use heaviside_ir::{Caching, GuestAccess as Access, GuestAction as Action};
 
-pub(crate) use self::access::{Access, Action, Caching, first_words};
 pub(crate) use self::atomic::{host_operation, next_wide, next_word};
 pub(crate) use self::last::Last;
 pub(crate) use self::offset::{Offset, first_bit, narrow_part};
@@ -23,3 +22,13 @@ pub(crate) const BANKS: u8 = 18;
 pub(crate) type Words = [Value; 4];
 
 pub(crate) const NO_WORDS: Words = [Value::NONE; 4];
+
+/// The words that `word` gives for the positions below `count`.
+#[inline(always)]
+pub(crate) fn first_words(count: usize, mut word: impl FnMut(usize) -> Value) -> Words {
+    let mut words = NO_WORDS;
+    for (position, slot) in words.iter_mut().enumerate().take(count) {
+        *slot = word(position);
+    }
+    words
+}

@@ -7,7 +7,7 @@ use std::thread::{self, JoinHandle};
 
 use heaviside::{Compiler, Guest, Profile, ProgramIdentity, ProgramKind};
 
-use crate::programs::Programs;
+use crate::programs::{Programs, Reading};
 use crate::queue::Job;
 use crate::request::PipelineId;
 use crate::store::Usage;
@@ -21,7 +21,8 @@ pub struct Options {
     /// The host that every variant is for.
     pub profile: Profile,
     /// The bytes that variants may take, the embedder's values aside. Past it, those that have
-    /// gone without a hit are evicted. It starts at 1 GiB.
+    /// gone without a hit are evicted. Between misses, compilers keep their buffers only up to a
+    /// further eighth of it. It starts at 1 GiB.
     pub memory_limit: usize,
     /// The threads that serve [`Cache::get_or_queue`]. It starts at 1.
     pub workers: usize,
@@ -65,9 +66,9 @@ impl<V: Send + Sync + 'static> Cache<V> {
         let start_worker = |_| {
             let translator = Arc::clone(&translator);
             let serve = move || {
-                translator
-                    .queue
-                    .work(|job| translator.with_compiler(|it| translator.serve(it, job)));
+                translator.queue.work(|id, capture| {
+                    translator.with_compiler(|compiler| translator.serve(compiler, id, capture));
+                });
             };
             thread::Builder::new().name("heaviside-work".into()).spawn(serve).ok()
         };
@@ -153,7 +154,9 @@ impl<V> Cache<V> {
 
     #[inline]
     fn program_at<G: Guest>(&self, guest: &G, kind: ProgramKind, address: u32) -> ProgramIdentity {
-        let scan = |compiler: &mut _| self.programs.scan(compiler, guest, (address, kind));
+        let scan = |compiler: &mut _| {
+            self.programs.scan(compiler, &self.programs.begin_reading(guest), (address, kind))
+        };
         let known = self.programs.get(guest, (address, kind));
         known.unwrap_or_else(|| self.translator.with_compiler(scan))
     }
@@ -164,16 +167,18 @@ impl<V> Cache<V> {
         &self,
         compiler: &mut Compiler,
         request: &Request,
-        guest: &dyn Guest,
+        reading: &Reading<'_>,
     ) -> PipelineId {
-        request.id(guest, |kind, address| self.programs.scan(compiler, guest, (address, kind)).hash)
+        let scan = |kind, address| self.programs.scan(compiler, reading, (address, kind)).hash;
+        request.id(&reading.guest, scan)
     }
 
     #[cold]
     fn translate(&self, request: &Request, guest: &dyn Guest) -> Arc<Variant<V>> {
+        let reading = self.programs.begin_reading(guest);
         self.translator.with_compiler(|compiler| {
-            let id = self.fresh_id(compiler, request, guest);
-            self.translator.of_guest(compiler, (id, request), guest)
+            let id = self.fresh_id(compiler, request, &reading);
+            self.translator.of_guest(compiler, (id, request), &reading.guest)
         })
     }
 
@@ -190,9 +195,10 @@ impl<V> Cache<V> {
             return Some(self.translate(request, guest));
         }
         if !queue.join(id, guest, priority) {
+            let reading = self.programs.begin_reading(guest);
             let job = self.translator.with_compiler(|compiler| Job {
-                id: self.fresh_id(compiler, request, guest),
-                capture: Capture::new(compiler, guest, *request),
+                id: self.fresh_id(compiler, request, &reading),
+                capture: Capture::new(compiler, &reading.guest, *request),
                 asked: compiler.last_key(),
             });
             queue.push(job, priority);

@@ -33,6 +33,7 @@ mod cache;
 mod capture;
 #[cfg(feature = "disk")]
 pub mod file;
+mod frozen;
 mod programs;
 mod queue;
 #[cfg(feature = "disk")]

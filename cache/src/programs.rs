@@ -9,6 +9,8 @@ use heaviside::{Compiler, Guest, Key, ProgramIdentity, ProgramKind};
 use parking_lot::Mutex;
 use xxhash_rust::xxh3::xxh3_128;
 
+use crate::frozen::Frozen;
+
 /// Past this many addresses, all are forgotten. Those in use cost one scan to find again.
 const MOST_ADDRESSES: usize = 1 << 17;
 
@@ -52,6 +54,13 @@ struct Extents {
     writes: u64,
 }
 
+/// The guest at one moment, from which programs are identified.
+pub(crate) struct Reading<'a> {
+    pub(crate) guest: Frozen<'a>,
+    /// How many writes the guest had made before.
+    writes: u64,
+}
+
 impl Programs {
     /// A number that changes whenever a known program is forgotten.
     #[inline]
@@ -69,18 +78,24 @@ impl Programs {
         known.get(&place).filter(|it| it.key.holds(guest)).map(|it| it.identity.clone())
     }
 
+    pub(crate) fn begin_reading<'a>(&self, guest: &'a dyn Guest) -> Reading<'a> {
+        let writes = self.extents.lock().writes;
+        Reading { guest: Frozen::new(guest), writes }
+    }
+
     /// Reads a program, and remembers it in place of any other at its address.
     pub(crate) fn scan(
         &self,
         compiler: &mut Compiler,
-        guest: &dyn Guest,
-        place @ (_, program): Place,
+        Reading { guest, writes }: &Reading<'_>,
+        place @ (address, program): Place,
     ) -> ProgramIdentity {
-        let writes = self.extents.lock().writes;
         let scanned = Scanned::new(compiler, guest, program);
         let identity = scanned.identity.clone();
         let (mut extents, known) = (self.extents.lock(), self.known.pin());
-        if extents.writes != writes {
+        let is_in_place =
+            guest.program_address(program) == Some(address) && guest.was_read_in_place(program);
+        if extents.writes != *writes || !is_in_place {
             // Nothing would retire a `Pipeline` that rests on a program which is not remembered.
             self.generation.fetch_add(1, SeqCst);
             return identity;

@@ -7,6 +7,7 @@ use std::thread::{self, JoinHandle};
 use heaviside::Guest;
 
 use crate::file::{Attachment, Entry, Error, PipelineKey, Result, Writer};
+use crate::frozen::Frozen;
 use crate::{Cache, Capture, Pipeline};
 
 /// The most messages in one transaction, so that another process soon gets its turn.
@@ -111,6 +112,7 @@ impl<V> Cache<V> {
     }
 
     fn entry<G: Guest>(&self, pipeline: &Pipeline, guest: &G, attachment: Attachment) -> Entry {
+        let guest = &Frozen::new(guest);
         let (request, variant) = (pipeline.request, self.get(pipeline, guest));
         let capture = self.translator.with_compiler(|compiler| match variant {
             Some(variant) => Capture::of_translation(compiler, guest, request, variant.key()),

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use heaviside::{Compiler, Guest, Key, Profile};
 use parking_lot::Mutex;
 
-use crate::queue::{Job, Queue};
+use crate::queue::Queue;
 use crate::request::PipelineId;
 use crate::store::Store;
 use crate::{Capture, Request, Variant};
@@ -23,6 +23,8 @@ pub(crate) struct Translator<V> {
     #[cfg(feature = "disk")]
     pub(crate) recorder: arc_swap::ArcSwapOption<crate::recording::Recorder>,
     idle_compilers: Mutex<Vec<Box<Compiler>>>,
+    /// The most bytes that they may keep between them.
+    idle_limit: usize,
     /// Which variant a guest needs is known only afterwards, so translations of a pipeline take turns.
     turns: Box<[Mutex<()>]>,
 }
@@ -37,6 +39,7 @@ impl<V> Translator<V> {
             #[cfg(feature = "disk")]
             recorder: Default::default(),
             idle_compilers: Mutex::default(),
+            idle_limit: memory_limit / 8,
             turns: std::iter::repeat_with(Mutex::default).take(TURNS).collect(),
         }
     }
@@ -45,7 +48,12 @@ impl<V> Translator<V> {
         let idle = self.idle_compilers.lock().pop();
         let mut compiler = idle.unwrap_or_default();
         let result = work(&mut compiler);
-        self.idle_compilers.lock().push(compiler);
+        let mut idle = self.idle_compilers.lock();
+        // A compiler's buffers stay as large as its largest program has made them.
+        let bytes: usize = idle.iter().chain([&compiler]).map(|it| it.retained_bytes()).sum();
+        if bytes <= self.idle_limit {
+            idle.push(compiler);
+        }
         result
     }
 
@@ -96,9 +104,9 @@ impl<V> Translator<V> {
         self.find_or_translate(compiler, (id, &capture.request), &capture.snapshot, admit).ok()
     }
 
-    pub(crate) fn serve(&self, compiler: &mut Compiler, Job { id, capture, .. }: &Job) {
-        if self.of_capture(compiler, (*id, capture), || self.record(|| capture.clone())).is_none() {
-            self.queue.hand_back(*id);
+    pub(crate) fn serve(&self, compiler: &mut Compiler, id: PipelineId, capture: &Capture) {
+        if self.of_capture(compiler, (id, capture), || self.record(|| capture.clone())).is_none() {
+            self.queue.hand_back(id);
         }
     }
 

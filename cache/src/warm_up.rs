@@ -123,7 +123,8 @@ impl<V: Send + Sync> WarmUp<'_, V> {
             while let Some((number, batch)) = self.next_batch() {
                 let wanted = batch.into_iter().take_while(|_| !self.is_cancelled.load(Relaxed));
                 let items = wanted.filter_map(|packed| {
-                    self.translator.queue.help(|job| self.translator.serve(compiler, job));
+                    let translator = &self.translator;
+                    translator.queue.help(|id, capture| translator.serve(compiler, id, capture));
                     let entry = packed.and_then(Packed::unpack);
                     entry.map(|entry| self.translate(compiler, entry)).transpose()
                 });

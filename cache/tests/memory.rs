@@ -308,3 +308,87 @@ fn racing_threads_get_the_right_variant_during_eviction() {
     (options.memory_limit, options.workers) = (32 << 10, 3);
     assert!(race(options).statistics().evictions > 0);
 }
+
+/// A guest that turns from one snapshot into another at one of its calls.
+struct Changing<'a> {
+    before: &'a Snapshot,
+    after: &'a Snapshot,
+    calls_left: Cell<i32>,
+    /// The cache that is told of a write, if the change is one.
+    told: Option<&'a Cache>,
+}
+
+impl Changing<'_> {
+    fn now(&self) -> &Snapshot {
+        let left = self.calls_left.replace(self.calls_left.get() - 1);
+        if let (0, Some(cache)) = (left, self.told) {
+            cache.invalidate(0..u32::MAX);
+        }
+        if left > 0 { self.before } else { self.after }
+    }
+}
+
+impl Guest for Changing<'_> {
+    fn program_address(&self, program: ProgramKind) -> Option<u32> {
+        self.now().program_address(program)
+    }
+
+    fn read_code(&self, program: ProgramKind, offset: u32, buffer: &mut [u8]) -> usize {
+        self.now().read_code(program, offset, buffer)
+    }
+
+    fn constant(&self, stage: Stage, bank: u8, offset: u32) -> Option<u32> {
+        self.now().constant(stage, bank, offset)
+    }
+
+    fn texture(&self, stage: Stage, handle: &HandleLocation) -> Option<TextureInfo> {
+        self.now().texture(stage, handle)
+    }
+
+    fn state(&self) -> &PipelineState {
+        self.now().state()
+    }
+}
+
+#[test]
+fn a_guest_that_changes_at_any_call_of_a_miss_spoils_no_variant() {
+    let (before, rewritten) = (graphics("c[0x3][0x0]"), graphics("c[0x3][0x4]"));
+    let (mut unbound, mut rebound) = (before.clone(), rewritten.clone());
+    unbound.programs.remove(&ProgramKind::Fragment);
+    rebound.programs.get_mut(&ProgramKind::Fragment).unwrap().address = 0x2030;
+    let changes = [(&rewritten, true), (&unbound, false), (&rebound, false)];
+    for ((after, is_write), is_queued) in changes.iter().flat_map(|&it| [(it, false), (it, true)]) {
+        for calls in 0.. {
+            let cache = new_cache();
+            let told = is_write.then_some(&cache);
+            let guest = Changing { before: &before, after, calls_left: Cell::new(calls), told };
+            let pipeline = cache.identify(&guest, Request::default());
+            if is_queued {
+                cache.get_or_queue(&pipeline, &guest, Priority::Urgent);
+                cache.wait_until_idle();
+            } else {
+                cache.get_or_translate(&pipeline, &guest);
+            }
+            if guest.calls_left.get() >= 0 {
+                break;
+            }
+            assert_right(&draw(&cache, after), after, cache.profile());
+            told.inspect(|cache| cache.invalidate(0..u32::MAX));
+            assert_right(&draw(&cache, &before), &before, cache.profile());
+        }
+    }
+}
+
+#[test]
+fn a_compiler_that_has_grown_past_the_limit_is_not_kept() {
+    let mut options = Options::new(Profile::vulkan());
+    (options.memory_limit, options.workers) = (1 << 20, 0);
+    let calls = (0..12).map(|at| format!("f{at}: CAL f{0}; CAL f{0}; RET;", at + 1));
+    let tree = format!("CAL f0; BRA end; {} f12: MUFU.SIN R0, R0; RET; end:", String::from_iter(calls));
+    for body in ["S2R R0, SR_TID.X; MUFU.SIN R0, R0;".repeat(20_000), tree] {
+        let (cache, guest) = (Cache::<()>::new(options), compute(0, &body));
+        let memory = allocation_counter::measure(|| assert!(draw(&cache, &guest).shaders().is_ok()));
+        let kept = memory.bytes_current as usize - cache.statistics().bytes;
+        assert!(kept < options.memory_limit / 4, "{kept} of {}", memory.bytes_max);
+    }
+}

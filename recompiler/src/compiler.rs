@@ -91,6 +91,15 @@ impl Compiler {
         self.run(guest, Stages::only(stage), Request::alone(profile), bindings)
     }
 
+    /// An estimate of the memory that it holds between translations. That grows with the largest
+    /// program that it has seen, and is given back only when the compiler is dropped.
+    pub fn retained_bytes(&self) -> usize {
+        /// What all passes and a back end keep for one instruction of the IR, roughly.
+        const PER_INSTRUCTION: usize = 128;
+        let instructions = self.programs.iter().map(|program| program.main.insts.capacity());
+        self.front.retained_bytes() + PER_INSTRUCTION * instructions.sum::<usize>()
+    }
+
     /// The answers that the last translation used, whether it succeeded or not.
     pub fn last_key(&self) -> Key {
         Key::from(&self.facts[..])

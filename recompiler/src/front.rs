@@ -110,6 +110,11 @@ impl FrontEnd {
         Ok((header, flow.reached_bytes()))
     }
 
+    /// See [`Compiler::retained_bytes`](crate::Compiler::retained_bytes).
+    pub(crate) fn retained_bytes(&self) -> usize {
+        self.flows.iter().map(Flow::retained_bytes).sum()
+    }
+
     /// The code that the last [`FrontEnd::read`] reached, even if it failed.
     pub(crate) fn reached_bytes(&self) -> &[u8] {
         self.flows[1].reached_bytes()

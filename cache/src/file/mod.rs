@@ -15,6 +15,7 @@
 
 mod database;
 mod error;
+mod mend;
 mod reader;
 mod record;
 mod row;

@@ -11,7 +11,7 @@ pub(super) fn hash(bytes: &[u8]) -> Hash {
     xxh3_128(bytes).to_be_bytes()
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Table {
     Programs,
     Pipelines,
@@ -19,6 +19,12 @@ pub(super) enum Table {
 }
 
 impl Table {
+    pub(super) const ALL: [Self; 3] = [Self::Programs, Self::Pipelines, Self::Attachments];
+
+    pub(super) const fn name(self) -> &'static str {
+        ["programs", "pipelines", "attachments"][self as usize]
+    }
+
     /// The most bytes of a row, unpacked.
     pub(super) const fn limit(self) -> usize {
         match self {
@@ -51,11 +57,17 @@ impl Row {
     }
 
     pub(super) fn unpack(&self, table: Table) -> Result<Vec<u8>, Cause> {
-        let (size, block) = self.data.split_first_chunk().ok_or("a record is cut off")?;
-        let size = u32::from_le_bytes(*size) as usize;
-        table.check(size)?;
-        let mut bytes = vec![0; size];
-        lz4_flex::block::decompress_into(block, &mut bytes)?;
+        let bytes = decompress(table, &self.data)?;
         if hash(&bytes) == self.hash { Ok(bytes) } else { Err("a checksum does not match".into()) }
     }
+}
+
+/// The record in a row's data, unchecked.
+pub(super) fn decompress(table: Table, data: &[u8]) -> Result<Vec<u8>, Cause> {
+    let (size, block) = data.split_first_chunk().ok_or("a record is cut off")?;
+    let size = u32::from_le_bytes(*size) as usize;
+    table.check(size)?;
+    let mut bytes = vec![0; size];
+    lz4_flex::block::decompress_into(block, &mut bytes)?;
+    Ok(bytes)
 }

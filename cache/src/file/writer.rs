@@ -4,8 +4,9 @@ use std::path::Path;
 
 use rusqlite::{Connection, OpenFlags, TransactionBehavior::Immediate};
 
+use super::mend::Misnamed;
 use super::record::{AttachmentRecord, PipelineRecord, encode};
-use super::row::{Row, Table};
+use super::row::{Hash, Row, Table};
 use super::{Entry, Result, VERSION, database};
 
 /// Ends each insertion. A row that is there already keeps its place, and is mended if it is damaged.
@@ -22,6 +23,8 @@ macro_rules! or_mend {
 #[derive(Debug)]
 pub struct Writer {
     connection: Connection,
+    /// Found at the first addition, so that opening a large file stays quick.
+    misnamed: Option<Misnamed>,
 }
 
 /// The rows of one entry.
@@ -47,7 +50,7 @@ impl Writer {
         } else {
             transaction.rollback()?;
         }
-        Ok(Self { connection })
+        Ok(Self { connection, misnamed: None })
     }
 
     /// Adds what the file does not have yet, in one transaction, and waits for the disk.
@@ -55,6 +58,7 @@ impl Writer {
     pub fn add(&mut self, entries: &[Entry]) -> Result<()> {
         let packed: Vec<_> = entries.iter().map(Rows::pack).collect();
         if packed.iter().any(Result::is_ok) {
+            self.mend_hashes(packed.iter().flatten())?;
             let transaction = self.connection.transaction_with_behavior(Immediate)?;
             // A later release may have upgraded the file since it was opened.
             database::has_tables(&transaction)?;
@@ -62,6 +66,16 @@ impl Writer {
             transaction.commit()?;
         }
         packed.into_iter().try_for_each(|rows| rows.map(drop))
+    }
+
+    fn mend_hashes<'a>(&mut self, added: impl Iterator<Item = &'a Rows>) -> Result<()> {
+        database::has_tables(&self.connection)?;
+        let misnamed = self.misnamed.get_or_insert_with(|| Misnamed::find(&self.connection));
+        for (table, hash) in added.flat_map(Rows::hashes) {
+            // A row that cannot be mended must not keep new ones out.
+            let _ = misnamed.mend(&mut self.connection, table, hash);
+        }
+        Ok(())
     }
 }
 
@@ -79,6 +93,12 @@ impl Rows {
             attachments: attachments.collect::<Result<_>>()?,
             pipeline,
         })
+    }
+
+    fn hashes(&self) -> impl Iterator<Item = (Table, Hash)> {
+        let rows = [&self.programs[..], std::slice::from_ref(&self.pipeline), &self.attachments];
+        let tables = Table::ALL.into_iter().zip(rows);
+        tables.flat_map(|(table, rows)| rows.iter().map(move |row| (table, row.hash)))
     }
 
     fn insert(&self, connection: &Connection) -> rusqlite::Result<()> {

@@ -59,6 +59,31 @@ fn a_damaged_record_is_skipped_reported_and_mended() {
 }
 
 #[test]
+fn a_row_with_a_damaged_hash_is_mended_in_its_place() {
+    for table in ["programs", "pipelines", "attachments"] {
+        // A hash is stored twice, in its row and in the index.
+        for in_index_too in [false, true] {
+            let (path, _folder) = new_path();
+            let (mut bytes, _) = sound_file(&path, 4);
+            let sql = format!("SELECT hash, data FROM {table} WHERE id = 2");
+            let read = |row: &rusqlite::Row<'_>| <(Vec<u8>, Vec<u8>)>::try_from(row);
+            let (hash, data) =
+                rusqlite::Connection::open(&path).unwrap().query_row(&sql, (), read).unwrap();
+            if in_index_too {
+                run_sql(&path, &format!("UPDATE {table} SET hash = zeroblob(16) WHERE id = 2"));
+            } else {
+                let row = [hash, data].concat();
+                let at = bytes.windows(row.len()).position(|it| it == row).unwrap();
+                bytes[at] ^= 1;
+                fs::write(&path, bytes).unwrap();
+            }
+            write_numbered(&path, 0..4);
+            assert_eq!(numbers_in(&path), [0, 1, 2, 3], "{table}");
+        }
+    }
+}
+
+#[test]
 fn random_damage_gives_nothing_wrong_and_never_passes_unnoticed() {
     let (path, _folder) = new_path();
     let (bytes, sound) = sound_file(&path, 20);

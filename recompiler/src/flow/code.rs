@@ -41,6 +41,10 @@ impl Code {
         self.words.len()
     }
 
+    pub(super) fn capacity(&self) -> usize {
+        self.words.capacity()
+    }
+
     /// Reads on until `word` is there, and says whether it is.
     pub(super) fn load(
         &mut self,

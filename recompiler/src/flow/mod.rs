@@ -72,6 +72,11 @@ pub(crate) struct Flow {
 }
 
 impl Flow {
+    /// Roughly what is kept for the largest program so far, here and while it is structured and lifted.
+    pub(crate) fn retained_bytes(&self) -> usize {
+        64 * self.code.capacity() + 256 * self.blocks.capacity()
+    }
+
     /// Reads the code that control can reach.
     pub(crate) fn scan(
         &mut self,

@@ -178,7 +178,8 @@ mod tests {
     #[test]
     fn state_that_was_not_asked_about_adds_no_job() {
         let (queue, id, mut guest) = (Queue::default(), PipelineId(0), Capture::default().snapshot);
-        queue.push(Job { id, capture: Capture::default(), asked: Key::default() }, Priority::Urgent);
+        queue
+            .push(Job { id, capture: Capture::default(), asked: Key::default() }, Priority::Urgent);
         for size in (0..1000).chain(0..1000) {
             guest.state.texture_pool_size = size;
             assert!(queue.join(id, &guest, Priority::Urgent));

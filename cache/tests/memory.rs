@@ -384,10 +384,12 @@ fn a_compiler_that_has_grown_past_the_limit_is_not_kept() {
     let mut options = Options::new(Profile::vulkan());
     (options.memory_limit, options.workers) = (1 << 20, 0);
     let calls = (0..12).map(|at| format!("f{at}: CAL f{0}; CAL f{0}; RET;", at + 1));
-    let tree = format!("CAL f0; BRA end; {} f12: MUFU.SIN R0, R0; RET; end:", String::from_iter(calls));
+    let tree =
+        format!("CAL f0; BRA end; {} f12: MUFU.SIN R0, R0; RET; end:", String::from_iter(calls));
     for body in ["S2R R0, SR_TID.X; MUFU.SIN R0, R0;".repeat(20_000), tree] {
         let (cache, guest) = (Cache::<()>::new(options), compute(0, &body));
-        let memory = allocation_counter::measure(|| assert!(draw(&cache, &guest).shaders().is_ok()));
+        let memory =
+            allocation_counter::measure(|| assert!(draw(&cache, &guest).shaders().is_ok()));
         let kept = memory.bytes_current as usize - cache.statistics().bytes;
         assert!(kept < options.memory_limit / 4, "{kept} of {}", memory.bytes_max);
     }

@@ -2,9 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::Result;
 use heaviside::{ResourceTable, Source};
 use heaviside_dumps::Notes;
 use serde::Serialize;
+
+use crate::output::Receipt;
+use crate::terminal::{json, printable};
 
 #[derive(Serialize)]
 struct AnnotatedTable<'a> {
@@ -15,6 +19,7 @@ struct AnnotatedTable<'a> {
     source_names: BTreeMap<&'a str, &'a str>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     assumptions: Vec<Assumed<'a>>,
+    written: Option<Receipt>,
 }
 
 #[derive(Serialize)]
@@ -32,7 +37,12 @@ impl<'a> AnnotatedTable<'a> {
         });
         let assumptions = (notes.assumptions.iter().filter(|it| it.stage == table.stage))
             .map(|it| Assumed { setting: &it.setting, description: &it.description });
-        Self { table, source_names: source_names.collect(), assumptions: assumptions.collect() }
+        Self {
+            table,
+            source_names: source_names.collect(),
+            assumptions: assumptions.collect(),
+            written: None,
+        }
     }
 }
 
@@ -46,22 +56,26 @@ fn is_same_place(one: Source, other: Source) -> bool {
 }
 
 /// The contents of `<stage>.json`.
-pub fn annotated_table(table: &ResourceTable, notes: &Notes) -> serde_json::Result<Vec<u8>> {
-    let mut json = serde_json::to_vec_pretty(&AnnotatedTable::new(table, notes))?;
-    json.push(b'\n');
-    Ok(json)
+pub fn annotated_table(table: &ResourceTable, notes: &Notes, written: Receipt) -> Result<String> {
+    json(&AnnotatedTable { written: Some(written), ..AnnotatedTable::new(table, notes) })
 }
 
 /// GLSL with the notes as comments below its `#version` line.
 pub fn annotated_glsl(text: &str, table: &ResourceTable, notes: &Notes) -> String {
     let AnnotatedTable { source_names, assumptions, .. } = AnnotatedTable::new(table, notes);
-    // Escapes and quotes keep a name from ending the comment, or continuing it on the next line.
-    let names = source_names
-        .iter()
-        .map(|(ours, name)| format!("// {ours} is \"{}\"\n", name.escape_default()));
-    let assumptions = assumptions.iter().map(|Assumed { setting, description }| {
-        format!("// Assumed ({setting}): {description}.\n")
-    });
+    let names = source_names.iter().map(|(ours, name)| format!("{ours} is \"{name}\""));
+    let assumptions = (assumptions.iter())
+        .map(|Assumed { setting, description }| format!("Assumed ({setting}): {description}."));
     let (version, rest) = text.split_at(text.find('\n').map_or(0, |end| end + 1));
-    [version, &assumptions.chain(names).collect::<String>(), rest].concat()
+    [version, &assumptions.chain(names).map(comment).collect::<String>(), rest].concat()
+}
+
+/// A line of comment, in the ASCII that every driver takes. The text must not end with a
+/// backslash, which would continue it.
+fn comment(text: String) -> String {
+    let mut line = String::from("// ");
+    for letter in printable(text).chars() {
+        if letter.is_ascii() { line.push(letter) } else { line.extend(letter.escape_unicode()) }
+    }
+    line + "\n"
 }

@@ -1,7 +1,7 @@
 //! Working through many inputs on all cores.
 
 use std::num::NonZero;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -11,9 +11,9 @@ use heaviside_dumps::Dump;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rayon::{Scope, ThreadPoolBuilder};
 
-use crate::input::{InputOptions, Origin, explain};
-use crate::status::report;
+use crate::input::{Origin, Reader, explain};
 use crate::summary::Summary;
+use crate::terminal::report;
 use crate::walk::{Order, walk};
 
 /// How many files or records may wait for each thread.
@@ -30,18 +30,18 @@ impl BatchOptions {
     /// Calls `work` for each input, and reports each failure. The folder `out` is not read.
     pub fn run(
         &self,
-        inputs: &InputOptions,
-        out: Option<&Path>,
+        paths: &[PathBuf],
+        reader: &Reader,
+        out: &Path,
         work: impl Fn(&Origin, Dump) -> Result<()> + Sync,
     ) -> Result<Summary> {
-        let reader = &inputs.reader()?;
         let pool =
             ThreadPoolBuilder::new().num_threads(self.jobs.map_or(0, NonZero::get)).build()?;
         let queue = &Queue {
             waiting: AtomicUsize::new(0),
             limit: QUEUE_PER_THREAD * pool.current_num_threads(),
         };
-        let entries = || walk(&inputs.paths, Order::Any, out);
+        let entries = || walk(paths, Order::Any, Some(out));
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {elapsed}")?;
         let progress = ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear);
         let progress = &progress;

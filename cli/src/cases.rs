@@ -17,7 +17,7 @@ use crate::walk::{Entry, Order, walk};
 pub struct CaseOptions {
     /// Case folders, or folders of them
     #[arg(required = true, value_name = "CASE")]
-    cases: Vec<PathBuf>,
+    pub paths: Vec<PathBuf>,
     /// The number of cases that run at once [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZero<usize>>,
@@ -34,7 +34,7 @@ impl CaseOptions {
     ) -> Result<()> {
         let is_wanted = |entry: &Entry| entry.is_named || is_case(&entry.path);
         let entries =
-            walk(&self.cases, Order::ByName, out).filter(|it| it.as_ref().map_or(true, is_wanted));
+            walk(&self.paths, Order::ByName, out).filter(|it| it.as_ref().map_or(true, is_wanted));
         let entries = Mutex::new(entries.enumerate());
         let next = || entries.lock().unwrap_or_else(PoisonError::into_inner).next();
         let jobs = self.jobs.map_or_else(thread::available_parallelism, Ok)?;

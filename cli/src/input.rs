@@ -1,17 +1,18 @@
 //! The options that name shaders, and reading what they name.
 
 use std::fmt;
-use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use clap::Args;
 use heaviside_dumps::{Dump, FileFormat, Input, Options};
 
 use crate::cache_file;
-use crate::output::safe_name;
+use crate::output::{Guard, safe_name};
 use crate::state::StateOptions;
-use crate::status::{Status, report};
+use crate::status::Status;
+use crate::terminal::{Stdout, printable, report};
 use crate::walk::{Entry, Order, walk};
 
 #[derive(Args)]
@@ -44,8 +45,8 @@ impl Origin {
 
 impl fmt::Display for Origin {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}", self.path.display())?;
-        self.record.iter().try_for_each(|name| write!(formatter, ":{}", name.escape_debug()))
+        write!(formatter, "{}", printable(self.path.display()))?;
+        self.record.iter().try_for_each(|name| write!(formatter, ":{}", printable(name)))
     }
 }
 
@@ -101,6 +102,11 @@ impl Reader {
 }
 
 impl InputOptions {
+    /// Guards these inputs, and any others that the command has.
+    pub fn guard<'a>(&'a self, others: impl IntoIterator<Item = &'a Path>) -> Guard {
+        Guard::new(self.paths.iter().map(PathBuf::as_path).chain(self.state.files()).chain(others))
+    }
+
     pub fn reader(&self) -> Result<Reader> {
         Ok(Reader { options: self.state.resolve()? })
     }
@@ -112,7 +118,7 @@ impl InputOptions {
         mut visit: impl FnMut(&Origin, Dump, &mut dyn Write) -> Result<()>,
     ) -> Result<Status> {
         let reader = self.reader()?;
-        let mut out = BufWriter::new(io::stdout().lock());
+        let mut out = BufWriter::new(Stdout);
         let (mut inputs, mut failures) = (0, 0);
         for entry in walk(&self.paths, Order::ByName, None) {
             let mut written = Ok(());

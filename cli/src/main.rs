@@ -15,6 +15,7 @@ mod report;
 mod state;
 mod status;
 mod summary;
+mod terminal;
 mod walk;
 
 use std::process::ExitCode;

@@ -1,12 +1,11 @@
 //! The options that choose a host profile.
 
-use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 use clap::Args;
 use heaviside::{Flag, Preset, Profile};
-use heaviside_dumps::{Overlay, decode_text};
+use heaviside_dumps::{Overlay, read_text};
 
 use crate::status::usage;
 
@@ -53,8 +52,7 @@ fn preset(name: &str) -> Result<Profile> {
 
 /// A file is a whole profile, or holds changes to the preset that its `base` key names.
 fn from_file(path: &str) -> Result<Profile> {
-    let bytes = fs::read(path).with_context(|| format!("cannot read the profile {path}"))?;
-    let text = decode_text(&bytes);
+    let text = read_text(path.as_ref()).with_context(|| format!("the profile {path}"))?;
     // A whole one must not inherit from a preset the fields that were added after it was written.
     if let Ok(whole) = toml::from_str(&text) {
         return Ok(whole);

@@ -1,6 +1,6 @@
 //! The options that tell what a file does not.
 
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
@@ -31,6 +31,11 @@ pub struct StateOptions {
 }
 
 impl StateOptions {
+    /// The files that the options name.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.constants.iter().map(|(_, file)| file.as_path())
+    }
+
     pub fn resolve(&self) -> Result<Options> {
         let mut settings = Overlay::default();
         self.stage.iter().for_each(|stage| settings.set("stage", stage.as_str()));

@@ -1,8 +1,9 @@
-//! How a command ends, and what it says of its failures.
+//! How a command ends.
 
 use std::fmt::{self, Display};
-use std::io::{self, Write};
 use std::process::ExitCode;
+
+use crate::terminal::report;
 
 /// The end of a command that went through all its inputs.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,26 +36,10 @@ pub fn usage(message: impl Display) -> anyhow::Error {
     Usage(format!("{message:#}")).into()
 }
 
-/// Writes a line to the standard error. If that fails, there is nobody left to tell.
-pub fn report(message: impl Display) {
-    let _ = writeln!(io::stderr(), "error: {message:#}");
-}
-
-/// Text from the inputs on one line, with nothing that a terminal or an XML parser would act on.
-pub fn printable(text: impl Display) -> String {
-    let escape = |letter: char| {
-        let is_special = letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}');
-        if is_special { letter.escape_debug().collect() } else { String::from(letter) }
-    };
-    format!("{text:#}").chars().map(escape).collect()
-}
-
 pub fn exit_code(result: anyhow::Result<Status>) -> ExitCode {
-    let is_closed_pipe = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
     match result {
         Ok(Status::Success) => ExitCode::SUCCESS,
         Ok(Status::SomeFailed) => ExitCode::FAILURE,
-        Err(error) if error.downcast_ref().is_some_and(is_closed_pipe) => ExitCode::SUCCESS,
         Err(error) => {
             report(&error);
             ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })

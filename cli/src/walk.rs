@@ -71,7 +71,7 @@ pub fn walk(
 }
 
 /// Each path with a name of its own. The files of a set count as one path.
-fn roots(paths: &[PathBuf]) -> Vec<(PathBuf, OsString)> {
+pub fn roots(paths: &[PathBuf]) -> Vec<(PathBuf, OsString)> {
     let roots = leaders(paths);
     // Some file systems ignore case.
     let folded = |name: &OsString| name.to_string_lossy().to_lowercase();

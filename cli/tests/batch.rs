@@ -1,52 +1,11 @@
 //! `heaviside compile` and the commands that print, on folders as people have them.
 
+mod common;
+
 use std::fs;
-use std::path::Path;
-use std::process::Command;
 
+use common::*;
 use serde_json::{Value, json};
-use tempfile::TempDir;
-use walkdir::WalkDir;
-
-const RED: &str = ".stage fragment\n.color 0 r\nMOV32I R0, 0x3f800000 ;\nEXIT ;\n";
-
-struct Folder(TempDir);
-
-impl Folder {
-    fn with(files: &[(&str, &str)]) -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
-        for (name, text) in files {
-            let path = folder.0.path().join(name);
-            fs::create_dir_all(path.parent().unwrap()).unwrap();
-            fs::write(path, text).unwrap();
-        }
-        folder
-    }
-
-    /// Checks the exit status of a command line in which `@` stands for the workspace's `tests`,
-    /// and gives its output and its errors.
-    #[track_caller]
-    fn expect(&self, status: i32, line: &str) -> [String; 2] {
-        let tests = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests");
-        let mut command = Command::new(env!("CARGO_BIN_EXE_heaviside"));
-        command.current_dir(&self.0).args(line.split(' ').map(|it| it.replace('@', tests)));
-        let output = command.output().unwrap();
-        let texts = [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
-        assert_eq!(output.status.code(), Some(status), "{texts:?}");
-        texts
-    }
-
-    fn files(&self, under: &str) -> Vec<String> {
-        let root = self.0.path().join(under);
-        let entries = WalkDir::new(&root).sort_by_file_name().into_iter().map(Result::unwrap);
-        let relative = |path: &Path| path.strip_prefix(&root).unwrap().display().to_string();
-        entries.filter(|it| it.file_type().is_file()).map(|it| relative(it.path())).collect()
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.0.path().join(name)).unwrap()
-    }
-}
 
 #[test]
 fn a_folder_is_mirrored_and_a_bad_file_costs_only_itself() {

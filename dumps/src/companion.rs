@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use crate::case::DESCRIPTION_FILE;
 use crate::limits::Limit;
@@ -144,10 +144,37 @@ pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
 }
 
+/// A file that another names, and that must lie in that one's folder: whoever made a dump may not
+/// choose among the user's other files. A link must stay inside as well.
+pub(crate) fn named_by(owner: &Path, name: &Path) -> Result<PathBuf> {
+    let path = owner.with_file_name(".").join(name);
+    let stays_below =
+        name.components().all(|it| matches!(it, Component::Normal(_) | Component::CurDir));
+    if stays_below {
+        let target = path.canonicalize().map_err(Error::io(&path))?;
+        // The owner may be a link too, into the same folder as its companions.
+        let folders = [
+            owner.with_file_name(".").canonicalize(),
+            owner.canonicalize().map(|it| it.with_file_name("")),
+        ];
+        if folders.into_iter().flatten().any(|folder| target.starts_with(folder)) {
+            return Ok(path);
+        }
+    }
+    let (name, owner) = (name.display(), owner.display());
+    Err(Error::malformed(format!("`{name}` lies outside the folder of {owner}")))
+}
+
 pub(crate) fn read_file(path: &Path, limit: Limit) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let file = File::open(path).map_err(Error::io(path))?;
-    limit.check(file.metadata().map_err(Error::io(path))?.len())?;
-    file.take(limit.most).read_to_end(&mut bytes).map_err(Error::io(path))?;
+    read_rest(path, file, limit, &mut bytes)?;
     Ok(bytes)
+}
+
+pub(crate) fn read_rest(path: &Path, file: File, limit: Limit, bytes: &mut Vec<u8>) -> Result<()> {
+    limit.check(file.metadata().map_err(Error::io(path))?.len())?;
+    // A pipe or a device has no length to check beforehand.
+    file.take(limit.most + 1).read_to_end(bytes).map_err(Error::io(path))?;
+    limit.check(bytes.len() as u64).map(drop)
 }

@@ -45,4 +45,4 @@ pub use format::FileFormat;
 pub use overlay::Overlay;
 pub use settings::*;
 pub use source::{Input, Options, read};
-pub use text::decode_text;
+pub use text::{decode_text, read_text};

@@ -15,7 +15,8 @@ pub struct Settings {
     pub stage: Option<ProgramKind>,
     /// The driver whose conventions the code follows.
     pub driver: Option<Driver>,
-    /// For each constant buffer, a file with its contents, relative to the dump's folder.
+    /// For each constant buffer, a file with its contents, relative to the dump's folder. A TOML
+    /// file beside the dump can name none outside that folder.
     pub constants: [Option<PathBuf>; 18],
     /// Textures and images.
     pub textures: Vec<TextureSetting>,

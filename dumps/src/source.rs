@@ -4,13 +4,13 @@ use std::fs::File;
 use std::io::{BufReader, Read};
 use std::path::Path;
 
-use crate::companion::{self, LITERALS, Neighbors, SETTINGS, read_file};
+use crate::companion::{self, LITERALS, Neighbors, SETTINGS, named_by, read_file, read_rest};
 use crate::draft::{Draft, Sink};
 use crate::infer::{self, Given};
 use crate::limits::{BANK_BYTES, FILE_BYTES, Limit, TEXT_BYTES};
 use crate::readers::nvn::LoneCode;
 use crate::readers::{assembly, bnsh, cubin, dksh, glslc, nvn, packed, raw, ryujinx, scan, yuzu};
-use crate::{Case, Dump, Error, FileFormat, Overlay, Record, Result, decode_text, is_case};
+use crate::{Case, Dump, Error, FileFormat, Overlay, Record, Result, Settings, is_case, read_text};
 
 /// How much of a file decides its format. Most shader files are shorter.
 const HEAD_BYTES: u64 = 1 << 18;
@@ -39,8 +39,8 @@ pub fn read(path: &Path, options: &Options, sink: &mut dyn FnMut(Record)) -> Res
 pub struct Input<'a> {
     path: &'a Path,
     neighbors: Neighbors,
-    /// With its length. A case has none.
-    file: Option<(File, u64)>,
+    /// A case has none.
+    file: Option<File>,
     head: Vec<u8>,
 }
 
@@ -59,7 +59,7 @@ impl<'a> Input<'a> {
         let file = File::open(path).map_err(Error::io(path))?;
         let mut head = Vec::with_capacity(metadata.len().min(HEAD_BYTES) as usize + 1);
         (&file).take(HEAD_BYTES).read_to_end(&mut head).map_err(Error::io(path))?;
-        Ok(Self { path, neighbors, file: Some((file, metadata.len())), head })
+        Ok(Self { path, neighbors, file: Some(file), head })
     }
 
     /// The first bytes of the file, by which its format is told. A case has none.
@@ -73,7 +73,7 @@ impl<'a> Input<'a> {
     /// As for [`read`].
     pub fn read(self, options: &Options, sink: &mut dyn FnMut(Record)) -> Result<()> {
         let Self { path, neighbors, file, head: mut bytes } = self;
-        let Some((file, length)) = file else {
+        let Some(file) = file else {
             sink(Record { name: None, format: FileFormat::Case, dump: read_case(path, options) });
             return Ok(());
         };
@@ -86,9 +86,7 @@ impl<'a> Input<'a> {
             {
                 return Err(Error::Unrecognized);
             }
-            let limit = size_limit(format);
-            limit.check(length)?;
-            file.take(limit.most).read_to_end(&mut bytes).map_err(Error::io(path))?;
+            read_rest(path, file, size_limit(format), &mut bytes)?;
         }
 
         // Settings are read only for a file that turns out to hold something.
@@ -127,6 +125,7 @@ fn read_bytes(
 ) -> Result<()> {
     let control = || neighbors.control_of(path).map(|it| read_file(&it, FILE_BYTES)).transpose();
     let draft = match format {
+        _ if scan::is_first_of_several(format, bytes) => return scan::read(bytes, sink),
         FileFormat::Dksh => return dksh::read(bytes, sink),
         FileFormat::Cubin => return cubin::read(bytes, sink),
         FileFormat::Bnsh => return bnsh::read(bytes, sink),
@@ -160,24 +159,23 @@ fn read_case(folder: &Path, options: &Options) -> Result<Dump> {
 /// The options, over the files that lie beside a dump.
 fn read_given(path: &Path, neighbors: Neighbors, options: &Options) -> Result<Given> {
     let mut changes = match neighbors.companion(path, SETTINGS) {
-        Some(file) => {
-            let text = read_file(&file, TEXT_BYTES)?;
-            Overlay::from_toml(&file.display().to_string(), &decode_text(&text))?
-        }
+        Some(file) => Overlay::from_toml(&file.display().to_string(), &read_text(&file)?)?,
         None => Overlay::default(),
     };
     changes.extend(&options.settings);
     let mut given = Given { changes, ..Given::default() };
     given.changes.apply(&mut given.settings)?;
     given.settings.check()?;
-    let folder = path.parent().unwrap_or(path);
-    let files = given.settings.constants.iter().map(|name| Some(folder.join(name.as_ref()?)));
-    for (bank, file) in (0..).zip(files) {
-        if let Some(file) =
-            file.or_else(|| (bank == 1).then(|| neighbors.companion(path, LITERALS))?)
-        {
-            given.banks.push((bank, read_file(&file, BANK_BYTES)?));
-        }
+    let mut own = Settings::default();
+    options.settings.apply(&mut own)?;
+    for (bank, (name, own)) in (0..).zip(given.settings.constants.iter().zip(own.constants)) {
+        let beside = || Some(neighbors.companion(path, LITERALS)?.file_name()?.into());
+        let file = match (own, name.clone().or_else(|| (bank == 1).then(beside)?)) {
+            (Some(any), _) => path.with_file_name(".").join(any),
+            (None, Some(name)) => named_by(path, &name)?,
+            (None, None) => continue,
+        };
+        given.banks.push((bank, read_file(&file, BANK_BYTES)?));
     }
     Ok(given)
 }

@@ -1,6 +1,16 @@
 //! Text files as people save them.
 
 use std::borrow::Cow;
+use std::path::Path;
+
+use crate::Result;
+use crate::companion::read_file;
+use crate::limits::TEXT_BYTES;
+
+/// Reads a text file, within the size limit, and decodes it as [`decode_text`] does.
+pub fn read_text(path: &Path) -> Result<String> {
+    Ok(decode_text(&read_file(path, TEXT_BYTES)?).into_owned())
+}
 
 /// UTF-8, or UTF-16 with a byte order mark; the mark is dropped.
 pub fn decode_text(bytes: &[u8]) -> Cow<'_, str> {

@@ -105,6 +105,10 @@ fn yaz0(bytes: &[u8]) -> Vec<u8> {
     file
 }
 
+fn zstd(bytes: &[u8]) -> Vec<u8> {
+    ruzstd::encoding::compress_to_vec(bytes, ruzstd::encoding::CompressionLevel::Fastest)
+}
+
 #[track_caller]
 fn assert_holds(dump: &Dump, stages: &[Stage]) {
     let shaders = dump.translate(&mut Compiler::new(), &Profile::vulkan()).unwrap();
@@ -145,15 +149,21 @@ fn nvn2_is_refused_by_name() {
 
 #[test]
 fn pipelines_are_found_in_every_wrapper() {
-    let zstd =
-        ruzstd::encoding::compress_to_vec(&bnsh()[..], ruzstd::encoding::CompressionLevel::Fastest);
     for (format, file, count) in [
         (FileFormat::NvnPair, pair(), 1),
         (FileFormat::Glslc, glslc(), 1),
         (FileFormat::Bnsh, bnsh(), 2),
         (FileFormat::Bfsha, [b"FSHA    \0\0\0\0".to_vec(), bnsh(), bnsh()].concat(), 4),
         (FileFormat::Packed, yaz0(&bnsh()), 2),
-        (FileFormat::Packed, zstd, 2),
+        (FileFormat::Packed, zstd(&bnsh()), 2),
+        (
+            FileFormat::Packed,
+            [zstd(&bnsh()), b"P*M\x18\x01\0\0\0x".into(), zstd(&glslc())].concat(),
+            3,
+        ),
+        (FileFormat::Packed, [yaz0(&bnsh()), vec![0; 5], yaz0(&bnsh())].concat(), 4),
+        (FileFormat::Bnsh, [bnsh(), bnsh()].concat(), 4),
+        (FileFormat::Glslc, [glslc(), glslc()].concat(), 2),
         (FileFormat::Scan, [vec![0; (1 << 20) - 3], glslc()].concat(), 1),
     ] {
         let records = records(&[("x.dat", &file)]).unwrap();
@@ -163,6 +173,16 @@ fn pipelines_are_found_in_every_wrapper() {
             assert_holds(&record.dump.unwrap(), &[Stage::Vertex, Stage::Fragment]);
         }
     }
+}
+
+#[test]
+fn a_second_module_or_frame_is_read_too() {
+    let modules = ["vertex", "fragment"].map(|it| bytes(&format!("corpus/game/sky/{it}.dksh")));
+    for file in [modules.concat(), modules.each_ref().map(|it| zstd(it)).concat()] {
+        let kinds = Vec::from_iter(dumps(&[("x", &file)]).iter().flat_map(Dump::programs));
+        assert_eq!(kinds, [ProgramKind::Vertex, ProgramKind::Fragment]);
+    }
+    assert!(records(&[("x", &[zstd(&modules[0]), modules[1].clone()].concat())]).is_err());
 }
 
 #[test]

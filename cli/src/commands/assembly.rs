@@ -1,15 +1,14 @@
 //! `heaviside disasm` and `heaviside asm`.
 
-use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use heaviside_dumps::decode_text;
+use heaviside_dumps::read_text;
 use heaviside_isa::{DisassemblyOptions, ProgramHeader, WORD_SIZE, assemble, disassemble};
 
 use crate::input::InputOptions;
-use crate::output::write_whole;
+use crate::output::{Guard, read_regular};
 use crate::status::Status;
 
 #[derive(Args)]
@@ -61,7 +60,7 @@ fn without_padding(code: &[u8]) -> &[u8] {
 pub struct Asm {
     /// The assembly text
     file: PathBuf,
-    /// The file for the header and the code [default: FILE with the extension `bin`]
+    /// The file for the header and the code [default: FILE with the extension `bin`, if it is new]
     #[arg(long, short, value_name = "FILE")]
     out: Option<PathBuf>,
 }
@@ -69,11 +68,18 @@ pub struct Asm {
 impl Asm {
     pub fn run(self) -> Result<Status> {
         let name = self.file.display();
-        let text = fs::read(&self.file).with_context(|| format!("cannot read {name}"))?;
-        let assembly = assemble(&decode_text(&text)).with_context(|| name.to_string())?;
-        let out = self.out.unwrap_or_else(|| self.file.with_extension("bin"));
-        ensure!(out != self.file, "the result would replace {name}; name another file with --out");
-        write_whole(&out, &assembly.to_bytes())?;
+        let text = read_text(&self.file).with_context(|| name.to_string())?;
+        let bytes = assemble(&text).with_context(|| name.to_string())?.to_bytes();
+        let beside = self.file.with_extension("bin");
+        // It may well be the dump that the text was listed from.
+        ensure!(
+            self.out.is_some()
+                || !beside.is_file()
+                || read_regular(&beside).as_ref() == Some(&bytes),
+            "{} exists already; name the file to write with --out",
+            beside.display()
+        );
+        Guard::new([&self.file]).write(self.out.as_ref().unwrap_or(&beside), &bytes)?;
         Ok(Status::Success)
     }
 }

@@ -1,7 +1,7 @@
 //! `heaviside bench`.
 
 use std::hint::black_box;
-use std::io::{self, Write};
+use std::io::Write;
 use std::num::NonZero;
 use std::time::Instant;
 
@@ -12,6 +12,7 @@ use heaviside::{Bindings, Compiler, Guest, Profile};
 use crate::input::InputOptions;
 use crate::profile::ProfileOptions;
 use crate::status::Status;
+use crate::terminal::{Stdout, printable};
 
 #[derive(Args)]
 pub struct Bench {
@@ -28,7 +29,7 @@ impl Bench {
     pub fn run(self) -> Result<Status> {
         let profile = self.profile.resolve()?;
         let mut compiler = Compiler::new();
-        writeln!(io::stdout(), "case,nanoseconds,bytes")?;
+        writeln!(Stdout, "case,nanoseconds,bytes")?;
         self.inputs.for_each(|origin, dump, out| {
             let mut samples = (0..self.repeat.get())
                 .map(|_| time_translation(&mut compiler, dump.guest(), &profile))
@@ -36,7 +37,7 @@ impl Bench {
             let middle = samples.len() / 2;
             let (nanoseconds, bytes) = *samples.select_nth_unstable(middle).1;
             let mut row = csv::Writer::from_writer(out);
-            row.serialize((origin.mirror.to_string_lossy(), nanoseconds, bytes))?;
+            row.serialize((printable(origin.mirror.display()), nanoseconds, bytes))?;
             Ok(row.flush()?)
         })
     }

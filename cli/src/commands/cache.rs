@@ -1,6 +1,6 @@
 //! `heaviside cache`.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -11,7 +11,8 @@ use heaviside_cache::file::{Attachment, Entry, Reader, Writer};
 use crate::cache_file::{Import, entry_of};
 use crate::input::InputOptions;
 use crate::profile::ProfileOptions;
-use crate::status::{Status, report};
+use crate::status::Status;
+use crate::terminal::{Stdout, printable, report};
 
 /// A transaction ends after this many bytes of code.
 const TRANSACTION_BYTES: usize = 8 << 20;
@@ -78,7 +79,7 @@ fn for_each_entry(
             Ok(entry) => visit(number, entry)?,
             Err(damage) => {
                 damaged += 1;
-                report(format_args!("{}: {}", path.display(), damage.to_string().escape_debug()));
+                report(format_args!("{}: {}", path.display(), printable(damage)));
             }
         }
     }
@@ -133,7 +134,7 @@ impl<'a> Target<'a> {
         self.commit();
         let total = open(self.path)?.pipelines();
         let added = total.saturating_sub(self.pipelines_before);
-        writeln!(io::stdout(), "{added} pipelines added, {total} in all")?;
+        writeln!(Stdout, "{added} pipelines added, {total} in all")?;
         Ok(Status::from_failures(self.failures + other_failures))
     }
 }
@@ -154,7 +155,7 @@ fn add(path: &Path, inputs: &InputOptions) -> Result<Status> {
 }
 
 fn list(path: &Path) -> Result<Status> {
-    let mut out = BufWriter::new(io::stdout().lock());
+    let mut out = BufWriter::new(Stdout);
     let damaged = for_each_entry(path, open(path)?, |number, Entry { capture, attachments }| {
         let programs = capture.snapshot.programs.iter();
         let programs = programs.map(|(kind, it)| format!("{}:{}", kind.stage(), it.code.len()));
@@ -178,7 +179,7 @@ fn describe(attachment: &Attachment) -> Option<String> {
             Some(format!("{api} key of {} bytes", key.bytes.len()))
         }
         Attachment::Report(_) => Some("bug report".into()),
-        note => Import::of(note).map(|import| import.name.join("/").escape_debug().to_string()),
+        note => Import::of(note).map(|import| printable(import.name.join("/"))),
     }
 }
 
@@ -186,7 +187,7 @@ fn verify(path: &Path, profile: &Profile) -> Result<Status> {
     let (file, mut compiler) = (open(path)?, Compiler::new());
     let structure = file.check_structure();
     if let Err(error) = &structure {
-        report(format_args!("{}: {}", path.display(), error.to_string().escape_debug()));
+        report(format_args!("{}: {}", path.display(), printable(error)));
     }
     let [mut translated, mut failed, mut incomplete] = [0_u64; 3];
     let damaged = for_each_entry(path, file, |number, Entry { capture, attachments }| {
@@ -208,7 +209,7 @@ fn verify(path: &Path, profile: &Profile) -> Result<Status> {
         Ok(())
     })? + u64::from(structure.is_err());
     writeln!(
-        io::stdout(),
+        Stdout,
         "{translated} translated ({incomplete} lack state and are passed over at warm-up), \
          {failed} failed, {damaged} damaged"
     )?;

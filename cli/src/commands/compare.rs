@@ -1,6 +1,7 @@
 //! `heaviside compare`.
 
-use std::io::{self, Write};
+use std::collections::HashSet;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
@@ -11,10 +12,11 @@ use heaviside_dumps::{Case, Overlay};
 use crate::cases::CaseOptions;
 use crate::device::ReplayOptions;
 use crate::input::Origin;
-use crate::output::write_whole;
+use crate::output::Guard;
 use crate::profile::resolve;
 use crate::report::{Column, Comparison, Matrix, Row, details, page};
-use crate::status::{Status, printable, usage};
+use crate::status::{Status, usage};
+use crate::terminal::{Stdout, json, printable};
 
 /// The file name that stands for the standard output.
 const STDOUT: &str = "-";
@@ -55,7 +57,15 @@ impl Compare {
                 "only one of --report, --json and --junit can go to the standard output",
             ));
         }
-        files().try_for_each(|file| prepare(file))?;
+        let guard = Guard::new(
+            self.cases.paths.iter().cloned().chain(self.profile.iter().map(PathBuf::from)),
+        );
+        let mut places = HashSet::new();
+        for file in files().filter(|file| *file != Path::new(STDOUT)) {
+            if !places.insert(prepare(&guard, file)?) {
+                return Err(usage(format_args!("two results would go to {}", file.display())));
+            }
+        }
         let profiles =
             self.profile.iter().map(|name| resolve(name, &self.set)).collect::<Result<Vec<_>>>()?;
         let runner = self.replay.runner()?;
@@ -76,7 +86,7 @@ impl Compare {
             let details = self.report.is_some().then(|| details(&comparison)).transpose()?;
             Ok((comparison.row(name), details))
         };
-        let (mut rows, mut sections, mut out) = (Vec::new(), Vec::new(), io::stdout());
+        let (mut rows, mut sections, mut out) = (Vec::new(), Vec::new(), Stdout);
         self.cases.for_each(None, examine, |_, examined| {
             let (row, details) = examined?;
             if printed == 0 {
@@ -94,27 +104,34 @@ impl Compare {
         if printed == 0 {
             write!(out, "{}", matrix.summary())?;
         }
-        write(self.json, || Ok(serde_json::to_string_pretty(&matrix)? + "\n"))?;
-        write(self.junit, || Ok(matrix.junit()))?;
-        write(self.report, || Ok(page(&matrix, &sections)))?;
+        write(&guard, self.json, || json(&matrix))?;
+        write(&guard, self.junit, || Ok(matrix.junit()))?;
+        write(&guard, self.report, || Ok(page(&matrix, &sections)))?;
         Ok(Status::from_failures(matrix.failures() as u64))
     }
 }
 
-/// Finds out before a long run that its result would have nowhere to go.
-fn prepare(file: &Path) -> Result<()> {
+/// Finds out before a long run that its result would have nowhere to go. Gives its true place.
+fn prepare(guard: &Guard, file: &Path) -> Result<PathBuf> {
+    guard.check(file).map_err(usage)?;
     if file.is_dir() {
         return Err(usage(format_args!("{} is a folder, not a file to write", file.display())));
     }
-    let folder = file.parent().unwrap_or(Path::new(""));
+    let folder = file.parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new("."));
     std::fs::create_dir_all(folder)
-        .map_err(|error| anyhow!("cannot make {}: {error}", folder.display()))
+        .map_err(|error| anyhow!("cannot make {}: {error}", folder.display()))?;
+    let new_place = folder.canonicalize()?.join(file.file_name().unwrap_or_default());
+    Ok(file.canonicalize().unwrap_or(new_place))
 }
 
-fn write(file: Option<PathBuf>, text: impl FnOnce() -> Result<String>) -> Result<()> {
+fn write(
+    guard: &Guard,
+    file: Option<PathBuf>,
+    text: impl FnOnce() -> Result<String>,
+) -> Result<()> {
     match file {
         None => Ok(()),
-        Some(file) if file == Path::new(STDOUT) => Ok(io::stdout().write_all(text()?.as_bytes())?),
-        Some(file) => write_whole(&file, text()?.as_bytes()),
+        Some(file) if file == Path::new(STDOUT) => Ok(Stdout.write_all(text()?.as_bytes())?),
+        Some(file) => guard.write(&file, text()?.as_bytes()),
     }
 }

@@ -1,17 +1,16 @@
 //! `heaviside compile`.
 
 use std::cell::RefCell;
-use std::fs;
+use std::collections::BTreeMap;
 use std::hash::Hash;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
-use heaviside::{Code, Compiler, Language, Profile, Stage};
-use heaviside_dumps::{Content, Dump};
+use heaviside::{Code, Compiler, Profile, Shader};
+use heaviside_dumps::{Content, Dump, Notes};
 use quick_cache::sync::Cache;
 use serde::Serialize;
 use xxhash_rust::xxh3::Xxh3Default;
@@ -19,10 +18,13 @@ use xxhash_rust::xxh3::Xxh3Default;
 use crate::annotate::{annotated_glsl, annotated_table};
 use crate::batch::BatchOptions;
 use crate::input::{InputOptions, NOTHING_FOUND, Origin};
-use crate::output::{make_folder, write_whole};
+use crate::output::{Files, OutFolder, Receipt, read_regular};
 use crate::profile::ProfileOptions;
 use crate::status::Status;
-use crate::summary::Summary;
+use crate::summary::{Groups, Summary};
+use crate::terminal::{Stdout, json};
+
+const COMMAND: &str = "compile";
 
 /// How many finished inputs are remembered, so that equal ones are copied and not translated.
 const REMEMBERED: usize = 1 << 15;
@@ -47,44 +49,46 @@ pub struct Compile {
     profile: ProfileOptions,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Report {
     /// Inputs that equal an earlier one.
     duplicates: u64,
     with_assumptions: u64,
+    with_approximations: u64,
     #[serde(flatten)]
     summary: Summary,
+    /// The inputs whose shaders do not do all that the guest's do, by what differs.
+    approximations: Groups,
 }
 
 impl Compile {
     pub fn run(self) -> Result<Status> {
+        let profile = self.profile.resolve()?;
+        let reader = self.inputs.reader()?;
+        let guard = self.inputs.guard([Path::new(&self.profile.profile)]);
         let job = Job {
-            profile: self.profile.resolve()?,
-            out: &self.out,
+            profile,
+            out: OutFolder::prepare(&self.out, COMMAND, &self.inputs.paths, guard)?,
             finished: Cache::new(REMEMBERED),
-            duplicates: AtomicU64::new(0),
-            with_assumptions: AtomicU64::new(0),
+            report: Mutex::default(),
         };
-        fs::create_dir_all(job.out)
-            .with_context(|| format!("cannot make {}", job.out.display()))?;
         let work = |origin: &Origin, dump| job.compile(origin, &dump);
-        let report = Report {
-            summary: self.batch.run(&self.inputs, Some(job.out), work)?,
-            duplicates: job.duplicates.into_inner(),
-            with_assumptions: job.with_assumptions.into_inner(),
-        };
+        let summary = self.batch.run(&self.inputs.paths, &reader, &self.out, work)?;
+        let report =
+            Report { summary, ..job.report.into_inner().unwrap_or_else(PoisonError::into_inner) };
 
-        let Report { duplicates, with_assumptions, ref summary } = report;
-        let Summary { succeeded, failed, passed_over, .. } = *summary;
-        let mut out = io::stdout().lock();
+        let Report { duplicates, with_assumptions, with_approximations, .. } = report;
+        let Summary { succeeded, failed, passed_over, ref failures } = report.summary;
         if self.json {
-            writeln!(out, "{}", serde_json::to_string_pretty(&report)?)?;
+            Stdout.write_all(json(&report)?.as_bytes())?;
         } else {
             write!(
-                out,
+                Stdout,
                 "{succeeded} compiled ({duplicates} duplicates, {with_assumptions} with \
-                 assumptions), {failed} failed, {passed_over} other files passed over\n{}",
-                summary.causes()
+                 assumptions, {with_approximations} approximate), {failed} failed, {passed_over} \
+                 other files passed over\n{}{}",
+                failures.lines(""),
+                report.approximations.lines("approximate: ")
             )?;
         }
         ensure!(succeeded + failed > 0, NOTHING_FOUND);
@@ -94,17 +98,26 @@ impl Compile {
 
 struct Job<'a> {
     profile: Profile,
-    out: &'a Path,
+    out: OutFolder<'a>,
     /// By the hash of the input.
     finished: Cache<u128, Arc<Written>>,
-    duplicates: AtomicU64,
-    with_assumptions: AtomicU64,
+    report: Mutex<Report>,
 }
 
-/// Where the results of one input are.
+/// The results of one input.
 struct Written {
     folder: PathBuf,
-    stages: Vec<Stage>,
+    names: Vec<String>,
+    /// The place of each approximation, by its description.
+    approximations: BTreeMap<String, String>,
+}
+
+impl Written {
+    /// `None` if a result went into a pipe or a device.
+    fn read_back(&self) -> Option<Files> {
+        let read = |name: &String| Some((name.clone(), read_regular(&self.folder.join(name))?));
+        self.names.iter().map(read).collect()
+    }
 }
 
 impl Job<'_> {
@@ -115,39 +128,51 @@ impl Job<'_> {
             self.translate(origin, dump).map(Arc::new)
         })?;
         if is_duplicate {
-            let folder = make_folder(self.out, &origin.mirror)?;
-            for name in first.stages.iter().flat_map(|&stage| self.file_names(stage)) {
-                write_whole(&folder.join(&name), &fs::read(first.folder.join(&name))?)?;
+            match first.read_back() {
+                Some(files) => drop(self.out.write(&origin.mirror, &files)?),
+                None => drop(self.translate(origin, dump)?),
             }
         }
-        self.duplicates.fetch_add(is_duplicate.into(), Relaxed);
-        self.with_assumptions.fetch_add((!dump.notes.assumptions.is_empty()).into(), Relaxed);
+        let mut report = self.report.lock().unwrap_or_else(PoisonError::into_inner);
+        report.duplicates += u64::from(is_duplicate);
+        report.with_assumptions += u64::from(!dump.notes.assumptions.is_empty());
+        report.with_approximations += u64::from(!first.approximations.is_empty());
+        for (description, place) in first.approximations.clone() {
+            report.approximations.add(description, origin, place);
+        }
         Ok(())
     }
 
     fn translate(&self, origin: &Origin, dump: &Dump) -> Result<Written> {
         let shaders =
             COMPILER.with_borrow_mut(|compiler| dump.translate(compiler, &self.profile))?;
-        let folder = make_folder(self.out, &origin.mirror)?;
+        let (mut files, mut approximations) = (Files::new(), BTreeMap::new());
         for shader in &shaders {
-            let table = &shader.resources;
-            let [code_path, table_path] = self.file_names(table.stage).map(|it| folder.join(it));
-            match &shader.code {
-                Code::Glsl(text) => {
-                    write_whole(&code_path, annotated_glsl(text, table, &dump.notes).as_bytes())?
-                }
-                code => write_whole(&code_path, code.as_bytes())?,
+            let stage = shader.resources.stage;
+            files.extend(files_of(stage.name(), shader, &dump.notes)?);
+            for it in &shader.resources.approximations {
+                let place = || format!("{stage} at {:#06x}", it.address);
+                approximations.entry(it.description.to_string()).or_insert_with(place);
             }
-            write_whole(&table_path, &annotated_table(table, &dump.notes)?)?;
         }
-        Ok(Written { folder, stages: shaders.iter().map(|it| it.resources.stage).collect() })
+        let folder = self.out.write(&origin.mirror, &files)?;
+        Ok(Written {
+            folder,
+            names: files.into_iter().map(|(name, _)| name).collect(),
+            approximations,
+        })
     }
+}
 
-    /// The files of a stage: its code and its resource table.
-    fn file_names(&self, stage: Stage) -> [String; 2] {
-        let code = if self.profile.language == Language::Glsl { "glsl" } else { "spv" };
-        [code, "json"].map(|extension| format!("{stage}.{extension}"))
-    }
+/// A shader's resource table and its code.
+fn files_of(stem: &str, shader: &Shader, notes: &Notes) -> Result<[(String, Vec<u8>); 2]> {
+    let table = &shader.resources;
+    let code = match &shader.code {
+        Code::Glsl(text) => (format!("{stem}.glsl"), annotated_glsl(text, table, notes).into()),
+        code => (format!("{stem}.spv"), code.as_bytes().to_vec()),
+    };
+    let receipt = Receipt::new(COMMAND, std::slice::from_ref(&code));
+    Ok([(format!("{stem}.json"), annotated_table(table, notes, receipt)?.into()), code])
 }
 
 /// A hash of all that the results depend on.

@@ -7,6 +7,7 @@ use heaviside_dumps::{Assumption, Content, ResourceName};
 
 use crate::input::InputOptions;
 use crate::status::Status;
+use crate::terminal::printable;
 
 #[derive(Args)]
 pub struct Info {
@@ -20,7 +21,7 @@ impl Info {
             let kind = origin.format.map_or("A cache file of Heaviside", |it| it.description());
             writeln!(out, "{origin}: {kind}")?;
             if let Content::Case(case) = &dump.content {
-                writeln!(out, "  {}", case.description().about.escape_debug())?;
+                writeln!(out, "  {}", printable(&case.description().about))?;
             }
             if let Some(key) = &dump.key {
                 writeln!(out, "  the emulator's key: {} bytes", key.bytes.len())?;
@@ -43,7 +44,11 @@ impl Info {
                 for Assumption { setting, description, .. } in
                     dump.notes.assumptions.iter().filter(|it| is_whole && it.stage == stage)
                 {
-                    writeln!(out, "    assumed ({setting}): {description}")?;
+                    writeln!(
+                        out,
+                        "    {}",
+                        printable(format_args!("assumed ({setting}): {description}"))
+                    )?;
                 }
             }
             Ok(())

@@ -10,7 +10,7 @@ mod inspect;
 mod profile;
 mod run;
 
-use std::io::{self, Write};
+use std::io::Write;
 
 use anyhow::Result;
 use clap::{CommandFactory, Subcommand};
@@ -18,6 +18,7 @@ use clap_complete::Shell;
 
 use crate::Cli;
 use crate::status::Status;
+use crate::terminal::Stdout;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -70,7 +71,7 @@ impl Command {
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "heaviside", &mut script);
-                io::stdout().write_all(&script)?;
+                Stdout.write_all(&script)?;
                 Ok(Status::Success)
             }
         }

@@ -1,6 +1,6 @@
 //! `heaviside profile`.
 
-use std::io::{self, Write};
+use std::io::Write;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -8,7 +8,8 @@ use heaviside::{Api, Preset};
 
 use crate::device::DeviceOptions;
 use crate::profile::ProfileOptions;
-use crate::status::{Status, printable};
+use crate::status::Status;
+use crate::terminal::{Stdout, printable};
 
 #[derive(Subcommand)]
 pub enum ProfileCommand {
@@ -34,7 +35,7 @@ pub enum ProfileCommand {
 
 impl ProfileCommand {
     pub fn run(self) -> Result<Status> {
-        let mut out = io::stdout().lock();
+        let mut out = Stdout;
         match self {
             Self::List => {
                 for Preset { name, description, .. } in Preset::ALL {

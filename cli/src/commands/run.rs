@@ -1,7 +1,7 @@
 //! `heaviside run`.
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io::Write;
+use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
@@ -11,10 +11,13 @@ use heaviside_replay::{Outputs, check};
 use crate::cases::CaseOptions;
 use crate::device::ReplayOptions;
 use crate::input::Origin;
-use crate::output::{make_folder, write_whole};
+use crate::output::{Guard, OutFolder, Receipt};
 use crate::picture::picture;
 use crate::profile::ProfileOptions;
-use crate::status::{Status, printable};
+use crate::status::Status;
+use crate::terminal::{Stdout, json, printable};
+
+const COMMAND: &str = "run";
 
 #[derive(Args)]
 pub struct Run {
@@ -35,10 +38,14 @@ impl Run {
             (self.profile.resolve()?, self.replay.runner()?, self.out.as_deref());
         // With no driver, one message will do.
         runner.device(profile.api)?;
+        let paths = &self.cases.paths;
+        let folder = out
+            .map(|out| OutFolder::prepare(out, COMMAND, paths, Guard::new(paths)))
+            .transpose()?;
         let judge = |origin: &Origin, case: Result<Case>| -> Result<_> {
             let case = case?;
             let outputs = runner.run(&case, &profile).outputs?;
-            out.map(|out| save(out, origin, &outputs)).transpose()?;
+            folder.as_ref().map(|folder| save(folder, origin, &outputs)).transpose()?;
             Ok((!case.description().expect.is_empty()).then(|| check(&case, &outputs)))
         };
         let mut failures = 0;
@@ -53,19 +60,21 @@ impl Run {
                 Err(error) => (false, format!("failed: {error:#}")),
             };
             failures += u64::from(!passed);
-            Ok(writeln!(io::stdout(), "{}", printable(format_args!("{origin}: {verdict}")))?)
+            Ok(writeln!(Stdout, "{}", printable(format_args!("{origin}: {verdict}")))?)
         })?;
         Ok(Status::from_failures(failures))
     }
 }
 
-fn save(out: &Path, origin: &Origin, outputs: &Outputs) -> Result<()> {
-    let folder = make_folder(out, &origin.mirror)?;
+fn save(folder: &OutFolder, origin: &Origin, outputs: &Outputs) -> Result<()> {
+    let mut files = Vec::new();
     for (what, contents) in outputs {
-        write_whole(&folder.join(format!("{what}.bin")), &contents.bytes)?;
+        files.push((format!("{what}.bin"), contents.bytes.clone()));
         if let (Output::Color(_), Some(layout)) = (what, contents.layout) {
-            write_whole(&folder.join(format!("{what}.png")), &picture(layout, &contents.bytes)?)?;
+            files.push((format!("{what}.png"), picture(layout, &contents.bytes)?));
         }
     }
-    Ok(())
+    let receipt = serde_json::json!({ "written": Receipt::new(COMMAND, &files) });
+    files.insert(0, ("outputs.json".into(), json(&receipt)?.into()));
+    folder.write(&origin.mirror, &files).map(drop)
 }

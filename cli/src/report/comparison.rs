@@ -7,7 +7,7 @@ use heaviside_replay::{Contents, Mismatch, Outputs, Tolerance, check};
 
 use super::matrix::{Cell, Column, Finding, Row, Verdict};
 use crate::device::Attempt;
-use crate::status::printable;
+use crate::terminal::printable;
 
 /// What findings call the case's own expectations.
 pub const EXPECTED: &str = "expected";

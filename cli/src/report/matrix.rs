@@ -7,7 +7,7 @@ use heaviside_replay::Mismatch;
 use maud::{PreEscaped, html};
 use serde::Serialize;
 
-use crate::status::printable;
+use crate::terminal::printable;
 
 #[derive(Serialize)]
 pub struct Matrix {

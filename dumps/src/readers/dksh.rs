@@ -37,6 +37,11 @@ pub(crate) fn read_compute_sizes(fields: &[u8], draft: &mut Draft) -> Result<()>
     Ok(())
 }
 
+/// The size of the module that starts here: its control section, then its code.
+pub(crate) fn size(file: &[u8]) -> Result<u32> {
+    Ok(file.u32(0x08)?.saturating_add(file.u32(0x0c)?))
+}
+
 pub(crate) fn programs(file: &[u8]) -> Result<impl ExactSizeIterator<Item = Result<Entry<'_>>>> {
     let section = file.range(file.u32(0x08)?, file.u32(0x0c)?)?;
     let table = file.range(file.u32(0x10)?, u64::from(file.u32(0x14)?) * ENTRY_BYTES as u64)?;

@@ -4,7 +4,7 @@ use std::io::Read;
 
 use ruzstd::decoding::StreamingDecoder;
 
-use crate::bytes::Sequence;
+use crate::bytes::{Fields, Sequence};
 use crate::limits::FILE_BYTES;
 use crate::{Error, Result};
 
@@ -12,25 +12,41 @@ const YAZ0_MAGIC: &[u8] = b"Yaz0";
 const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 
 pub(crate) fn matches(file: &[u8]) -> bool {
-    file.starts_with(YAZ0_MAGIC) || file.starts_with(ZSTD_MAGIC)
+    file.starts_with(YAZ0_MAGIC) || file.starts_with(ZSTD_MAGIC) || is_skippable_frame(file)
 }
 
-pub(crate) fn unpack(file: &[u8]) -> Result<Vec<u8>> {
-    match file.strip_prefix(YAZ0_MAGIC) {
-        Some(rest) => unpack_yaz0(rest),
-        None => {
+/// Zstandard lets tools put frames of their own data between the others.
+fn is_skippable_frame(file: &[u8]) -> bool {
+    file.u32(0).is_ok_and(|magic| magic & !0xf == 0x184d_2a50)
+}
+
+/// The contents of every frame, one after another. Only padding may lie between them or follow.
+pub(crate) fn unpack(mut file: &[u8]) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    while let Some(start) = file.iter().position(|&byte| byte != 0) {
+        file = &file[start..];
+        if let Some(rest) = file.strip_prefix(YAZ0_MAGIC) {
+            file = rest;
+            bytes.append(&mut unpack_yaz0(&mut file, bytes.len())?);
+        } else if is_skippable_frame(file) {
+            file = file.after(8 + u64::from(file.u32(4)?))?;
+        } else if file.starts_with(ZSTD_MAGIC) {
             let bad = |error| Error::malformed(format!("bad Zstandard data: {error}"));
-            let mut stream = StreamingDecoder::new(file).map_err(bad)?.take(FILE_BYTES.most + 1);
-            let mut bytes = Vec::new();
-            stream.read_to_end(&mut bytes).map_err(Error::stream)?;
-            FILE_BYTES.check(bytes.len() as u64).map(|_| bytes)
+            let room = FILE_BYTES.most + 1 - bytes.len() as u64;
+            let mut frame = StreamingDecoder::new(&mut file).map_err(bad)?.take(room);
+            frame.read_to_end(&mut bytes).map_err(Error::stream)?;
+            FILE_BYTES.check(bytes.len() as u64)?;
+        } else {
+            return Err(Error::malformed("other data follows the compressed data"));
         }
     }
+    Ok(bytes)
 }
 
 /// Each flag byte tells, for eight items, whether it is one literal byte or a copy of earlier ones.
-fn unpack_yaz0(mut input: &[u8]) -> Result<Vec<u8>> {
-    let size = FILE_BYTES.check(u32::from_be_bytes(input.next_array()?))? as usize;
+fn unpack_yaz0(input: &mut &[u8], unpacked_before: usize) -> Result<Vec<u8>> {
+    let size = u32::from_be_bytes(input.next_array()?) as usize;
+    FILE_BYTES.check(size as u64 + unpacked_before as u64)?;
     input.next_array::<8>()?;
     let mut output = Vec::new();
     while output.len() < size {

@@ -9,7 +9,7 @@ use super::nvn::{self, LoneCode};
 use super::{bnsh, dksh, glslc};
 use crate::bytes::Fields;
 use crate::draft::{Draft, Sink};
-use crate::{Error, Result};
+use crate::{Error, FileFormat, Result};
 
 /// The most padding that follows the closing branch within a program's recorded size.
 const MOST_PADDING: u32 = 0x100;
@@ -143,4 +143,15 @@ impl<'a> Codes<'a> {
 /// Whether anything follows the blob that a file starts with.
 pub(crate) fn holds_several(file: &[u8]) -> bool {
     finds(file).any(|(at, _)| at != 0)
+}
+
+/// Whether more shaders follow the container that a file starts with.
+pub(crate) fn is_first_of_several(format: FileFormat, file: &[u8]) -> bool {
+    let size = match format {
+        FileFormat::Dksh => dksh::size(file),
+        FileFormat::Bnsh => bnsh::size(file),
+        FileFormat::Glslc => glslc::size(file),
+        _ => return false,
+    };
+    size.and_then(|size| file.after(size)).is_ok_and(|rest| finds(rest).next().is_some())
 }

@@ -124,6 +124,7 @@ mod phase;
 mod snapshot;
 mod state;
 mod structure;
+mod wide;
 
 pub use bind::Bindings;
 pub use compiler::Compiler;

@@ -12,7 +12,7 @@ pub(super) enum Flag {
     Sign,
     Carry,
     Overflow,
-    /// A sum of three terms can carry twice. Only the next `.X` addition sees this.
+    /// The overflow flag as `IADD3.X` adds it: set only where it stands for a carry of `IADD3`.
     SecondCarry,
 }
 
@@ -110,6 +110,15 @@ impl Lifter<'_> {
                 b.slt(both, Builder::ZERO)
             }
             (Flag::Carry | Flag::Overflow | Flag::SecondCarry, _) => Builder::FALSE,
+        }
+    }
+
+    /// The carry flag, for a reader that uses it only where the zero flag is set.
+    pub(super) fn carry_if_zero(&mut self) -> Value {
+        match self.pending_flags {
+            // Equal operands borrow nothing.
+            Some(Pending { producer: Producer::Difference { .. }, .. }) => Builder::TRUE,
+            _ => self.flag(Flag::Carry),
         }
     }
 

@@ -59,8 +59,11 @@ impl Lifter<'_> {
             let old = self.state_bit(op.flags, index);
             let value = self.b.select(is_written, new, old);
             if op.flags {
-                self.set_flag(Flag::ALL[usize::from(index)], value);
-                self.set_flag(Flag::SecondCarry, Builder::FALSE);
+                let flag = Flag::ALL[usize::from(index)];
+                self.set_flag(flag, value);
+                if flag == Flag::Overflow {
+                    self.set_flag(Flag::SecondCarry, value);
+                }
             } else {
                 self.set_predicate(Predicate { index, negated: false }, value);
             }
@@ -87,14 +90,16 @@ impl Lifter<'_> {
         );
     }
 
+    /// The second result is the first with `a` negated.
     pub(super) fn psetp(&mut self, op: op::Psetp) {
         let a = self.predicate(op.a);
-        let test = self.combine(a, (op.operation, op.b));
-        self.set_test_predicates(
-            [op.dest_predicate, op.dest_predicate2],
-            test,
-            (op.combine, op.predicate),
-        );
+        let [first, second] = [false, true].map(|negate| {
+            let a = self.b.not_if(a, negate);
+            let test = self.combine(a, (op.operation, op.b));
+            self.combine(test, (op.combine, op.predicate))
+        });
+        self.set_predicate(op.dest_predicate2, second);
+        self.set_predicate(op.dest_predicate, first);
     }
 
     pub(super) fn cset(&mut self, op: op::Cset) {

@@ -2,6 +2,8 @@
 
 use heaviside_ir::{Builder, Value};
 
+use crate::wide;
+
 /// A 64-bit integer, low word first.
 pub(crate) type Wide = [Value; 2];
 
@@ -12,21 +14,13 @@ pub(crate) fn displace(b: &mut Builder, address: Wide, displacement: i32) -> Wid
 }
 
 pub(crate) fn add_wide(b: &mut Builder, x: Wide, y: Wide) -> Wide {
-    let (low, high) = (b.iadd(x[0], y[0]), b.iadd(x[1], y[1]));
-    let carries = b.ult(low, y[0]);
-    let carry = b.bits_if(carries, 1);
-    [low, b.iadd(high, carry)]
+    wide::Wide::new(&x).add(b, wide::Wide::new(&y), Builder::FALSE).to_array()
 }
 
 pub(crate) fn subtract_wide(b: &mut Builder, x: Wide, y: Wide) -> Wide {
-    let (low, high) = (b.isub(x[0], y[0]), b.isub(x[1], y[1]));
-    let borrows = b.ult(x[0], y[0]);
-    let borrow = b.bits_if(borrows, 1);
-    [low, b.isub(high, borrow)]
+    wide::Wide::new(&x).subtract(b, wide::Wide::new(&y)).to_array()
 }
 
 pub(crate) fn is_less_wide(b: &mut Builder, x: Wide, y: Wide, signed: bool) -> Value {
-    let by_high = if signed { b.slt(x[1], y[1]) } else { b.ult(x[1], y[1]) };
-    let (is_tied, by_low) = (b.ieq(x[1], y[1]), b.ult(x[0], y[0]));
-    b.select(is_tied, by_low, by_high)
+    wide::Wide::new(&x).is_less(b, wide::Wide::new(&y), signed)
 }

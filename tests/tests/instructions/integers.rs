@@ -244,3 +244,89 @@ fn video_comparisons_see_33_bits() {
         },
     );
 }
+
+#[test]
+fn three_terms_carry_into_overflow_and_then_into_carry() {
+    let rows = Vec::from_iter(pairs().into_iter().flat_map(|[a, b]| EDGES.map(|c| [a, b, c])));
+    check("IADD3 RZ.CC, R0, R1, R2; P2R R0, CC, RZ, 0xf; IADD.X R1, RZ, RZ", &rows, |[a, b, c]| {
+        let (partial, overflow) = a.overflowing_add(b);
+        let (sum, carry) = partial.overflowing_add(c);
+        let flags = [overflow, carry, sum >> 31 == 1, sum == 0];
+        [flags.iter().fold(0, |bits, &flag| bits << 1 | u32::from(flag)), carry.into()]
+    });
+}
+
+#[test]
+fn three_long_terms_chain_with_any_negation_and_through_saved_flags() {
+    let body = "IADD3 R4.CC, -R0, -R2, R2; IADD3.X R5, -R1, -R3, R3;
+        IADD3 R0.CC, R0, R2, -R4; P2R R6, CC, RZ, 0xf; IADD RZ.CC, RZ, RZ; R2P CC, R6, 0xf;
+        IADD3.X R1, R1, R3, -R5";
+    check(body, &long_pairs(), |[a0, a1, b0, b1]| {
+        let sum = long(a0, a1).wrapping_mul(2).wrapping_add(long(b0, b1));
+        [sum as u32, (sum >> 32) as u32]
+    });
+}
+
+#[test]
+fn extended_comparisons_take_any_flags() {
+    let tests = ["LT", "LE.U32", "EQ", "NE", "GT", "GE.U32"].iter().zip(0..);
+    let tests = tests.map(|(test, dest)| format!("ISET.{test}.X.AND R{dest}, R8, R9, PT;"));
+    let body = format!("MOV R8, R0; MOV R9, R1; R2P CC, R2, 0xf; {}", String::from_iter(tests));
+    let words = [-2, 1, 2, 3].map(i32::cast_unsigned);
+    let rows = (0..64).map(|n| [words[n & 3], words[n >> 2 & 3], [0, 1, 4, 5][n >> 4]]);
+    check(&body, &Vec::from_iter(rows), |[a, b, flags]| {
+        let borrow = i64::from(flags & 4 == 0);
+        let signed = i64::from(a as i32) - i64::from(b as i32) - borrow;
+        let unsigned = i64::from(a) - i64::from(b) - borrow;
+        let equal = signed == 0 && flags & 1 == 1;
+        [signed < 0, unsigned < 0 || equal, equal, !equal, signed >= 0 && !equal, unsigned >= 0]
+            .map(|holds| u32::from(holds).wrapping_neg())
+    });
+}
+
+#[test]
+fn the_second_predicate_negates_only_the_first_operand() {
+    let body = "R2P PR, R0, 0x7; PSETP.OR.XOR P3, P4, P0, P1, P2; PSETP.AND.OR P0, P1, !P0, P1, P2;
+        P2R R0, PR, RZ, 0x1b";
+    check(body, &crate::counting(8), |[bits]| {
+        let [a, b, c] = [0, 1, 2].map(|bit| bits >> bit & 1);
+        [(!a & b | c) | (a & b | c) << 1 | ((a | b) ^ c) << 3 | ((a ^ 1 | b) ^ c) << 4]
+    });
+}
+
+#[test]
+fn a_narrow_result_has_its_sign_extended_only_when_saturated() {
+    let body = "I2I.S16.S32 R1, R0; I2I.S8.S32 R2, -R0; I2I.S16.S32.SAT R0, R0";
+    check(body, &EDGES.map(|word| [word]), |[word]| {
+        let saturated = (word as i32).clamp(i16::MIN.into(), i16::MAX.into());
+        [saturated as u32, word & 0xffff, word.wrapping_neg() & 0xff]
+    });
+}
+
+#[test]
+fn signed_integers_wrap_in_their_width_on_the_way_to_floats() {
+    let body = "I2F.F32.S16 R2, -R0; I2F.F32.S8 R3, |R0.B1|; I2F.F32.S32 R4, |R0|;
+        I2F.F32.U32 R5, -R0; I2F.F32.S64 R6, -|R0|; I2F.F32.S64 R7, -0x2; I2F.F32.S64 R0, |R0|";
+    check(body, &pairs(), |[low, high]| {
+        let magnitude = (long(low, high) as i64).wrapping_abs();
+        let floats = [
+            magnitude as f32,
+            f32::from_bits(high),
+            (low as i16).wrapping_neg().into(),
+            ((low >> 8) as i8).wrapping_abs().into(),
+            (low as i32).wrapping_abs() as f32,
+            -i64::from(low) as f32,
+            magnitude.wrapping_neg() as f32,
+            (-2i64 << 32) as f32,
+        ];
+        floats.map(f32::to_bits)
+    });
+}
+
+#[test]
+fn a_video_instructions_second_operation_sees_one_word() {
+    let body = "VADD.U32.U32.MAX R2, R0, R1, RZ; VMNMX.UD.S32.S32.MIN R0, R0, R1, R1; MOV R1, R2";
+    check(body, &pairs(), |[a, b]| {
+        [((a as i32).min(b as i32) as u32).min(b), (a.wrapping_add(b) as i32).max(0) as u32]
+    });
+}

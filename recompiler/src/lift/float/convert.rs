@@ -8,6 +8,7 @@ use heaviside_isa::{
 use super::mode;
 use crate::lift::Lifter;
 use crate::lift::flags::Producer;
+use crate::wide::Wide;
 
 fn ir_type(ty: FloatType) -> Type {
     match ty {
@@ -125,25 +126,18 @@ impl Lifter<'_> {
     }
 
     pub(in crate::lift) fn i2f(&mut self, op: op::I2f) {
-        let takes_magnitude = op.abs_a && op.type_a.is_signed();
-        let integer = if op.type_a.bits() == 64 {
-            self.long_integer(op.a, takes_magnitude)
-        } else {
-            let word = self.integer_part(op.a, op.type_a, op.select_a);
-            if takes_magnitude { self.b.sabs(word) } else { word }
-        };
+        let is_signed = op.type_a.is_signed();
+        let integer = self.converted_integer(op);
+        // An unsigned integer has no room for a sign, so its float is negated.
+        let negates_float = op.negate_a && !is_signed;
         let to = ir_type(op.dest_type);
         let rounding = match op.rounding {
             _ if 2 * op.type_a.bits() <= op.dest_type.bits() => Rounding::Nearest,
-            Rounding::Down if op.negate_a => Rounding::Up,
-            Rounding::Up if op.negate_a => Rounding::Down,
+            Rounding::Down if negates_float => Rounding::Up,
+            Rounding::Up if negates_float => Rounding::Down,
             rounding => rounding,
         };
-        let conversion = if op.type_a.is_signed() && !op.abs_a {
-            Op::SignedToFloat
-        } else {
-            Op::UnsignedToFloat
-        };
+        let conversion = if is_signed { Op::SignedToFloat } else { Op::UnsignedToFloat };
         let mut result = match self
             .b
             .as_constant_choice(integer)
@@ -159,32 +153,34 @@ impl Lifter<'_> {
             }
             _ => self.convert(conversion, to, mode(false, rounding), integer),
         };
-        if op.negate_a {
-            // Negating the float cannot overflow as the integer could, and subtracting keeps zero positive.
+        if negates_float {
+            // Subtracting keeps zero positive.
             let zero = self.b.constant_of(to, 0);
             result = self.b.float_op(Op::FSub, FloatMode::PRECISE, [zero, result]);
         }
         self.set_float_of_type(op.dest, result, op.set_cc);
     }
 
-    fn long_integer(&mut self, source: Source, takes_magnitude: bool) -> Value {
-        let [mut low, mut high] = match source {
-            Source::Immediate(low) => {
-                [low, (low as i32 >> 31) as u32].map(|bits| self.b.constant(bits))
-            }
-            _ => self.word_pair(source),
-        };
-        if takes_magnitude {
-            let (is_negative, borrows) =
-                (self.b.slt(high, Builder::ZERO), self.b.ine(low, Builder::ZERO));
-            let (negated_low, borrow) = (self.b.ineg(low), self.b.bits_if(borrows, u32::MAX));
-            let negated_high = self.b.isub(borrow, high);
-            (low, high) = (
-                self.b.select(is_negative, negated_low, low),
-                self.b.select(is_negative, negated_high, high),
-            );
+    /// The operand of `I2F`. A signed one takes its modifiers in its own width, so the least value
+    /// stays negative.
+    fn converted_integer(&mut self, op: op::I2f) -> Value {
+        let (bits, is_signed) = (op.type_a.bits(), op.type_a.is_signed());
+        let (abs, negate) = (op.abs_a && is_signed, op.negate_a && is_signed);
+        if bits == 64 {
+            let words = Wide::new(&self.word_pair(op.a));
+            let is_negative =
+                if abs { self.b.slt(words.top(), Builder::ZERO) } else { Builder::FALSE };
+            let changes_sign = self.b.not_if(is_negative, negate);
+            let words = words.negate_if(self.b, changes_sign);
+            return self.b.pack64(Type::U64, [words[0], words[1]]);
         }
-        self.b.pack64(Type::U64, [low, high])
+        let word = self.integer_part(op.a, op.type_a, op.select_a);
+        if !abs && !negate {
+            return word;
+        }
+        let word = if abs { self.b.sabs(word) } else { word };
+        let word = if negate { self.b.ineg(word) } else { word };
+        self.b.field(word, 0, bits, true)
     }
 
     pub(in crate::lift) fn i2i(&mut self, op: op::I2i) {
@@ -202,7 +198,8 @@ impl Lifter<'_> {
         } else {
             let word = if op.abs_a && is_signed { self.b.sabs(word) } else { word };
             let word = if op.negate_a { self.b.ineg(word) } else { word };
-            self.b.field(word, 0, op.dest_type.bits(), op.dest_type.is_signed())
+            // Only saturation extends a narrow result's sign.
+            self.b.field(word, 0, op.dest_type.bits(), false)
         };
         self.set_integer(op.dest, result, op.set_cc);
     }

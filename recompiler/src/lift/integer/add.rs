@@ -5,6 +5,7 @@ use heaviside_isa::{AddendPart, Predicate, SumShift, op};
 
 use crate::lift::Lifter;
 use crate::lift::flags::{Flag, Producer};
+use crate::wide::Wide;
 
 /// One term of a sum, and whether it is negated.
 pub(super) type Term = (Value, bool);
@@ -81,17 +82,14 @@ impl Lifter<'_> {
 
     fn add_with_carry(&mut self, a: Term, b: Term, modifiers: Sum) -> (Value, Producer) {
         let [a, b] = [a, b].map(|(value, negate)| self.complement_if(value, negate));
-        let carry = if modifiers.extended { self.carry_in() } else { self.b.constant(1) };
+        let carry = if modifiers.extended { self.flag_as_word(Flag::Carry) } else { self.b.constant(1) };
         let partial = self.b.iadd(a, b);
         (self.b.iadd(partial, carry), Producer::Sum { a, b, partial })
     }
 
-    fn carry_in(&mut self) -> Value {
-        let [first, second] = [Flag::Carry, Flag::SecondCarry].map(|flag| {
-            let is_set = self.flag(flag);
-            self.b.bits_if(is_set, 1)
-        });
-        self.b.iadd(first, second)
+    fn flag_as_word(&mut self, flag: Flag) -> Value {
+        let is_set = self.flag(flag);
+        self.b.bits_if(is_set, 1)
     }
 
     /// A sum that overflows has the wrong sign, which tells which end to clamp it to.
@@ -136,47 +134,44 @@ impl Lifter<'_> {
         self.set_register(op.dest, sum);
     }
 
-    /// Adds in two words, the high one counting carries.
+    /// The carry of `a + b` goes to the overflow flag, and that of adding `c` to the carry flag.
     fn add_three_exactly(&mut self, terms: [Term; 3], op: op::Iadd3) -> Value {
-        let mut total = [Builder::ZERO; 2];
-        let accumulate = |lifter: &mut Self, total: &mut [Value; 2], (value, negate): Term| {
-            let value = lifter.complement_if(value, negate);
-            for addend in [value, lifter.b.constant((negate && !op.extended).into())] {
-                let low = lifter.b.iadd(total[0], addend);
-                let carries = lifter.b.ult(low, addend);
-                let carry = lifter.b.bits_if(carries, 1);
-                *total = [low, lifter.b.iadd(total[1], carry)];
-            }
+        // The high word of a sum counts its carries.
+        let plus = |b: &mut Builder, sum: Wide, word: Value| {
+            sum.add(b, Wide::new(&[word, Builder::ZERO]), Builder::FALSE)
         };
-        accumulate(self, &mut total, terms[0]);
-        accumulate(self, &mut total, terms[1]);
-        match op.shift {
-            SumShift::None => {}
-            SumShift::Left => total = [self.b.shl_imm(total[0], 16), Builder::ZERO],
-            SumShift::Right => {
-                let (low, high) = (self.b.ushr_imm(total[0], 16), self.b.shl_imm(total[1], 16));
-                total = [self.b.bit_or(low, high), Builder::ZERO];
-            }
-        }
-        let partial = total[0];
-        accumulate(self, &mut total, terms[2]);
-        if op.extended {
-            let carry = self.carry_in();
-            accumulate(self, &mut total, (carry, false));
-        }
+        let plus_term = |lifter: &mut Self, sum: Wide, (value, negate): Term| {
+            let value = lifter.complement_if(value, negate);
+            let sum = plus(lifter.b, sum, value);
+            sum.increment_if(lifter.b, Builder::boolean(negate && !op.extended))
+        };
+        let [carry, second_carry] = [Flag::Carry, Flag::SecondCarry]
+            .map(|flag| if op.extended { self.flag(flag) } else { Builder::FALSE });
+
+        let first = plus_term(self, Wide::new(&[Builder::ZERO; 2]), terms[0]);
+        let first = plus_term(self, first, terms[1]).increment_if(self.b, second_carry);
+        let partial = match op.shift {
+            SumShift::None => first[0],
+            SumShift::Left => self.b.shl_imm(first[0], 16),
+            SumShift::Right => first.shift_right_by(self.b, 16)[0],
+        };
+        let second = plus_term(self, Wide::new(&[partial, Builder::ZERO]), terms[2]);
+        let second = second.increment_if(self.b, carry);
         if op.set_cc {
-            let last = self.b.isub(total[0], partial);
-            self.set_flags(
-                total[0],
-                Producer::Sum { a: partial, b: last, partial: total[0] },
-                op.extended,
-            );
-            for (flag, carries) in [(Flag::Carry, 0), (Flag::SecondCarry, 1)] {
-                let carries = self.b.constant(carries);
-                let is_set = self.b.ult(carries, total[1]);
-                self.set_flag(flag, is_set);
+            let [overflows, mut carries] =
+                [first, second].map(|sum| self.b.ine(sum.top(), Builder::ZERO));
+            if terms[0].1 && terms[1].1 {
+                // Two negated zeros carry twice, and leave nothing for `c` to carry with.
+                let carries_twice = self.b.ieq_imm(first.top(), 2);
+                carries = self.b.or(carries, carries_twice);
             }
+            // A shift has taken the first carry in, or dropped it.
+            let is_passed_on = if op.shift == SumShift::None { overflows } else { Builder::FALSE };
+            self.set_flags(second[0], Producer::Plain, op.extended);
+            self.set_flag(Flag::Carry, carries);
+            self.set_flag(Flag::Overflow, overflows);
+            self.set_flag(Flag::SecondCarry, is_passed_on);
         }
-        total[0]
+        second[0]
     }
 }

@@ -1,7 +1,7 @@
 //! Integer comparisons, minima and maxima.
 
 use heaviside_ir::{Builder, Value};
-use heaviside_isa::{ConditionCode, Extension, IntegerComparison, op};
+use heaviside_isa::{Extension, IntegerComparison, op};
 
 use crate::lift::Lifter;
 use crate::lift::flags::{Flag, Producer};
@@ -56,7 +56,8 @@ impl Lifter<'_> {
         }
     }
 
-    /// When extended, equal words leave the decision to the flags of the lower words' difference.
+    /// An extended comparison tests `a - b - 1 + carry`, the top word of a long difference. It finds
+    /// equality only if that word is zero and the zero flag is set.
     fn compare_words(
         &mut self,
         comparison: IntegerComparison,
@@ -66,21 +67,24 @@ impl Lifter<'_> {
         b: Value,
     ) -> Value {
         use IntegerComparison::*;
-        let upper = self.compare_integers(comparison, signed, a, b);
-        if !extended {
-            return upper;
+        if !extended || matches!(comparison, False | True) {
+            return self.compare_integers(comparison, signed, a, b);
         }
-        let lower = match comparison {
-            False | True => upper,
-            Equal | NotEqual => self.flag(Flag::Zero),
-            Less | GreaterEqual => self.flag(Flag::Carry),
-            LessEqual | Greater => self.condition(ConditionCode::Higher),
-        };
-        let (lower, are_equal) = (
-            self.b.not_if(lower, matches!(comparison, NotEqual | Less | LessEqual)),
-            self.b.ieq(a, b),
-        );
-        self.b.select(are_equal, lower, upper)
+        let mut holds = Builder::FALSE;
+        if !matches!(comparison, Equal | NotEqual) {
+            let (carry, by_top) = (self.flag(Flag::Carry), self.compare_integers(Less, signed, a, b));
+            let (is_tied, borrows) = (self.b.ieq(a, b), self.b.not(carry));
+            holds = self.b.select(is_tied, borrows, by_top);
+        }
+        if !matches!(comparison, Less | GreaterEqual) {
+            let (was_zero, carry) = (self.flag(Flag::Zero), self.carry_if_zero());
+            let borrow = self.b.select(carry, Builder::ZERO, Builder::ONES);
+            let rest = self.b.iadd(a, borrow);
+            let is_zero = self.b.ieq(rest, b);
+            let is_equal = self.b.and(is_zero, was_zero);
+            holds = self.b.or(holds, is_equal);
+        }
+        self.b.not_if(holds, matches!(comparison, NotEqual | GreaterEqual | Greater))
     }
 
     pub(in crate::lift) fn imnmx(&mut self, op: op::Imnmx) {

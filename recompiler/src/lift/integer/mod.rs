@@ -3,10 +3,10 @@
 mod add;
 mod bits;
 mod compare;
+mod exact;
 mod logic;
 mod multiply;
 mod shift;
 mod video;
-mod wide;
 
 pub(super) use self::multiply::PartialProducts;

@@ -5,7 +5,7 @@ use heaviside_isa::{
     IntegerComparison, IntegerType, Part, Register, Source, VideoMerge, VideoShift, op,
 };
 
-use super::wide::Wide;
+use super::exact::Exact;
 use crate::lift::Lifter;
 
 /// What happens to the exact result.
@@ -44,13 +44,13 @@ macro_rules! output {
 }
 
 impl Lifter<'_> {
-    fn video_operand(&mut self, source: Source, ty: IntegerType, part: Part) -> Wide {
+    fn video_operand(&mut self, source: Source, ty: IntegerType, part: Part) -> Exact {
         let word = self.integer_part(source, ty, part);
-        Wide::extend(self.b, word, ty.is_signed())
+        Exact::extend(self.b, word, ty.is_signed())
     }
 
-    fn set_video_result(&mut self, result: Wide, output: Output) {
-        let c = Wide::extend(self.b, self.register(output.c), output.signed);
+    fn set_video_result(&mut self, result: Exact, output: Output) {
+        let c = Exact::extend(self.b, self.register(output.c), output.signed);
         let (offset, bits) = match output.merge {
             VideoMerge::HighHalf => (16, 16),
             VideoMerge::LowHalf => (0, 16),
@@ -64,7 +64,9 @@ impl Lifter<'_> {
             VideoMerge::Pass => result.low(),
             VideoMerge::Accumulate => self.b.iadd(result.low(), c.low()),
             VideoMerge::Min | VideoMerge::Max => {
-                result.extreme(self.b, c, output.merge == VideoMerge::Max).low()
+                // The second operation sees only the low word of the first.
+                let first = Exact::extend(self.b, result.low(), output.signed);
+                first.extreme(self.b, c, output.merge == VideoMerge::Max).low()
             }
             _ => {
                 let [offset, bits] = [offset, bits].map(|number| self.b.constant(number));
@@ -74,8 +76,8 @@ impl Lifter<'_> {
         self.set_integer(output.dest, word, output.set_cc);
     }
 
-    fn signed_sum(&mut self, terms: [(Wide, bool); 2], plus_one: bool) -> Wide {
-        let start = Wide::constant(self.b, plus_one.into());
+    fn signed_sum(&mut self, terms: [(Exact, bool); 2], plus_one: bool) -> Exact {
+        let start = Exact::constant(self.b, plus_one.into());
         terms.into_iter().fold(start, |sum, (term, negate)| {
             if negate { sum.subtract(self.b, term) } else { sum.add(self.b, term) }
         })
@@ -103,7 +105,7 @@ impl Lifter<'_> {
         let (a, b) = operands!(self, op);
         let signed = op.type_a.is_signed() || op.type_b.is_signed() || op.negate_a || op.negate_c;
         let (product, c) =
-            (a.multiply(self.b, b), Wide::extend(self.b, self.register(op.c), signed));
+            (a.multiply(self.b, b), Exact::extend(self.b, self.register(op.c), signed));
         let shift = match op.shift {
             VideoShift::None => 0,
             VideoShift::Right7 => 7,
@@ -120,7 +122,7 @@ impl Lifter<'_> {
     }
 
     /// A shift count, as the part below 32 and whether it is a whole word.
-    fn video_shift(&mut self, count: Wide, wrap: bool) -> (Value, Value) {
+    fn video_shift(&mut self, count: Exact, wrap: bool) -> (Value, Value) {
         let is_partial = if wrap { Builder::TRUE } else { self.b.ult_imm(count.low(), 32) };
         (self.b.bit_and_imm(count.low(), 31), self.b.not(is_partial))
     }
@@ -128,23 +130,23 @@ impl Lifter<'_> {
     pub(in crate::lift) fn vshl(&mut self, op: op::Vshl) {
         let (a, count) = operands!(self, op);
         let ((count, is_whole), one) = (self.video_shift(count, op.wrap), self.b.constant(1));
-        let factor = Wide([self.b.shl(one, count), Builder::ZERO, Builder::ZERO]);
+        let factor = Exact([self.b.shl(one, count), Builder::ZERO, Builder::ZERO]);
         let partly = a.multiply(self.b, factor);
-        let shifted = Wide::select(self.b, is_whole, Wide([Builder::ZERO, a.0[0], a.0[1]]), partly);
+        let shifted = Exact::select(self.b, is_whole, Exact([Builder::ZERO, a.0[0], a.0[1]]), partly);
         self.set_video_result(shifted, output!(op));
     }
 
     pub(in crate::lift) fn vshr(&mut self, op: op::Vshr) {
-        let (Wide([word, sign, _]), count) = operands!(self, op);
+        let (Exact([word, sign, _]), count) = operands!(self, op);
         let (count, is_whole) = self.video_shift(count, op.wrap);
         let partly =
             if op.type_a.is_signed() { self.b.sshr(word, count) } else { self.b.ushr(word, count) };
-        let shifted = Wide([self.b.select(is_whole, sign, partly), sign, sign]);
+        let shifted = Exact([self.b.select(is_whole, sign, partly), sign, sign]);
         self.set_video_result(shifted, output!(op));
     }
 
-    fn compare_wide(&mut self, comparison: IntegerComparison, a: Wide, b: Wide) -> Value {
-        let Wide([low, _, sign]) = a.subtract(self.b, b);
+    fn compare_exactly(&mut self, comparison: IntegerComparison, a: Exact, b: Exact) -> Value {
+        let Exact([low, _, sign]) = a.subtract(self.b, b);
         // The operands have 33 bits, so a difference of 2^32 shows only in the middle word.
         let middle = self.b.bit_xor(a.0[1], b.0[1]);
         let bits = self.b.bit_or(low, middle);
@@ -156,8 +158,8 @@ impl Lifter<'_> {
 
     pub(in crate::lift) fn vset(&mut self, op: op::Vset) {
         let (a, b) = operands!(self, op);
-        let holds = self.compare_wide(op.comparison, a, b);
-        let result = Wide([self.b.bits_if(holds, 1), Builder::ZERO, Builder::ZERO]);
+        let holds = self.compare_exactly(op.comparison, a, b);
+        let result = Exact([self.b.bits_if(holds, 1), Builder::ZERO, Builder::ZERO]);
         let op::Vset { dest, c, merge, set_cc, .. } = op;
         self.set_video_result(
             result,
@@ -167,7 +169,7 @@ impl Lifter<'_> {
 
     pub(in crate::lift) fn vsetp(&mut self, op: op::Vsetp) {
         let (a, b) = operands!(self, op);
-        let holds = self.compare_wide(op.comparison, a, b);
+        let holds = self.compare_exactly(op.comparison, a, b);
         self.set_test_predicates(
             [op.dest_predicate, op.dest_predicate2],
             holds,

@@ -3,7 +3,7 @@
 use heaviside_ir::{Builder, Relations, Rounding, Value};
 
 use super::format::Format;
-use super::wide::{Wide, any};
+use crate::wide::{Wide, any};
 
 /// The encoding of a float. A half has zeros above it in its word.
 #[derive(Clone, Copy, Debug)]
@@ -106,7 +106,7 @@ impl Bits {
         let mut differs = Builder::FALSE;
         for (relation, x, y) in [(Relations::LESS, x, y), (Relations::GREATER, y, x)] {
             if relations.contains(relation) != holds_if_equal {
-                let is_less = x.is_less(b, y);
+                let is_less = x.is_less(b, y, true);
                 differs = b.or(differs, is_less);
             }
         }
@@ -119,7 +119,7 @@ impl Bits {
     /// The lesser or the greater. Minus zero is below zero, and a number wins over NaN.
     pub(super) fn extreme(self, b: &mut Builder, other: Self, wants_less: bool) -> Self {
         let [(is_nan, x), (is_other_nan, y)] = [self, other].map(|bits| bits.rank(b, false));
-        let wins = if wants_less { x.is_less(b, y) } else { y.is_less(b, x) };
+        let wins = if wants_less { x.is_less(b, y, true) } else { y.is_less(b, x, true) };
         let wins = b.select(is_nan, Builder::FALSE, wins);
         let wins = b.or(wins, is_other_nan);
         let is_neither = b.and(is_nan, is_other_nan);

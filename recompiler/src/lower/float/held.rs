@@ -8,7 +8,7 @@ use heaviside_ir::{Builder, Inst, Op, Type, Value};
 
 use super::bits::Bits;
 use super::format::Format;
-use super::wide::Wide;
+use crate::wide::Wide;
 
 /// The words of a value of 32 or 64 bits.
 pub(super) fn words(b: &mut Builder, value: Value) -> Wide {

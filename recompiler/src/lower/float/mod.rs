@@ -11,7 +11,6 @@ mod held;
 mod number;
 mod routine;
 mod software;
-mod wide;
 
 use heaviside_ir::{
     Builder, Feature, FloatMode, Inst, Op, Profile, Program, Read, Rounding, Type, Usage, Value,
@@ -21,7 +20,7 @@ use self::bits::Bits;
 pub(crate) use self::controls::choose_controls;
 use self::format::Format;
 pub(crate) use self::routine::Library;
-use self::wide::Wide;
+use crate::wide::Wide;
 use super::Context;
 use crate::ErrorKind;
 

@@ -5,7 +5,7 @@ use heaviside_ir::{Builder, Rounding, Value};
 
 use super::bits::{Bits, grows};
 use super::format::Format;
-use super::wide::{Wide, any};
+use crate::wide::{Wide, any};
 
 /// A sum keeps one bit free for its carry and one for its sign.
 const HEADROOM: u32 = 2;

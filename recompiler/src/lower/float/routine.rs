@@ -7,7 +7,7 @@ use heaviside_ir::{Builder, FloatMode, Function, Op, Program, Rounding, Type};
 use super::bits::Bits;
 use super::format::Format;
 use super::number::Number;
-use super::wide::Wide;
+use crate::wide::Wide;
 
 /// A sum, a product, a rounding to an integer or a conversion.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,7 +4,7 @@ use heaviside_ir::{Builder, FloatMode, Inst, Op, Type, Value};
 
 use super::format::Format;
 use super::routine::Routine;
-use super::wide::Wide;
+use crate::wide::Wide;
 use super::{Lowering, held};
 
 impl Lowering<'_> {

@@ -3,11 +3,13 @@
 
 use heaviside_ir::{Builder, Value};
 
+use crate::wide::Wide;
+
 /// The words, lowest first.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Wide(pub(super) [Value; 3]);
+pub(super) struct Exact(pub(super) [Value; 3]);
 
-impl Wide {
+impl Exact {
     pub(super) fn extend(b: &mut Builder, word: Value, signed: bool) -> Self {
         let sign = if signed { b.sshr_imm(word, 31) } else { Builder::ZERO };
         Self([word, sign, sign])
@@ -21,31 +23,16 @@ impl Wide {
         self.0[0]
     }
 
+    fn wide(self) -> Wide {
+        Wide::new(&self.0)
+    }
+
     pub(super) fn add(self, b: &mut Builder, other: Self) -> Self {
-        self.chain(b, other, Builder::iadd, |b, before, after| b.ult(after, before))
+        Self(self.wide().add(b, other.wide(), Builder::FALSE).to_array())
     }
 
     pub(super) fn subtract(self, b: &mut Builder, other: Self) -> Self {
-        self.chain(b, other, Builder::isub, Builder::ult)
-    }
-
-    /// Applies `step` word by word, and again with one where `wraps` says that the word below wrapped.
-    fn chain(
-        self,
-        b: &mut Builder,
-        other: Self,
-        step: fn(&mut Builder, Value, Value) -> Value,
-        wraps: fn(&mut Builder, Value, Value) -> Value,
-    ) -> Self {
-        let mut carry = Builder::ZERO;
-        Self(std::array::from_fn(|word| {
-            let partial = step(b, self.0[word], other.0[word]);
-            let result = step(b, partial, carry);
-            let (first, second) = (wraps(b, self.0[word], partial), wraps(b, partial, result));
-            let carries = b.or(first, second);
-            carry = b.bits_if(carries, 1);
-            result
-        }))
+        Self(self.wide().subtract(b, other.wide()).to_array())
     }
 
     /// The product of two values that were each extended from one word.
@@ -69,21 +56,16 @@ impl Wide {
         if count == 0 {
             return self;
         }
-        let [low, middle] = [0, 1].map(|word| {
-            let (own, above) =
-                (b.ushr_imm(self.0[word], count), b.shl_imm(self.0[word + 1], 32 - count));
-            b.bit_or(own, above)
-        });
-        Self([low, middle, b.sshr_imm(self.0[2], count)])
+        let shifted = self.wide().shift_right_by(b, count);
+        Self(shifted.with_top(b.sshr_imm(self.0[2], count)).to_array())
     }
 
     pub(super) fn is_less(self, b: &mut Builder, other: Self) -> Value {
-        let difference = self.subtract(b, other);
-        b.slt(difference.0[2], Builder::ZERO)
+        self.wide().is_less(b, other.wide(), true)
     }
 
     pub(super) fn select(b: &mut Builder, condition: Value, then: Self, otherwise: Self) -> Self {
-        Self(std::array::from_fn(|word| b.select(condition, then.0[word], otherwise.0[word])))
+        Self(Wide::select(b, condition, then.wide(), otherwise.wide()).to_array())
     }
 
     /// The greater of the two if `greatest`, and otherwise the lesser.

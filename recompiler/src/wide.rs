@@ -1,15 +1,13 @@
-//! Integers of one, two or four words, computed without branches.
+//! Integers of up to four words, computed without branches.
 
 use std::ops::{Deref, DerefMut};
 
 use heaviside_ir::{Builder, Value};
 
-use crate::memory::{Words, first_words};
-
 /// The words of an integer, the lowest first.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Wide {
-    words: Words,
+pub(crate) struct Wide {
+    words: [Value; 4],
     len: usize,
 }
 
@@ -28,64 +26,65 @@ impl DerefMut for Wide {
 }
 
 impl Wide {
-    #[inline(always)]
-    pub(super) fn from_fn(len: usize, word: impl FnMut(usize) -> Value) -> Self {
-        Self { words: first_words(len, word), len }
+    #[inline]
+    pub(crate) fn from_fn(len: usize, mut word: impl FnMut(usize) -> Value) -> Self {
+        let words = std::array::from_fn(|at| if at < len { word(at) } else { Value::NONE });
+        Self { words, len }
     }
 
-    #[inline(always)]
-    pub(super) fn new(words: &[Value]) -> Self {
+    pub(crate) fn new(words: &[Value]) -> Self {
         Self::from_fn(words.len(), |at| words[at])
     }
 
-    pub(super) fn constant(b: &mut Builder, len: usize, bits: u128) -> Self {
+    pub(crate) fn constant(b: &mut Builder, len: usize, bits: u128) -> Self {
         Self::from_fn(len, |at| b.constant((bits >> (32 * at)) as u32))
     }
 
-    pub(super) fn bits(&self) -> u32 {
+    pub(crate) fn to_array<const N: usize>(self) -> [Value; N] {
+        std::array::from_fn(|at| self.word(at))
+    }
+
+    pub(crate) fn bits(&self) -> u32 {
         32 * self.len as u32
     }
 
     /// A word; those beyond either end are zero.
-    #[inline(always)]
-    pub(super) fn word(&self, at: usize) -> Value {
+    pub(crate) fn word(&self, at: usize) -> Value {
         self.get(at).copied().unwrap_or(Builder::ZERO)
     }
 
-    #[inline(always)]
-    pub(super) fn top(&self) -> Value {
+    pub(crate) fn top(&self) -> Value {
         self[self.len - 1]
     }
 
-    #[inline(always)]
-    pub(super) fn with_top(mut self, word: Value) -> Self {
+    pub(crate) fn with_top(mut self, word: Value) -> Self {
         self.words[self.len - 1] = word;
         self
     }
 
-    pub(super) fn resized(self, len: usize) -> Self {
+    pub(crate) fn resized(self, len: usize) -> Self {
         Self::from_fn(len, |at| self.word(at))
     }
 
     /// Combines each word with its like.
-    pub(super) fn zip(self, other: Self, mut combine: impl FnMut(Value, Value) -> Value) -> Self {
+    pub(crate) fn zip(self, other: Self, mut combine: impl FnMut(Value, Value) -> Value) -> Self {
         Self::from_fn(self.len, |at| combine(self[at], other[at]))
     }
 
-    pub(super) fn select(b: &mut Builder, condition: Value, then: Self, otherwise: Self) -> Self {
+    pub(crate) fn select(b: &mut Builder, condition: Value, then: Self, otherwise: Self) -> Self {
         then.zip(otherwise, |then, otherwise| b.select(condition, then, otherwise))
     }
 
-    pub(super) fn zero_if(self, b: &mut Builder, condition: Value) -> Self {
+    pub(crate) fn zero_if(self, b: &mut Builder, condition: Value) -> Self {
         Self::from_fn(self.len, |at| b.select(condition, Builder::ZERO, self[at]))
     }
 
-    pub(super) fn complement_if(self, b: &mut Builder, condition: Value) -> Self {
+    pub(crate) fn complement_if(self, b: &mut Builder, condition: Value) -> Self {
         let mask = b.bits_if(condition, u32::MAX);
         Self::from_fn(self.len, |at| b.bit_xor(self[at], mask))
     }
 
-    pub(super) fn negate_if(self, b: &mut Builder, condition: Value) -> Self {
+    pub(crate) fn negate_if(self, b: &mut Builder, condition: Value) -> Self {
         if let [word] = *self {
             let negated = b.ineg(word);
             return Self::new(&[b.select(condition, negated, word)]);
@@ -93,7 +92,7 @@ impl Wide {
         self.complement_if(b, condition).increment_if(b, condition)
     }
 
-    pub(super) fn increment_if(self, b: &mut Builder, mut carry: Value) -> Self {
+    pub(crate) fn increment_if(self, b: &mut Builder, mut carry: Value) -> Self {
         Self::from_fn(self.len, |at| {
             let one = b.bits_if(carry, 1);
             let sum = b.iadd(self[at], one);
@@ -105,18 +104,29 @@ impl Wide {
     }
 
     /// The wrapping sum with another integer and a `Bool`.
-    pub(super) fn add(self, b: &mut Builder, other: Self, mut carry: Value) -> Self {
+    pub(crate) fn add(self, b: &mut Builder, other: Self, mut carry: Value) -> Self {
         self.zip(other, |x, y| {
             let (partial, one) = (b.iadd(x, y), b.bits_if(carry, 1));
             let sum = b.iadd(partial, one);
-            let (first, second) = (b.ult(partial, x), b.ult(sum, partial));
+            let (first, second) = (b.ult(partial, y), b.ult(sum, partial));
             carry = b.or(first, second);
             sum
         })
     }
 
+    /// The wrapping difference.
+    pub(crate) fn subtract(self, b: &mut Builder, other: Self) -> Self {
+        let mut borrows = Builder::FALSE;
+        self.zip(other, |x, y| {
+            let (partial, one) = (b.isub(x, y), b.bits_if(borrows, 1));
+            let (first, second) = (b.ult(x, y), b.ult(partial, one));
+            borrows = b.or(first, second);
+            b.isub(partial, one)
+        })
+    }
+
     /// The product, in `len` words. Neither factor may have the top bit of its top word.
-    pub(super) fn multiply(self, b: &mut Builder, other: Self, len: usize) -> Self {
+    pub(crate) fn multiply(self, b: &mut Builder, other: Self, len: usize) -> Self {
         let mut product = |x, y| Self::new(&[b.imul(x, y), b.umul_high(x, y)]);
         let low = product(self[0], other[0]);
         if self.len == 1 {
@@ -128,21 +138,19 @@ impl Wide {
         Self::new(&[low[0], upper[0], upper[1], upper[2]])
     }
 
-    /// Whether this is less than the other, in two's complement.
-    pub(super) fn is_less(self, b: &mut Builder, other: Self) -> Value {
+    pub(crate) fn is_less(self, b: &mut Builder, other: Self, signed: bool) -> Value {
         (0..self.len).fold(Builder::FALSE, |is_rest_less, at| {
             let (x, y) = (self[at], other[at]);
-            let is_less = if at + 1 == self.len { b.slt(x, y) } else { b.ult(x, y) };
+            let is_less = if signed && at + 1 == self.len { b.slt(x, y) } else { b.ult(x, y) };
             if at == 0 {
                 return is_less;
             }
-            let is_equal = b.ieq(x, y);
-            let tie = b.and(is_equal, is_rest_less);
-            b.or(is_less, tie)
+            let is_tied = b.ieq(x, y);
+            b.select(is_tied, is_rest_less, is_less)
         })
     }
 
-    pub(super) fn shift_left_by(self, b: &mut Builder, count: u32) -> Self {
+    pub(crate) fn shift_left_by(self, b: &mut Builder, count: u32) -> Self {
         let (words, bits) = (count as usize / 32, count % 32);
         Self::from_fn(self.len, |at| {
             let word = b.shl_imm(self.word(at.wrapping_sub(words)), bits);
@@ -155,7 +163,7 @@ impl Wide {
     }
 
     /// Shifts by 1 to 31 bits.
-    pub(super) fn shift_right_by(self, b: &mut Builder, count: u32) -> Self {
+    pub(crate) fn shift_right_by(self, b: &mut Builder, count: u32) -> Self {
         Self::from_fn(self.len, |at| {
             let word = b.ushr_imm(self[at], count);
             let carried = b.shl_imm(self.word(at + 1), 32 - count);
@@ -169,7 +177,7 @@ impl Wide {
     }
 
     /// Shifts right by less than the width. Also gives a word that is zero unless a set bit fell off.
-    pub(super) fn shift_right(mut self, b: &mut Builder, count: Value) -> (Self, Value) {
+    pub(crate) fn shift_right(mut self, b: &mut Builder, count: Value) -> (Self, Value) {
         let mut lost = Builder::ZERO;
         for step in self.steps() {
             let (moves, dropped) = (b.has_bits(count, 32 * step as u32), any(b, &self[..step]));
@@ -192,20 +200,18 @@ impl Wide {
     }
 
     /// Shifts right by any count. The lowest bit tells of whatever fell off, as rounding needs.
-    pub(super) fn shift_right_sticky(self, b: &mut Builder, count: Value) -> Self {
+    pub(crate) fn shift_right_sticky(self, b: &mut Builder, count: Value) -> Self {
         let count = b.umin_imm(count, self.bits() - 1);
         let (shifted, lost) = self.shift_right(b, count);
         shifted.sticky(b, lost)
     }
 
     /// The top `len` words, with the lowest bit telling of the others, or with zeros below.
-    #[inline(always)]
-    pub(super) fn top_words(self, b: &mut Builder, len: usize) -> Self {
+    pub(crate) fn top_words(self, b: &mut Builder, len: usize) -> Self {
         let lost = any(b, &self[..self.len.saturating_sub(len)]);
         Self::from_fn(len, |at| self.word((at + self.len).wrapping_sub(len))).sticky(b, lost)
     }
 
-    #[inline(always)]
     fn sticky(mut self, b: &mut Builder, lost: Value) -> Self {
         if lost != Builder::ZERO {
             let bit = b.umin_imm(lost, 1);
@@ -215,7 +221,7 @@ impl Wide {
     }
 
     /// Shifts left until the top bit is set, if any is, and says how far.
-    pub(super) fn normalize(mut self, b: &mut Builder) -> (Self, Value) {
+    pub(crate) fn normalize(mut self, b: &mut Builder) -> (Self, Value) {
         let mut count = Builder::ZERO;
         for step in self.steps() {
             let upper = any(b, &self[self.len - step..]);
@@ -238,6 +244,6 @@ impl Wide {
 }
 
 /// A word that is zero only if all of these are.
-pub(super) fn any(b: &mut Builder, words: &[Value]) -> Value {
+pub(crate) fn any(b: &mut Builder, words: &[Value]) -> Value {
     words.iter().fold(Builder::ZERO, |all, &word| b.bit_or(all, word))
 }

@@ -13,6 +13,9 @@ flags! {
         avoid_clamp,
         /// Spells negation as a subtraction from zero.
         avoid_negation,
+        /// Rounds doubles to the nearest integer, and towards zero, with integer operations, for hosts
+        /// that get ties and large values wrong.
+        avoid_double_rounding,
         /// Builds a product's high word from 16-bit halves in GLSL, for hosts that fold `umulExtended` wrongly.
         avoid_extended_products,
         /// Reads the front-facing flag through an integer, for hosts that misread it as a boolean.

@@ -36,6 +36,11 @@ impl Wide {
         Self::from_fn(words.len(), |at| words[at])
     }
 
+    /// The words of a value of 32 or 64 bits.
+    pub(crate) fn of(b: &mut Builder, value: Value) -> Self {
+        if b.ty(value).is_words() { Self::new(&[value]) } else { Self::new(&b.unpack64(value)) }
+    }
+
     pub(crate) fn constant(b: &mut Builder, len: usize, bits: u128) -> Self {
         Self::from_fn(len, |at| b.constant((bits >> (32 * at)) as u32))
     }

@@ -81,6 +81,8 @@ impl DeviceInfo {
         let is_old_llvmpipe = is_old_mesa && name.contains("llvmpipe");
         profile.workarounds.avoid_extended_products |= is_old_mesa;
         profile.workarounds.pin_loop_results |= is_old_llvmpipe;
+        // It has the fault on processors without AVX-512, which the driver's name does not tell.
+        profile.workarounds.avoid_double_rounding |= name.contains("llvmpipe");
         profile.workarounds.omit_fences |= is_old_llvmpipe;
         profile.workarounds.avoid_offset_interpolation |= is_old_llvmpipe;
         if mesa_major.is_none() && (name.contains("NVIDIA") || driver.contains("NVIDIA")) {

@@ -114,3 +114,12 @@ fn avoid_negation() {
     let rows = [([0], SIGN), ([SIGN], 0), ([f(3.0)], f(-3.0))];
     check_workaround(workarounds, "F2F.F32.F32 R0, -R0;", &rows);
 }
+
+#[test]
+fn avoid_double_rounding() {
+    let workarounds = Workarounds::from_iter([Workaround::AvoidDoubleRounding]);
+    let body = "F2F.F64.F32 R0, R0; DADD R0, R0, 0.5; F2F.F64.F64.TRUNC R2, R0;
+        F2F.F64.F64.ROUND R0, R0; DADD R0, R0, -R2; F2F.F32.F64 R0, R0;";
+    let rows = [([f(1.0)], f(1.0)), ([f(2.0)], 0), ([f(-4.0)], f(-1.0)), ([f(-4e9)], f(-1.0))];
+    check_workaround(workarounds, body, &rows);
+}

@@ -8,7 +8,7 @@ use heaviside_isa::{
 use super::mode;
 use crate::lift::Lifter;
 use crate::lift::flags::Producer;
-use crate::wide::Wide;
+use crate::wide::{Wide, any};
 
 fn ir_type(ty: FloatType) -> Type {
     match ty {
@@ -154,9 +154,11 @@ impl Lifter<'_> {
             _ => self.convert(conversion, to, mode(false, rounding), integer),
         };
         if negates_float {
-            // Subtracting keeps zero positive.
-            let zero = self.b.constant_of(to, 0);
-            result = self.b.float_op(Op::FSub, FloatMode::PRECISE, [zero, result]);
+            // Zero stays positive. Drivers would make a negation of a subtraction from zero.
+            let words = Wide::of(self.b, integer);
+            let (bits, zero) = (any(self.b, &words), self.b.constant_of(to, 0));
+            let (is_zero, negated) = (self.b.ieq(bits, Builder::ZERO), self.b.fneg(result));
+            result = self.b.select(is_zero, zero, negated);
         }
         self.set_float_of_type(op.dest, result, op.set_cc);
     }

@@ -82,7 +82,8 @@ impl Lifter<'_> {
 
     fn add_with_carry(&mut self, a: Term, b: Term, modifiers: Sum) -> (Value, Producer) {
         let [a, b] = [a, b].map(|(value, negate)| self.complement_if(value, negate));
-        let carry = if modifiers.extended { self.flag_as_word(Flag::Carry) } else { self.b.constant(1) };
+        let carry =
+            if modifiers.extended { self.flag_as_word(Flag::Carry) } else { self.b.constant(1) };
         let partial = self.b.iadd(a, b);
         (self.b.iadd(partial, carry), Producer::Sum { a, b, partial })
     }

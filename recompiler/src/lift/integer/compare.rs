@@ -72,7 +72,8 @@ impl Lifter<'_> {
         }
         let mut holds = Builder::FALSE;
         if !matches!(comparison, Equal | NotEqual) {
-            let (carry, by_top) = (self.flag(Flag::Carry), self.compare_integers(Less, signed, a, b));
+            let (carry, by_top) =
+                (self.flag(Flag::Carry), self.compare_integers(Less, signed, a, b));
             let (is_tied, borrows) = (self.b.ieq(a, b), self.b.not(carry));
             holds = self.b.select(is_tied, borrows, by_top);
         }

@@ -132,7 +132,8 @@ impl Lifter<'_> {
         let ((count, is_whole), one) = (self.video_shift(count, op.wrap), self.b.constant(1));
         let factor = Exact([self.b.shl(one, count), Builder::ZERO, Builder::ZERO]);
         let partly = a.multiply(self.b, factor);
-        let shifted = Exact::select(self.b, is_whole, Exact([Builder::ZERO, a.0[0], a.0[1]]), partly);
+        let shifted =
+            Exact::select(self.b, is_whole, Exact([Builder::ZERO, a.0[0], a.0[1]]), partly);
         self.set_video_result(shifted, output!(op));
     }
 

@@ -10,11 +10,6 @@ use super::bits::Bits;
 use super::format::Format;
 use crate::wide::Wide;
 
-/// The words of a value of 32 or 64 bits.
-pub(super) fn words(b: &mut Builder, value: Value) -> Wide {
-    if b.ty(value).is_words() { Wide::new(&[value]) } else { Wide::new(&b.unpack64(value)) }
-}
-
 /// The value of a type that has these bits.
 pub(super) fn value(b: &mut Builder, ty: Type, words: Wide) -> Value {
     match ty {
@@ -33,7 +28,7 @@ pub(super) fn bits(b: &mut Builder, format: Format, value: Value, has_halves: bo
         return if inst.op == Op::FAbs { inner.abs(b) } else { inner.negate_if(b, Builder::TRUE) };
     }
     if format != Format::Half {
-        return Bits { format, words: words(b, value) };
+        return Bits { format, words: Wide::of(b, value) };
     }
     let word = match inst.op {
         Op::Const => b.constant(inst.args[0]),

@@ -20,13 +20,16 @@ use self::bits::Bits;
 pub(crate) use self::controls::choose_controls;
 use self::format::Format;
 pub(crate) use self::routine::Library;
-use crate::wide::Wide;
 use super::Context;
 use crate::ErrorKind;
+use crate::wide::Wide;
 
 const ARITHMETIC: &[Op] = &[Op::FAdd, Op::FSub, Op::FMul, Op::Fma];
 /// The conversions that round.
 const CONVERSIONS: &[Op] = &[Op::FConvert, Op::UnsignedToFloat, Op::SignedToFloat];
+
+/// The roundings to an integer that `avoid_double_rounding` is about.
+const ROUNDINGS: &[Op] = &[Op::RoundEven, Op::Trunc];
 
 /// The pass.
 pub(crate) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bool, ErrorKind> {
@@ -62,6 +65,7 @@ fn has_work(Program { usage, main, .. }: &Program, profile: &Profile) -> bool {
         || types.contains(Type::F16) && (!features.float16 || narrows_loosely())
         || has_doubles && !features.float64
         || types.contains(Type::U64) && !features.int64
+        || workarounds.avoid_double_rounding && has_doubles && ops.contains_any(ROUNDINGS)
         || workarounds.avoid_clamp && ops.contains(Op::Saturate)
         || workarounds.avoid_negation && ops.contains(Op::FNeg)
 }
@@ -161,6 +165,9 @@ impl Lowering<'_> {
         let involves = |ty| [from.ty(), inst.ty].contains(&ty);
         if inst.float_mode().rounding() != Rounding::Nearest
             || [Type::F64, Type::U64].into_iter().any(|ty| involves(ty) && self.lacks(ty))
+            || self.profile.workarounds.avoid_double_rounding
+                && from == Format::Double
+                && ROUNDINGS.contains(&inst.op)
             // Hosts go by way of a float, and round twice.
             || involves(Type::F64) && involves(Type::F16)
         {

@@ -4,8 +4,8 @@ use heaviside_ir::{Builder, FloatMode, Inst, Op, Type, Value};
 
 use super::format::Format;
 use super::routine::Routine;
-use crate::wide::Wide;
 use super::{Lowering, held};
+use crate::wide::Wide;
 
 impl Lowering<'_> {
     /// The result of an operation whose first operand has the format `from`.
@@ -43,7 +43,7 @@ impl Lowering<'_> {
 
     /// The result of a conversion from an integer.
     pub(super) fn integer_in_software(&mut self, inst: Inst) -> Value {
-        let integer = held::words(self.b, inst.operand(0));
+        let integer = Wide::of(self.b, inst.operand(0));
         self.apply(inst, self.b.ty(inst.operand(0)).as_integer(), &[integer])
     }
 

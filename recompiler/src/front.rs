@@ -177,6 +177,7 @@ impl FrontEnd {
         }
 
         request.begin(Phase::Lift);
+        self.builder.set_exact_floats(request.profile.exact_floats);
         let lifter = Lifter::new(
             &mut self.builder,
             program,

@@ -3,6 +3,7 @@
 mod arithmetic;
 mod control;
 mod evaluate;
+mod floats;
 mod numbering;
 mod range;
 mod scopes;
@@ -11,6 +12,7 @@ mod variables;
 
 use self::control::Construct;
 use self::numbering::Numbering;
+pub use self::range::FloatRange;
 pub use self::scopes::Scope;
 use self::scopes::Scopes;
 pub use self::variables::Var;
@@ -25,6 +27,7 @@ use crate::{Behaviour, Function, Inst, Op, Origin, Type, Value};
 pub struct Builder {
     function: Function,
     optimize: bool,
+    exact_floats: bool,
     numbering: Numbering,
     scopes: Scopes,
     constructs: Vec<Construct>,
@@ -40,6 +43,8 @@ pub struct Builder {
     carried: Vec<(Var, Value)>,
     /// The upper bounds that the caller knows of inputs, in the order of their values.
     input_bounds: Vec<(Value, u32)>,
+    /// The same for floats.
+    assumed_ranges: Vec<(Value, FloatRange)>,
 }
 
 impl Builder {
@@ -72,6 +77,7 @@ impl Builder {
         self.continue_states.truncate(0);
         self.carried.clear();
         self.input_bounds.clear();
+        self.assumed_ranges.clear();
         self.function.insts.extend([
             Inst::constant(Type::Bool, 0),
             Inst::constant(Type::Bool, 1),
@@ -87,6 +93,12 @@ impl Builder {
         self.function.swap_body(function);
         function.clear();
         self.start(optimize);
+    }
+
+    /// Forbids or allows, from now on, the rules that may change a denormal, the bits of a NaN or
+    /// the sign of a zero.
+    pub fn set_exact_floats(&mut self, exact: bool) {
+        self.exact_floats = exact;
     }
 
     /// Makes room for about so many more instructions. Buffers that start in proportion to the input

@@ -33,7 +33,6 @@ pub(crate) type Lifted<T = ()> = Result<T, ErrorKind>;
 pub(crate) struct Scratch {
     control: control::Scratch,
     memory: memory::State,
-    signed_conversions: float::SignedConversions,
     stage: stage::State,
     texture: texture::State,
     warp: warp::State,
@@ -76,7 +75,6 @@ impl<'a> Lifter<'a> {
         scratch: &'a mut Scratch,
     ) -> Lifted<Self> {
         builder.start_for(&mut program.main, profile.optimize);
-        scratch.signed_conversions.clear();
         let mut lifter = Self {
             b: builder,
             stage: program.stage,

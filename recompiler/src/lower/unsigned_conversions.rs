@@ -50,11 +50,20 @@ fn to_float(b: &mut Builder, ty: Type, word: Value) -> Value {
 }
 
 fn to_word(b: &mut Builder, float: Value) -> Value {
+    const TOP: f32 = (1u32 << 31) as f32;
+    let signed = |b: &mut Builder, float| b.push(Inst::new(Op::FloatToSigned, Type::U32, [float]));
+    let highest = b.float_range(float).high;
+    if highest < TOP {
+        return signed(b, float);
+    }
     let top = power_of_two(b, b.ty(float).as_float(), 31);
     let has_top_bit = b.fcompare(Relations::GREATER | Relations::EQUAL, float, top);
+    if highest == TOP {
+        let (top_bit, rest) = (b.constant(1 << 31), signed(b, float));
+        return b.select(has_top_bit, top_bit, rest);
+    }
     let lowered = b.float_op(Op::FSub, FloatMode::PRECISE, [float, top]);
     let rest = b.select(has_top_bit, lowered, float);
-    let (rest, top_bit) =
-        (b.push(Inst::new(Op::FloatToSigned, Type::U32, [rest])), b.bits_if(has_top_bit, 1 << 31));
+    let (rest, top_bit) = (signed(b, rest), b.bits_if(has_top_bit, 1 << 31));
     b.bit_or(rest, top_bit)
 }

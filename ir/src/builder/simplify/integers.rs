@@ -53,6 +53,9 @@ impl Builder {
             (BitOr, u32::MAX) => Self::ONES,
             (ULt, 0) => Self::FALSE,
             (ULe, u32::MAX) => Self::TRUE,
+            (SMax, ..SIGN) if let Some(cheaper) = self.ignoring_negatives(a) => {
+                self.smax_imm(cheaper, constant)
+            }
             _ if self.inst(a).op == Select => match self.fold_choice(op, a, constant) {
                 Some(folded) => folded,
                 None => return self.drop_guard(op, a, constant),

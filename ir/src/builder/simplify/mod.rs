@@ -2,7 +2,9 @@
 //! end after a bounded number of steps.
 
 mod conditions;
+mod conversions;
 mod floats;
+mod fuse;
 mod integers;
 
 use super::Builder;
@@ -41,6 +43,7 @@ impl Builder {
                 let bits = self.as_constant(a).filter(|_| self.ty(a).is_words())?;
                 Some(Self::boolean(f32::from_bits(bits).is_nan()))
             }
+            Op::UnsignedToFloat | Op::SignedToFloat => self.convert_choice(*inst),
             Op::Pack64 => self.simplify_pack64(*inst),
             Op::Extract => {
                 let vector = self.inst(a);

@@ -26,8 +26,7 @@ impl Lifter<'_> {
     /// of doubles, which may look denormal. That cannot matter beside a normal constant.
     #[inline]
     fn test_floats(&mut self, relations: Relations, flush: bool, a: Value, b: Value) -> Value {
-        let is_normal = |bits| f32::from_bits(bits).is_normal();
-        if flush || self.b.as_constant(b).is_some_and(is_normal) {
+        if flush || self.b.function().is_normal_constant(b) {
             return self.compare_floats(relations, flush, a, b);
         }
         self.b.fcompare_in(FloatMode::KEEP_DENORMALS, relations, a, b)

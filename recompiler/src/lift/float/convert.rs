@@ -69,12 +69,12 @@ impl Lifter<'_> {
             self.convert(Op::FConvert, ir_type(op.dest_type), mode, value)
         } else if matches!(op.rounding, Round | Floor | Ceil | Truncate) {
             self.round_to_integer(value, rounding, flush)
-        } else if self.profile.exact_floats {
-            let zero = self.b.constant_of(self.b.ty(value), 0);
-            self.b.float_op(Op::FSub, mode(flush, Rounding::Nearest), [value, zero])
         } else {
-            value
+            self.b.canonical_float(value)
         };
+        // A host's move keeps a denormal whatever its controls say, and its narrowing may.
+        let is_flushed = flush && op.dest_type == FloatType::F32;
+        let result = if is_flushed { self.b.flush_denormal(result) } else { result };
         let result = self.saturate_if(result, op.saturate);
         self.set_float_of_type(op.dest, result, op.set_cc);
     }
@@ -138,21 +138,8 @@ impl Lifter<'_> {
             rounding => rounding,
         };
         let conversion = if is_signed { Op::SignedToFloat } else { Op::UnsignedToFloat };
-        let mut result = match self
-            .b
-            .as_constant_choice(integer)
-            .filter(|_| to == Type::F32 && rounding == Rounding::Nearest)
-        {
-            // A test's result, on its way to being 1.0 or 0.0.
-            Some((condition, then, otherwise)) if self.b.optimizes() => {
-                let float = |bits: u32| {
-                    if conversion == Op::SignedToFloat { bits as i32 as f32 } else { bits as f32 }
-                };
-                let [then, otherwise] = [then, otherwise].map(|bits| self.b.float(float(bits)));
-                self.b.select(condition, then, otherwise)
-            }
-            _ => self.convert(conversion, to, mode(false, rounding), integer),
-        };
+        let mode = mode(false, rounding) - FloatMode::PRECISE;
+        let mut result = self.b.pure(Inst::new(conversion, to, [integer]).with_float_mode(mode));
         if negates_float {
             // Zero stays positive. Drivers would make a negation of a subtraction from zero.
             let words = Wide::of(self.b, integer);

@@ -42,7 +42,7 @@ impl Lifter<'_> {
             self.double(Source::Register(op.a), op.abs_a, false),
             self.double(op.b, op.abs_b, false),
         );
-        let sum = self.float_sum((a, op.negate_a), (b, op.negate_b), mode(false, op.rounding));
+        let sum = self.b.float_sum((a, op.negate_a), (b, op.negate_b), mode(false, op.rounding));
         self.set_double(op.dest, sum, op.set_cc);
     }
 

@@ -1,6 +1,6 @@
 //! Pairs of halves. Each lane is lifted alone; a pair that is only passed on is never packed.
 
-use heaviside_ir::{Builder, Inst, Op, Relations, Type, Value};
+use heaviside_ir::{Inst, Op, Relations, Type, Value};
 use heaviside_isa::{Flush, HalfOutput, HalfSwizzle, Register, Rounding, Source, op};
 
 use super::compare::relations;
@@ -102,16 +102,9 @@ impl Lifter<'_> {
             Operand::new(Source::Register(op.a), op.select_a, op.abs_a, false),
             Operand::new(op.b, op.select_b, op.abs_b, false),
         ];
-        self.half_arithmetic(dest, operands, |lifter, terms| {
-            // Compilers add minus zero to move, convert and swizzle.
-            let [a, b] = terms.map(|term| match lifter.b.as_constant(term) {
-                Some(0) => Builder::ZERO,
-                _ => term,
-            });
-            let mode = mode(op.flush, Rounding::Nearest);
-            lifter.sum_with_zero((a, op.negate_a), (b, op.negate_b), op.saturate).unwrap_or_else(
-                || lifter.float_sum((terms[0], op.negate_a), (terms[1], op.negate_b), mode),
-            )
+        let mode = mode(op.flush, Rounding::Nearest);
+        self.half_arithmetic(dest, operands, |lifter, [a, b]| {
+            lifter.b.float_sum((a, op.negate_a), (b, op.negate_b), mode)
         });
     }
 
@@ -127,7 +120,7 @@ impl Lifter<'_> {
             if op.flush != Flush::Fmz {
                 return product;
             }
-            lifter.unless_a_factor_is_zero(factors, product, None)
+            lifter.b.absorb_zero_factors(factors, product, None)
         });
     }
 
@@ -144,7 +137,7 @@ impl Lifter<'_> {
             if op.flush != Flush::Fmz {
                 return result;
             }
-            lifter.unless_a_factor_is_zero([a, b], result, Some(c))
+            lifter.b.absorb_zero_factors([a, b], result, Some(c))
         });
     }
 

@@ -5,15 +5,12 @@ mod compare;
 mod convert;
 mod double;
 mod function;
-mod fuse;
 mod half;
-mod range;
 mod truncate;
 
-use heaviside_ir::{FloatMode, Op, Rounding as Direction, Value};
+use heaviside_ir::{FloatMode, Rounding as Direction, Value};
 use heaviside_isa::{Register, Rounding, Source};
 
-pub(super) use self::truncate::SignedConversions;
 use super::Lifter;
 use super::flags::Producer;
 
@@ -35,7 +32,7 @@ impl Lifter<'_> {
     #[inline(always)]
     pub(super) fn with_sign(&mut self, value: Value, abs: bool, negate: bool) -> Value {
         let value = if abs { self.b.fabs(value) } else { value };
-        if negate { self.b.fneg(value) } else { value }
+        self.b.fneg_if(value, negate)
     }
 
     #[inline(always)]
@@ -46,7 +43,7 @@ impl Lifter<'_> {
 
     #[inline(always)]
     pub(super) fn saturate_if(&mut self, value: Value, saturate: bool) -> Value {
-        if saturate { self.b.float_op(Op::Saturate, FloatMode::empty(), [value]) } else { value }
+        if saturate { self.b.saturate(value) } else { value }
     }
 
     #[inline(always)]

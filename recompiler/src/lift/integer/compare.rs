@@ -94,12 +94,6 @@ impl Lifter<'_> {
         if op.extension != Extension::None {
             return self.extended_min_max(op, a, b, wants_less);
         }
-        let is_floor = |bound| self.b.as_constant(bound).is_some_and(|bound| bound as i32 >= 0);
-        let (a, b) = match (op.signed, wants_less) {
-            (true, Builder::FALSE) if is_floor(b) => (self.ignoring_negatives(a), b),
-            (true, Builder::FALSE) if is_floor(a) => (self.ignoring_negatives(b), a),
-            _ => (a, b),
-        };
         let mut extreme = |is_least: bool| match (is_least, op.signed) {
             _ if wants_less == Builder::boolean(!is_least) => a,
             (true, true) => self.b.smin(a, b),

@@ -20,8 +20,6 @@ pub(super) const OFFSET_STEPS: f32 = 4096.0;
 pub(super) struct Interpolants {
     /// The values that are 1/w, in ascending order.
     inverse_ws: Vec<Value>,
-    /// The latest values that are the fragment's x and y.
-    pixel: [Value; 2],
     /// Whether some attribute was left divided by w, for arithmetic to multiply back.
     has_divided: bool,
     /// The offset that `PIXLD` last gave, and its sample.
@@ -31,7 +29,7 @@ pub(super) struct Interpolants {
 impl Interpolants {
     pub(super) fn clear(&mut self) {
         self.inverse_ws.clear();
-        (self.pixel, self.has_divided, self.sample_offset) = ([Value::NONE; 2], false, None);
+        (self.has_divided, self.sample_offset) = (false, None);
     }
 }
 
@@ -213,19 +211,17 @@ impl Lifter<'_> {
             let scale = self.support(SupportValue::RenderScale);
             value = self.b.float_op(Op::FDiv, FloatMode::empty(), [value, scale]);
         }
-        if component == 1 && self.guest.y_negate() {
+        let is_flipped = component == 1 && self.guest.y_negate();
+        if is_flipped {
             let height = self.support(SupportValue::RenderHeight);
             value = self.b.float_op(Op::FSub, FloatMode::empty(), [height, value]);
         }
-        if let Some(known) = self.scratch.stage.interpolants.pixel.get_mut(component) {
-            *known = value;
+        if component < 2 {
+            // No pixel's coordinate comes near this, at any render scale.
+            const FURTHEST: f32 = (1 << 24) as f32;
+            self.b.assume_between(value, if is_flipped { -FURTHEST } else { 0.0 }, FURTHEST);
         }
         value
-    }
-
-    /// Whether a value is known to be the fragment's x or y.
-    pub(in crate::lift) fn is_pixel_coordinate(&self, value: Value) -> bool {
-        self.scratch.stage.interpolants.pixel.contains(&value)
     }
 
     /// All ones for a primitive that faces the front.

@@ -41,7 +41,7 @@ impl Lifter<'_> {
             }
         }
         for coordinate in &mut lookup.coordinates[..count] {
-            *coordinate = self.as_coordinate(*coordinate);
+            *coordinate = self.b.as_coordinate(*coordinate);
         }
         if lookup.dimension.is_array() {
             lookup.coordinates[count] = self.b.bit_and_imm(lookup.layer, LAST_LAYER);

@@ -1,25 +1,24 @@
 //! Cheap bounds on the value of a float, which make the guards of a conversion needless.
 
-use heaviside_ir::{Op, Value};
-
-use crate::lift::Lifter;
+use crate::{Builder, Op, Value};
 
 /// How many definitions deep a question looks, which keeps its cost constant.
 const DEPTH: u32 = 5;
-/// No pixel's coordinate comes near this, at any render scale.
-const FURTHEST_PIXEL: f32 = (1 << 24) as f32;
 
 /// The values that a float can have, whatever the rounding, and whether or not denormals are flushed.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Range {
-    pub(super) low: f32,
-    pub(super) high: f32,
-    pub(super) may_be_nan: bool,
+pub struct FloatRange {
+    /// No value is less.
+    pub low: f32,
+    /// No value is greater.
+    pub high: f32,
+    /// Whether it may be NaN instead.
+    pub may_be_nan: bool,
 }
 
-impl Range {
-    pub(super) const ANY: Self =
-        Self { low: f32::NEG_INFINITY, high: f32::INFINITY, may_be_nan: true };
+impl FloatRange {
+    /// Nothing is known.
+    pub const ANY: Self = Self { low: f32::NEG_INFINITY, high: f32::INFINITY, may_be_nan: true };
 
     const fn between(low: f32, high: f32) -> Self {
         Self { low, high, may_be_nan: false }
@@ -79,44 +78,51 @@ impl Range {
     }
 }
 
-impl Lifter<'_> {
-    /// Bounds a word that is read as a float.
-    pub(super) fn float_range(&self, value: Value) -> Range {
-        self.range(value, DEPTH).unwrap_or(Range::ANY)
+impl Builder {
+    /// Bounds on a word that is read as a float.
+    pub fn float_range(&self, value: Value) -> FloatRange {
+        let is_analysed = self.optimize && self.ty(value).is_words();
+        is_analysed.then(|| self.range(value, DEPTH)).flatten().unwrap_or(FloatRange::ANY)
     }
 
-    fn range(&self, value: Value, depth: u32) -> Option<Range> {
-        let (inst, depth) = (self.b.inst(value), depth.checked_sub(1)?);
-        if self.is_pixel_coordinate(value) {
-            let is_flipped = inst.op == Op::FSub;
-            let low = if is_flipped { -FURTHEST_PIXEL } else { 0.0 };
-            return Some(Range::between(low, FURTHEST_PIXEL));
+    /// Says that a float just made is a number from `low` to `high`.
+    pub fn assume_between(&mut self, float: Value, low: f32, high: f32) {
+        if self.assumed_ranges.last().is_none_or(|&(last, _)| last < float) {
+            self.assumed_ranges.push((float, FloatRange::between(low, high)));
         }
-        let any = |position| self.range(inst.operand(position), depth).unwrap_or(Range::ANY);
+    }
+
+    fn range(&self, value: Value, depth: u32) -> Option<FloatRange> {
+        let (inst, depth) = (self.inst(value), depth.checked_sub(1)?);
+        if let Ok(position) = self.assumed_ranges.binary_search_by_key(&value, |&(float, _)| float)
+        {
+            return Some(self.assumed_ranges[position].1);
+        }
+        let any = |position| self.range(inst.operand(position), depth).unwrap_or(FloatRange::ANY);
         let finite = |position| any(position).finite();
         Some(match inst.op {
             Op::Const => {
-                let constant = f32::from_bits(inst.args[0]);
+                let constant = f32::from_bits(inst.word());
                 let flushed = if constant.is_subnormal() { 0.0 } else { constant };
-                Range::between(constant.min(flushed), constant.max(flushed)).finite()?
+                FloatRange::between(constant.min(flushed), constant.max(flushed)).finite()?
             }
-            Op::Saturate => Range::between(0.0, 1.0),
-            Op::UnsignedToFloat | Op::SignedToFloat if self.b.ty(inst.operand(0)).is_words() => {
-                match self.b.upper_bound(inst.operand(0)) {
+            Op::Saturate => FloatRange::between(0.0, 1.0),
+            Op::UnsignedToFloat | Op::SignedToFloat if self.ty(inst.operand(0)).is_words() => {
+                match self.upper_bound(inst.operand(0)) {
                     bound if inst.op == Op::SignedToFloat && (bound as i32) < 0 => {
-                        Range::between(i32::MIN as f32, i32::MAX as f32)
+                        FloatRange::between(i32::MIN as f32, i32::MAX as f32)
                     }
-                    bound => Range::around(0.0, bound as f32),
+                    bound => FloatRange::around(0.0, bound as f32),
                 }
             }
             Op::Floor | Op::Ceil | Op::Trunc | Op::RoundEven => {
                 let range = any(0);
-                Range { low: range.low.floor(), high: range.high.ceil(), ..range }
+                FloatRange { low: range.low.floor(), high: range.high.ceil(), ..range }
             }
             Op::FNeg => any(0).negated(),
             Op::FAbs => {
                 let range = any(0);
-                Range { low: 0.0, high: range.high.max(-range.low), ..range }
+                FloatRange { low: 0.0, high: range.high.max(-range.low), ..range }
             }
             Op::FMax => any(0).max(any(1)),
             Op::FMin => any(0).negated().max(any(1).negated()).negated(),

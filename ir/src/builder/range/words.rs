@@ -1,7 +1,6 @@
 //! Cheap facts about the bits of a word, which make guards needless.
 
-use super::Builder;
-use crate::{Behaviour, Op, Type, Value};
+use crate::{Behaviour, Builder, Op, Type, Value};
 
 /// How many definitions deep a question looks, which keeps its cost constant.
 const DEPTH: u32 = 4;

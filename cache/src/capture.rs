@@ -27,15 +27,19 @@ pub(crate) enum Question {
 }
 
 impl Question {
-    fn left_open_by(fact: &Fact) -> Option<Self> {
+    /// The question behind a fact, if the snapshot has no answer to it.
+    fn left_open(fact: &Fact, snapshot: &Snapshot) -> Option<Self> {
         match *fact {
             Fact::Constant(stage, bank, offset, None) => {
                 Some(Self::Constant { stage, bank, offset })
             }
-            Fact::TextureShape(stage, handle, None) | Fact::TextureFormat(stage, handle, None) => {
-                Some(Self::Texture { stage, handle })
+            _ => {
+                let (stage, handle) = fact.texture()?;
+                snapshot
+                    .texture(stage, &handle)
+                    .is_none()
+                    .then_some(Self::Texture { stage, handle })
             }
-            _ => None,
         }
     }
 }
@@ -45,7 +49,7 @@ impl Capture {
     pub fn new(compiler: &mut Compiler, guest: &dyn Guest, request: Request) -> Self {
         let mut capture = Self::of_snapshot(compiler.snapshot(guest), request);
         let asked = compiler.last_key();
-        capture.unanswered.extend(asked.facts().iter().filter_map(Question::left_open_by));
+        capture.note_unanswered(&asked);
         // Code that does not know its address is the same wherever it is loaded.
         if !asked.facts().iter().any(|fact| matches!(fact, Fact::ProgramAddress(..))) {
             capture.snapshot.programs.values_mut().for_each(|program| program.address = 0);
@@ -67,13 +71,19 @@ impl Capture {
     ) -> Self {
         let mut capture = Self::new(compiler, guest, request);
         key.facts().iter().for_each(|fact| capture.snapshot.record(fact, guest));
-        capture.unanswered.extend(key.facts().iter().filter_map(Question::left_open_by));
+        capture.note_unanswered(key);
         capture
+    }
+
+    fn note_unanswered(&mut self, key: &Key) {
+        let open = key.facts().iter().filter_map(|fact| Question::left_open(fact, &self.snapshot));
+        self.unanswered.extend(open);
     }
 
     /// Whether a translation of the snapshot, which gave this key, is one of the guest as well.
     pub fn answers(&self, key: &Key) -> bool {
-        let mut open = key.facts().iter().filter_map(Question::left_open_by);
+        let mut open =
+            key.facts().iter().filter_map(|fact| Question::left_open(fact, &self.snapshot));
         open.all(|question| self.unanswered.contains(&question))
     }
 }

@@ -631,7 +631,8 @@ typedef struct HvConstantAddress {
   uint16_t offset;
 } HvConstantAddress;
 
-// A constant buffer word that gives some bits of a texture handle: `(word << shift) & mask`.
+// Some bits of a texture handle: `(word << shift) & mask`, of a constant buffer word. A part whose
+// mask is 0 reads no word, and is the constant `address.offset << shift`.
 typedef struct HvHandlePart {
   // Where the word is.
   struct HvConstantAddress address;
@@ -646,7 +647,7 @@ typedef struct HvHandlePart {
 typedef struct HvHandleLocation {
   // The first part. That of an array's element `n` lies `n` strides on.
   struct HvHandlePart first;
-  // The second part, whose mask is 0 if there is none.
+  // The second part, which is all zeros if there is none.
   struct HvHandlePart second;
 } HvHandleLocation;
 

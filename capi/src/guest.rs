@@ -7,7 +7,8 @@ use crate::enums::{Mirrored, ProgramKind, Stage};
 use crate::error::{Error, guard};
 use crate::state::{ConstantAddress, PipelineState};
 
-/// A constant buffer word that gives some bits of a texture handle: `(word << shift) & mask`.
+/// Some bits of a texture handle: `(word << shift) & mask`, of a constant buffer word. A part whose
+/// mask is 0 reads no word, and is the constant `address.offset << shift`.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
 pub struct HandlePart {
@@ -26,7 +27,7 @@ pub struct HandlePart {
 pub struct HandleLocation {
     /// The first part. That of an array's element `n` lies `n` strides on.
     pub first: HandlePart,
-    /// The second part, whose mask is 0 if there is none.
+    /// The second part, which is all zeros if there is none.
     pub second: HandlePart,
 }
 

@@ -178,7 +178,10 @@ uint32_t Gpu::word(HvStage stage, uint8_t bank, uint32_t offset) const {
 }
 
 const HvTextureInfo *Gpu::texture(HvStage stage, const HvHandleLocation &handle) const {
-    const auto bits = [&](const HvHandlePart &part) {
+    const auto bits = [&](const HvHandlePart &part) -> uint32_t {
+        if (part.mask == 0) {
+            return uint32_t{part.address.offset} << part.shift;
+        }
         return (word(stage, part.address.bank, part.address.offset) << part.shift) & part.mask;
     };
     const auto found = texture_pool.find((bits(handle.first) | bits(handle.second)) & 0xfffff);

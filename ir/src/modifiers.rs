@@ -156,6 +156,9 @@ pub struct TextureOperands {
 }
 
 impl TextureOperands {
+    /// Where `offset` stands in the list.
+    pub(crate) const OFFSET_POSITION: usize = 5;
+
     /// The operands in the order of the list.
     pub fn to_list(self) -> [Value; 8] {
         [

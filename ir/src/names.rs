@@ -81,6 +81,10 @@ impl Name {
                 self.push("buf_");
                 self.push_address(address);
             }
+            Source::Handle { location, .. } if location.first.as_constant().is_some() => {
+                self.push("pool");
+                self.push_number::<10>(location.first.address.offset);
+            }
             Source::Handle { location, .. } => self.push_address(location.first.address),
             Source::TexturePool | Source::SamplerPool => self.push("pool"),
             Source::Support => self.push("support"),

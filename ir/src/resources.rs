@@ -21,7 +21,9 @@ pub struct ConstantAddress {
     pub offset: u16,
 }
 
-/// A constant buffer word that gives some bits of a texture handle.
+/// Some bits of a texture handle: `(word << shift) & mask`, of a constant buffer word.
+///
+/// A part whose mask is 0 reads no word. It is the constant `address.offset << shift`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct HandlePart {
     /// Where the word is.
@@ -37,6 +39,21 @@ impl HandlePart {
     pub const fn whole(address: ConstantAddress) -> Self {
         Self { address, shift: 0, mask: u32::MAX }
     }
+
+    /// These bits, if they lie close enough together.
+    pub fn constant(bits: u32) -> Option<Self> {
+        let shift = bits.trailing_zeros() % u32::BITS;
+        Some(Self::shifted((bits >> shift).try_into().ok()?, shift as u8))
+    }
+
+    const fn shifted(bits: u16, shift: u8) -> Self {
+        Self { address: ConstantAddress { bank: 0, offset: bits }, shift, mask: 0 }
+    }
+
+    /// Its bits, if it reads no word.
+    pub fn as_constant(self) -> Option<u32> {
+        (self.mask == 0).then(|| u32::from(self.address.offset).wrapping_shl(self.shift.into()))
+    }
 }
 
 /// Where the guest keeps a texture handle: the texture's index in bits 0-19, the sampler's in 20-31.
@@ -44,7 +61,7 @@ impl HandlePart {
 pub struct HandleLocation {
     /// The word that holds the handle, or its first part.
     pub first: HandlePart,
-    /// A second word that is ORed in.
+    /// A second part that is ORed in.
     pub second: Option<HandlePart>,
 }
 
@@ -54,12 +71,20 @@ impl HandleLocation {
         Self { first: HandlePart::whole(address), second: None }
     }
 
+    /// The handle of these entries of the pools.
+    pub fn constant(texture: u16, sampler: u16) -> Self {
+        let second = (sampler != 0).then_some(HandlePart::shifted(sampler, 20));
+        Self { first: HandlePart::shifted(texture, 0), second }
+    }
+
     /// The handle, given a way to read constant buffer words. For an element of an array,
     /// `displacement` is its index times the array's stride; it moves the first word.
     pub fn resolve(&self, displacement: u32, mut read: impl FnMut(u8, u32) -> u32) -> u32 {
         let mut bits = |part: HandlePart, displacement: u32| {
             let offset = u32::from(part.address.offset).saturating_add(displacement);
-            read(part.address.bank, offset).wrapping_shl(part.shift.into()) & part.mask
+            part.as_constant().unwrap_or_else(|| {
+                read(part.address.bank, offset).wrapping_shl(part.shift.into()) & part.mask
+            })
         };
         bits(self.first, displacement) | self.second.map_or(0, |part| bits(part, 0))
     }

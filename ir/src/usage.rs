@@ -1,6 +1,6 @@
 //! What a program's live code uses.
 
-use crate::{Inst, Op, OpSet, Program, TextureKind, Type, TypeSet, refill};
+use crate::{Inst, Op, OpSet, Program, TextureKind, TextureOperands, Type, TypeSet, refill};
 
 /// How a resource is accessed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,7 +21,13 @@ impl Access {
         self.read |= !matches!(op, Store | ImageStore | BufferWords | TextureSize);
         self.written |= matches!(
             op,
-            Store | Atomic | CompareSwap | ImageStore | ImageAtomic | ImageCompareSwap
+            Store
+                | Atomic
+                | CompareSwap
+                | ImageStore
+                | ImageAtomic
+                | ImageCompareSwap
+                | ImageUpdate
         );
     }
 }
@@ -49,6 +55,8 @@ impl BufferUsage {
 pub struct TextureUsage {
     /// How it is accessed.
     pub access: Access,
+    /// Whether the operands of some access go as far as its offset.
+    pub may_have_offset: bool,
 }
 
 /// How an interface variable is used.
@@ -126,7 +134,11 @@ impl Usage {
             }
             Sample | SampleLod | SampleGrad | Gather | Fetch | TextureLod | TextureSize
             | TextureLevels | TextureSamples | ImageLoad | ImageStore | ImageAtomic
-            | ImageCompareSwap => self.textures[usize::from(inst.texture().0)].access.note(inst.op),
+            | ImageCompareSwap | ImageUpdate => {
+                let texture = &mut self.textures[usize::from(inst.texture().0)];
+                texture.access.note(inst.op);
+                texture.may_have_offset |= inst.list().len() > TextureOperands::OFFSET_POSITION;
+            }
             _ => {}
         }
     }

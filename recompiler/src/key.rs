@@ -1,12 +1,10 @@
 //! The answers that a translation used: while they hold, its output is still right.
 
-use heaviside_ir::{
-    ComponentType, Dimension, Format, HandleLocation, InputTopology, Stage, Tessellation,
-};
+use heaviside_ir::{ComponentType, Format, HandleLocation, InputTopology, Stage, Tessellation};
 
+use crate::texture::{TextureQuestion, TextureTraits, TextureView, snorm_as_integers};
 use crate::{
     AttributeType, Comparison, DescriptorTable, DrawParameters, FeedbackBuffer, Guest, ProgramKind,
-    TextureInfo,
 };
 
 /// Declares each question once: its arguments, its answer, and how a guest gives it.
@@ -48,9 +46,25 @@ questions! { guest;
     ProgramAddress = program_address(program: ProgramKind) -> Option<u32> { guest.program_address(program) }
     /// A constant buffer word.
     Constant = constant(stage: Stage, bank: u8, offset: u32) -> Option<u32> { guest.constant(stage, bank, offset) }
-    /// What every access needs to know of a texture.
-    TextureShape = texture_shape(stage: Stage, handle: HandleLocation) -> Option<TextureShape> {
-        guest.texture(stage, &handle).map(TextureShape::from)
+    /// What one kind of access needs to know of a texture.
+    TextureTraits = texture_traits(stage: Stage, handle: HandleLocation, question: TextureQuestion) -> TextureTraits {
+        question.answer(guest.texture(stage, &handle))
+    }
+    /// The same of one texture of an array or a pool, if the access may be meant for it.
+    TextureIfMeant = texture_if_meant(stage: Stage, handle: HandleLocation, question: TextureQuestion) -> Option<TextureTraits> {
+        question.answer_if_meant(guest.texture(stage, &handle))
+    }
+    /// Whether one texture of an array or a pool needs no other code than an unbound one.
+    TextureIsUsual = texture_is_usual(stage: Stage, handle: HandleLocation, question: TextureQuestion) -> bool {
+        question.answer_if_meant(guest.texture(stage, &handle)).is_none_or(|traits| traits == question.usual())
+    }
+    /// The type of a texture's texels, if it can be bound through a view.
+    TextureTypeIn = texture_type_in(stage: Stage, handle: HandleLocation, view: TextureView) -> Option<ComponentType> {
+        guest.texture(stage, &handle).filter(|&texture| view.shows(texture)).map(|texture| texture.format.component_type())
+    }
+    /// The integer format with the same bits, if a texture's is signed and normalised.
+    SnormAsIntegers = snorm_as_integers(stage: Stage, handle: HandleLocation) -> Option<Format> {
+        guest.texture(stage, &handle).and_then(|texture| snorm_as_integers(texture.format))
     }
     /// The exact format of a texture or an image.
     TextureFormat = texture_format(stage: Stage, handle: HandleLocation) -> Option<Format> {
@@ -136,23 +150,18 @@ questions! { guest;
     AlphaToCoverageDither = alpha_to_coverage_dither() -> bool { guest.state().alpha_to_coverage_dither }
 }
 
-/// A [`TextureInfo`] without the exact format, so that textures of one type share a variant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct TextureShape {
-    /// Its shape.
-    pub dimension: Dimension,
-    /// The type of its texels.
-    pub component_type: ComponentType,
-    /// Whether coordinates count texels.
-    pub unnormalized: bool,
-    /// Whether it has several samples for each texel.
-    pub multisample: bool,
-}
-
-impl From<TextureInfo> for TextureShape {
-    fn from(texture: TextureInfo) -> Self {
-        let TextureInfo { dimension, format, unnormalized, multisample } = texture;
-        Self { dimension, component_type: format.component_type(), unnormalized, multisample }
+impl Fact {
+    /// The texture that it is about, if any.
+    pub fn texture(&self) -> Option<(Stage, HandleLocation)> {
+        match *self {
+            Self::TextureTraits(stage, handle, ..)
+            | Self::TextureIfMeant(stage, handle, ..)
+            | Self::TextureIsUsual(stage, handle, ..)
+            | Self::TextureTypeIn(stage, handle, ..)
+            | Self::SnormAsIntegers(stage, handle, _)
+            | Self::TextureFormat(stage, handle, _) => Some((stage, handle)),
+            _ => None,
+        }
     }
 }
 

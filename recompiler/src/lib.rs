@@ -124,6 +124,7 @@ mod phase;
 mod snapshot;
 mod state;
 mod structure;
+mod texture;
 mod wide;
 
 pub use bind::Bindings;
@@ -139,7 +140,7 @@ pub use heaviside_ir::{
     TessellationPrimitive, TessellationSpacing, Variable,
 };
 pub use heaviside_profile::*;
-pub use key::{Fact, Key, TextureShape};
+pub use key::{Fact, Key};
 pub use lift::Treatment;
 pub use output::{Code, ProgramIdentity, Shader, Translation};
 pub use phase::{Observer, Phase};
@@ -147,3 +148,4 @@ pub use snapshot::{ProgramSnapshot, Snapshot, StageSnapshot, copy_code};
 pub use state::{
     AttributeType, Comparison, DescriptorTable, DrawParameters, FeedbackBuffer, PipelineState,
 };
+pub use texture::{TextureQuestion, TextureTraits, TextureView};

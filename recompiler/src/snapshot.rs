@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::compiler::Stages;
 use crate::front::{LIFT, Request};
 use crate::key::Recorder;
+use crate::lower::texture::RESOLVE_HANDLES;
 use crate::{Compiler, Fact, Guest, PipelineState, ProgramKind, TextureInfo};
 
 /// One program of a [`Snapshot`].
@@ -91,18 +92,18 @@ impl Compiler {
             snapshot.programs.insert(program, ProgramSnapshot { address, code });
         }
         for stage in Stages::of(guest).iter() {
-            // Only a handle that is picked at run time makes a poorer host ask about other textures.
-            for profile in [Profile::vulkan, Profile::opengl, Profile::vulkan_minimal] {
+            // Only a handle that is picked at run time makes a pass ask about other textures.
+            for (profile, last_pass) in [
+                (Profile::vulkan_full as fn() -> Profile, LIFT[0]),
+                (Profile::opengl, RESOLVE_HANDLES),
+            ] {
                 let profile = profile();
                 let program = &mut self.programs[stage as usize];
                 program.reset(stage);
-                let request = Request { last_pass: Some(LIFT[0]), ..Request::alone(&profile) };
+                let request = Request { last_pass: Some(last_pass), ..Request::alone(&profile) };
                 let result = self.front.run(&mut recorder, program, None, None, request);
                 let is_single = |it: &Texture| it.count == 1 && it.source != Source::TexturePool;
-                if result.is_ok()
-                    && profile.features.descriptor_indexing
-                    && program.textures.iter().all(is_single)
-                {
+                if result.is_ok() && program.textures.iter().all(is_single) {
                     break;
                 }
             }
@@ -125,7 +126,7 @@ impl Snapshot {
                     .constants
                     .insert(ConstantAddress { bank, offset }, value);
             }
-            Fact::TextureShape(stage, handle, _) | Fact::TextureFormat(stage, handle, _) => {
+            _ if let Some((stage, handle)) = fact.texture() => {
                 let known = guest.texture(stage, &handle).map(|texture| (handle, texture));
                 self.stages.entry(stage).or_default().textures.extend(known);
             }

@@ -24,7 +24,7 @@ fn program(stage: Stage, buffers: &[Buffer], textures: &[Texture]) -> Program {
     program.buffers.extend(buffers);
     program.textures.extend(textures);
     program.usage.buffers.resize(buffers.len(), buffer_usage);
-    program.usage.textures.resize(textures.len(), TextureUsage { access });
+    program.usage.textures.resize(textures.len(), TextureUsage { access, ..Default::default() });
     program
 }
 

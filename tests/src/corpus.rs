@@ -3,10 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use heaviside::{Fallback, Profile};
-use heaviside_dumps::Case;
-use heaviside_replay::{Linking, check};
+use heaviside::{ErrorKind, Fallback, Feature, Profile};
+use heaviside_dumps::{Case, case::Need};
+use heaviside_replay::{Linking, Setup, check};
 
+use crate::run::translate;
 use crate::{Host, Run};
 
 /// The folder of a case, whose name is such as `game/showcase`.
@@ -40,11 +41,25 @@ pub fn judge(case: &Case, profile: &Profile) -> Result<(), String> {
         let mismatches = Vec::from_iter(check(case, &run.outputs).iter().map(ToString::to_string));
         if mismatches.is_empty() { Ok(run) } else { Err(mismatches.join("\n")) }
     };
-    let run = run_on(Host::System)?;
-    if Host::Recent.is_installed() && recent_needs_fewer_fallbacks(&run, profile) {
+    let wants_recent = if is_fairly_refused(case, profile, Host::System) {
+        profile.features.descriptor_indexing
+    } else {
+        recent_needs_fewer_fallbacks(&run_on(Host::System)?, profile)
+    };
+    if Host::Recent.is_installed() && wants_recent {
         run_on(Host::Recent).map_err(|error| format!("on the recent Mesa: {error}"))?;
     }
     Ok(())
+}
+
+/// Whether a case that says it needs descriptor indexing is refused for the lack of just that.
+fn is_fairly_refused(case: &Case, profile: &Profile, host: Host) -> bool {
+    case.description().needs.contains(&Need::DescriptorIndexing) && {
+        let setup = Setup::new(case, profile, &host.device(profile.api), Linking::Together);
+        let lack = ErrorKind::MissingFeature(Feature::DescriptorIndexing);
+        !setup.profile.features.descriptor_indexing
+            && translate(&setup).is_err_and(|error| error.kind == lack)
+    }
 }
 
 /// Whether the run fell back from a feature that the profile and the recent Mesa both have.

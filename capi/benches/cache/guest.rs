@@ -149,8 +149,9 @@ unsafe extern "C" fn texture(
 ) -> bool {
     // SAFETY: `user` is the guest, and the library passes a handle and room for a texture.
     let (guest, handle, texture) = unsafe { (&*user.cast::<Emulated>(), &*handle, &mut *texture) };
-    let bits = |c::HandlePart { address, shift, mask }| {
-        guest.word(stage as usize, address.bank, address.offset.into()) << shift & mask
+    let bits = |c::HandlePart { address, shift, mask }| match mask {
+        0 => u32::from(address.offset) << shift,
+        _ => guest.word(stage as usize, address.bank, address.offset.into()) << shift & mask,
     };
     guest.pooled(bits(handle.first) | bits(handle.second)).map(|found| *texture = found.1).is_some()
 }

@@ -82,6 +82,8 @@ pub enum Need {
     Warp,
     /// Denormals, NaN bits, signed zeros or a single rounding.
     ExactFloats,
+    /// Handles that may name any texture. A host that cannot index descriptors may refuse them.
+    DescriptorIndexing,
 }
 
 /// One program and its constant buffers.

@@ -52,7 +52,8 @@ impl Known<'_> {
         let ConstantAddress { bank, offset } = location.first.address;
         let is_bound = bank == self.snapshot.state.texture_handle_bank;
         let given = self.given.iter().rfind(|it| {
-            it.offset == offset
+            location.first.as_constant().is_none()
+                && it.offset == offset
                 && it.bank.map_or(is_bound, |it| it == bank)
                 && it.stage.is_none_or(|it| it == stage)
         });
@@ -68,8 +69,8 @@ impl Known<'_> {
         let mut programs = self.subjects.iter().filter(|it| it.stage() == stage);
         let recorded = programs.find_map(|subject| {
             let textures = &subject.program.textures;
-            let mut parts = std::iter::once(location.first).chain(location.second);
-            let by_place = parts.find_map(|part| {
+            let parts = std::iter::once(location.first).chain(location.second);
+            let by_place = parts.filter(|part| part.as_constant().is_none()).find_map(|part| {
                 let ConstantAddress { bank, offset } = part.address;
                 let is_bound = bank == self.snapshot.state.texture_handle_bank;
                 let bound = || textures.by_place.get(&(None, offset)).filter(|_| is_bound);
@@ -111,7 +112,8 @@ impl Known<'_> {
             // An image is best left without a format that nobody gave.
             if facts.format.is_some() || !usage.is_image {
                 let info = TextureInfo::new(dimension, format);
-                table.insert(location, TextureInfo { unnormalized: facts.unnormalized, ..info });
+                let (unnormalized, multisample) = (facts.unnormalized, usage.is_multisample);
+                table.insert(location, TextureInfo { unnormalized, multisample, ..info });
             }
         }
         if !plain.is_empty() {

@@ -319,6 +319,9 @@ operations! {
         ImageAtomic ADDRESSING;
         /// As [`Op::CompareSwap`], on image `aux`.
         ImageCompareSwap ADDRESSING;
+        /// Any other atomic operation on a texel of image `aux`, of one word or two. Immediate: the
+        /// [`GuestAction`](crate::GuestAction). Lowered.
+        ImageUpdate ADDRESSING;
         /// Waits for the workgroup or the patch, and orders its memory accesses.
         Barrier();
         /// Waits for the active lanes of the host's subgroup.

@@ -23,7 +23,9 @@ fn type_named(name: &str) -> Option<Type> {
 /// The names of a texture operation's operands, in the order of its list.
 fn texture_operand_names(op: Op) -> [&'static str; 8] {
     let [fifth, seventh] = match op {
-        Op::ImageStore | Op::ImageAtomic | Op::ImageCompareSwap => ["value", "comparator"],
+        Op::ImageStore | Op::ImageAtomic | Op::ImageCompareSwap | Op::ImageUpdate => {
+            ["value", "comparator"]
+        }
         _ => ["reference", "dx"],
     };
     ["element", "sampler", "coordinates", "level", fifth, "offset", seventh, "dy"]

@@ -157,8 +157,10 @@ impl Checker<'_> {
         use Op::*;
         let texture = self.program.textures.get(usize::from(inst.texture().0));
         let texture = texture.ok_or("there is no such texture")?;
-        let is_of_image =
-            matches!(inst.op, ImageLoad | ImageStore | ImageAtomic | ImageCompareSwap);
+        let is_of_image = matches!(
+            inst.op,
+            ImageLoad | ImageStore | ImageAtomic | ImageCompareSwap | ImageUpdate
+        );
         let is_query = matches!(inst.op, TextureSize | TextureLevels | TextureSamples);
         let kind_fits = match texture.kind {
             TextureKind::Sampler => false,
@@ -181,6 +183,7 @@ impl Checker<'_> {
         let components = match inst.op {
             Sample | SampleLod | SampleGrad if operands.reference_or_value != Value::NONE => 1,
             TextureLevels | TextureSamples | ImageAtomic | ImageCompareSwap => 1,
+            ImageUpdate => inst.ty.components().min(2),
             TextureLod => 2,
             TextureSize => texture.dimension.size_components(),
             _ => 4,

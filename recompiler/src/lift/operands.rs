@@ -141,9 +141,4 @@ impl Lifter<'_> {
             self.program.add_buffer(Buffer::new(Space::Uniform, Origin::Bank(bank), BANK_BYTES))
         })
     }
-
-    /// The place that a value was read from, if it is a constant buffer word at a fixed one.
-    pub(super) fn as_constant_word(&self, value: Value) -> Option<ConstantAddress> {
-        self.program.constant_address(&self.b.inst(value))
-    }
 }

@@ -6,6 +6,7 @@ pub(crate) mod float;
 pub(crate) mod loop_results;
 pub(crate) mod memory;
 pub(crate) mod offset_interpolation;
+pub(crate) mod texture;
 mod unsigned_conversions;
 pub(crate) mod warp;
 
@@ -28,9 +29,15 @@ pub(crate) struct Pass {
 pub(crate) const PASSES: &[Pass] = &[
     // Guest addresses become accesses to bindings first: the passes below look at those.
     Pass { name: "promote-spills", run: memory::promote_spills },
+    // Arrays of textures are split before the passes that ask for one texture's format.
+    Pass { name: texture::RESOLVE_HANDLES, run: texture::resolve_handles },
+    Pass { name: "snorm-buffers", run: texture::convert_snorm_buffers },
+    Pass { name: "image-formats", run: texture::declare_formats },
+    Pass { name: "image-atomics", run: texture::expand_atomics },
+    Pass { name: "texture-lookups", run: texture::fit_lookups },
     Pass { name: "resolve-global", run: memory::resolve_global },
     Pass { name: "order-memory", run: memory::order_memory },
-    // Stages and textures.
+    // Stages.
     Pass { name: "early-tests", run: early_tests::run },
     Pass { name: "offset-interpolation", run: offset_interpolation::run },
     // Floats come after the atomics that compute with them, and before a phi can carry a wide one.
@@ -55,6 +62,7 @@ pub(crate) struct Context<'a> {
     pub(crate) rewriter: &'a mut Rewriter,
     pub(crate) routines: &'a mut Option<Box<float::Library>>,
     pub(crate) memory: &'a mut memory::Scratch,
+    pub(crate) textures: &'a mut texture::Scratch,
     pub(crate) warp: &'a mut warp::Scratch,
     pub(crate) loops: &'a mut Vec<loop_results::OpenLoop>,
     pub(crate) profile: &'a Profile,

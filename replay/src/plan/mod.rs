@@ -40,12 +40,15 @@ struct Planner<'a> {
     /// The entries of the texture pool, by index.
     textures: HashMap<u32, Texture>,
     dummies: HashMap<textures::Need, Element>,
+    /// For each colour image that is compared against, the depth image that holds its red.
+    depth_copies: HashMap<usize, usize>,
 }
 
 pub(crate) fn plan(setup: &Setup, shaders: &[Shader]) -> Result<(Job, Labels)> {
     let Setup { case, profile, linking } = setup;
-    let (job, labels, bytes, regions, textures, dummies) = Default::default();
-    let mut planner = Planner { case, profile, job, labels, bytes, regions, textures, dummies };
+    let (job, labels, bytes, regions, textures, dummies, depth_copies) = Default::default();
+    let mut planner =
+        Planner { case, profile, job, labels, bytes, regions, textures, dummies, depth_copies };
     planner.add_memory()?;
     planner.add_textures()?;
     let stages: Vec<_> = shaders.iter().map(|shader| shader.resources.stage).collect();

@@ -1,6 +1,7 @@
 //! Textures, images and samplers.
 
-use heaviside::{Binding, BindingKind, Comparison, ComponentType, Dimension, Format};
+use half::f16;
+use heaviside::{Binding, BindingKind, Comparison, ComponentType, Dimension, Encoding, Format};
 use heaviside_dumps::case::{self, Filter, MipFilter, Output, Sampler};
 
 use super::{Planner, Result, require};
@@ -69,6 +70,23 @@ impl Need {
             ComponentType::Uint => Format::Rgba8Uint,
             ComponentType::Sint => Format::Rgba8Sint,
         })
+    }
+}
+
+/// The first component of a texel that holds floats.
+fn red(format: Format, texel: &[u8]) -> f32 {
+    let width = format.bits()[0];
+    let word = texel.iter().take(4).rev().fold(0, |word, &byte| word << 8 | u32::from(byte));
+    let (largest, at_top) = (u32::MAX >> (32 - width), word << (32 - width));
+    match format.encoding() {
+        Encoding::Unorm => (word & largest) as f32 / largest as f32,
+        Encoding::Snorm => {
+            ((at_top.cast_signed() >> (32 - width)) as f32 / (largest / 2) as f32).max(-1.0)
+        }
+        _ if width == 32 => f32::from_bits(word),
+        _ if width == 16 => f16::from_bits(word as u16).to_f32(),
+        // The top bits of a half, without its sign.
+        _ => f16::from_bits((at_top >> 17) as u16).to_f32(),
     }
 }
 
@@ -148,6 +166,12 @@ impl Planner<'_> {
         }
         let need = Need::of(binding);
         let entry = self.case.texture_of(handle).map(|texture| self.textures[&texture.index]);
+        let entry = match entry {
+            Some(Texture::Image(image)) if need.shadow => {
+                Some(Texture::Image(self.as_depths(image)?))
+            }
+            _ => entry,
+        };
         let element = match entry.and_then(|texture| self.view(texture, need)) {
             Some(element) => element,
             None => self.dummy(need)?,
@@ -164,6 +188,23 @@ impl Planner<'_> {
             }
         }
         Ok(Element::Combined(view, Sampler { index: 0, ..sampler }))
+    }
+
+    /// The guest compares against the red of a colour texture, but hosts only against depths.
+    fn as_depths(&mut self, index: usize) -> Result<usize> {
+        let image = &self.job.images[index];
+        let is_colour = !image.is_depth() && image.format.component_type() == ComponentType::Float;
+        if !is_colour || image.samples > 1 {
+            return Ok(index);
+        }
+        if let Some(&copy) = self.depth_copies.get(&index) {
+            return Ok(copy);
+        }
+        let texels = image.data.chunks(image.format.bytes() as usize);
+        let data = texels.flat_map(|texel| red(image.format, texel).to_le_bytes()).collect();
+        let copy = self.add_image(Image { format: Format::D32Float, data, ..*image })?;
+        self.depth_copies.insert(index, copy);
+        Ok(copy)
     }
 
     fn view(&self, texture: Texture, need: Need) -> Option<Element> {

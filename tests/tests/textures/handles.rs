@@ -2,9 +2,11 @@
 
 use heaviside::{BindingKind, Dimension, ErrorKind, Feature, Format, Profile, Source, Stage};
 use heaviside_dumps::case::{Sampler, Texture, Wrap};
-use heaviside_tests::{Dispatch, Host, for_each_profile};
+use heaviside_tests::{Dispatch, Host};
 
-use crate::{Numbered, assert_floats, assert_reds, floats, glsl, handle, last_shader, shade};
+use crate::{
+    Numbered, assert_floats, assert_reds, assert_words, floats, glsl, handle, last_shader, shade,
+};
 
 /// Samples the handle in R4 past the right edge, where the wrap mode shows, into R0.
 const SAMPLE: &str = "MOV32I R2, 1.125; MOV R3, RZ; TEX.B.LZ R0, R2, R4, 0x0, 2D, 0x1;";
@@ -23,13 +25,18 @@ fn scene<const N: usize>(body: &str, rows: &[[u32; N]]) -> Dispatch {
 fn assert_on_every_host(dispatch: &Dispatch, expected: &[f32]) {
     assert_floats(dispatch, expected);
     for host in Host::installed() {
-        assert_eq!(floats(&dispatch.run_on(host, &Profile::vulkan()).memory(0)), expected);
+        assert_eq!(floats(&dispatch.run_on(host, &Profile::vulkan_full()).memory(0)), expected);
     }
 }
 
 fn textures(dispatch: &Dispatch, profile: &Profile) -> Vec<heaviside::Binding> {
     let bindings = last_shader(dispatch, profile).resources.bindings;
     bindings.into_iter().filter(|binding| binding.kind >= BindingKind::Texture).collect()
+}
+
+/// Pools that no switch can cover, so that only tracing finds the textures.
+fn with_large_pools(dispatch: Dispatch) -> Dispatch {
+    dispatch.state(|state| (state.texture_pool_size, state.sampler_pool_size) = (1000, 100))
 }
 
 #[test]
@@ -47,7 +54,7 @@ fn a_handle_joined_from_two_words_is_one_binding() {
         let dispatch = scene(&format!("{join} {SAMPLE}"), &[[0]])
             .constants(4, 0, &[3, 1 << 20 | 3])
             .constants(5, 0, &[2 << 20, 2 << 20 | 1, 2]);
-        let [binding] = &textures(&dispatch, &Profile::vulkan())[..] else { panic!("{join}") };
+        let [binding] = &textures(&dispatch, &Profile::vulkan_full())[..] else { panic!("{join}") };
         let Source::Handle { location, .. } = binding.source else { panic!("{join}") };
         assert_eq!(location.second.map(|part| part.address.bank), Some(5), "{join}");
         assert_eq!(floats(&dispatch.run(&Profile::vulkan_minimal())), [30003.0], "{join}");
@@ -66,7 +73,7 @@ fn a_handle_passes_through_selects_and_phis() {
         &[1, 2, 3].map(handle),
     );
     assert_floats(&dispatch, &[10000.0, 30000.0, 20003.0]);
-    assert_eq!(textures(&dispatch, &Profile::vulkan()).len(), 3);
+    assert_eq!(textures(&dispatch, &Profile::vulkan_full()).len(), 3);
 }
 
 #[test]
@@ -95,7 +102,9 @@ fn an_array_has_the_stride_of_its_index_and_the_length_of_its_bank() {
     let dispatch = scene(&body, &[[39], [0], [1]]).constants(4, 0x20, &handles);
     assert_on_every_host(&dispatch, &[10000.0, 30000.0, 20003.0]);
 
-    let [array] = &textures(&dispatch, &Profile::vulkan())[..] else { panic!("not one array") };
+    let [array] = &textures(&dispatch, &Profile::vulkan_full())[..] else {
+        panic!("not one array")
+    };
     assert!(matches!(array.source, Source::Handle { stride: 8, .. }));
     assert_eq!(array.count, 40);
     let switched = last_shader(&dispatch, &Profile::vulkan_minimal()).resources;
@@ -117,22 +126,17 @@ fn a_handle_from_memory_takes_the_general_path() {
     assert_on_every_host(&dispatch, &[30000.0, 20003.0, 10000.0]);
 
     let sources: Vec<_> =
-        textures(&dispatch, &Profile::vulkan()).iter().map(|it| it.source).collect();
+        textures(&dispatch, &Profile::vulkan_full()).iter().map(|it| it.source).collect();
     assert_eq!(sources, [Source::TexturePool, Source::SamplerPool]);
-    let guessed = last_shader(&dispatch, &Profile::vulkan_minimal()).resources;
-    assert!(guessed.approximations[0].description.contains("cannot be traced"));
+    let switched = last_shader(&dispatch, &Profile::vulkan_minimal()).resources;
+    assert_eq!(switched.approximations, []);
 }
 
 #[test]
 fn the_pools_reach_a_pair_that_no_constant_buffer_holds() {
     let dispatch = scene(&format!("MOV R4, R0; {SAMPLE}"), &[[2 << 20 | 1], [1 << 20 | 2]]);
-    if Host::Recent.is_installed() {
-        assert_eq!(
-            floats(&dispatch.run_on(Host::Recent, &Profile::vulkan()).memory(0)),
-            [10003.0, 20000.0]
-        );
-    }
-    assert_eq!(textures(&dispatch, &Profile::vulkan())[0].count, 4);
+    assert_on_every_host(&dispatch, &[10003.0, 20000.0]);
+    assert_eq!(textures(&dispatch, &Profile::vulkan_full())[0].count, 4);
 }
 
 #[test]
@@ -142,28 +146,75 @@ fn a_handle_that_a_loop_changes_is_not_taken_for_its_first_value() {
         again: {SAMPLE} FADD R6, R6, R0; MOV R4, c[0x0][0xc]; IADD R7, R7, 0x1;
         ISETP.LT.AND P0, PT, R7, 0x3, PT; @P0 BRA again; MOV R0, R6;"
     );
-    assert_on_every_host(&scene(&body, &[[0]]), &[70000.0]);
+    assert_on_every_host(&with_large_pools(scene(&body, &[[0]])), &[70000.0]);
 }
 
 #[test]
 fn a_handle_with_nothing_to_match_is_an_error() {
     let dispatch = Dispatch::lanes(&format!("MOV R4, R0; {SAMPLE}"), &[[0]], 1);
     let cause = |profile| dispatch.translate(&profile).unwrap_err().kind;
-    assert_eq!(cause(Profile::vulkan()), ErrorKind::MissingState("texture_pool_size"));
+    assert_eq!(cause(Profile::vulkan_full()), ErrorKind::MissingState("texture_pool_size"));
     assert_eq!(cause(Profile::opengl()), ErrorKind::MissingFeature(Feature::DescriptorIndexing));
 }
 
 #[test]
-fn the_elements_of_a_switch_keep_their_own_types() {
-    let body = "SHL R0, R0, 0x2; LDC R4, c[0x4][R0]; MOV R2, RZ; MOV R3, RZ; TLD.B.LZ R0, R2, R4, 0x0, 2D, 0x1;";
-    let integers = Texture::new(Dimension::D2, Format::R32Sint, [1; 3]);
+fn a_handle_from_memory_is_not_taken_for_one_that_is_bound() {
+    let dispatch = with_large_pools(scene(&format!("MOV R4, R0; {SAMPLE}"), &[[2 << 20 | 1]]));
+    let error = dispatch.translate(&Profile::opengl()).unwrap_err();
+    assert_eq!(error.kind, ErrorKind::MissingFeature(Feature::DescriptorIndexing));
+    assert!(error.site.unwrap().instruction.starts_with("TEX"));
+}
+
+#[test]
+fn either_half_of_a_handle_may_be_a_constant_or_a_literal() {
+    let joins = [
+        "MOV R4, c[0x4][0x0]; LOP32I.OR R4, R4, 0x200000;",
+        "MOV R4, c[0x4][0x0]; IADD32I R4, R4, 0x200000;",
+        "MOV R4, c[0x4][0x4]; LOP.OR R4, R4, 0x3;",
+        "MOV R4, c[0x4][0x0]; MOV R5, 0x2; BFI R4, R5, 0xc14, R4;",
+        "MOV R4, c[0x4][0x0]; LOP.OR R4, R4, c[0x5][0x0];",
+        "MOV32I R4, 0x200003;",
+        "ISETP.EQ.AND P0, PT, R0, RZ, PT; MOV32I R4, 0x100000; @P0 MOV32I R4, 0x200000;
+         LOP.OR R4, R4, c[0x4][0x0];",
+        "SHL R0, R0, 0x3; LDC R4, c[0x4][R0]; LOP32I.OR R4, R4, 0x200000;",
+    ];
+    for join in joins {
+        let dispatch = with_large_pools(scene(&format!("{join} {SAMPLE}"), &[[0]]))
+            .constants(4, 0, &[3, 2 << 20, 1])
+            .constants(5, 0, &[2 << 20])
+            .state(|state| state.literal_bank = Some(5));
+        assert_eq!(floats(&dispatch.run(&Profile::opengl())), [30003.0], "{join}");
+    }
+}
+
+#[test]
+fn the_textures_of_an_array_or_a_pool_keep_their_own_types_and_shapes() {
+    let fetch = "MOV R2, RZ; MOV R3, RZ; TLD.B.LZ R0, R2, R4, 0x0, 2D, 0x1;";
+    let handles = [5, 1, 6].map(handle);
+    let ways = [("SHL R0, R0, 0x2; LDC R4, c[0x4][R0];", [0, 1, 2]), ("MOV R4, R0;", handles)];
+    for (pick, rows) in ways {
+        let dispatch = scene(&format!("{pick} {fetch}"), &rows.map(|row| [row]))
+            .texture(5, Texture::new(Dimension::D2, Format::R32Sint, [1; 3]), &[-7])
+            .texture(6, Texture::new(Dimension::D1, Format::R32Uint, [1; 3]), &[9])
+            .constants(4, 0, &handles);
+        let expected = [-7i32 as u32, 10000f32.to_bits(), 9];
+        assert_words(&dispatch, &expected);
+        for host in Host::installed() {
+            assert_eq!(dispatch.run_on(host, &Profile::vulkan_full()).memory(0), expected);
+        }
+    }
+}
+
+#[test]
+fn an_array_longer_than_the_hosts_limit_becomes_a_switch() {
+    let body = format!("SHL R0, R0, 0x2; LDC R4, c[0x4][R0]; {SAMPLE}");
     let dispatch =
-        scene(body, &[[0], [1]]).texture(5, integers, &[-7]).constants(4, 0, &[5, 1].map(handle));
-    for_each_profile(|profile| {
-        let mut profile = *profile;
-        profile.features.descriptor_indexing = false;
-        assert_eq!(dispatch.run(&profile), [-7i32 as u32, 10000f32.to_bits()]);
-    });
+        scene(&body, &[[0]]).constants(4, 0, &[handle(3)]).constants(4, 396, &[handle(1)]);
+    let mut profile = Profile::vulkan_full();
+    for (limit, counts) in [(100, &[100][..]), (99, &[1, 1])] {
+        profile.limits.textures = limit;
+        assert_eq!(Vec::from_iter(textures(&dispatch, &profile).iter().map(|it| it.count)), counts);
+    }
 }
 
 #[test]

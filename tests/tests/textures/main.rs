@@ -1,5 +1,6 @@
 //! Textures, images, quads and barriers, in the forms that retail games use and the corpus lacks.
 
+mod descriptors;
 mod handles;
 mod images;
 mod operands;

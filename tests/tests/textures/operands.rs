@@ -99,3 +99,19 @@ fn the_guests_preparation_of_a_cube_array_is_undone() {
     let code = glsl(&dispatch);
     assert!(!code.contains("abs(") && !code.contains("65535"), "{code}");
 }
+
+#[test]
+fn a_layer_that_went_through_a_float_goes_straight_to_the_host_unless_it_may_wrap() {
+    let layers = Numbered::new(Dimension::D2Array, [1, 1, 3], 1);
+    let with = |mask: &str| {
+        let body = format!(
+            "LOP32I.AND R0, R0, {mask}; I2F.F32.S32 R0, R0; F2I.U32.F32 R0, R0;
+            TEX.LZ R0, R0, RZ, 0x1, ARRAY_2D, 0x1;"
+        );
+        layers.bind(Dispatch::lanes(&body, &[[0x1_0001, 0, 0], [7, 0, 0]], 1), 1)
+    };
+    assert_floats(&with("0xff"), &[100.0, 200.0]);
+    assert_floats(&with("0x1ffff"), &[100.0, 200.0]);
+    let code = glsl(&with("0xff"));
+    assert!(!code.contains("roundEven") && !code.contains("65535"), "{code}");
+}

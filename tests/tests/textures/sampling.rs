@@ -37,7 +37,7 @@ fn the_descriptor_tells_a_buffer_from_a_row_and_enters_the_key() {
     for (dimension, kind) in
         [(Dimension::Buffer, BindingKind::TextureBuffer), (Dimension::D1, BindingKind::Texture)]
     {
-        assert_words(&with(dimension), &[-7i32 as u32, 3, 1, 1, 1]);
+        assert_words(&with(dimension), &[-7i32 as u32, 3, 0, 0, 1]);
         assert_eq!(
             last_shader(&with(dimension), &Profile::vulkan())
                 .resources

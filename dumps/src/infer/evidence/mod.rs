@@ -36,6 +36,8 @@ pub(super) struct TextureUse {
     /// Set if its texels are converted from integers.
     pub(super) integer_type: Option<ComponentType>,
     pub(super) is_image: bool,
+    /// Whether a fetch names one of its samples. No file says how many there are.
+    pub(super) is_multisample: bool,
 }
 
 /// The facts, gathered in the order of addresses without following control flow.

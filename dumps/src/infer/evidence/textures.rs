@@ -10,7 +10,8 @@ impl Evidence {
         use Operation::*;
         let sampled =
             |dimension| TextureUse { dimension: Some(shape(dimension)), ..TextureUse::default() };
-        let fetched = |dimension, lod| TextureUse {
+        let fetched = |dimension, lod, is_multisample| TextureUse {
+            is_multisample,
             is_like_buffer: dimension == TextureDimension::D1 && lod == LodMode::Zero,
             ..sampled(dimension)
         };
@@ -26,8 +27,8 @@ impl Evidence {
             Tld4s(it) => (it.handle, sampled(TextureDimension::D2)),
             Txd(it) => (it.handle, sampled(it.dimension)),
             Tmml(it) => (it.handle, sampled(it.dimension)),
-            Tld(it) => (it.handle, fetched(it.dimension, it.lod)),
-            Tlds(it) => (it.handle, fetched(it.dimension, it.lod)),
+            Tld(it) => (it.handle, fetched(it.dimension, it.lod, it.multisample)),
+            Tlds(it) => (it.handle, fetched(it.dimension, it.lod, it.multisample)),
             Txq(it) => {
                 let size_mask = if it.query == TextureQuery::Dimension { it.mask } else { 0 };
                 (it.handle, TextureUse { size_mask, ..TextureUse::default() })
@@ -45,6 +46,7 @@ impl Evidence {
         let known = self.textures.entry(word).or_default();
         known.size_mask |= new.size_mask;
         known.is_image |= new.is_image;
+        known.is_multisample |= new.is_multisample;
         if new.dimension.is_some() {
             known.is_like_buffer =
                 new.is_like_buffer && (known.is_like_buffer || known.dimension.is_none());

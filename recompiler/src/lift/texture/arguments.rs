@@ -4,8 +4,8 @@ use heaviside_ir::{Builder, Dimension, Inst, Op, Type, Value};
 use heaviside_isa::{self as isa, Predicate, Register, TextureDimension};
 
 use super::resolve::Handle;
-use super::sample::{ABSENT, Lookup, Triple};
 use crate::lift::{Lifted, Lifter};
+use crate::texture::{ABSENT, Lookup, Triple};
 use crate::{ErrorKind, texture_dimension};
 
 /// An instruction's arguments in order: some from `a` on, and the rest from `b` on.
@@ -92,14 +92,11 @@ impl Lifter<'_> {
         dimension: Dimension,
         has_layer: bool,
         arguments: &mut Arguments,
-    ) -> Lookup {
+    ) -> (Handle, Lookup) {
         let layer = self.argument_if(has_layer, arguments);
         let coordinates = self.coordinate_arguments(dimension, arguments);
-        Lookup {
-            layer,
-            coordinates,
-            ..Lookup::new(self.handle_argument(handle, arguments), dimension)
-        }
+        let lookup = Lookup { layer, coordinates, ..Lookup::new(dimension) };
+        (self.handle_argument(handle, arguments), lookup)
     }
 
     /// The offset along each axis, or none if the word is absent.

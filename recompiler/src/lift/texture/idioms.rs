@@ -3,8 +3,8 @@
 use heaviside_ir::{Builder, Op, Relations, Type, Value};
 
 use super::resolve::Handle;
-use super::sample::{Level, Lookup, Triple};
 use crate::lift::Lifter;
+use crate::texture::{Level, Lookup, Triple};
 
 /// The last layer that an operand can name.
 pub(super) const LAST_LAYER: u32 = 0xffff;
@@ -26,22 +26,38 @@ impl Lifter<'_> {
 
     /// The rounded float that a layer was converted from. The host clamps it as the conversion did.
     fn as_converted_layer(&self, layer: Value) -> Option<Value> {
-        let saturation = self.b.inst(layer);
-        if saturation.op != Op::Select
-            || self.b.as_constant(saturation.operand(1)) != Some(LAST_LAYER)
-        {
+        let (word, tested) = self.as_saturated(layer).map_or((layer, None), |(a, b)| (a, Some(b)));
+        let (positive, _) = self.b.as_binary(word, Op::FloatToUnsigned)?;
+        let float = match self.b.as_binary_with_constant(positive, Op::FMax) {
+            Some((float, 0)) => float,
+            _ => positive,
+        };
+        // A larger word would wrap, where the host clamps.
+        let fits = tested.map_or_else(
+            || self.b.float_range(float).high < (LAST_LAYER + 1) as f32,
+            |tested| tested == float,
+        );
+        let inst = self.b.inst(float);
+        if !fits || inst.ty != Type::F32 {
             return None;
         }
-        let (positive, _) = self.b.as_binary(saturation.operand(2), Op::FloatToUnsigned)?;
-        let (float, floor) = self.b.as_binary_with_constant(positive, Op::FMax)?;
-        let (tested, end) = self.b.as_binary_with_constant(saturation.operand(0), Op::FCompare)?;
-        let overflows =
-            self.b.inst(saturation.operand(0)).relations() == Relations::GREATER | Relations::EQUAL;
-        let saturates = overflows
-            && (tested, floor, f32::from_bits(end)) == (float, 0, (LAST_LAYER + 1) as f32);
-        let rounded = self.b.inst(float);
-        let is_whole = matches!(rounded.op, Op::RoundEven | Op::Floor | Op::Ceil | Op::Trunc);
-        (saturates && is_whole && rounded.ty == Type::F32).then_some(float)
+        let is_integer =
+            |value| matches!(self.b.inst(value).op, Op::SignedToFloat | Op::UnsignedToFloat);
+        match inst.op {
+            Op::RoundEven | Op::Floor | Op::Ceil | Op::Trunc => {
+                Some(Some(inst.operand(0)).filter(|&it| is_integer(it)).unwrap_or(float))
+            }
+            _ => is_integer(float).then_some(float),
+        }
+    }
+
+    /// The word that the last layer replaces when a float is past it, and that float.
+    fn as_saturated(&self, layer: Value) -> Option<(Value, Value)> {
+        let (overflows, last) = self.b.as_binary_with_constant(layer, Op::Select)?;
+        let (tested, end) = self.b.as_binary_with_constant(overflows, Op::FCompare)?;
+        let saturates = (last, f32::from_bits(end)) == (LAST_LAYER, (LAST_LAYER + 1) as f32)
+            && self.b.inst(overflows).relations() == Relations::GREATER | Relations::EQUAL;
+        saturates.then(|| (self.b.inst(layer).operand(2), tested))
     }
 
     #[inline]
@@ -76,7 +92,11 @@ impl Lifter<'_> {
     /// `TXD` takes neither three dimensions nor a depth reference. For those, compilers spread each
     /// lane's operands over its quad in turn, add the gradients with `FSWZADD`, and sample at the
     /// implicit level. Here every lane takes its own sample instead, in every round.
-    pub(super) fn recover_gradients(&mut self, lookup: &mut Lookup) -> Option<Level> {
+    pub(super) fn recover_gradients(
+        &mut self,
+        handle: &mut Handle,
+        lookup: &mut Lookup,
+    ) -> Option<Level> {
         if !self.has_whole_quads() {
             return None;
         }
@@ -96,12 +116,10 @@ impl Lifter<'_> {
         }
         is_found.then(|| {
             self.run_every_round();
-            let handle = match lookup.handle {
-                Handle::Bindless(handle) => Handle::Bindless(self.before_broadcast(handle)),
-                bound => bound,
-            };
+            if let Handle::Bindless(value) = handle {
+                *value = self.before_broadcast(*value);
+            }
             *lookup = Lookup {
-                handle,
                 coordinates: coordinates.map(|coordinate| self.before_broadcast(coordinate)),
                 layer: self.before_broadcast(lookup.layer),
                 reference: self.before_broadcast(lookup.reference),

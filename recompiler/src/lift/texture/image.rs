@@ -2,28 +2,22 @@
 //!
 //! A formatted access goes through the guest's format. [`super::image_raw`] has the others.
 
-use heaviside_ir::{
-    Builder, ComponentType, Dimension, Feature, Format, Op, Texture, TextureKind, TextureOperands,
-    Value,
-};
+use heaviside_ir::{Builder, Format, Texture, TextureKind, TextureOperands, Value};
 use heaviside_isa::{
     self as isa, LoadCache, Register, StoreCache, SurfaceClamp, SurfaceDimension, op,
 };
 
-use super::declare::{Target, View};
 use super::idioms::LAST_LAYER;
-use super::resolve::{Handle, Wanted};
-use super::sample::Triple;
+use super::resolve::{Handle, Target};
+use crate::image_dimension;
 use crate::lift::{Lifted, Lifter};
-use crate::{ErrorKind, image_dimension};
+use crate::texture::{Level, Lookup, TextureQuestion, TextureUse, View};
 
 /// Where an instruction accesses an image, and how.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Surface {
     handle: Handle,
-    dimension: Dimension,
-    /// The layer comes last.
-    pub(super) coordinates: Triple,
+    pub(super) lookup: Lookup,
     clamps: bool,
     /// Whether the first coordinate counts bytes.
     pub(super) counts_bytes: bool,
@@ -34,7 +28,7 @@ pub(super) struct Surface {
 
 impl Surface {
     pub(super) fn image(&self, target: &Target, format: Option<Format>) -> Texture {
-        let texture = target.texture(self.dimension);
+        let texture = target.texture();
         Texture {
             kind: TextureKind::Image,
             format,
@@ -44,10 +38,12 @@ impl Surface {
             ..texture
         }
     }
-}
 
-pub(super) const NO_IMAGE_FORMAT: ErrorKind =
-    ErrorKind::Invalid("no image has three 32-bit components");
+    /// How an access of so many bytes uses the image, when it takes no notice of the format.
+    pub(super) fn raw_use(&self, bytes: u8, takes_sign: bool) -> TextureUse {
+        TextureUse::RawImage { bytes: self.counts_bytes.then_some(bytes), takes_sign }
+    }
+}
 
 impl Lifter<'_> {
     pub(in crate::lift) fn suld(&mut self, op: op::Suld) -> Lifted {
@@ -57,7 +53,9 @@ impl Lifter<'_> {
             volatile: op.cache == LoadCache::Volatile,
             ..self.surface(op.handle, op.dimension, op.coordinates, op.clamp)
         };
-        let texel = self.access_surface(&surface, |lifter, target| {
+        let usage =
+            if op.formatted { TextureUse::Image } else { surface.raw_use(op.size.bytes(), false) };
+        let texel = self.access_surface(&surface, usage, |lifter, target| {
             if op.formatted {
                 lifter.load_formatted(&surface, target)
             } else {
@@ -90,7 +88,9 @@ impl Lifter<'_> {
                 Builder::ZERO
             }
         });
-        self.access_surface(&surface, |lifter, target| {
+        let usage =
+            if op.formatted { TextureUse::Image } else { surface.raw_use(op.size.bytes(), false) };
+        self.access_surface(&surface, usage, |lifter, target| {
             if op.formatted {
                 lifter.store_formatted(&surface, target, data)?
             } else {
@@ -109,18 +109,17 @@ impl Lifter<'_> {
         clamp: SurfaceClamp,
     ) -> Surface {
         let dimension = image_dimension(dimension);
-        let mut coordinates = self.registers(first);
+        let mut lookup = Lookup { coordinates: self.registers(first), ..Lookup::new(dimension) };
         if dimension.is_array() {
-            let layer = &mut coordinates[dimension.coordinates()];
-            *layer = self.b.bit_and_imm(*layer, LAST_LAYER);
+            let layer = lookup.coordinates[dimension.coordinates()];
+            lookup.layer = self.b.bit_and_imm(layer, LAST_LAYER);
         }
         Surface {
             handle: match handle {
                 isa::Handle::Bound(word) => Handle::Bound(word),
                 isa::Handle::Bindless(register) => Handle::Bindless(self.register(register)),
             },
-            dimension,
-            coordinates,
+            lookup,
             clamps: clamp == SurfaceClamp::Nearest,
             counts_bytes: false,
             coherent: false,
@@ -132,12 +131,11 @@ impl Lifter<'_> {
     pub(super) fn access_surface(
         &mut self,
         surface: &Surface,
+        usage: TextureUse,
         access: impl FnMut(&mut Self, &Target) -> Lifted<Value>,
     ) -> Lifted<Value> {
-        let choice = self.resolve(
-            surface.handle,
-            Wanted { dimension: Some(surface.dimension), is_image: true },
-        )?;
+        let question = TextureQuestion { usage, dimension: surface.lookup.dimension };
+        let choice = self.resolve(surface.handle, question)?;
         self.access_chosen(choice, access)
     }
 
@@ -145,92 +143,47 @@ impl Lifter<'_> {
     pub(super) fn texel_address(
         &mut self,
         surface: &Surface,
-        view: View<'_>,
+        view: View,
         x: Value,
     ) -> TextureOperands {
-        let mut coordinates = [x, surface.coordinates[1], surface.coordinates[2]];
+        let mut lookup = surface.lookup;
+        lookup.coordinates[0] = x;
+        lookup.reshape(self.program[view.id].dimension, &mut { Level::ZERO });
+        let (mut coordinates, count) = lookup.position();
         if surface.is_written {
             // One guest texel would be several of the host's.
             self.forbid_scaling(view);
         } else {
             self.scale_coordinates(view, &mut coordinates);
         }
-        let coordinates = &mut coordinates[..surface.dimension.size_components()];
+        let coordinates = &mut coordinates[..count];
         if surface.clamps {
             self.clamp_coordinates(view, Value::NONE, coordinates);
         }
         TextureOperands { coordinates: self.b.vector(coordinates), ..Default::default() }
     }
 
-    pub(super) fn load_texel(&mut self, view: View<'_>, address: TextureOperands) -> Value {
-        self.texture_op(
-            Op::ImageLoad,
-            self.program[view.id].component_type.ir_type(4),
-            view,
-            address,
-        )
-    }
-
-    pub(super) fn store_texel(
-        &mut self,
-        view: View<'_>,
-        address: TextureOperands,
-        data: [Value; 4],
-    ) {
-        let operands = TextureOperands { reference_or_value: self.b.vector(&data), ..address };
-        self.texture_op(
-            Op::ImageStore,
-            self.program[view.id].component_type.ir_type(4),
-            view,
-            operands,
-        );
-    }
-
-    /// Declares an image for a formatted access. Also gives the format of a buffer that must be converted by hand.
-    fn formatted_view<'t>(
+    /// Declares an image for a formatted access, and gives the address of the texel.
+    fn formatted_texel(
         &mut self,
         surface: &Surface,
-        target: &'t Target,
-    ) -> Lifted<(View<'t>, Option<Format>)> {
-        let features = &self.profile.features;
-        let (feature, is_typeless) = if surface.is_written {
-            (Feature::TypelessImageStores, features.typeless_image_stores)
-        } else {
-            (Feature::TypelessImageLoads, features.typeless_image_loads)
-        };
-        let mut image = surface.image(target, None);
-        let snorm = self.view_snorm_buffer_as_integers(target, &mut image);
-        if snorm.is_none() && !is_typeless {
-            self.program.fall_back(feature);
-            image.format =
-                Some(match self.format_of(target).ok_or(ErrorKind::MissingFeature(feature))? {
-                    Format::D32Float => Format::R32Float,
-                    format if format.bytes() == 12 => return Err(NO_IMAGE_FORMAT),
-                    format => format,
-                });
-        }
-        if target.shape.is_none() && image.component_type == ComponentType::Float {
+        target: &Target,
+    ) -> Lifted<(View, TextureOperands)> {
+        if target.traits.is_assumed {
             self.approximate("an image whose format is not known is taken to hold floats");
         }
-        Ok((self.view(target, image)?, snorm))
-    }
-
-    pub(super) fn format_of(&mut self, target: &Target) -> Option<Format> {
-        self.guest.texture_format(self.stage, target.example?)
+        let view = self.view(target, surface.image(target, None))?;
+        Ok((view, self.texel_address(surface, view, surface.lookup.coordinates[0])))
     }
 
     fn load_formatted(&mut self, surface: &Surface, target: &Target) -> Lifted<Value> {
-        let (view, snorm) = self.formatted_view(surface, target)?;
-        let address = self.texel_address(surface, view, surface.coordinates[0]);
-        let texel = self.load_texel(view, address);
-        Ok(snorm.map_or(texel, |format| self.decode_snorm(texel, format)))
+        let (view, address) = self.formatted_texel(surface, target)?;
+        Ok(self.accessor(view).load_texel(address))
     }
 
     fn store_formatted(&mut self, surface: &Surface, target: &Target, data: [Value; 4]) -> Lifted {
-        let (view, snorm) = self.formatted_view(surface, target)?;
-        let address = self.texel_address(surface, view, surface.coordinates[0]);
-        let data = snorm.map_or(data, |format| self.encode_snorm(data, format));
-        self.store_texel(view, address, data);
+        let (view, address) = self.formatted_texel(surface, target)?;
+        self.accessor(view).store_texel(address, data);
         Ok(())
     }
 }

@@ -1,14 +1,14 @@
 //! Atomic operations on images.
 
-use heaviside_ir::{Builder, ComponentType, Format, Inst, Op, Stage, TextureOperands, Type, Value};
+use heaviside_ir::{ComponentType, Format, Inst, Op, TextureOperands, Type, Value};
 use heaviside_isa::{AtomicOperation, AtomicType, Register, op};
 
-use super::declare::{Target, View};
 use super::image::Surface;
+use super::resolve::Target;
 use crate::ErrorKind;
 use crate::lift::memory::atomic::action;
 use crate::lift::{Lifted, Lifter};
-use crate::memory::{Action, Words, host_operation, next_wide, next_word};
+use crate::memory::{Action, Words, host_operation};
 
 impl Lifter<'_> {
     pub(in crate::lift) fn suatom(&mut self, op: op::Suatom) -> Lifted {
@@ -37,22 +37,19 @@ impl Lifter<'_> {
     ) -> Lifted<Value> {
         (surface.coherent, surface.is_written) = (true, true);
         let data = self.registers(data);
-        self.access_surface(&surface, |lifter, target| {
-            let is_signed = target.component_type() == ComponentType::Sint;
-            let ty = match (ty, is_signed) {
-                (AtomicType::Surface32, true) => AtomicType::S32,
-                (AtomicType::Surface32, false) => AtomicType::U32,
-                (AtomicType::Surface64, true) => AtomicType::S64,
-                (AtomicType::Surface64, false) => AtomicType::U64,
-                _ => ty,
-            };
-            lifter.update_texel(
-                &surface,
-                target,
-                action(operation, ty)?,
-                4 * u32::from(ty.registers()),
-                data,
-            )
+        // These types take their sign from the image's format.
+        let (unsigned, signed) = match ty {
+            AtomicType::Surface32 => (AtomicType::U32, AtomicType::S32),
+            AtomicType::Surface64 => (AtomicType::U64, AtomicType::S64),
+            _ => (ty, ty),
+        };
+        let bytes = 4 * unsigned.registers();
+        let (unsigned, signed) = (action(operation, unsigned)?, action(operation, signed)?);
+        let usage = surface.raw_use(bytes, signed != unsigned);
+        self.access_surface(&surface, usage, |lifter, target| {
+            let is_signed = target.traits.component_type == ComponentType::Sint;
+            let action = if is_signed { signed } else { unsigned };
+            lifter.update_texel(&surface, target, action, bytes.into(), data)
         })
     }
 
@@ -76,76 +73,24 @@ impl Lifter<'_> {
         };
         let view = self.view(target, surface.image(target, Some(format)))?;
         let address = self.texel_address(surface, view, column);
-        Ok(match (action, host_operation(action)) {
-            (Action::Load, _) if bytes == 8 => self.load_texel(view, address),
-            (Action::Load, _) => self.load_word(view, address),
-            _ if bytes == 8 => self.update_wide_texel(view, address, action, data),
-            (Action::CompareSwap, _) => self.swap_texel(view, address, data[0], data[1]),
-            (Action::AddFloat, _) | (_, None) => {
-                self.update_by_swapping(view, address, action, data[0])
-            }
-            (_, Some(atomic)) => {
-                let operands = TextureOperands { reference_or_value: data[0], ..address };
-                self.texture_op_with(Op::ImageAtomic, Type::U32, view, operands, atomic as u32)
-            }
-        })
-    }
-
-    fn load_word(&mut self, view: View<'_>, address: TextureOperands) -> Value {
-        let texel = self.load_texel(view, address);
-        self.b.extract(texel, 0)
-    }
-
-    fn swap_texel(
-        &mut self,
-        view: View<'_>,
-        address: TextureOperands,
-        expected: Value,
-        new: Value,
-    ) -> Value {
-        let operands =
-            TextureOperands { reference_or_value: new, dx_or_comparator: expected, ..address };
-        self.texture_op(Op::ImageCompareSwap, Type::U32, view, operands)
-    }
-
-    /// Swaps the new value in until no other lane has come between.
-    fn update_by_swapping(
-        &mut self,
-        view: View<'_>,
-        address: TextureOperands,
-        action: Action,
-        operand: Value,
-    ) -> Value {
-        let guess = self.load_word(view, address);
-        let marker = self.b.begin_loop([]);
-        let expected = self.b.phi(marker, Type::U32, [guess]);
-        let new = next_word(self.b, action, expected, operand);
-        let found = self.swap_texel(view, address, expected, new);
-        let mut is_done = self.b.ieq(found, expected);
-        if self.stage == Stage::Fragment {
-            // The atomics of a helper lane have no effect and give any value.
-            let is_helper = self.b.push(Inst::new(Op::IsHelper, Type::Bool, []));
-            is_done = self.b.or(is_done, is_helper);
+        let words = bytes as usize / 4;
+        let mut operands =
+            TextureOperands { reference_or_value: self.b.vector(&data[..words]), ..address };
+        if action == Action::CompareSwap {
+            operands.dx_or_comparator = operands.reference_or_value;
+            operands.reference_or_value = self.b.vector(&data[words..2 * words]);
         }
-        self.b.break_if(is_done);
-        self.b.end_loop();
-        self.b.set_phi_operands(expected, [guess, found]);
-        self.b.phi(marker, Type::U32, [found])
-    }
-
-    /// No profile has 64-bit image atomics, so the texel is loaded and stored.
-    fn update_wide_texel(
-        &mut self,
-        view: View<'_>,
-        address: TextureOperands,
-        action: Action,
-        data: Words,
-    ) -> Value {
-        self.approximate("a 64-bit atomic operation on an image is a load and a store");
-        let texel = self.load_texel(view, address);
-        let old = [0, 1].map(|word| self.b.extract(texel, word));
-        let [low, high] = next_wide(self.b, action, old, data);
-        self.store_texel(view, address, [low, high, Builder::ZERO, Builder::ZERO]);
-        texel
+        let mut image = self.accessor(view);
+        let inst = match (action, host_operation(action).filter(|_| action != Action::AddFloat)) {
+            (Action::Load, _) => return Ok(image.load_texel(address)),
+            (Action::CompareSwap, _) if words == 1 => {
+                Inst::new(Op::ImageCompareSwap, Type::U32, [])
+            }
+            (_, Some(atomic)) if words == 1 => {
+                Inst::new(Op::ImageAtomic, Type::U32, []).with_atomic(atomic)
+            }
+            _ => Inst::new(Op::ImageUpdate, Type::words(words), []).with_immediate(action as u32),
+        };
+        Ok(image.add(inst, operands))
     }
 }

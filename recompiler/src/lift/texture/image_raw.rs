@@ -6,9 +6,10 @@
 use heaviside_ir::{Builder, Format, Inst, Op, TextureOperands, Type, Value};
 use heaviside_isa::AccessSize;
 
-use super::declare::{Target, View};
-use super::image::{NO_IMAGE_FORMAT, Surface};
+use super::image::Surface;
+use super::resolve::Target;
 use crate::lift::{Lifted, Lifter};
+use crate::texture::{NO_IMAGE_FORMAT, View};
 
 /// The unsigned format whose texels have so many bytes.
 fn raw_format(bytes: u32) -> Lifted<Format> {
@@ -30,11 +31,11 @@ impl Lifter<'_> {
         target: &Target,
         bytes: u32,
     ) -> (u32, Value) {
-        if !surface.counts_bytes {
-            return (bytes, surface.coordinates[0]);
+        let x = surface.lookup.coordinates[0];
+        match target.traits.texel_bytes {
+            Some(texel_bytes) => (texel_bytes.into(), self.b.sshr_imm(x, texel_bytes.ilog2())),
+            None => (bytes, x),
         }
-        let texel_bytes = self.format_of(target).map_or(bytes, Format::bytes);
-        (texel_bytes, self.b.sshr_imm(surface.coordinates[0], texel_bytes.ilog2()))
     }
 
     pub(super) fn load_raw(
@@ -54,7 +55,7 @@ impl Lifter<'_> {
             if start % texel_bytes == 0 {
                 let column = self.b.iadd_imm(column, start / texel_bytes);
                 let address = self.texel_address(surface, view, column);
-                texel = self.load_texel(view, address);
+                texel = self.accessor(view).load_texel(address);
             }
             let piece = if bytes < texel_bytes {
                 let (word, shift) = self.place_in_texel(surface, texel_bytes, bytes, start);
@@ -86,7 +87,7 @@ impl Lifter<'_> {
         if bytes < texel_bytes {
             let address = self.texel_address(surface, view, column);
             let texel = self.merge_into_texel(surface, view, address, bytes, data);
-            self.store_texel(view, address, texel);
+            self.accessor(view).store_texel(address, texel);
             return Ok(());
         }
         for start in (0..bytes).step_by(texel_bytes as usize) {
@@ -94,7 +95,7 @@ impl Lifter<'_> {
             let address = self.texel_address(surface, view, column);
             let mut texel = std::array::from_fn(|word| data[(start as usize / 4 + word) % 4]);
             texel[0] = self.b.field(texel[0], 8 * (start % 4), 8 * texel_bytes.min(4), false);
-            self.store_texel(view, address, texel);
+            self.accessor(view).store_texel(address, texel);
         }
         Ok(())
     }
@@ -103,7 +104,7 @@ impl Lifter<'_> {
     fn merge_into_texel(
         &mut self,
         surface: &Surface,
-        view: View<'_>,
+        view: View,
         address: TextureOperands,
         bytes: u32,
         data: [Value; 4],
@@ -112,7 +113,7 @@ impl Lifter<'_> {
             "a store to part of a texel may undo another lane's store to the same texel",
         );
         let texel_bytes = self.program[view.id].format.map_or(bytes, Format::bytes);
-        let old = self.load_texel(view, address);
+        let old = self.accessor(view).load_texel(address);
         let mut words = [0, 1, 2, 3].map(|word| self.b.extract(old, word));
         let width = self.b.constant(8 * bytes.min(4));
         for start in (0..bytes).step_by(4) {
@@ -134,7 +135,7 @@ impl Lifter<'_> {
         bytes: u32,
         start: u32,
     ) -> (Value, Value) {
-        let first = self.b.bit_and_imm(surface.coordinates[0], texel_bytes - bytes);
+        let first = self.b.bit_and_imm(surface.lookup.coordinates[0], texel_bytes - bytes);
         let byte = self.b.iadd_imm(first, start);
         let in_word = self.b.bit_and_imm(byte, 3);
         (self.b.ushr_imm(byte, 2), self.b.shl_imm(in_word, 3))

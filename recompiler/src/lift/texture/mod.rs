@@ -1,12 +1,11 @@
 //! Textures and images.
 //!
-//! An instruction's registers become a lookup, its handle becomes one target or a switch over
-//! several, and each target is accessed in a form that the profile has. Fallbacks are chosen here
-//! and not in a later pass, as each depends on what the guest says of the texture.
+//! An instruction's registers become a lookup, and its handle becomes a texture, an element of an
+//! array, or an entry of the pool. Where the guest's descriptors make one instruction do different
+//! things, there is a switch with an arm for each.
 
 mod arguments;
-mod candidates;
-mod declare;
+mod classes;
 mod fetch;
 mod gather;
 mod idioms;
@@ -14,35 +13,37 @@ mod image;
 mod image_atomic;
 mod image_raw;
 mod instructions;
-mod levels;
 mod query;
 mod resolve;
 mod sample;
 mod size;
-mod trace;
 
 use hashbrown::HashMap;
 use heaviside_ir::{HandleLocation, Stage, TextureId, Value, Var};
 use heaviside_isa::{Instruction, LodMode, Opcode, Operation};
 
 use super::Lifter;
-use crate::TextureShape;
+use crate::memory::Offset;
+use crate::texture::{
+    Accessor, Declarations, IndexedWords, TextureQuestion, TextureTraits, Trace, View, is_uniform,
+};
 
 #[derive(Debug, Default)]
 pub(super) struct State {
     handle_bank: Option<u8>,
     scales_resolution: Option<bool>,
     /// The guest's answers so far.
-    shapes: HashMap<HandleLocation, Option<TextureShape>>,
+    answers: HashMap<(HandleLocation, TextureQuestion), TextureTraits>,
     /// The bound textures that need no more than their id to be sampled, sorted by their lookup's key.
     plain: Vec<(u32, TextureId)>,
-    /// The number of each declaration, sorted by its handle's place.
-    by_handle: Vec<(u32, u16)>,
-    /// In the order of their values.
-    indexed_words: Vec<trace::IndexedWord>,
-    trace: trace::Trace,
-    /// The label and the handle of each arm of a switch over textures.
-    candidates: Vec<(Value, HandleLocation)>,
+    declarations: Declarations,
+    indexed_words: IndexedWords,
+    trace: Trace,
+    classes: classes::Classes,
+    /// The arms of a switch over textures.
+    arms: Vec<resolve::Target>,
+    /// Each value of its selector, with the position of the arm that it picks.
+    labels: Vec<(Value, usize)>,
     /// What each arm gives.
     results: Vec<Value>,
 }
@@ -52,10 +53,22 @@ impl Lifter<'_> {
     pub(super) fn begin_textures(&mut self) {
         let state = &mut self.scratch.texture;
         (state.handle_bank, state.scales_resolution) = (None, None);
-        state.shapes.clear();
+        state.answers.clear();
         state.plain.clear();
-        state.by_handle.clear();
+        state.declarations.reset(&[]);
+        state.classes.clear();
         state.indexed_words.clear();
+    }
+
+    /// Notes the words that an `LDC` with a run-time offset gives, as any may be a handle.
+    #[inline]
+    pub(super) fn note_indexed_words(&mut self, words: &[Value], bank: u8, offset: Offset) {
+        self.scratch.texture.indexed_words.note(words, bank, offset);
+    }
+
+    #[inline]
+    fn accessor(&mut self, view: View) -> Accessor<'_> {
+        Accessor { b: self.b, program: self.program, view }
     }
 
     /// Whether a predicated instruction takes derivatives, so that it must run in every lane, with
@@ -79,6 +92,6 @@ impl Lifter<'_> {
         };
         // A predicate that is the same in every lane splits no quad, and may skip the sample.
         matches!(lod, LodMode::Auto | LodMode::Bias | LodMode::BiasAveraged)
-            && !self.is_uniform(self.b.get(Var(instruction.guard().index.into())))
+            && !is_uniform(self.b, self.b.get(Var(instruction.guard().index.into())))
     }
 }

@@ -1,16 +1,16 @@
 //! Questions about a texture: its size, and the level that a sample would use.
 
 use heaviside_ir::{
-    Builder, Dimension, Op, Stage, Texture, TextureKind, TextureOperands, Type, Value,
+    Builder, Dimension, Op, Source, Stage, Texture, TextureKind, TextureOperands, Type, Value,
 };
 use heaviside_isa::{TextureQuery, op};
 
 use super::arguments::{Arguments, dimension_of, position_count};
-use super::declare::{Target, View};
 use super::instructions::LEVEL_STEPS;
-use super::resolve::Wanted;
-use super::sample::Level;
+use super::resolve::{Choice, Handle, Target};
+use super::sample::filter_question;
 use crate::lift::{Lifted, Lifter};
+use crate::texture::{Level, TextureQuestion, TextureUse, View, loose_op};
 
 impl Lifter<'_> {
     pub(in crate::lift) fn txq(&mut self, op: op::Txq) -> Lifted {
@@ -19,7 +19,7 @@ impl Lifter<'_> {
         let level = self.argument(&mut arguments);
         let answers = match op.query {
             TextureQuery::Dimension | TextureQuery::TextureType => {
-                let choice = self.resolve(handle, Wanted { dimension: None, is_image: false })?;
+                let choice = self.resolve_query(handle)?;
                 self.access_chosen(choice, |lifter, target| {
                     let view = lifter.query_view(target)?;
                     let answers = match op.query {
@@ -39,7 +39,7 @@ impl Lifter<'_> {
     pub(in crate::lift) fn tmml(&mut self, op: op::Tmml) -> Lifted {
         let dimension = dimension_of(op.dimension)?;
         let mut arguments = Arguments::new(op.a, position_count(dimension), op.b);
-        let mut lookup =
+        let (handle, mut lookup) =
             self.lookup_arguments(op.handle, dimension, dimension.is_array(), &mut arguments);
         if op.mask > 0b11 {
             self.approximate("the anisotropy that TMML gives reads as zero");
@@ -48,11 +48,11 @@ impl Lifter<'_> {
         // Other stages have no derivatives, and sample the first level.
         if self.stage == Stage::Fragment {
             self.undo_cube_normalisation(&mut lookup);
-            let choice = self.resolve(lookup.handle, Wanted::texture(dimension))?;
+            let choice = self.resolve(handle, filter_question(&lookup, false))?;
             let levels = self.access_chosen(choice, |lifter, target| {
-                let (view, mut lookup) = (lifter.sampling_view(target, &lookup)?, lookup);
-                lifter.normalise(view, &mut lookup, &mut { Level::ZERO });
-                Ok(lifter.implicit_levels(view, &lookup))
+                let mut lookup = lookup;
+                let view = lifter.filtered_view(target, &mut lookup, &mut { Level::ZERO })?;
+                Ok(lifter.accessor(view).implicit_levels(&lookup))
             })?;
             for (answer, position) in answers.iter_mut().zip([1, 0]) {
                 let level = self.b.extract(levels, position);
@@ -79,52 +79,63 @@ impl Lifter<'_> {
     fn fixed_point_level(&mut self, level: Value) -> Value {
         let [scale, lowest, highest] =
             [LEVEL_STEPS, i16::MIN.into(), i16::MAX.into()].map(|float| self.b.float(float));
-        let steps = self.loose_op(Op::FMul, [level, scale]);
-        let steps = self.loose_op(Op::RoundEven, [steps]);
-        let steps = self.loose_op(Op::FMax, [steps, lowest]);
-        let steps = self.loose_op(Op::FMin, [steps, highest]);
+        let steps = loose_op(self.b, Op::FMul, [level, scale]);
+        let steps = loose_op(self.b, Op::RoundEven, [steps]);
+        let steps = loose_op(self.b, Op::FMax, [steps, lowest]);
+        let steps = loose_op(self.b, Op::FMin, [steps, highest]);
         self.b.convert(Op::FloatToSigned, Type::U32, steps)
     }
 
-    /// The instruction does not say what the texture is. A declaration that samples it serves, if there is one.
-    fn query_view<'t>(&mut self, target: &'t Target) -> Lifted<View<'t>> {
-        let plain = target.texture(Dimension::D2);
-        let is_sampled =
-            |known: &&Texture| known.source == plain.source && known.kind == TextureKind::Combined;
-        let mut known = self.program.textures.iter().filter(is_sampled).copied();
-        let texture = match target.shape {
-            Some(shape) => {
-                let multisample = shape.multisample && shape.dimension.coordinates() == 2;
-                let own = Texture { dimension: shape.dimension, multisample, ..plain };
-                known
-                    .find(|known| {
-                        (known.dimension, known.multisample) == (own.dimension, multisample)
-                    })
-                    .unwrap_or(own)
-            }
-            None => known.next().unwrap_or(plain),
-        };
-        self.view(target, texture)
+    /// The instruction does not say what the texture is. Where the guest does not either, it is
+    /// what an earlier instruction took it for, or else 2D.
+    fn resolve_query(&mut self, handle: Handle) -> Lifted<Choice> {
+        let source = self.likely_source(handle);
+        let (dimension, multisample) = self
+            .sampled_declarations(source)
+            .next()
+            .map_or((Dimension::D2, false), |known| (known.dimension, known.multisample));
+        self.resolve(
+            handle,
+            TextureQuestion { usage: TextureUse::Query { multisample }, dimension },
+        )
     }
 
-    fn size_and_levels(&mut self, view: View<'_>, level: Value, mask: u8) -> [Value; 4] {
-        let Texture { dimension, multisample, .. } = self.program[view.id];
-        let [width, height, depth] =
-            if mask & 0b111 == 0 { [Builder::ZERO; 3] } else { self.guest_size(view, level) };
-        let levels = if multisample || dimension == Dimension::Buffer {
-            self.b.constant(1)
-        } else {
-            self.texture_op(Op::TextureLevels, Type::U32, view, TextureOperands::default())
-        };
+    fn sampled_declarations(&self, source: Source) -> impl Iterator<Item = Texture> {
+        let near = self.scratch.texture.declarations.near(source).map(|id| self.program[id]);
+        near.filter(move |known| known.source == source && known.kind == TextureKind::Combined)
+    }
+
+    /// A declaration that samples the texture serves, if there is one.
+    fn query_view(&mut self, target: &Target) -> Lifted<View> {
+        let own = target.texture();
+        let known = self.sampled_declarations(own.source).find(|known| {
+            (known.dimension, known.multisample, known.component_type, known.count)
+                == (own.dimension, own.multisample, own.component_type, own.count)
+        });
+        self.view(target, known.unwrap_or(own))
+    }
+
+    /// An axis that the texture lacks reads zero, and so does every axis of a level that it lacks.
+    fn size_and_levels(&mut self, view: View, level: Value, mask: u8) -> [Value; 4] {
+        let levels = self.accessor(view).levels();
+        let mut size = [Builder::ZERO; 3];
+        if mask & 0b111 != 0 {
+            size = self.guest_size(view, level);
+            if self.accessor(view).has_levels() && self.b.as_constant(level) != Some(0) {
+                let exists = self.b.ult(level, levels);
+                size = size.map(|texels| self.b.select(exists, texels, Builder::ZERO));
+            }
+        }
+        let [width, height, depth] = size;
         [width, height, depth, levels]
     }
 
-    fn sample_count(&mut self, view: View<'_>, mask: u8) -> [Value; 4] {
+    fn sample_count(&mut self, view: View, mask: u8) -> [Value; 4] {
         if mask & !0b100 != 0 {
             self.approximate("of a texture's type, all but the number of samples reads as zero");
         }
         let samples = if self.program[view.id].multisample {
-            self.texture_op(Op::TextureSamples, Type::U32, view, TextureOperands::default())
+            self.accessor(view).op(Op::TextureSamples, Type::U32, TextureOperands::default())
         } else {
             self.b.constant(1)
         };

@@ -1,12 +1,15 @@
 //! Turns a handle into the textures that an access may reach.
 
-use heaviside_ir::{ConstantAddress, Dimension, Feature, HandleLocation, Op, Source, Value};
+use heaviside_ir::{ConstantAddress, HandleLocation, Op, Source, Texture, TextureKind, Value};
 
-use super::candidates::CANDIDATE_LIMIT;
-use super::declare::Target;
-use super::trace::{ArrayIndex, Origin, SAMPLER_SHIFT, Trace};
-use crate::TextureShape;
 use crate::lift::{Lifted, Lifter};
+use crate::texture::{
+    ArrayIndex, MOST_ARMS, Origin, SEARCHED_HANDLES, TextureQuestion, TextureTraits, Trace, Tracer,
+    View, element_of, position_among, texture_index,
+};
+
+/// The length of an array that neither its index nor its bank's size bounds.
+const ASSUMED_LENGTH: u32 = 32;
 
 /// How an instruction names its texture or image.
 #[derive(Clone, Copy, Debug)]
@@ -17,54 +20,59 @@ pub(super) enum Handle {
     Bindless(Value),
 }
 
+/// A texture, an array's element or an entry of the pool.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Target {
+    pub(super) source: Source,
+    pub(super) count: u32,
+    /// The index into an array. For the pool, the whole handle.
+    pub(super) element: Value,
+    pub(super) traits: TextureTraits,
+}
+
+impl Target {
+    /// Its declaration as a texture, for the caller to adjust.
+    #[inline]
+    pub(super) fn texture(&self) -> Texture {
+        let TextureTraits { dimension, component_type, multisample, .. } = self.traits;
+        let plain = Texture::new(TextureKind::Combined, self.source, dimension);
+        Texture { component_type, multisample, count: self.count, ..plain }
+    }
+}
+
 /// The textures that a handle may name.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Choice {
     One(Target),
-    /// This selector picks one of the state's candidates. Any other value picks the last.
+    /// This selector picks one of the state's arms. A value that has no label picks the last.
     Switch(Value),
-}
-
-/// What an access asks of a texture that it may reach only by a guess.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Wanted {
-    /// `None` for a query, which takes any.
-    pub(super) dimension: Option<Dimension>,
-    pub(super) is_image: bool,
-}
-
-impl Wanted {
-    pub(super) fn texture(dimension: Dimension) -> Self {
-        Self { dimension: Some(dimension), is_image: false }
-    }
-
-    fn accepts(self, shape: TextureShape) -> bool {
-        // An image reaches a cube as an array of faces.
-        let coordinates = |dimension: Dimension| match dimension {
-            Dimension::Cube | Dimension::CubeArray if self.is_image => 2,
-            Dimension::Cube | Dimension::CubeArray => 4,
-            Dimension::Buffer if self.is_image => 0,
-            _ => dimension.coordinates(),
-        };
-        self.dimension.is_none_or(|wanted| coordinates(wanted) == coordinates(shape.dimension))
-    }
 }
 
 impl Lifter<'_> {
     #[inline]
-    pub(super) fn resolve(&mut self, handle: Handle, wanted: Wanted) -> Lifted<Choice> {
+    pub(super) fn resolve(&mut self, handle: Handle, question: TextureQuestion) -> Lifted<Choice> {
         match handle {
             Handle::Bound(word) => {
-                let address = ConstantAddress { bank: self.handle_bank(), offset: word << 2 };
-                Ok(Choice::One(self.single(HandleLocation::at(address))))
+                let location = self.bound_location(word);
+                Ok(Choice::One(self.single(location, question)))
             }
-            Handle::Bindless(value) => {
-                let mut trace = std::mem::take(&mut self.scratch.texture.trace);
-                self.trace_handle(value, &mut trace);
-                let choice = self.resolve_traced(value, &trace, wanted);
-                self.scratch.texture.trace = trace;
-                choice
+            Handle::Bindless(value) => self
+                .with_trace(value, |lifter, trace| lifter.resolve_traced(value, trace, question)),
+        }
+    }
+
+    /// What [`Lifter::resolve`] makes of a handle that has one origin, before the guest is asked.
+    pub(super) fn likely_source(&mut self, handle: Handle) -> Source {
+        match handle {
+            Handle::Bound(word) => {
+                Source::Handle { location: self.bound_location(word), stride: 0 }
             }
+            Handle::Bindless(value) => self.with_trace(value, |_, trace| match trace.origins[..] {
+                [Origin { location, array }, ..] if trace.is_complete => {
+                    array.map_or(Source::Handle { location, stride: 0 }, |it| it.source(location))
+                }
+                _ => Source::TexturePool,
+            }),
         }
     }
 
@@ -77,135 +85,175 @@ impl Lifter<'_> {
     ) -> Lifted<Value> {
         match choice {
             Choice::One(target) => access(self, &target),
-            Choice::Switch(selector) => self.switch_over_candidates(selector, &mut access),
+            Choice::Switch(selector) => self.switch_over_arms(selector, &mut access),
         }
     }
 
-    pub(super) fn handle_bank(&mut self) -> u8 {
-        *self.scratch.texture.handle_bank.get_or_insert_with(|| self.guest.texture_handle_bank())
+    /// Declares a target in one way.
+    #[inline]
+    pub(super) fn view(&mut self, target: &Target, texture: Texture) -> Lifted<View> {
+        let id = self.scratch.texture.declarations.declare(self.program, texture)?;
+        Ok(View { element: target.element, ..View::whole(id) })
     }
 
-    fn shape_at(&mut self, location: HandleLocation) -> Option<TextureShape> {
-        let shape = self.scratch.texture.shapes.entry(location);
-        *shape.or_insert_with(|| self.guest.texture_shape(self.stage, location))
-    }
-
-    pub(super) fn holds_fitting(&mut self, location: HandleLocation, wanted: Wanted) -> bool {
-        self.shape_at(location).is_some_and(|shape| wanted.accepts(shape))
-    }
-
-    pub(super) fn single(&mut self, location: HandleLocation) -> Target {
-        Target {
-            source: Source::Handle { location, stride: 0 },
-            count: 1,
-            element: Value::NONE,
-            sampler_element: Value::NONE,
-            example: Some(location),
-            shape: self.shape_at(location),
+    fn switch_over_arms(
+        &mut self,
+        selector: Value,
+        access: &mut dyn FnMut(&mut Self, &Target) -> Lifted<Value>,
+    ) -> Lifted<Value> {
+        let count = self.scratch.texture.arms.len();
+        let marker = self.b.begin_switch(selector);
+        self.scratch.texture.results.clear();
+        for position in 0..count {
+            let labels = self.scratch.texture.labels.iter();
+            let own = labels.filter(|&&(_, arm)| arm == position && arm + 1 < count);
+            self.b.begin_case(own.map(|&(label, _)| label));
+            let target = self.scratch.texture.arms[position];
+            let result = access(self, &target)?;
+            self.scratch.texture.results.extend(result.present());
         }
+        self.b.end_switch();
+        let results = &self.scratch.texture.results;
+        Ok(results.first().map_or(Value::NONE, |&first| {
+            self.b.phi(marker, self.b.ty(first), results.iter().copied())
+        }))
     }
 
-    fn resolve_traced(&mut self, handle: Value, trace: &Trace, wanted: Wanted) -> Lifted<Choice> {
-        self.scratch.texture.candidates.clear();
-        let is_listed = trace.is_complete
-            && trace.origins.len() <= CANDIDATE_LIMIT as usize
-            && trace.origins.iter().all(|origin| origin.array.is_none());
-        match trace.origins[..] {
-            [Origin { location, array: None }] if trace.is_complete => {
-                return Ok(Choice::One(self.single(location)));
+    fn bound_location(&mut self, word: u16) -> HandleLocation {
+        let bank = &mut self.scratch.texture.handle_bank;
+        let bank = *bank.get_or_insert_with(|| self.guest.texture_handle_bank());
+        HandleLocation::at(ConstantAddress { bank, offset: word << 2 })
+    }
+
+    fn with_trace<T>(&mut self, handle: Value, then: impl FnOnce(&mut Self, &Trace) -> T) -> T {
+        let state = &mut self.scratch.texture;
+        let mut trace = std::mem::take(&mut state.trace);
+        Tracer::while_lifting(self.b, self.program, &state.indexed_words).trace(handle, &mut trace);
+        let result = then(self, &trace);
+        self.scratch.texture.trace = trace;
+        result
+    }
+
+    fn single(&mut self, location: HandleLocation, question: TextureQuestion) -> Target {
+        let answer = self.scratch.texture.answers.entry((location, question));
+        let traits =
+            *answer.or_insert_with(|| self.guest.texture_traits(self.stage, location, question));
+        let source = Source::Handle { location, stride: 0 };
+        Target { source, count: 1, element: Value::NONE, traits }
+    }
+
+    fn resolve_traced(
+        &mut self,
+        handle: Value,
+        trace: &Trace,
+        question: TextureQuestion,
+    ) -> Lifted<Choice> {
+        if trace.is_complete {
+            if let [Origin { location, array: Some(index) }] = trace.origins[..]
+                && !trace.is_merged
+            {
+                return self.resolve_array(location, index, question);
             }
-            [Origin { location, array: Some(index) }] if trace.is_complete && !trace.is_merged => {
-                return Ok(self.resolve_array(location, index, wanted));
-            }
-            [_, ..] if is_listed => {}
-            _ => match self.pool_entry(handle, trace, wanted) {
-                Some(target) => return Ok(Choice::One(target)),
-                None => self.program.fall_back(Feature::DescriptorIndexing),
-            },
-        }
-        for origin in &trace.origins {
-            match origin.array {
-                Some(index) => self.add_elements(origin.location, index, wanted),
-                None => self.add_candidate(0, origin.location),
+            if self.list_origins(&trace.origins, question)? {
+                return Ok(self.choose_by_handle(handle));
             }
         }
-        if !trace.is_complete || trace.origins.is_empty() {
-            self.add_bound_textures(wanted)?;
+        self.resolve_in_pool(handle, trace.origins.first().map(|it| it.location), question)
+    }
+
+    /// Makes an arm of each texture that the origins name, and says whether a switch can hold them.
+    fn list_origins(&mut self, origins: &[Origin], question: TextureQuestion) -> Lifted<bool> {
+        self.scratch.texture.arms.clear();
+        for &Origin { location, array } in origins {
+            let Some(index) = array else {
+                let target = self.single(location, question);
+                self.scratch.texture.arms.push(target);
+                continue;
+            };
+            let (source, count) = (index.source(location), self.array_length(location, index));
+            let members = self.members(source, count, question)?;
+            if members.is_empty() || members.len() > MOST_ARMS as usize || count > SEARCHED_HANDLES
+            {
+                return Ok(false);
+            }
+            for position in members {
+                let element = self.scratch.texture.classes.element(position);
+                let target = self.single(element_of(source, element), question);
+                self.scratch.texture.arms.push(target);
+            }
         }
-        Ok(self.choose_by_handle(handle))
+        Ok((1..=MOST_ARMS as usize).contains(&self.scratch.texture.arms.len()))
+    }
+
+    /// Finds the arm whose handle equals the value.
+    fn choose_by_handle(&mut self, handle: Value) -> Choice {
+        let state = &mut self.scratch.texture;
+        if let [only] = state.arms[..] {
+            return Choice::One(only);
+        }
+        state.labels.clear();
+        state.labels.extend((0..state.arms.len()).map(|arm| (self.b.constant(arm as u32), arm)));
+        let candidates = state.arms.iter().map(|arm| element_of(arm.source, 0));
+        Choice::Switch(position_among(self.b, self.program, handle, candidates))
     }
 
     fn resolve_array(
         &mut self,
         location: HandleLocation,
         index: ArrayIndex,
-        wanted: Wanted,
-    ) -> Choice {
+        question: TextureQuestion,
+    ) -> Lifted<Choice> {
+        let count = self.array_length(location, index);
+        if count == 1 {
+            return Ok(Choice::One(self.single(location, question)));
+        }
+        if count > SEARCHED_HANDLES {
+            self.approximate("past the 512th, an array's textures are taken to be like its first");
+        }
         let element = match self.b.as_binary_with_constant(index.bytes, Op::Shl) {
             Some((element, count)) if count == index.stride_shift => element,
             _ => self.b.ushr_imm(index.bytes, index.stride_shift),
         };
-        if !self.profile.features.descriptor_indexing {
-            self.program.fall_back(Feature::DescriptorIndexing);
-            self.add_elements(location, index, wanted);
-            return self.switch_on(element);
-        }
-        let count = self.array_length(location, index);
-        if count == 1 {
-            return Choice::One(self.single(location));
-        }
-        let example = (0..count.min(CANDIDATE_LIMIT))
-            .map(|element| index.element_at(location, element))
-            .find(|&element| self.holds_fitting(element, wanted));
-        let example = self.single(example.unwrap_or(location));
-        Choice::One(Target {
-            source: Source::Handle { location, stride: 1 << index.stride_shift },
-            count,
-            element: self.b.umin_imm(element, count - 1),
-            ..example
-        })
+        let element = self.b.umin_imm(element, count - 1);
+        let array =
+            Target { source: index.source(location), count, element, traits: question.usual() };
+        self.choose_by_class(array, count, element, question)
     }
 
     /// The number of elements from an array's start to the end of its bank.
-    pub(super) fn array_length(&mut self, location: HandleLocation, index: ArrayIndex) -> u32 {
+    fn array_length(&mut self, location: HandleLocation, index: ArrayIndex) -> u32 {
         let ConstantAddress { bank, offset } = location.first.address;
         let size = self.guest.bank_size(self.stage, bank);
-        if size.is_none() && index.reach > CANDIDATE_LIMIT {
+        if size.is_none() && index.reach > ASSUMED_LENGTH {
             self.approximate("an array of handles in a bank of unknown size is taken to have 32");
         }
         let stride = 1 << index.stride_shift;
-        let bytes = size.unwrap_or(u32::from(offset) + CANDIDATE_LIMIT * stride).min(1 << 16);
+        let bytes = size.unwrap_or(u32::from(offset) + ASSUMED_LENGTH * stride).min(1 << 16);
         bytes.saturating_sub(offset.into()).div_ceil(stride).clamp(1, index.reach)
     }
 
-    /// The entries of the guest's pools that a handle names, if the host can index them.
-    fn pool_entry(&mut self, handle: Value, trace: &Trace, wanted: Wanted) -> Option<Target> {
-        if !self.profile.features.descriptor_indexing {
-            return None;
-        }
-        let count = self.guest.texture_pool_size();
-        let samplers = if wanted.is_image { 1 } else { self.guest.sampler_pool_size() };
-        if count == 0 || samplers == 0 {
-            return None;
-        }
-        let indices =
-            [self.b.field(handle, 0, SAMPLER_SHIFT, false), self.b.ushr_imm(handle, SAMPLER_SHIFT)];
-        let [element, sampler_element] =
-            [(indices[0], count), (indices[1], samplers)].map(|(index, count)| {
-                if count > 1 { self.b.umin_imm(index, count - 1) } else { Value::NONE }
-            });
-        let example = trace.origins.first().map(|origin| origin.location);
-        let shape = example.and_then(|location| self.shape_at(location));
-        if shape.is_none() && !wanted.is_image {
-            self.approximate("a texture whose handle cannot be traced is taken to hold floats");
-        }
-        Some(Target {
+    /// A handle that may name any texture. The guest is asked about all of a small pool. In a large
+    /// one, the type is that of `example`, which is one of the handle's origins.
+    fn resolve_in_pool(
+        &mut self,
+        handle: Value,
+        example: Option<HandleLocation>,
+        question: TextureQuestion,
+    ) -> Lifted<Choice> {
+        let mut pool = Target {
             source: Source::TexturePool,
-            count,
-            element,
-            sampler_element,
-            example,
-            shape,
-        })
+            count: 1,
+            element: handle,
+            traits: question.usual(),
+        };
+        if let size @ 1..=SEARCHED_HANDLES = self.guest.texture_pool_size() {
+            let index = texture_index(self.b, handle);
+            return self.choose_by_class(pool, size, index, question);
+        }
+        if let Some(example) = example {
+            pool.traits =
+                TextureTraits { unnormalized: false, ..self.single(example, question).traits };
+        }
+        Ok(Choice::One(pool))
     }
 }

@@ -1,66 +1,111 @@
-//! Follows a handle back to the constant buffer words that it is made of.
+//! Follows a handle back to the constant buffer words and the constants that it is made of.
 
-use heaviside_ir::{Behaviour, Builder, ConstantAddress, HandleLocation, HandlePart, Op, Value};
+use heaviside_ir::{
+    Builder, ConstantAddress, Function, HandleLocation, HandlePart, Op, Program, Source, Value,
+};
 
-use crate::lift::Lifter;
+use super::SAMPLER_SHIFT;
 use crate::memory::{BANK_BYTES, Offset};
 
 /// The most values that one search looks at, which keeps its cost constant.
 const SEARCH_LIMIT: usize = 48;
 /// The most masks and shifts that a word is followed through.
 const STEP_LIMIT: usize = 8;
-/// The position of the sampler's index in a handle.
-pub(super) const SAMPLER_SHIFT: u32 = 20;
 
 /// One place that a handle may come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Origin {
+pub(crate) struct Origin {
     /// Of the handle, or of an array's first element.
-    pub(super) location: HandleLocation,
-    pub(super) array: Option<ArrayIndex>,
+    pub(crate) location: HandleLocation,
+    pub(crate) array: Option<ArrayIndex>,
 }
 
 /// The run-time part of the address of an array's element.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct ArrayIndex {
+pub(crate) struct ArrayIndex {
     /// The distance from the first element.
-    pub(super) bytes: Value,
+    pub(crate) bytes: Value,
     /// The base-two logarithm of the bytes from one element to the next.
-    pub(super) stride_shift: u32,
+    pub(crate) stride_shift: u32,
     /// The most elements that the index can reach.
-    pub(super) reach: u32,
+    pub(crate) reach: u32,
 }
 
 impl ArrayIndex {
-    /// The handle of an element that lies inside the bank.
-    pub(super) fn element_at(self, mut array: HandleLocation, element: u32) -> HandleLocation {
-        array.first.address.offset += (element << self.stride_shift) as u16;
-        array
+    pub(crate) fn source(self, first: HandleLocation) -> Source {
+        Source::Handle { location: first, stride: 1 << self.stride_shift }
     }
 }
 
 /// A word that was loaded from a place known only at run time.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct IndexedWord {
+struct IndexedWord {
     value: Value,
     bank: u8,
     offset: Offset,
 }
 
+/// The words that `LDC` has given from run-time offsets, any of which may be a handle.
+#[derive(Debug, Default)]
+pub(crate) struct IndexedWords {
+    /// In the order of their values.
+    words: Vec<IndexedWord>,
+}
+
+impl IndexedWords {
+    pub(crate) fn clear(&mut self) {
+        self.words.clear();
+    }
+
+    #[inline]
+    pub(crate) fn note(&mut self, words: &[Value], bank: u8, offset: Offset) {
+        for (word, &value) in (0..).zip(words) {
+            let offset =
+                Offset { displacement: offset.displacement.wrapping_add(4 * word), ..offset };
+            // An earlier value is a repeated load, and is already there.
+            if self.words.last().is_none_or(|last| last.value < value) {
+                self.words.push(IndexedWord { value, bank, offset });
+            }
+        }
+    }
+}
+
 /// What is known of where a handle comes from.
 #[derive(Debug, Default)]
-pub(super) struct Trace {
-    pub(super) origins: Vec<Origin>,
+pub(crate) struct Trace {
+    pub(crate) origins: Vec<Origin>,
     /// Whether it can come from nowhere else.
-    pub(super) is_complete: bool,
+    pub(crate) is_complete: bool,
     /// Whether it passed a phi, a select or a shuffle, which an array's index does not follow.
-    pub(super) is_merged: bool,
+    pub(crate) is_merged: bool,
     /// The values that the searches in progress have found.
     found: Vec<Value>,
 }
 
-impl Lifter<'_> {
-    pub(super) fn trace_handle(&self, handle: Value, trace: &mut Trace) {
+/// Traces the handles of one function.
+pub(crate) struct Tracer<'a> {
+    function: &'a Function,
+    program: &'a Program,
+    /// What the lifter knows besides, while it is building the function.
+    lifting: Option<(&'a Builder, &'a IndexedWords)>,
+}
+
+impl<'a> Tracer<'a> {
+    /// For the code lifted so far. It sees arrays, but not what an open loop will do to a handle.
+    pub(crate) fn while_lifting(
+        b: &'a Builder,
+        program: &'a Program,
+        words: &'a IndexedWords,
+    ) -> Self {
+        Self { function: b.function(), program, lifting: Some((b, words)) }
+    }
+
+    /// For a finished program. It sees round loops, but no arrays.
+    pub(crate) fn of(program: &'a Program) -> Self {
+        Self { function: &program.main, program, lifting: None }
+    }
+
+    pub(crate) fn trace(&self, handle: Value, trace: &mut Trace) {
         trace.origins.clear();
         trace.found.clear();
         (trace.is_complete, trace.is_merged) = (true, false);
@@ -69,10 +114,7 @@ impl Lifter<'_> {
             let whole = trace.found[position];
             match self.as_halves(whole) {
                 Some(halves) => self.trace_halves(halves, trace),
-                None => trace.add(self.as_part(Bits::all(whole)).map(|(first, array)| Origin {
-                    location: HandleLocation { first, second: None },
-                    array,
-                })),
+                None => trace.add(self.as_origin(Bits::all(whole))),
             }
             trace.found.truncate(wholes.end);
         }
@@ -84,9 +126,9 @@ impl Lifter<'_> {
         let firsts = self.find_sources(first.word, trace);
         let seconds = self.find_sources(second.word, trace);
         for one in firsts {
-            let one = self.as_part(Bits { word: trace.found[one], ..first });
+            let one = self.as_origin(Bits { word: trace.found[one], ..first });
             for other in seconds.clone() {
-                let other = self.as_part(Bits { word: trace.found[other], ..second });
+                let other = self.as_origin(Bits { word: trace.found[other], ..second });
                 trace.add(one.zip(other).and_then(|(one, other)| join(one, other)));
             }
         }
@@ -94,7 +136,7 @@ impl Lifter<'_> {
 
     /// Appends to `trace.found` the values that reach one through phis, selects and shuffles.
     fn find_sources(&self, value: Value, trace: &mut Trace) -> std::ops::Range<usize> {
-        let function = self.b.function();
+        let function = self.function;
         let start = trace.found.len();
         trace.found.push(value);
         let mut next = start;
@@ -126,15 +168,18 @@ impl Lifter<'_> {
 
     /// The positions of the operands of which a value is always one.
     fn merged_inputs(&self, value: Value) -> Option<std::ops::Range<usize>> {
-        let inst = self.b.inst(value);
+        let inst = self.function[value];
         // A write under the condition that holds here hides what the register had before.
-        let arms = |condition, first: usize| match self.b.known_truth(condition) {
+        let truth = |condition| self.lifting.and_then(|(b, _)| b.known_truth(condition));
+        let arms = |condition, first: usize| match truth(condition) {
             Some(holds) => first + usize::from(!holds)..first + usize::from(!holds) + 1,
             None => first..first + 2,
         };
         match inst.op {
-            Op::Phi => match self.b.as_binary(Value(inst.immediate()), Op::If) {
-                Some((condition, _)) if inst.list().len() == 2 => Some(arms(condition, 0)),
+            Op::Phi => match self.function[inst.opening_marker()] {
+                marker if marker.op == Op::If && inst.list().len() == 2 => {
+                    Some(arms(marker.operand(0), 0))
+                }
                 _ => Some(0..usize::MAX),
             },
             Op::Select if self.as_indexed_word(value).is_none() => Some(arms(inst.operand(0), 1)),
@@ -145,31 +190,34 @@ impl Lifter<'_> {
 
     /// Whether a value is a phi of a loop that is still being lifted.
     fn awaits_back_edges(&self, value: Value) -> bool {
-        let inst = self.b.inst(value);
+        let inst = self.function[value];
         inst.op == Op::Phi && {
-            let marker = self.b.inst(Value(inst.immediate()));
-            marker.op == Op::Loop && marker.immediate() == 0
+            let marker = self.function[inst.opening_marker()];
+            marker.op == Op::Loop && marker.end_marker() == Value::NONE
         }
     }
 
     /// The two words that a handle joins.
     fn as_halves(&self, handle: Value) -> Option<[Bits; 2]> {
-        let inst = self.b.inst(handle);
+        let inst = self.function[handle];
         match inst.op {
             Op::BitOr | Op::IAdd => {
                 let halves = [0, 1].map(|position| Bits::all(inst.operand(position)));
                 // Adding a sampler's index in its place carries nothing.
-                let is_sampler =
-                    |half: &Bits| self.peel(*half).mask.trailing_zeros() >= SAMPLER_SHIFT;
+                let is_sampler = |half: &Bits| {
+                    let bits = self.function.constant(half.word).unwrap_or(self.peel(*half).mask);
+                    bits.trailing_zeros() >= SAMPLER_SHIFT
+                };
                 (inst.op == Op::BitOr || halves.iter().any(is_sampler)).then_some(halves)
             }
             Op::InsertField => {
-                let &[base, insert, offset, count] = self.b.function().list(&inst) else {
+                let &[base, insert, offset, count] = self.function.list(&inst) else {
                     return None;
                 };
-                let shift = self.b.as_constant(offset).filter(|&offset| offset < 32)?;
-                let mask =
-                    u32::MAX.checked_shr(32u32.checked_sub(self.b.as_constant(count)?)?)? << shift;
+                let shift = self.function.constant(offset).filter(|&offset| offset < 32)?;
+                let mask = u32::MAX
+                    .checked_shr(32u32.checked_sub(self.function.constant(count)?)?)?
+                    << shift;
                 Some([
                     Bits { word: base, shift: 0, mask: !mask },
                     Bits { word: insert, shift, mask },
@@ -182,9 +230,9 @@ impl Lifter<'_> {
     /// Moves constant masks and left shifts from the word into the description.
     fn peel(&self, mut bits: Bits) -> Bits {
         for _ in 0..STEP_LIMIT {
-            if let Some((word, mask)) = self.b.as_binary_with_constant(bits.word, Op::BitAnd) {
+            if let Some((word, mask)) = self.as_binary_with_constant(bits.word, Op::BitAnd) {
                 bits = Bits { word, mask: bits.mask & mask << bits.shift, ..bits };
-            } else if let Some((word, count)) = self.b.as_binary_with_constant(bits.word, Op::Shl)
+            } else if let Some((word, count)) = self.as_binary_with_constant(bits.word, Op::Shl)
                 && let shift @ ..32 = bits.shift.saturating_add(count)
             {
                 bits = Bits { word, shift, mask: bits.mask & u32::MAX << shift };
@@ -195,35 +243,27 @@ impl Lifter<'_> {
         bits
     }
 
-    fn as_part(&self, bits: Bits) -> Option<(HandlePart, Option<ArrayIndex>)> {
+    fn as_binary_with_constant(&self, value: Value, op: Op) -> Option<(Value, u32)> {
+        let inst = Some(&self.function[value]).filter(|inst| inst.op == op)?;
+        Some((inst.operand(0), self.function.constant(inst.operand(1))?))
+    }
+
+    /// The origin of bits that come from one word.
+    fn as_origin(&self, bits: Bits) -> Option<Origin> {
         let Bits { word, shift, mask } = self.peel(bits);
-        let (address, array) = match self.as_constant_word(word) {
+        if let Some(word) = self.function.constant(word).or((mask == 0).then_some(0)) {
+            return constant_origin(word << shift & mask);
+        }
+        let (address, array) = match self.program.constant_address(&self.function[word]) {
             Some(address) => (address, None),
             None => self.as_array_element(word).map(|(address, index)| (address, Some(index)))?,
         };
-        Some((HandlePart { address, shift: shift as u8, mask }, array))
-    }
-
-    /// Notes the words that an `LDC` with a run-time offset gives, as any may be a handle.
-    #[inline]
-    pub(in crate::lift) fn note_indexed_words(
-        &mut self,
-        words: &[Value],
-        bank: u8,
-        offset: Offset,
-    ) {
-        let known = &mut self.scratch.texture.indexed_words;
-        for (word, &value) in (0..).zip(words) {
-            let displacement = offset.displacement.wrapping_add(4 * word);
-            // An earlier value is a repeated load, and is already there.
-            if known.last().is_none_or(|last| last.value < value) {
-                known.push(IndexedWord { value, bank, offset: Offset { displacement, ..offset } });
-            }
-        }
+        let first = HandlePart { address, shift: shift as u8, mask };
+        Some(Origin { location: HandleLocation { first, second: None }, array })
     }
 
     fn as_indexed_word(&self, value: Value) -> Option<IndexedWord> {
-        let known = &self.scratch.texture.indexed_words;
+        let known = &self.lifting?.1.words;
         known.binary_search_by_key(&value, |word| word.value).ok().map(|position| known[position])
     }
 
@@ -231,39 +271,15 @@ impl Lifter<'_> {
     fn as_array_element(&self, value: Value) -> Option<(ConstantAddress, ArrayIndex)> {
         let IndexedWord { bank, offset: Offset { base, displacement }, .. } =
             self.as_indexed_word(value)?;
-        let stride_shift = match self.b.as_binary_with_constant(base, Op::Shl) {
+        let (b, _) = self.lifting?;
+        let stride_shift = match self.as_binary_with_constant(base, Op::Shl) {
             Some((_, count)) => count,
-            None => self.b.low_zero_bits(base),
+            None => b.low_zero_bits(base),
         };
         let stride_shift = stride_shift.clamp(2, 15);
-        let reach = (self.b.upper_bound(base).min(BANK_BYTES - 1) >> stride_shift) + 1;
+        let reach = (b.upper_bound(base).min(BANK_BYTES - 1) >> stride_shift) + 1;
         let offset = u16::try_from(displacement & !3).ok()?;
         Some((ConstantAddress { bank, offset }, ArrayIndex { bytes: base, stride_shift, reach }))
-    }
-
-    /// Whether a value is plainly the same in every lane.
-    pub(super) fn is_uniform(&self, value: Value) -> bool {
-        let mut pending = [value; STEP_LIMIT];
-        let mut count = 1;
-        for _ in 0..SEARCH_LIMIT {
-            if count == 0 {
-                return true;
-            }
-            count -= 1;
-            let inst = self.b.inst(pending[count]);
-            let is_plain = match inst.op {
-                Op::LoadInput | Op::WarpLane => false,
-                op => op.behaviour() <= Behaviour::Pure && !op.has_list(),
-            };
-            if !is_plain || count + inst.op.inline_operands() > STEP_LIMIT {
-                return false;
-            }
-            for operand in self.b.function().operands(&inst) {
-                pending[count] = operand;
-                count += 1;
-            }
-        }
-        false
     }
 }
 
@@ -281,19 +297,30 @@ impl Bits {
     }
 }
 
-/// The origin of two parts that are ORed. Only one may be an array, and that one comes first.
-fn join(
-    one: (HandlePart, Option<ArrayIndex>),
-    other: (HandlePart, Option<ArrayIndex>),
-) -> Option<Origin> {
-    let order = |(part, array): (HandlePart, Option<ArrayIndex>)| {
-        (array.is_none(), part.mask.trailing_zeros(), part.address)
+fn constant_origin(handle: u32) -> Option<Origin> {
+    let texture = u16::try_from(handle % (1 << SAMPLER_SHIFT)).ok()?;
+    let location = HandleLocation::constant(texture, (handle >> SAMPLER_SHIFT) as u16);
+    Some(Origin { location, array: None })
+}
+
+/// The origin of two that are ORed, if they make at most two parts. Only one may be an array. That
+/// one comes first, and a constant comes last.
+fn join(one: Origin, other: Origin) -> Option<Origin> {
+    let constant = |Origin { location, .. }: Origin| {
+        location.first.as_constant().map(|_| location.resolve(0, |_, _| 0))
     };
-    let ((first, array), (second, second_array)) =
-        if order(one) <= order(other) { (one, other) } else { (other, one) };
-    second_array
-        .is_none()
-        .then_some(Origin { location: HandleLocation { first, second: Some(second) }, array })
+    let order = |origin @ Origin { location: HandleLocation { first, .. }, array }| {
+        (array.is_none(), constant(origin).is_some(), first.mask.trailing_zeros(), first.address)
+    };
+    let (first, second) = if order(one) <= order(other) { (one, other) } else { (other, one) };
+    let part = match (constant(first), constant(second)) {
+        (Some(first), Some(second)) => return constant_origin(first | second),
+        (_, Some(0)) => return Some(first),
+        (_, Some(bits)) => HandlePart::constant(bits)?,
+        _ => second.location.first,
+    };
+    let location = HandleLocation { second: Some(part), ..first.location };
+    second.array.is_none().then_some(Origin { location, ..first })
 }
 
 impl Trace {

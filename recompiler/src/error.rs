@@ -36,6 +36,9 @@ pub enum ErrorKind {
         /// The first missing word's offset in bytes.
         offset: u32,
     },
+    /// An indirect jump's target comes neither from a table in a constant buffer nor from a literal.
+    #[error("no jump table was found for it")]
+    UnknownTargets,
     /// Translation needs guest state that was not given; the text is the field of `PipelineState`.
     #[error("the state `{0}` is missing or out of range")]
     MissingState(&'static str),

@@ -3,7 +3,7 @@
 use heaviside_ir::{Builder, Cleanup, Profile, Program, Rewriter, Stage};
 use heaviside_isa::ProgramHeader;
 
-use crate::flow::{Fault, Flow, read_header};
+use crate::flow::{Calls, Fault, Flow, read_header};
 use crate::key::Recorder;
 use crate::lift::{self, Lifter, Neighbours};
 use crate::lower::{self, PASSES};
@@ -23,6 +23,7 @@ pub(crate) struct Request<'a> {
     /// The pass after which to stop.
     pub(crate) last_pass: Option<&'a str>,
     pub(crate) observer: Option<Observer<'a>>,
+    pub(crate) calls: Calls,
 }
 
 impl<'a> Request<'a> {
@@ -34,6 +35,7 @@ impl<'a> Request<'a> {
             generates_geometry: false,
             last_pass: None,
             observer: None,
+            calls: Calls::Inlined,
         }
     }
 
@@ -64,6 +66,8 @@ pub(crate) struct FrontEnd {
     textures: lower::texture::Scratch,
     warp: lower::warp::Scratch,
     loops: Vec<lower::loop_results::OpenLoop>,
+    /// Whether the latest stage might be much smaller with [`Calls::Shared`].
+    has_inlined_much: bool,
     pub(crate) skips_verification: bool,
 }
 
@@ -128,12 +132,41 @@ impl FrontEnd {
     ) -> Result<String, Error> {
         let [_, flow] = &mut self.flows;
         header_of(guest, program)?;
-        flow.recover(guest, program).map_err(|fault| locate(flow, program, fault))?;
+        flow.recover(guest, program, Calls::Inlined)
+            .map_err(|fault| locate(flow, program, fault))?;
         Ok(flow.to_dot())
     }
 
-    /// Fills `program`, which has been reset for its stage.
+    /// Drops every buffer. A phase that fails stops halfway, and may leave anything in them.
+    pub(crate) fn clear(&mut self) {
+        *self = Self { skips_verification: self.skips_verification, ..Self::default() };
+    }
+
+    /// Fills `program`, which has been reset for its stage. What inlined calls cost depends on what
+    /// the host makes of their code, so it shares them only once that has proved too much.
     pub(crate) fn run(
+        &mut self,
+        guest: &mut Recorder<'_>,
+        program: &mut Program,
+        previous: Option<Stage>,
+        next: Option<&Program>,
+        mut request: Request<'_>,
+    ) -> Result<(), Error> {
+        loop {
+            let Err(error) = self.attempt(guest, program, previous, next, request) else {
+                return Ok(());
+            };
+            let may_fit_shared = self.has_inlined_much && limits::is_growth(&error.kind);
+            self.clear();
+            if !may_fit_shared {
+                return Err(error);
+            }
+            program.reset(program.stage);
+            request.calls = Calls::Shared;
+        }
+    }
+
+    fn attempt(
         &mut self,
         guest: &mut Recorder<'_>,
         program: &mut Program,
@@ -172,10 +205,17 @@ impl FrontEnd {
         let kind = ProgramKind::from(program.stage);
         let main = (!neighbours.is_generated).then_some(kind);
         let kinds = [neighbours.vertex_a.map(|_| ProgramKind::VertexA), main];
+        let mut words = 0;
+        self.has_inlined_much = false;
         for (kind, flow) in kinds.into_iter().zip(&mut self.flows) {
             let Some(kind) = kind else { continue };
-            flow.recover(guest, kind).map_err(|fault| locate(flow, kind, fault))?;
+            flow.recover(guest, kind, request.calls).map_err(|fault| locate(flow, kind, fault))?;
+            words += flow.reached_words();
+            self.has_inlined_much |= flow.has_inlined_much();
         }
+        let budget =
+            if self.has_inlined_much { limits::inlined_ir_budget } else { limits::ir_budget };
+        self.builder.budget = Some(budget(words));
 
         request.begin(Phase::Lift);
         self.builder.set_exact_floats(request.profile.exact_floats);

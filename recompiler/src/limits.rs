@@ -38,22 +38,48 @@ const NESTING: Limit = Limit { what: "nested constructs", most: 1000 };
 /// SPIR-V allows 16,383 cases in a switch.
 pub(crate) const SWITCH_CASES: Limit = Limit { what: "cases in one jump", most: 16_000 };
 /// SPIR-V allows about four million ids.
-pub(crate) const IR_INSTRUCTIONS: Limit = Limit { what: "IR instructions", most: 3 << 20 };
+const IR_INSTRUCTIONS: Limit = Limit { what: "IR instructions", most: 3 << 20 };
 /// A join of many edges has an operand for each edge and each register that differs.
 const IR_OPERANDS: Limit = Limit { what: "phi operands", most: 16 << 20 };
-/// The depth of the explicit stack that recursive calls use.
-pub(crate) const CALL_DEPTH: u32 = 256;
+/// Following jumps back to their tables may pass a word many times.
+pub(crate) const SEARCHED_WORDS: Limit =
+    Limit { what: "words searched for jump tables", most: 8 << 20 };
+/// The size of the stack of shared calls, which holds each call's number in as few bits as it needs.
+pub(crate) const CALL_STACK_BITS: u32 = 1 << 15;
+
+/// The IR instructions that a stage of this many words may come to. Only copies of code reach it:
+/// no one guest instruction takes so many.
+pub(crate) fn ir_budget(words: usize) -> usize {
+    IR_INSTRUCTIONS.most.min((1 << 17) + 2048 * words)
+}
+
+/// The same while inlining has copied much code. Past it, the calls are shared instead.
+pub(crate) fn inlined_ir_budget(words: usize) -> usize {
+    IR_INSTRUCTIONS.most.min((1 << 16) + 32 * words)
+}
+
+/// Refuses a count of instructions that is past the builder's budget.
+#[inline]
+pub(crate) fn check_instructions(builder: &Builder, count: usize) -> Result<(), ErrorKind> {
+    Limit { most: builder.budget.unwrap_or(IR_INSTRUCTIONS.most), ..IR_INSTRUCTIONS }.check(count)
+}
+
+/// Whether an error says that code has grown too much.
+pub(crate) fn is_growth(error: &ErrorKind) -> bool {
+    let limits = [IR_INSTRUCTIONS, IR_OPERANDS, NESTING];
+    matches!(error, ErrorKind::Limit { what, .. } if limits.iter().any(|limit| limit.what == *what))
+}
 
 /// Refuses a function that is being built, once it has grown past a limit.
 #[inline]
 pub(crate) fn check_growth(builder: &Builder) -> Result<(), ErrorKind> {
-    IR_INSTRUCTIONS.check(builder.next_value().index())?;
+    check_instructions(builder, builder.next_value().index())?;
     IR_OPERANDS.check(builder.function().lists.len() + builder.saved_variables())?;
     NESTING.check(builder.deepest())
 }
 
 /// Refuses what a lowering has made, with the builder that it used.
 pub(crate) fn check_lowered(builder: &Builder, program: &Program) -> Result<(), ErrorKind> {
-    IR_INSTRUCTIONS.check(program.main.insts.len())?;
+    check_instructions(builder, program.main.insts.len())?;
     NESTING.check(builder.deepest())
 }

@@ -25,6 +25,8 @@ use crate::{Behaviour, Function, Inst, Op, Origin, Type, Value};
 /// adding an instruction. Nothing may be added while [`Builder::is_reachable`] is false.
 #[derive(Debug, Default)]
 pub struct Builder {
+    /// The most instructions that its user allows a function, and checks for. It outlasts [`Builder::start`].
+    pub budget: Option<usize>,
     function: Function,
     optimize: bool,
     exact_floats: bool,

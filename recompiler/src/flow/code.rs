@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use heaviside_isa::{Instruction, ProgramHeader};
 
+use super::stack::Token;
+use super::transfer::{Action, Transfer};
 use crate::key::Recorder;
 use crate::{ErrorKind, ErrorSite, ProgramKind, limits};
 
@@ -74,6 +76,20 @@ impl Code {
     #[inline]
     pub(crate) fn instruction(&self, word: Word) -> Option<Instruction> {
         Instruction::decode(u64::from_le_bytes(*self.words.get(word as usize)?))
+    }
+
+    /// The transfer at a word, if one is there.
+    #[inline]
+    pub(crate) fn transfer(&self, word: Word) -> Option<Transfer> {
+        self.instruction(word).and_then(Transfer::of)
+    }
+
+    /// Whether the indirect jump at a word is a call: the last transfer that always runs before it is a `PRET`.
+    pub(super) fn is_called_through(&self, jump: Word) -> bool {
+        let mut earlier = instruction_words(0..jump).rev().filter_map(|word| self.transfer(word));
+        let last =
+            earlier.find(|it| !it.is_conditional() || matches!(it.action, Action::Indirect { .. }));
+        last.is_some_and(|last| matches!(last.action, Action::Push(Token::Return, _)))
     }
 
     /// How an error shows the instruction at an address.

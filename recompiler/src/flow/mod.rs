@@ -3,9 +3,12 @@
 mod code;
 mod dot;
 mod interlock;
+mod jumps;
+mod origins;
+mod question;
 mod scan;
+mod shared_calls;
 mod stack;
-mod switch_idiom;
 mod tables;
 mod transfer;
 mod walk;
@@ -14,8 +17,9 @@ use std::ops::Range;
 
 pub(crate) use self::code::{Code, Word, read_header};
 pub(crate) use self::interlock::Interlock;
+use self::jumps::Jumps;
 use self::scan::{Reader, Scan, mark};
-pub(crate) use self::tables::Tables;
+pub(crate) use self::tables::{Jump, Tables};
 pub(crate) use self::transfer::{Action, Transfer};
 use self::walk::{Walk, Walker};
 use crate::key::Recorder;
@@ -39,8 +43,12 @@ impl Fault {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Ending {
     Plain,
-    /// It is an indirect jump.
+    /// It is an indirect jump, which switches on its register.
     Table,
+    /// It is one of several indirect jumps over one table, and leaves the switch to its successor.
+    ToSharedTable,
+    /// It switches for the indirect jumps before it, the first of which is at its word.
+    SharedTable,
     /// Pushes this number on the run-time call stack.
     Call(u32),
     /// Pops the number of the successor to take.
@@ -60,6 +68,23 @@ pub(crate) struct Block {
     pub(crate) ending: Ending,
 }
 
+/// What becomes of the calls that are not recursive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Calls {
+    /// They are inlined, unless that copies too many words.
+    Inlined,
+    Shared,
+}
+
+/// The shape of the run-time stack of shared calls.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct CallStack {
+    /// The bits of a call's number, which divide a word.
+    pub(crate) bits: u32,
+    /// How many numbers it holds.
+    pub(crate) depth: u32,
+}
+
 /// A program's code and graph. It is reusable.
 #[derive(Debug, Default)]
 pub(crate) struct Flow {
@@ -69,6 +94,7 @@ pub(crate) struct Flow {
     pub(crate) blocks: Vec<Block>,
     scan: Scan,
     walk: Walk,
+    jumps: Jumps,
 }
 
 impl Flow {
@@ -83,8 +109,7 @@ impl Flow {
         guest: &mut Recorder<'_>,
         program: ProgramKind,
     ) -> Result<(), Fault> {
-        self.code.clear();
-        self.scan.run(&mut Reader { guest, program, code: &mut self.code })
+        self.run(guest, program, None)
     }
 
     /// Reads the code and builds its graph.
@@ -92,12 +117,58 @@ impl Flow {
         &mut self,
         guest: &mut Recorder<'_>,
         program: ProgramKind,
+        calls: Calls,
     ) -> Result<(), Fault> {
-        self.scan(guest, program)?;
-        let Self { code, graph, blocks, scan, walk } = self;
+        self.run(guest, program, Some(calls))
+    }
+
+    /// Without `calls`, a graph is built only if indirect jumps need one.
+    fn run(
+        &mut self,
+        guest: &mut Recorder<'_>,
+        program: ProgramKind,
+        calls: Option<Calls>,
+    ) -> Result<(), Fault> {
+        self.code.clear();
+        self.jumps.begin_program();
+        loop {
+            match self.round(guest, program, calls) {
+                Ok(true) => return Ok(()),
+                Ok(false) => {}
+                Err(_) if self.scan.has_indirect_jumps && self.jumps.stop_proposing() => {}
+                Err(fault) => return Err(fault),
+            }
+        }
+    }
+
+    /// Scans and walks, and says whether each indirect jump had the right targets.
+    fn round(
+        &mut self,
+        guest: &mut Recorder<'_>,
+        program: ProgramKind,
+        calls: Option<Calls>,
+    ) -> Result<bool, Fault> {
+        let Self { code, graph, blocks, scan, walk, jumps } = self;
         let reader = &mut Reader { guest, program, code };
-        let has_guesses = scan.tables.has_guesses();
-        Walker { has_guesses, walk, scan, reader, graph, blocks, shares_every_call: false }.run()
+        scan.run(reader, jumps)?;
+        if calls.is_some() || scan.has_indirect_jumps {
+            let shares_every_call = calls == Some(Calls::Shared);
+            let has_inferred_targets = scan.tables.has_inferred_targets();
+            Walker { walk, scan, reader, graph, blocks, shares_every_call, has_inferred_targets }
+                .run()?;
+        }
+        Ok(!scan.has_indirect_jumps
+            || jumps.confirm(code, graph, blocks, walk.words + scan.end as usize)?)
+    }
+
+    /// Whether [`Calls::Shared`] might make the graph much smaller.
+    pub(crate) fn has_inlined_much(&self) -> bool {
+        self.walk.has_inlined_much(self.reached_words())
+    }
+
+    /// The stack that the graph's shared calls need, if it has any.
+    pub(crate) fn call_stack(&self) -> Option<CallStack> {
+        self.walk.shared.stack()
     }
 
     /// The code up to the last word that the scan reached.

@@ -4,6 +4,8 @@ use heaviside_isa::{OpcodeFilter, Target};
 
 use super::Fault;
 use super::code::{Code, Word, instruction_word};
+use super::jumps::Jumps;
+use super::stack::Token;
 use super::tables::Tables;
 use super::transfer::{Action, Transfer};
 use crate::key::Recorder;
@@ -62,6 +64,9 @@ pub(super) struct Scan {
     work: Vec<Word>,
     /// Indirect jumps whose targets are still to be found.
     indirect: Vec<Word>,
+    pub(super) has_indirect_jumps: bool,
+    /// Whether there is a `PEXIT`.
+    pub(super) pushes_exits: bool,
 }
 
 /// One program of the guest, being read.
@@ -127,17 +132,24 @@ impl Reader<'_, '_> {
 
 impl Scan {
     /// Faults that control may never reach are left for the walk that knows the stack.
-    pub(super) fn run(&mut self, reader: &mut Reader<'_, '_>) -> Result<(), Fault> {
+    pub(super) fn run(
+        &mut self,
+        reader: &mut Reader<'_, '_>,
+        jumps: &mut Jumps,
+    ) -> Result<(), Fault> {
         self.marks.clear();
         self.end = 0;
         self.tables.clear();
         self.work.clear();
         self.indirect.clear();
+        (self.has_indirect_jumps, self.pushes_exits) = (false, false);
         let entry = reader.word_at(0).map_err(|kind| Fault::at(1, kind))?;
         self.reach(entry, 0, reader);
         self.drain(reader)?;
         while let Some(word) = self.indirect.pop() {
-            self.resolve_indirect(word, reader)?;
+            self.has_indirect_jumps = true;
+            let origins = jumps.assume(reader.code, word).map_err(|kind| Fault::at(word, kind))?;
+            self.add_jump(word, origins, reader)?;
             self.drain(reader)?;
         }
         self.tables.finish();
@@ -189,7 +201,7 @@ impl Scan {
         }
         self.marks[word as usize] |= mark::ENDS_BLOCK;
         self.end = self.end.max(word + 1);
-        let transfer = reader.code.instruction(word).and_then(Transfer::of);
+        let transfer = reader.code.transfer(word);
         Ok(transfer.and_then(|transfer| self.follow(word, &transfer, reader)))
     }
 
@@ -211,7 +223,10 @@ impl Scan {
         let named = match transfer.action {
             Action::Jump(target) => Some((target, 0)),
             Action::Call(target) => Some((target, mark::SUBROUTINE)),
-            Action::Push(_, target) => Some((target, mark::REJOIN)),
+            Action::Push(token, target) => {
+                self.pushes_exits |= token == Token::Exit;
+                Some((target, mark::REJOIN))
+            }
             Action::Indirect { .. } => {
                 self.indirect.push(word);
                 None

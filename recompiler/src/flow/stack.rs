@@ -3,6 +3,7 @@
 use hashbrown::HashMap;
 
 use super::code::Word;
+use super::shared_calls::Subroutine;
 use crate::{ErrorKind, limits};
 
 /// What pushed an entry, and so what pops it.
@@ -16,7 +17,7 @@ pub(crate) enum Token {
     LongJump,
 }
 
-const TOKENS: usize = 6;
+pub(super) const TOKENS: usize = 6;
 
 /// A stack, named by its top entry.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -31,7 +32,7 @@ impl Stack {
 pub(super) enum Resume {
     At(Word),
     /// To whichever caller of this shared subroutine the run-time stack names.
-    Caller(u32),
+    Caller(Subroutine),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -41,6 +42,8 @@ struct Entry {
     origin: Word,
     below: Stack,
     depth: u32,
+    /// The shared subroutine whose return is the lowest entry.
+    base: Option<Subroutine>,
     /// The stack as it was just after the latest push of each token.
     latest: [Stack; TOKENS],
 }
@@ -60,6 +63,7 @@ impl Stacks {
             origin: Word::MAX,
             below: Stack::EMPTY,
             depth: 0,
+            base: None,
             latest,
         });
         self.interned.clear();
@@ -76,11 +80,12 @@ impl Stacks {
         resume: Resume,
         origin: Word,
     ) -> Result<Stack, ErrorKind> {
-        let Entry { depth, mut latest, .. } = *self.top(below);
+        let Entry { depth, base, mut latest, .. } = *self.top(below);
+        let base = if let Resume::Caller(subroutine) = resume { Some(subroutine) } else { base };
         limits::CONTROL_STACK.check(depth as usize + 1)?;
         Ok(*self.interned.entry((below, token, resume)).or_insert_with(|| {
             latest[token as usize] = Stack(self.entries.len() as u32);
-            self.entries.push(Entry { resume, origin, below, depth: depth + 1, latest });
+            self.entries.push(Entry { resume, origin, below, depth: depth + 1, base, latest });
             latest[token as usize]
         }))
     }
@@ -89,6 +94,11 @@ impl Stacks {
     pub(super) fn pop(&self, stack: Stack, token: Token) -> Option<(Resume, Stack)> {
         let found = self.top(stack).latest[token as usize];
         (found != Stack::EMPTY).then(|| (self.top(found).resume, self.top(found).below))
+    }
+
+    /// The shared subroutine that runs with this stack. Its callers hold the entries below.
+    pub(super) fn shared_base(&self, stack: Stack) -> Option<Subroutine> {
+        self.top(stack).base
     }
 
     /// The stack without what the instruction at `origin` pushed earlier in this subroutine, and all

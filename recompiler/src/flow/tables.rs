@@ -1,15 +1,37 @@
 //! The targets of indirect jumps and calls.
 
-use std::ops::Range;
+use std::ops::{Index, Range};
 
+use hashbrown::HashMap;
 use heaviside_isa::{Operation, Register, Target};
 
 use super::Fault;
 use super::code::{Word, instruction_word};
+use super::question::{Length, Origin, TableStart};
 use super::scan::{Reader, Scan, mark};
-use super::switch_idiom::{TableLoad, count_entries, find_table_load};
 use super::transfer::{Action, Transfer};
 use crate::{ErrorKind, limits};
+
+/// A table's position among [`Tables`].
+pub(crate) type TableId = u32;
+
+/// An indirect jump, which switches on its register plus a bias.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Jump {
+    word: Word,
+    pub(crate) table: TableId,
+    pub(crate) bias: u32,
+}
+
+/// What the cases of a table depend on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Identity {
+    origin: Origin,
+    /// The address to which an entry is added.
+    base: u32,
+    /// Whether the jump itself indexes the table, so that its register is the entry's offset.
+    is_indexed: bool,
+}
 
 /// One value of an indirect jump's register.
 #[derive(Clone, Copy, Debug)]
@@ -20,12 +42,14 @@ pub(crate) struct Case {
     pub(super) target: Word,
 }
 
+/// The targets of one or more jumps.
 #[derive(Clone, Debug)]
 pub(crate) struct Table {
-    word: Word,
     /// Its entries in [`Tables::groups`], one for each target.
     groups: Range<u32>,
-    /// Whether a load from a table gives the register.
+    /// How many jumps use it.
+    pub(super) jumps: u32,
+    /// Whether a load from one table gives the register.
     pub(crate) is_loaded: bool,
     /// Whether the code proves that there is no other target.
     pub(crate) is_complete: bool,
@@ -33,165 +57,177 @@ pub(crate) struct Table {
 
 #[derive(Debug, Default)]
 pub(crate) struct Tables {
+    jumps: Vec<Jump>,
     tables: Vec<Table>,
+    by_identity: HashMap<Identity, TableId>,
     groups: Vec<Range<u32>>,
     cases: Vec<Case>,
-    /// Where an indirect call may go, once one has needed to know.
-    subroutines: Vec<Word>,
+    /// The cases of the table that is being made.
+    pending: Vec<Case>,
+}
+
+impl Index<TableId> for Tables {
+    type Output = Table;
+
+    fn index(&self, id: TableId) -> &Table {
+        &self.tables[id as usize]
+    }
 }
 
 impl Tables {
     pub(super) fn clear(&mut self) {
+        self.jumps.clear();
         self.tables.clear();
+        self.by_identity.clear();
         self.groups.clear();
         self.cases.clear();
-        self.subroutines.clear();
+        self.pending.clear();
     }
 
-    /// Makes a table of the cases from `first` on.
-    fn add(
-        &mut self,
-        word: Word,
-        first: usize,
-        is_loaded: bool,
-        is_complete: bool,
-    ) -> Result<(), ErrorKind> {
-        limits::SWITCH_CASES.check(self.cases.len() - first)?;
-        limits::COPIED_WORDS.check(self.cases.len())?;
-        self.cases[first..].sort_unstable_by_key(|case| (case.target, case.offset, case.value));
-        let (first_group, mut start) = (self.groups.len() as u32, first as u32);
-        for group in self.cases[first..].chunk_by(|a, b| a.target == b.target) {
+    /// Makes a table of the pending cases.
+    fn add(&mut self, is_loaded: bool, is_complete: bool) -> Result<TableId, ErrorKind> {
+        if self.pending.is_empty() {
+            return Err(ErrorKind::UnknownTargets);
+        }
+        limits::SWITCH_CASES.check(self.pending.len())?;
+        self.pending.sort_unstable_by_key(|case| (case.target, case.offset, case.value));
+        let (first_group, mut start) = (self.groups.len() as u32, self.cases.len() as u32);
+        for group in self.pending.chunk_by(|a, b| a.target == b.target) {
             self.groups.push(start..start + group.len() as u32);
             start += group.len() as u32;
         }
-        self.tables.push(Table {
-            word,
-            groups: first_group..self.groups.len() as u32,
-            is_loaded,
-            is_complete,
-        });
-        Ok(())
+        self.cases.append(&mut self.pending);
+        limits::COPIED_WORDS.check(self.cases.len())?;
+        let groups = first_group..self.groups.len() as u32;
+        self.tables.push(Table { groups, jumps: 0, is_loaded, is_complete });
+        Ok(self.tables.len() as TableId - 1)
     }
 
     pub(super) fn finish(&mut self) {
-        self.tables.sort_unstable_by_key(|table| table.word);
+        self.jumps.sort_unstable_by_key(|jump| jump.word);
     }
 
     /// Whether some jump may have been given a target that it never takes.
-    pub(super) fn has_guesses(&self) -> bool {
+    pub(super) fn has_inferred_targets(&self) -> bool {
         self.tables.iter().any(|table| !table.is_complete)
     }
 
-    /// The table of the indirect jump at a word that the scan reached.
-    pub(crate) fn of(&self, word: Word) -> &Table {
-        &self.tables[self.tables.partition_point(|table| table.word < word)]
+    /// The indirect jump at a word, if it has been given targets.
+    pub(crate) fn jump(&self, word: Word) -> Option<Jump> {
+        self.jumps.binary_search_by_key(&word, |jump| jump.word).ok().map(|at| self.jumps[at])
     }
 
     /// The cases that go to the table's `index`th target; none past the last.
-    pub(crate) fn group(&self, table: &Table, index: u32) -> &[Case] {
-        let group = table
-            .groups
-            .clone()
-            .nth(index as usize)
-            .map_or(0..0, |group| self.groups[group as usize].clone());
-        &self.cases[group.start as usize..group.end as usize]
+    pub(crate) fn group(&self, table: TableId, index: u32) -> &[Case] {
+        let group = self[table].groups.clone().nth(index as usize);
+        let cases = group.map_or(0..0, |group| self.groups[group as usize].clone());
+        &self.cases[cases.start as usize..cases.end as usize]
     }
 }
 
 impl Scan {
-    pub(super) fn resolve_indirect(
+    /// Gives the indirect jump at a word the targets that its origins name, which are sorted.
+    pub(super) fn add_jump(
         &mut self,
         word: Word,
+        origins: &[(Word, Origin)],
         reader: &mut Reader<'_, '_>,
     ) -> Result<(), Fault> {
-        let Some(Transfer { action: Action::Indirect { index, target }, is_absolute, .. }) =
-            reader.code.instruction(word).and_then(Transfer::of)
-        else {
+        let (Some(jump), Some(&(_, last))) = (reader.code.transfer(word), origins.last()) else {
             return Ok(());
         };
+        let Action::Indirect { index, target } = jump.action else { return Ok(()) };
         let fault = |kind| Fault::at(word, kind);
-        let (base, load) = match target {
-            Target::Constant { bank, offset } => {
-                let entries = count_entries(reader.code, word, index);
-                (
-                    reader.origin(word, is_absolute),
-                    Some(TableLoad { bank, offset: offset.into(), entries }),
-                )
-            }
-            _ => (
-                reader.address(word, target, is_absolute).map_err(fault)?,
-                find_table_load(reader.code, word, index),
-            ),
+        let is_indexed = matches!(target, Target::Constant { .. });
+        let base = match is_indexed {
+            true => reader.origin(word, jump.is_absolute),
+            false => reader.address(word, target, jump.is_absolute).map_err(fault)?,
         };
-        if index != Register::ZERO && load.is_none() && self.tables.subroutines.is_empty() {
-            self.find_subroutines(reader)?;
+        // A pointer may name any subroutine, whatever else the register may hold.
+        let is_pointer = last == Origin::Unknown;
+        if is_pointer && !reader.code.is_called_through(word) {
+            return Err(fault(ErrorKind::UnknownTargets));
         }
-        let first = self.tables.cases.len();
-        match &load {
-            Some(load) => self.read_table(load, base, reader).map_err(fault)?,
-            None if index == Register::ZERO => {
-                self.tables.cases.push(Case {
-                    value: 0,
-                    offset: 0,
-                    target: reader.word_at(base).map_err(fault)?,
-                });
+        let (base, bias) = if is_pointer { (0, base) } else { (base, 0) };
+        let identity = (is_pointer || origins.len() == 1).then_some(Identity {
+            origin: last,
+            base,
+            is_indexed,
+        });
+        let table = match identity.and_then(|it| self.tables.by_identity.get(&it)) {
+            Some(&known) => known,
+            None if is_pointer => {
+                self.find_subroutines(reader)?;
+                self.tables.add(false, false).map_err(fault)?
             }
-            None => {
-                for &target in &self.tables.subroutines {
-                    // A pointer may name the scheduling word before the instruction.
-                    for pointed in (target - Word::from(target % 4 == 1))..=target {
-                        self.tables.cases.push(Case {
-                            value: (8 * pointed).wrapping_sub(base),
-                            offset: 0,
-                            target,
-                        });
-                    }
+            None => self.read_origins(origins, base, (index, is_indexed), reader).map_err(fault)?,
+        };
+        self.tables.by_identity.extend(identity.map(|identity| (identity, table)));
+        self.tables.tables[table as usize].jumps += 1;
+        self.tables.jumps.push(Jump { word, table, bias });
+        Ok(())
+    }
+
+    fn read_origins(
+        &mut self,
+        origins: &[(Word, Origin)],
+        base: u32,
+        (register, is_indexed): (Register, bool),
+        reader: &mut Reader<'_, '_>,
+    ) -> Result<TableId, ErrorKind> {
+        let mut is_complete = true;
+        for &(_, origin) in origins {
+            match origin {
+                Origin::Table(start, length) => {
+                    self.read_table(start, length, base, reader)?;
+                    is_complete &= length != Length::Unknown;
                 }
+                Origin::Literal(value) => match case_of(value, 0, base, reader) {
+                    case if register == Register::ZERO => self.tables.pending.push(case?),
+                    Ok(case) if is_plausible(&case, reader) => self.tables.pending.push(case),
+                    // A null pointer, on a path that the program is trusted not to take.
+                    _ => is_complete = false,
+                },
+                Origin::Unknown => is_complete = false,
             }
         }
-        if first == self.tables.cases.len() {
-            return Err(fault(ErrorKind::Invalid(
-                "no table or subroutine gives this jump a target",
-            )));
-        }
-        let indexes_table = matches!(target, Target::Constant { .. });
-        for case in first..self.tables.cases.len() {
-            if indexes_table {
-                self.tables.cases[case].value = self.tables.cases[case].offset;
+        for position in 0..self.tables.pending.len() {
+            let case = &mut self.tables.pending[position];
+            if is_indexed {
+                case.value = case.offset;
             }
-            self.reach(self.tables.cases[case].target, 0, reader);
+            let target = case.target;
+            self.reach(target, 0, reader);
         }
-        let is_complete =
-            index == Register::ZERO || load.as_ref().is_some_and(|load| load.entries.is_some());
-        self.tables.add(word, first, load.is_some() && !indexes_table, is_complete).map_err(fault)
+        self.tables.add(!is_indexed && matches!(origins, [(_, Origin::Table(..))]), is_complete)
     }
 
     /// Without a known length, a table ends before its first entry that names no instruction.
     fn read_table(
         &mut self,
-        load: &TableLoad,
+        start: TableStart,
+        length: Length,
         base: u32,
         reader: &mut Reader<'_, '_>,
     ) -> Result<(), ErrorKind> {
-        limits::SWITCH_CASES.check(load.entries.unwrap_or(0) as usize)?;
-        for offset in
-            (0..load.entries.unwrap_or(limits::SWITCH_CASES.most as u32)).map(|entry| 4 * entry)
-        {
-            let case =
-                reader.table_entry(load.bank, load.offset.wrapping_add(offset)).and_then(|value| {
-                    Ok(Case { value, offset, target: reader.word_at(base.wrapping_add(value))? })
-                });
-            let is_plausible =
-                |case: &Case| case.target > 1 && reader.code.instruction(case.target).is_some();
-            if load.entries.is_none() && offset > 0 && !case.as_ref().is_ok_and(is_plausible) {
+        let entries = match length {
+            Length::Proven(entries) => entries,
+            Length::Unknown => limits::SWITCH_CASES.most as u32,
+        };
+        limits::SWITCH_CASES.check(entries as usize)?;
+        for offset in (0..entries).map(|entry| 4 * entry) {
+            let value = reader.table_entry(start.bank, start.offset.wrapping_add(offset));
+            let case = value.and_then(|value| case_of(value, offset, base, reader));
+            let may_be_past_end = length == Length::Unknown && offset > 0;
+            if may_be_past_end && !case.as_ref().is_ok_and(|case| is_plausible(case, reader)) {
                 break;
             }
-            self.tables.cases.push(case?);
+            self.tables.pending.push(case?);
         }
-        Ok(())
+        limits::SWITCH_CASES.check(self.tables.pending.len())
     }
 
-    /// A pointer may name any subroutine: code that is called, or that nothing else reaches, up to
+    /// Makes a pending case of each subroutine: code that is called, or that nothing else reaches, up to
     /// the branch to itself that closes the program.
     fn find_subroutines(&mut self, reader: &mut Reader<'_, '_>) -> Result<(), Fault> {
         let mut word = 1;
@@ -208,7 +244,29 @@ impl Scan {
             word = instruction_word(word + 1);
         }
         let marked = (0..).zip(&self.marks).filter(|(_, marks)| *marks & mark::SUBROUTINE != 0);
-        self.tables.subroutines.extend(marked.map(|(word, _)| word));
+        for (target, _) in marked {
+            // A pointer may name the scheduling word before the instruction.
+            let words = target - Word::from(target % 4 == 1)..=target;
+            self.tables.pending.extend(words.map(|word| Case {
+                value: 8 * word,
+                offset: 0,
+                target,
+            }));
+        }
         Ok(())
     }
+}
+
+fn case_of(
+    value: u32,
+    offset: u32,
+    base: u32,
+    reader: &mut Reader<'_, '_>,
+) -> Result<Case, ErrorKind> {
+    Ok(Case { value, offset, target: reader.word_at(base.wrapping_add(value))? })
+}
+
+/// Whether a case names an instruction, other than the program's first.
+fn is_plausible(case: &Case, reader: &Reader<'_, '_>) -> bool {
+    case.target > 1 && reader.code.instruction(case.target).is_some()
 }

@@ -1,15 +1,16 @@
 //! Builds the graph by walking the code with its control stack, so that every pop becomes an edge.
 //!
 //! A block is copied for each stack that reaches it, which also inlines calls. A recursive call, and
-//! every call once inlining has grown too much, is *shared* instead: it pushes its number on a stack at
-//! run time and jumps to the one copy of its subroutine, whose return switches on that number.
+//! every call once inlining has grown too much, is [shared](super::shared_calls) instead.
 
 use hashbrown::HashMap;
 
 use super::code::{Word, instruction_word};
 use super::interlock::{self, Interlock};
 use super::scan::{Reader, Scan, mark};
+use super::shared_calls::SharedCalls;
 use super::stack::{Resume, Stack, Stacks, Token};
+use super::tables::TableId;
 use super::transfer::{Action, Transfer};
 use super::{Block, Ending, Fault};
 use crate::structure::{Graph, Kind, NodeId};
@@ -17,11 +18,16 @@ use crate::{ErrorKind, ProgramKind, limits};
 
 /// Inlining may make this many times the program's words, and this many more.
 const INLINING_GROWTH: (usize, usize) = (8, 32_768);
+/// Inlining has grown a program much once it has made this many times its words.
+const MUCH_GROWTH: usize = 4;
+/// Where every call is shared, those of `PRET` count as calls of one subroutine. They mostly go on
+/// through a table, whose targets would otherwise be copied for each of them.
+const ANY_PRET: Word = 0;
 /// How many unconditional jumps in a row an edge skips.
 const MOST_SKIPPED_JUMPS: usize = 8;
 
 /// A place in the guest's execution.
-type Point = (Word, Stack);
+pub(super) type Point = (Word, Stack);
 
 #[derive(Debug, Default)]
 pub(super) struct Walk {
@@ -30,13 +36,23 @@ pub(super) struct Walk {
     work: Vec<(NodeId, Point)>,
     /// Each push, and where its pop goes.
     pushes: Vec<(NodeId, Point)>,
-    /// Each shared subroutine's return, by its origin, and how many callers it has.
-    returns: HashMap<Word, (NodeId, u32)>,
-    /// Each shared call: the return, the call's number, and where it goes on.
-    callers: Vec<(NodeId, u32, NodeId)>,
+    pub(super) shared: SharedCalls,
+    /// The node that switches for all the jumps that use one table under one stack.
+    switches: HashMap<(TableId, Stack), NodeId>,
     targets: Vec<NodeId>,
+    /// The words that the last walk made, counting each copy.
+    pub(super) words: usize,
+    /// Whether it inlined a call.
+    has_inlined: bool,
     /// Whether the program reads the interlock's ticket, once a subroutine has raised the question.
     reads_ticket: Option<bool>,
+}
+
+impl Walk {
+    /// Whether sharing every call might make a program of this many words much smaller.
+    pub(super) fn has_inlined_much(&self, words: usize) -> bool {
+        self.has_inlined && self.words >= MUCH_GROWTH * words
+    }
 }
 
 /// One walk of one program.
@@ -47,8 +63,8 @@ pub(super) struct Walker<'a, 'r, 'g> {
     pub(super) graph: &'a mut Graph,
     pub(super) blocks: &'a mut Vec<Block>,
     pub(super) shares_every_call: bool,
-    /// A guessed target may lead into code that expects another stack, which is then no fault.
-    pub(super) has_guesses: bool,
+    /// An inferred target may lead into code that expects another stack, which is then no fault.
+    pub(super) has_inferred_targets: bool,
 }
 
 impl Walker<'_, '_, '_> {
@@ -59,13 +75,19 @@ impl Walker<'_, '_, '_> {
         self.walk.reads_ticket = None;
         let (factor, allowance) = INLINING_GROWTH;
         let budget = (factor * self.scan.end as usize + allowance).min(limits::COPIED_WORDS.most);
-        if !self.walk_within(budget)? {
+        let has_inlined = !self.shares_every_call
+            && match self.walk_within(budget) {
+                // Inlined calls fill the control stack, and shared ones do not.
+                Err(Fault { kind: ErrorKind::Limit { .. }, .. }) => false,
+                fits => fits?,
+            };
+        if !has_inlined {
             self.shares_every_call = true;
             if !self.walk_within(limits::COPIED_WORDS.most)? {
                 return Err(Fault::at(1, limits::COPIED_WORDS.exceeded()));
             }
         }
-        self.connect_returns().map_err(|kind| Fault::at(1, kind))?;
+        self.connect_ways_out().map_err(|kind| Fault::at(1, kind))?;
         for &(node, point) in &self.walk.pushes {
             self.graph.nodes[node as usize].rejoins_at = self.walk.nodes.get(&point).copied();
         }
@@ -74,13 +96,14 @@ impl Walker<'_, '_, '_> {
 
     /// Walks everything, unless that takes more than `budget` words.
     fn walk_within(&mut self, budget: usize) -> Result<bool, Fault> {
-        let Walk { stacks, nodes, work, pushes, returns, callers, .. } = self.walk;
+        let Walk { stacks, nodes, work, pushes, shared, switches, .. } = self.walk;
         stacks.clear();
         nodes.clear();
         work.clear();
         pushes.clear();
-        returns.clear();
-        callers.clear();
+        shared.clear();
+        switches.clear();
+        (self.walk.words, self.walk.has_inlined) = (0, false);
         self.graph.clear();
         self.blocks.clear();
 
@@ -91,7 +114,6 @@ impl Walker<'_, '_, '_> {
         self.graph.connect(entry, Kind::Jump, [first]);
         self.graph.nodes[entry as usize].rejoins_at = Some(end);
 
-        let mut words = 0;
         while let Some((node, (start, stack))) = self.walk.work.pop() {
             let outside =
                 || Fault::at(start.max(self.reader.code.len() as Word), ErrorKind::OutsideCode);
@@ -99,20 +121,26 @@ impl Walker<'_, '_, '_> {
             self.blocks[node as usize].code = start..end;
             self.end_block(node, start != end, (end, stack))
                 .map_err(|kind| Fault::at(end, kind))?;
-            words += (end - start) as usize + self.graph.successors(node).len().max(1);
-            if words > budget {
+            while let Some((node, token, stack)) = self.walk.shared.unwinding.pop() {
+                // No caller that really gets here lacks the entry, or the guest would fault.
+                if !self.pop(node, token, stack) {
+                    self.blocks[node as usize].ending = Ending::Trap;
+                }
+            }
+            self.walk.words += (end - start) as usize + 1;
+            if self.walk.words > budget {
                 return Ok(false);
             }
         }
         Ok(true)
     }
 
-    fn add_empty(&mut self, word: Word) -> NodeId {
+    pub(super) fn add_empty(&mut self, word: Word) -> NodeId {
         self.blocks.push(Block { code: word..word, ending: Ending::Plain });
         self.graph.add(word)
     }
 
-    fn node_at(&mut self, mut point: Point) -> NodeId {
+    pub(super) fn node_at(&mut self, mut point: Point) -> NodeId {
         for _ in 0..MOST_SKIPPED_JUMPS {
             let Some(next) = self.past_jump(point) else { break };
             point = next;
@@ -133,8 +161,8 @@ impl Walker<'_, '_, '_> {
         {
             return None;
         }
-        let transfer = Transfer::of(self.reader.code.instruction(word)?)
-            .filter(|transfer| !transfer.is_conditional())?;
+        let transfer =
+            self.reader.code.transfer(word).filter(|transfer| !transfer.is_conditional())?;
         match transfer.action {
             Action::Jump(target) => {
                 Some((self.reader.target(word, &transfer, target).ok()?, stack))
@@ -162,12 +190,7 @@ impl Walker<'_, '_, '_> {
             self.jump(node, (word, stack));
             return Ok(());
         }
-        let transfer = self
-            .reader
-            .code
-            .instruction(word)
-            .and_then(Transfer::of)
-            .ok_or(ErrorKind::InvalidEncoding)?;
+        let transfer = self.reader.code.transfer(word).ok_or(ErrorKind::InvalidEncoding)?;
         let next = (instruction_word(word + 1), stack);
         if transfer.is_never_taken() {
             self.jump(node, next);
@@ -214,7 +237,8 @@ impl Walker<'_, '_, '_> {
             }
             Action::Push(Token::Return, target) => {
                 let resume = self.reader.target(word, transfer, target)?;
-                self.call(node, word, next, (resume, stack))?;
+                let origin = if self.shares_every_call { ANY_PRET } else { word };
+                self.call(node, origin, next, (resume, stack))?;
             }
             Action::Push(token, target) => {
                 let resume = self.reader.target(word, transfer, target)?;
@@ -229,22 +253,41 @@ impl Walker<'_, '_, '_> {
                 let stack = self.walk.stacks.push(stack, token, Resume::At(resume), word)?;
                 self.jump(node, (next, stack));
             }
-            Action::Pop(token) => match self.walk.stacks.pop(stack, token) {
-                Some((Resume::At(word), stack)) => self.jump(node, (word, stack)),
-                Some((Resume::Caller(returning), _)) => {
-                    self.graph.connect(node, Kind::Jump, [returning])
-                }
-                None if !matches!(token, Token::Exit | Token::Return) && self.has_guesses => {
+            Action::Pop(token) => match self.pop(node, token, stack) {
+                true => {}
+                false if self.has_inferred_targets => {
                     self.blocks[node as usize].ending = Ending::StrayJump;
                 }
-                None if matches!(token, Token::Exit | Token::Return) => self.exit(node),
-                None => return Err(ErrorKind::Invalid("nothing on the control stack matches it")),
+                false => return Err(ErrorKind::Invalid("nothing on the control stack matches it")),
             },
-            Action::Indirect { .. } => self.switch(node, (word, stack)),
+            Action::Indirect { .. } => self.indirect(node, (word, stack)),
             Action::RunOn => self.jump(node, (next, stack)),
             Action::Trap => self.blocks[node as usize].ending = Ending::Trap,
         }
         Ok(())
+    }
+
+    /// Connects a node to where a pop goes, and says whether there is such a place.
+    fn pop(&mut self, node: NodeId, token: Token, stack: Stack) -> bool {
+        let stacks = &self.walk.stacks;
+        let may_be_pushed = token != Token::Exit || self.scan.pushes_exits;
+        let left = match stacks.pop(stack, token) {
+            Some((Resume::At(word), stack)) => {
+                self.jump(node, (word, stack));
+                return true;
+            }
+            Some((Resume::Caller(subroutine), _)) => Some(subroutine),
+            None => stacks.shared_base(stack).filter(|_| may_be_pushed),
+        };
+        match left {
+            Some(subroutine) => {
+                let way_out = self.way_out(subroutine, token);
+                self.graph.connect(node, Kind::Jump, [way_out]);
+            }
+            None if matches!(token, Token::Exit | Token::Return) => self.exit(node),
+            None => return false,
+        }
+        true
     }
 
     fn interlock_part(&mut self, subroutine: Word) -> Option<Interlock> {
@@ -270,17 +313,15 @@ impl Walker<'_, '_, '_> {
         resume: Point,
     ) -> Result<(), ErrorKind> {
         let stack = if self.shares_every_call || self.walk.stacks.is_inside_call(resume.1, origin) {
-            let (returning, number) = match self.walk.returns.get(&origin) {
-                Some(&known) => known,
-                None => (self.add_empty(entry), 0),
-            };
-            self.walk.returns.insert(origin, (returning, number + 1));
-            self.blocks[returning as usize].ending = Ending::Return;
-            self.blocks[node as usize].ending = Ending::Call(number);
-            let resumed = self.node_at(resume);
-            self.walk.callers.push((returning, number, resumed));
-            self.walk.stacks.push(Stack::EMPTY, Token::Return, Resume::Caller(returning), origin)?
+            let subroutine = self.share_call(node, origin, entry, resume);
+            self.walk.stacks.push(
+                Stack::EMPTY,
+                Token::Return,
+                Resume::Caller(subroutine),
+                origin,
+            )?
         } else {
+            self.walk.has_inlined = true;
             self.walk.pushes.push((node, resume));
             self.walk.stacks.push(resume.1, Token::Return, Resume::At(resume.0), origin)?
         };
@@ -288,34 +329,38 @@ impl Walker<'_, '_, '_> {
         Ok(())
     }
 
-    fn connect_returns(&mut self) -> Result<(), ErrorKind> {
-        self.walk.callers.sort_unstable();
-        for callers in self.walk.callers.chunk_by(|a, b| a.0 == b.0) {
-            limits::SWITCH_CASES.check(callers.len())?;
-            self.graph.connect(
-                callers[0].0,
-                Kind::Switch,
-                callers.iter().map(|&(_, _, resumed)| resumed),
-            );
+    /// Connects an indirect jump. One whose table is not yet known leads nowhere.
+    fn indirect(&mut self, node: NodeId, (word, stack): Point) {
+        self.blocks[node as usize].ending = Ending::Table;
+        let Some(jump) = self.scan.tables.jump(word) else { return };
+        if self.scan.tables[jump.table].jumps == 1 {
+            return self.switch(node, jump.table, (word, stack));
         }
-        Ok(())
+        // With an edge from each jump to each target, the graph would grow with their product.
+        let fresh = self.graph.nodes.len() as NodeId;
+        let switch = *self.walk.switches.entry((jump.table, stack)).or_insert(fresh);
+        if switch == fresh {
+            self.add_empty(word);
+            self.blocks[switch as usize].ending = Ending::SharedTable;
+            self.switch(switch, jump.table, (word, stack));
+        }
+        self.blocks[node as usize].ending = Ending::ToSharedTable;
+        self.graph.connect(node, Kind::Jump, [switch]);
     }
 
-    fn switch(&mut self, node: NodeId, (word, stack): Point) {
-        let table = self.scan.tables.of(word).clone();
+    fn switch(&mut self, node: NodeId, table: TableId, (word, stack): Point) {
         self.walk.targets.clear();
-        while let Some(case) =
-            self.scan.tables.group(&table, self.walk.targets.len() as u32).first()
+        while let Some(case) = self.scan.tables.group(table, self.walk.targets.len() as u32).first()
         {
             let target = self.node_at((case.target, stack));
             self.walk.targets.push(target);
         }
-        if !table.is_complete {
+        if !self.scan.tables[table].is_complete {
             let stray = self.add_empty(word);
             self.blocks[stray as usize].ending = Ending::StrayJump;
             self.walk.targets.push(stray);
         }
-        self.blocks[node as usize].ending = Ending::Table;
+        self.walk.words += self.walk.targets.len();
         self.graph.connect(node, Kind::Switch, self.walk.targets.iter().copied());
     }
 }

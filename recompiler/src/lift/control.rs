@@ -1,12 +1,13 @@
 //! Follows the structurizer's steps, lifting each block where they put it.
 
 use bitvec::BitArr;
-use heaviside_ir::{Buffer, BufferId, Builder, Inst, Op, Source, Space, Type, Value, Var};
-use heaviside_isa::{Instruction, Register, Writes, is_scheduling_word};
+use heaviside_ir::{Builder, Op, Type, Value, Var};
+use heaviside_isa::{Instruction, Writes, is_scheduling_word};
 
+use super::calls::Calls;
 use super::operands::vars;
 use super::{Lifted, Lifter};
-use crate::flow::{Action, Ending, Fault, Flow, Transfer, Word};
+use crate::flow::{Action, Ending, Fault, Flow, Jump, Transfer, Word};
 use crate::structure::{Kind, NodeId, Step};
 use crate::{ErrorKind, limits};
 
@@ -25,7 +26,7 @@ pub(super) struct Scratch {
     selector_shifts: Vec<Option<u32>>,
     case_values: Vec<u32>,
     case_constants: Vec<Value>,
-    call_stack: Option<BufferId>,
+    calls: Option<Calls>,
 }
 
 impl Lifter<'_> {
@@ -33,10 +34,10 @@ impl Lifter<'_> {
     pub(crate) fn lift_program(&mut self, flow: &Flow, steps: &[Step]) -> Result<(), Fault> {
         self.b.reserve(flow.reached_words());
         self.scratch.control.find_loop_writes(flow, steps);
-        self.scratch.control.call_stack = None;
+        self.scratch.control.calls = flow.call_stack().map(|shape| self.begin_calls(shape));
         self.scratch.control.selector_shifts.clear();
-        if flow.blocks.iter().any(|block| matches!(block.ending, Ending::Call(_))) {
-            self.b.set(vars::CALL_DEPTH, Builder::ZERO);
+        if flow.blocks.iter().any(|block| block.ending == Ending::SharedTable) {
+            self.b.set(vars::JUMP_TARGET, Builder::ZERO);
         }
         let mut loops = 0;
         for &step in steps {
@@ -74,7 +75,7 @@ impl Lifter<'_> {
             Step::Break => self.b.break_loop(),
             Step::Continue => self.b.continue_loop(),
             Step::Switch(node) => self.begin_switch(flow, node)?,
-            Step::Case { node, successor } => self.begin_case(flow, node, successor),
+            Step::Case { node, successor } => self.begin_case(flow, node, successor)?,
             Step::EndSwitch => {
                 self.scratch.control.selector_shifts.pop();
                 self.b.end_switch();
@@ -119,14 +120,19 @@ impl Lifter<'_> {
                 start,
                 flow.code.words(start..block.code.end.min(start + WORDS_BETWEEN_CHECKS)),
             )?;
-            limits::IR_INSTRUCTIONS.check(self.b.next_value().index())?;
+            limits::check_instructions(self.b, self.b.next_value().index())?;
         }
         self.close_guard();
         self.b.set_address(8 * block.code.end);
+        let calls = self.scratch.control.calls;
         match block.ending {
-            Ending::Plain | Ending::Table => {}
-            Ending::Call(number) => self.push_call(number),
-            Ending::Return => self.pop_call(),
+            Ending::Plain | Ending::Table | Ending::SharedTable => {}
+            Ending::ToSharedTable => {
+                let target = self.jump_value(flow, node)?;
+                self.b.set(vars::JUMP_TARGET, target);
+            }
+            Ending::Call(number) => calls.into_iter().for_each(|it| self.push_call(it, number)),
+            Ending::Return => calls.into_iter().for_each(|it| self.pop_call(it)),
             Ending::Interlock(part) => self.interlock_call(part),
             Ending::Trap => self.stop(),
             Ending::StrayJump => {
@@ -160,7 +166,7 @@ impl Lifter<'_> {
         Ok(())
     }
 
-    fn stop(&mut self) {
+    pub(super) fn stop(&mut self) {
         self.flush_outputs();
         self.b.terminate(Op::Return, Value::NONE);
     }
@@ -182,16 +188,11 @@ impl Lifter<'_> {
 
     fn begin_switch(&mut self, flow: &Flow, node: NodeId) -> Lifted {
         limits::SWITCH_CASES.check(flow.graph.successors(node).len() - 1)?;
-        let (selector, shift) =
-            match flow.blocks.get(node as usize).map(|block| (block.ending, block.code.end)) {
-                Some((Ending::Table, word)) => {
-                    let Action::Indirect { index, .. } = transfer_after(flow, node)?.action else {
-                        return Err(ErrorKind::InvalidEncoding);
-                    };
-                    self.table_selector(flow, word, index)
-                }
-                _ => (self.b.get(vars::DISPATCH), None),
-            };
+        let (selector, shift) = match ending_of(flow, node) {
+            Ending::Table => self.table_selector(flow, node)?,
+            Ending::SharedTable => (self.b.get(vars::JUMP_TARGET), None),
+            _ => (self.b.get(vars::DISPATCH), None),
+        };
         // The dispatch variable is dead until the next jump sets it.
         self.b.set(vars::DISPATCH, Value::NONE);
         self.scratch.control.selector_shifts.push(shift);
@@ -200,68 +201,48 @@ impl Lifter<'_> {
     }
 
     /// Switching on a table's index, rather than on its entry, leaves the table unread at run time.
-    fn table_selector(&self, flow: &Flow, word: Word, index: Register) -> (Value, Option<u32>) {
+    fn table_selector(&mut self, flow: &Flow, node: NodeId) -> Lifted<(Value, Option<u32>)> {
         let (loaded, offset) = self.last_constant_load;
-        let table = flow.tables().of(word);
-        if !table.is_loaded || !table.is_complete || loaded != self.register(index) {
-            return (self.register(index), None);
+        let (table, value) =
+            (&flow.tables()[jump_after(flow, node)?.table], self.jump_value(flow, node)?);
+        if !table.is_loaded || !table.is_complete || loaded != value {
+            return Ok((value, None));
         }
-        match self.b.as_binary_with_constant(offset, Op::Shl) {
+        Ok(match self.b.as_binary_with_constant(offset, Op::Shl) {
             Some((index, 2)) => (index, Some(2)),
             _ => (offset, Some(0)),
-        }
+        })
     }
 
-    fn begin_case(&mut self, flow: &Flow, node: NodeId, successor: u32) {
+    /// What the cases of the indirect jump that ends a node are compared with.
+    fn jump_value(&mut self, flow: &Flow, node: NodeId) -> Lifted<Value> {
+        let Action::Indirect { index, .. } = transfer_after(flow, node)?.action else {
+            return Err(ErrorKind::InvalidEncoding);
+        };
+        Ok(self.b.iadd_imm(self.register(index), jump_after(flow, node)?.bias))
+    }
+
+    fn begin_case(&mut self, flow: &Flow, node: NodeId, successor: u32) -> Lifted {
         let Scratch { selector_shifts, case_values, case_constants, .. } =
             &mut self.scratch.control;
         case_values.clear();
-        match flow.blocks.get(node as usize).filter(|block| block.ending == Ending::Table) {
+        match ending_of(flow, node) {
             _ if successor as usize + 1 == flow.graph.successors(node).len() => {}
-            Some(block) => {
+            Ending::Table | Ending::SharedTable => {
                 let shift = selector_shifts.last().copied().flatten();
-                let cases = flow.tables().group(flow.tables().of(block.code.end), successor);
+                let cases = flow.tables().group(jump_after(flow, node)?.table, successor);
                 case_values.extend(
                     cases.iter().map(|case| shift.map_or(case.value, |shift| case.offset >> shift)),
                 );
                 case_values.sort_unstable();
                 case_values.dedup();
             }
-            None => case_values.push(successor),
+            _ => case_values.push(successor),
         }
         case_constants.clear();
         case_constants.extend(case_values.iter().map(|&value| self.b.constant(value)));
         self.b.begin_case(case_constants.iter().copied());
-    }
-
-    fn call_stack_slot(&mut self, depth: Value) -> (Value, u16) {
-        let stack = *self.scratch.control.call_stack.get_or_insert_with(|| {
-            self.program.add_buffer(Buffer::new(
-                Space::Private,
-                Source::Internal,
-                4 * limits::CALL_DEPTH,
-            ))
-        });
-        (self.b.umin_imm(depth, limits::CALL_DEPTH - 1), stack.0)
-    }
-
-    fn push_call(&mut self, number: u32) {
-        self.approximate(
-            "calls that are not inlined nest at most 256 deep, and lanes may not rejoin after them",
-        );
-        let depth = self.b.get(vars::CALL_DEPTH);
-        let ((slot, stack), number) = (self.call_stack_slot(depth), self.b.constant(number));
-        self.b.push(Inst::new(Op::Store, Type::U32, [slot, number]).with_aux(stack));
-        let deeper = self.b.iadd_imm(depth, 1);
-        self.b.set(vars::CALL_DEPTH, deeper);
-    }
-
-    fn pop_call(&mut self) {
-        let depth = self.b.iadd_imm(self.b.get(vars::CALL_DEPTH), u32::MAX);
-        let (slot, stack) = self.call_stack_slot(depth);
-        let number = self.b.push(Inst::new(Op::Load, Type::U32, [slot]).with_aux(stack));
-        self.b.set(vars::CALL_DEPTH, depth);
-        self.b.set(vars::DISPATCH, number);
+        Ok(())
     }
 }
 
@@ -329,7 +310,15 @@ fn flag_var(flag: u8) -> Var {
     Var(vars::FLAGS.start + u32::from(flag))
 }
 
+/// The nodes that the structurizer adds have no block.
+fn ending_of(flow: &Flow, node: NodeId) -> Ending {
+    flow.blocks.get(node as usize).map_or(Ending::Plain, |block| block.ending)
+}
+
 fn transfer_after(flow: &Flow, node: NodeId) -> Lifted<Transfer> {
-    let instruction = flow.code.instruction(flow.blocks[node as usize].code.end);
-    instruction.and_then(Transfer::of).ok_or(ErrorKind::InvalidEncoding)
+    flow.code.transfer(flow.blocks[node as usize].code.end).ok_or(ErrorKind::InvalidEncoding)
+}
+
+fn jump_after(flow: &Flow, node: NodeId) -> Lifted<Jump> {
+    flow.tables().jump(flow.blocks[node as usize].code.end).ok_or(ErrorKind::UnknownTargets)
 }

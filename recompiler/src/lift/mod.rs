@@ -2,6 +2,7 @@
 //!
 //! Each family of instructions has a module that adds methods to [`Lifter`]; `dispatch` calls them.
 
+mod calls;
 mod control;
 mod dispatch;
 mod flags;

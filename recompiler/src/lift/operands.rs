@@ -24,6 +24,8 @@ pub(super) mod vars {
     pub(in crate::lift) const IMPLICIT: Range<u32> = FLAGS.end + 1..32;
     pub(in crate::lift) const DISPATCH: Var = Var(IMPLICIT.start);
     pub(in crate::lift) const CALL_DEPTH: Var = Var(IMPLICIT.start + 1);
+    /// What an indirect jump passes to a switch that it shares with others.
+    pub(in crate::lift) const JUMP_TARGET: Var = Var(IMPLICIT.start + 2);
     pub(in crate::lift) const BARRIER_RESULT: Var = Var(IMPLICIT.end - 1);
     pub(in crate::lift) const REGISTERS: Range<u32> = 32..32 + 255;
 }

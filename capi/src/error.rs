@@ -66,9 +66,9 @@ impl Error {
 impl From<&heaviside::Error> for Error {
     fn from(error: &heaviside::Error) -> Self {
         let code = match error.kind {
-            ErrorKind::MissingJumpTable { .. } | ErrorKind::MissingState(_) => {
-                ErrorCode::MissingState
-            }
+            ErrorKind::MissingJumpTable { .. }
+            | ErrorKind::MissingState(_)
+            | ErrorKind::InvalidState(_) => ErrorCode::MissingState,
             ErrorKind::MissingFeature(_) => ErrorCode::MissingFeature,
             ErrorKind::Limit { .. } => ErrorCode::Limit,
             ErrorKind::BadProfile(_) => ErrorCode::Argument,

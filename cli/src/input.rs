@@ -145,12 +145,14 @@ pub const NOTHING_FOUND: &str = "no shaders were found";
 
 /// An error's message, with the option that would mend it.
 pub fn explain(error: &anyhow::Error) -> String {
-    use heaviside::ErrorKind::{MissingJumpTable, MissingState};
+    use heaviside::ErrorKind::{InvalidState, MissingJumpTable, MissingState};
     match error.downcast_ref::<heaviside::Error>().map(|error| &error.kind) {
         Some(MissingJumpTable { bank, .. }) => {
             format!("{error}; give that buffer with --constants {bank}=FILE")
         }
-        Some(MissingState(key)) => format!("{error}; give it with --state {key}=VALUE"),
+        Some(MissingState(key) | InvalidState(key)) => {
+            format!("{error}; give it with --state {key}=VALUE")
+        }
         _ => format!("{error:#}"),
     }
 }

@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// Translates guest programs. Keep one for each thread: it reuses its buffers, so that a warm
-/// translation allocates only its result.
+/// translation allocates only its result. After an error it is as good as new.
 #[derive(Debug, Default)]
 pub struct Compiler {
     pub(crate) front: FrontEnd,
@@ -21,6 +21,8 @@ pub struct Compiler {
     pub(crate) facts: Vec<Fact>,
     spirv: heaviside_spirv::EmitContext,
     glsl: heaviside_glsl::Emitter,
+    /// Whether work has begun and not ended. It stays set if a guest's method panics.
+    is_midway: bool,
 }
 
 /// A set of stages, which iterates in pipeline order.
@@ -36,6 +38,11 @@ impl Stages {
         let present =
             Stage::ALL.into_iter().filter(|&stage| guest.program_address(stage.into()).is_some());
         Self(present.fold(0, |set, stage| set | 1 << stage as u8))
+    }
+
+    /// The program that stands for the pipeline in an error that belongs to none.
+    fn first(self) -> ProgramKind {
+        self.iter().next().map_or(ProgramKind::Vertex, Into::into)
     }
 
     pub(crate) fn iter(self) -> impl DoubleEndedIterator<Item = Stage> {
@@ -92,7 +99,7 @@ impl Compiler {
     }
 
     /// An estimate of the memory that it holds between translations. That grows with the largest
-    /// program that it has seen, and is given back only when the compiler is dropped.
+    /// program that it has seen, and is given back when a translation fails.
     pub fn retained_bytes(&self) -> usize {
         /// What all passes and a back end keep for one instruction of the IR, roughly.
         const PER_INSTRUCTION: usize = 128;
@@ -135,11 +142,12 @@ impl Compiler {
         profile: &Profile,
         after: Option<&str>,
     ) -> Result<Vec<(Stage, String)>, Error> {
-        let stages = self.build(
-            guest,
-            Stages::of(guest),
-            Request { last_pass: after, ..Request::linked(profile) },
-        )?;
+        let stages = Stages::of(guest);
+        if let Some(name) = after.filter(|&name| Self::passes().all(|pass| pass != name)) {
+            return Err(Error::new(stages.first(), ErrorKind::UnknownPass(name.to_owned())));
+        }
+        let request = Request { last_pass: after, ..Request::linked(profile) };
+        let stages = self.work(|compiler| compiler.build(guest, stages, request))?;
         Ok(stages.iter().map(|stage| (stage, self.programs[stage as usize].to_string())).collect())
     }
 
@@ -153,6 +161,30 @@ impl Compiler {
         self.front.flow_graph_dot(&mut Recorder::new(guest, &mut self.facts), program)
     }
 
+    /// Runs a job. One that stops halfway may leave anything in the buffers, so they are all dropped.
+    pub(crate) fn work<T, E>(
+        &mut self,
+        job: impl FnOnce(&mut Self) -> Result<T, E>,
+    ) -> Result<T, E> {
+        if std::mem::replace(&mut self.is_midway, true) {
+            self.clear();
+        }
+        let result = job(self);
+        if result.is_err() {
+            self.clear();
+        }
+        self.is_midway = false;
+        result
+    }
+
+    /// Makes it a new compiler, but for its settings and [`Compiler::last_key`].
+    #[cold]
+    fn clear(&mut self) {
+        let Self { mut front, facts, is_midway, .. } = std::mem::take(self);
+        front.clear();
+        (self.front, self.facts, self.is_midway) = (front, facts, is_midway);
+    }
+
     /// Lifts and lowers stages, the last first, so that each knows what the next one reads.
     /// Gives the stages of the result.
     fn build(
@@ -163,8 +195,7 @@ impl Compiler {
     ) -> Result<Stages, Error> {
         self.facts.clear();
         if let Some(cause) = request.profile.contradiction() {
-            let first = stages.iter().next().map_or(ProgramKind::Vertex, Into::into);
-            return Err(Error::new(first, ErrorKind::BadProfile(cause)));
+            return Err(Error::new(stages.first(), ErrorKind::BadProfile(cause)));
         }
         if let Some(last) = stages.iter().rfind(|&stage| stage < Stage::Fragment)
             && needs_geometry(&mut Recorder::new(guest, &mut self.facts), last, request)?
@@ -203,7 +234,18 @@ impl Compiler {
         request: Request<'_>,
         bindings: &mut Bindings,
     ) -> Result<Translation, Error> {
-        let stages = self.build(guest, stages, request)?;
+        self.work(|compiler| {
+            let stages = compiler.build(guest, stages, request)?;
+            compiler.emit(stages, request, bindings)
+        })
+    }
+
+    fn emit(
+        &mut self,
+        stages: Stages,
+        request: Request<'_>,
+        bindings: &mut Bindings,
+    ) -> Result<Translation, Error> {
         let mut next_bindings = *bindings;
         let mut shaders = Vec::with_capacity(stages.0.count_ones() as usize);
         for stage in stages.iter() {

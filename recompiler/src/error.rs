@@ -40,8 +40,11 @@ pub enum ErrorKind {
     #[error("no jump table was found for it")]
     UnknownTargets,
     /// Translation needs guest state that was not given; the text is the field of `PipelineState`.
-    #[error("the state `{0}` is missing or out of range")]
+    #[error("the state `{0}` is missing")]
     MissingState(&'static str),
+    /// The guest gave state that no guest can have; the text is the field of `PipelineState`.
+    #[error("the state `{0}` is out of range")]
+    InvalidState(&'static str),
     /// The profile lacks a feature that has no fallback.
     #[error("the profile lacks `{0}`")]
     MissingFeature(Feature),
@@ -56,6 +59,9 @@ pub enum ErrorKind {
         /// The most that is allowed.
         limit: u64,
     },
+    /// The name is none of [`Compiler::passes`](crate::Compiler::passes).
+    #[error("there is no pass named {0:?}")]
+    UnknownPass(String),
     /// The compiler broke one of its own invariants.
     #[error("internal error: {0}")]
     Internal(String),

@@ -1,6 +1,7 @@
 //! A guest frozen at one draw: the content of a cache, a bug report or a dump.
 
 use std::collections::BTreeMap;
+use std::convert::Infallible;
 
 use heaviside_ir::{ConstantAddress, HandleLocation, Profile, Source, Stage, Texture};
 use serde::{Deserialize, Serialize};
@@ -75,6 +76,11 @@ impl Compiler {
     /// Records what a translation for any profile could ask of the guest. It never fails: the
     /// snapshot of a pipeline that cannot be translated reproduces the failure.
     pub fn snapshot(&mut self, guest: &dyn Guest) -> Snapshot {
+        let Ok(snapshot) = self.work(|compiler| Ok::<_, Infallible>(compiler.freeze(guest)));
+        snapshot
+    }
+
+    fn freeze(&mut self, guest: &dyn Guest) -> Snapshot {
         let mut snapshot = Snapshot { state: guest.state().clone(), ..Snapshot::default() };
         self.facts.clear();
         let mut recorder = Recorder::new(guest, &mut self.facts);

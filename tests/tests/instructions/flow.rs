@@ -141,6 +141,66 @@ fn a_table_without_a_bound_is_read_while_it_is_plausible_and_reported() {
     assert!(shaders[0].resources.approximations[0].description.contains("inferred"));
 }
 
+const LOAD: &str = "LDC R0, c[0x1][R0+0x8]";
+const JUMP: &str = "JMX R0 0x0";
+const CASES: [u32; 4] = [0x28, 0x48, 0x68, 0x08];
+
+#[track_caller]
+fn check_exact_switch(dispatch: Dispatch, expected: &[u32]) {
+    let dispatch = dispatch.constants(1, 8, &CASES).constants(2, 8, &[0x68u32, 0x28, 0x48, 0x08]);
+    check_dispatch(&dispatch, expected);
+    assert_eq!(dispatch.translate(&Profile::vulkan()).unwrap()[0].resources.approximations, []);
+}
+
+#[test]
+fn a_table_is_found_along_the_data_flow() {
+    for between in [
+        "MOV R7, R0; MOV R0, RZ; MOV R0, R7".to_owned(),
+        "NOP;".repeat(300) + "NOP",
+        "CAL f; BRA on; f: IADD R9, R9, 0x1; RET; on: NOP".to_owned(),
+        "again: IADD R9, R9, 0x1; ISETP.LT.AND P0, PT, R9, 0x3, PT; @P0 BRA again".to_owned(),
+        // The nearest load by address never reaches the jump.
+        "@P3 BRA other; BRA on; other: LDC R0, c[0x7][R0]; EXIT; on: NOP".to_owned(),
+    ] {
+        let dispatch = switch(CLAMP, &format!("{LOAD}; {between}; {JUMP}"));
+        check_exact_switch(dispatch, &[0xa, 0xb, 0xc, 0xc]);
+    }
+}
+
+#[test]
+fn a_jump_may_take_its_target_from_either_of_two_tables() {
+    let other = "LDC R0, c[0x2][R0+0x8]";
+    for loads in [
+        format!("@P0 BRA other; {LOAD}; BRA on; other: {other}; on: NOP"),
+        format!("@!P0 {LOAD}; @P0 {other}"),
+    ] {
+        let jump = format!("ISETP.EQ.AND P0, PT, R2, RZ, PT; {loads}; {JUMP}");
+        check_exact_switch(switch(CLAMP, &jump), &[0xc, 0xb, 0xc, 0xc]);
+    }
+}
+
+#[test]
+fn a_table_is_as_long_as_any_path_needs() {
+    let bound = format!(
+        "ISETP.EQ.AND P0, PT, R0, 0x1, PT; @P0 BRA short; {CLAMP}; BRA on;
+         short: IMNMX.U32 R0, R0, 0x0, PT; on: NOP"
+    );
+    check_exact_switch(switch(&bound, &format!("{LOAD}; {JUMP}")), &[0xa, 0xa, 0xc, 0xc]);
+}
+
+#[test]
+fn jumps_over_one_table_each_reach_their_own_case() {
+    let jumps = format!("{LOAD}; ISETP.EQ.AND P0, PT, R2, 0x4, PT; @P0 {JUMP}; NOP; {JUMP}");
+    check_exact_switch(switch(CLAMP, &jumps), &[0xa, 0xb, 0xc, 0xc]);
+}
+
+#[test]
+fn a_jump_whose_table_is_not_found_is_refused() {
+    let spilled = format!("{LOAD}; STL [RZ], R0; LDL R0, [RZ]; {JUMP}; NOP; EXIT");
+    let dispatch = switch(CLAMP, &spilled).constants(1, 8, &CASES).local_memory(16);
+    assert_eq!(failure(&dispatch).kind, ErrorKind::UnknownTargets);
+}
+
 #[test]
 fn complementary_predicates_make_one_choice() {
     let body = "ISETP.EQ.AND P0, PT, R0, 0x1, PT; @P0 MOV R1, 0x5; IADD R0, R0, 0x1; @!P0 MOV R1, 0x7; @P0 IADD R0, R0, R1; @!P0 IADD R0, R0, -R1";
@@ -198,6 +258,36 @@ fn calls_that_would_explode_if_inlined_share_their_subroutines() {
         ir(&Dispatch::lanes(&body, &counting(2), 1)).contains("Switch"),
         "the calls were inlined"
     );
+}
+
+#[test]
+fn a_pop_in_a_recursive_call_finds_the_entry_of_an_outer_caller() {
+    for (push, pop) in [("PBK", "BRK"), ("SSY", "SYNC"), ("PEXIT", "EXIT"), ("PLONGJMP", "LONGJMP")]
+    {
+        // Each level counts on the way in, and only one that returns counts on the way out.
+        let body = format!(
+            "MOV R1, RZ; CAL outer; IADD R1, R1, 0x1000; BRA on;
+             outer: {push} caught; CAL down; {pop}; caught: RET;
+             down: ISETP.EQ.AND P0, PT, R1, 0x3, PT; @P0 {pop}; ISETP.EQ.AND P0, PT, R1, R0, PT; @P0 RET;
+             IADD R1, R1, 0x1; CAL down; IADD R1, R1, 0x10; RET;
+             on: MOV R0, R1"
+        );
+        check(&body, &counting(5), |[x]| [0x1000 + if x < 3 { 0x11 * x } else { 3 }]);
+    }
+}
+
+#[test]
+fn calls_through_one_pointer_may_be_many() {
+    let calls = (0..150).map(|call| format!("PRET c{call}; JMX R4 0x0; c{call}:"));
+    let subroutines = (0..150).map(|number| format!("s{number}: IADD R0, R0, {number}; RET;"));
+    let text = format!(
+        "S2R R2, SR_TID.X; SHL R2, R2, 0x2; MOV32I R4, s2; MOV32I R5, s149; ICMP.EQ R4, R4, R5, R2; {}
+         IADD R2.CC, R2, c[0x0][0x140]; IADD.X R3, RZ, c[0x0][0x144]; STG.E [R2], R0; EXIT;
+         {} end: BRA end",
+        String::from_iter(calls),
+        String::from_iter(subroutines),
+    );
+    assert_eq!(Dispatch::new(&text).threads(2).run(&Profile::vulkan()), [2 * 150, 149 * 150]);
 }
 
 #[test]

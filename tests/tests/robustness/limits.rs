@@ -10,6 +10,8 @@ use heaviside::{
 use heaviside_isa::assemble;
 use heaviside_tests::{Shape, on_small_stack};
 
+use crate::reuse::assert_as_good_as_new;
+
 /// Whether this process is under the caps. If not, the calling test has passed in one that was.
 /// The cap on time is for unoptimised builds on slow machines; quadratic work would exceed it.
 fn is_capped() -> bool {
@@ -26,16 +28,16 @@ fn is_capped() -> bool {
     false
 }
 
-fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
+pub fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
     (0..count).map(|index| line(index) + "\n").collect()
 }
 
 /// The code of a multiple of three instructions, which can be joined to other such code.
-fn code(text: &str) -> Vec<u8> {
+pub fn code(text: &str) -> Vec<u8> {
     assemble(text).unwrap().code
 }
 
-fn compute(code: Vec<u8>) -> Snapshot {
+pub fn compute(code: Vec<u8>) -> Snapshot {
     let mut guest = Snapshot::default();
     guest.programs.insert(ProgramKind::Compute, ProgramSnapshot { address: 0, code });
     guest.state.workgroup_size = [64, 1, 1];
@@ -43,8 +45,12 @@ fn compute(code: Vec<u8>) -> Snapshot {
 }
 
 fn translate(guest: &Snapshot, profile: Profile) -> Result<(), ErrorKind> {
-    let translate = || Compiler::new().translate(guest, &profile, &mut Bindings::default());
-    on_small_stack(translate).map(drop).map_err(|error| error.kind)
+    let mut compiler = Compiler::new();
+    let outcome = on_small_stack(|| compiler.translate(guest, &profile, &mut Bindings::default()));
+    if outcome.is_err() {
+        assert_as_good_as_new(&mut compiler);
+    }
+    outcome.map(drop).map_err(|error| error.kind)
 }
 
 #[track_caller]
@@ -56,8 +62,8 @@ fn assert_too_many(expected: &str, guest: &Snapshot, profile: Profile) {
     );
 }
 
-const START: &str = "S2R R0, SR_TID.X; MOV R8, c[0][0x140]; MOV R9, c[0][0x144];";
-const END: &str = "STG.E [R8], R0; EXIT; NOP;";
+pub const START: &str = "S2R R0, SR_TID.X; MOV R8, c[0][0x140]; MOV R9, c[0][0x144];";
+pub const END: &str = "STG.E [R8], R0; EXIT; NOP;";
 
 /// Each test's program is refused for having too many of something.
 macro_rules! refusals {
@@ -106,6 +112,28 @@ refusals! {
         let first = ConstantAddress { bank: 0, offset: 0x140 };
         guest.state.storage_descriptors[Stage::Compute as usize] = Some(DescriptorTable { first, count: 16 });
         guest
+    };
+    spills_on_many_edges: "phi operands", vulkan, {
+        // The pass that promotes spills is refused halfway, with a second loop still to come.
+        let body = code("@P0 BRK; @P0 BRK; @P0 BRK").repeat(45_000);
+        let top = code("x: PCNT x; IADD R0, R0, R8; ISETP.EQ.AND P0, PT, R0, R9, PT");
+        let push = code("STL [0x0], R0; STL [0x1fc], R0; x: PBK x");
+        let push = retarget(push, (top.len() + body.len() + 32) as i32);
+        let after = code(&format!("x: LDL R1, [0x1fc]; IADD R0, R0, R1; @P1 BRA x; {END}"));
+        let mut guest = compute([code(START), push, top, body, code("NOP; NOP; CONT"), after].concat());
+        guest.state.local_memory_size = 512;
+        guest
+    };
+    emulated_shuffles_between_many_breaks: "IR instructions", vulkan_minimal, {
+        let live = || 10..250;
+        let body = lines(live().len(), |at| format!(
+            "SHFL.IDX PT, R4, R{}, R0, 0x1f; IADD R{}, R4, R0; ISETP.EQ.AND P0, PT, R4, R8, PT;
+             @P0 BRK; NOP; NOP", 10 + (7 * at + 1) % 240, 10 + at
+        ));
+        let (body, top) = (code(&body).repeat(100), code("x: PCNT x; NOP; NOP"));
+        let push = retarget(code("NOP; NOP; x: PBK x"), (top.len() + body.len() + 32) as i32);
+        let sum = code(&String::from_iter(live().map(|it| format!("IADD R0, R0, R{it};"))));
+        compute([code(START), push, top, body, code("NOP; NOP; CONT"), sum, code(END)].concat())
     };
     much_shared_memory: "bytes of shared memory", vulkan, {
         let mut guest = compute(code("STS [R0], R0; EXIT"));
@@ -160,7 +188,7 @@ fn a_workgroup_has_1_to_1024_threads() {
         guest.state.workgroup_size = size;
         assert_eq!(
             translate(&guest, Profile::vulkan()),
-            Err(ErrorKind::MissingState("workgroup_size"))
+            Err(ErrorKind::InvalidState("workgroup_size"))
         );
     }
 }

@@ -1,6 +1,7 @@
 //! Bad input, limits and random programs.
 
 mod findings;
+mod growth;
 mod indices;
 #[path = "../../../fuzz/src/input.rs"]
 mod input;
@@ -9,6 +10,7 @@ mod limits;
 #[allow(dead_code, reason = "the fuzz targets use the rest")]
 mod pipeline;
 mod random;
+mod reuse;
 #[path = "../../../fuzz/src/settings.rs"]
 mod settings;
 mod wild;

@@ -9,12 +9,19 @@ use heaviside_tests::{on_small_stack, validate};
 
 use crate::input::{SEPARATOR, SETTINGS_BYTES};
 use crate::pipeline::{INSTRUCTION_BYTES, Pipeline};
+use crate::reuse::assert_as_good_as_new;
 
 /// Whether the pipeline translates. Invalid output, a panic or an internal error is an error.
 fn outcome(mut pipeline: Pipeline) -> Result<bool, String> {
     // Debian 12's validators are older than its extension. `conformance.rs` tests the spelling.
     pipeline.profile.features.maximal_reconvergence = false;
-    let translate = || on_small_stack(|| pipeline.translate(&mut Compiler::new()));
+    let translate = || {
+        let mut compiler = Compiler::new();
+        let outcome = on_small_stack(|| pipeline.translate(&mut compiler));
+        // Most pipelines that translate were refused first, and repaired.
+        assert_as_good_as_new(&mut compiler);
+        outcome
+    };
     let translation = catch_unwind(AssertUnwindSafe(translate));
     let validity = match translation {
         Ok(Ok(shaders)) => validate(&shaders, &pipeline.profile).map(|()| true),

@@ -24,7 +24,7 @@ impl Lifter<'_> {
                 && buffer.stride % 4 == 0
                 && buffer.stride <= WIDEST_STRIDE;
             if index >= BUFFERS || buffer.stream >= STREAMS || !fits {
-                return Err(ErrorKind::MissingState("transform_feedback"));
+                return Err(ErrorKind::InvalidState("transform_feedback"));
             }
             if buffer.stream != 0 {
                 // Only a geometry stage that emits points can reach the other streams.

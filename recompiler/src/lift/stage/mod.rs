@@ -112,8 +112,10 @@ impl Lifter<'_> {
         let size = self.guest.workgroup_size();
         let threads =
             size.iter().fold(1u64, |threads, &extent| threads.saturating_mul(extent.into()));
-        if !(1..=WORKGROUP_THREADS).contains(&threads) {
+        if size == [0; 3] {
             return Err(ErrorKind::MissingState("workgroup_size"));
+        } else if !(1..=WORKGROUP_THREADS).contains(&threads) {
+            return Err(ErrorKind::InvalidState("workgroup_size"));
         }
         let limits = &self.profile.limits;
         Limit::of_host("threads in a workgroup", limits.workgroup_threads)

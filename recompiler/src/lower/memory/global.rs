@@ -37,7 +37,7 @@ fn resolve(
     let Scratch { tracer, searched, .. } = scratch;
     let (profile, table) = (context.profile, context.guest.storage_descriptors(program.stage));
     if table.is_some_and(|it| it.first.bank >= BANKS || !it.first.offset.is_multiple_of(8)) {
-        return Err(ErrorKind::MissingState("storage_descriptors"));
+        return Err(ErrorKind::InvalidState("storage_descriptors"));
     }
     tracer.run(program);
     searched.clear();

@@ -14,6 +14,7 @@ use super::EXCHANGES;
 use super::exchange::Exchange;
 use super::schedule::{Item, Schedule, Work, end_of};
 use super::uniformity::Uniformity;
+use crate::{ErrorKind, limits};
 
 #[derive(Debug, Default)]
 pub(super) struct State {
@@ -49,7 +50,7 @@ impl State {
         schedule: &Schedule,
         uniformity: &Uniformity,
         optimize: bool,
-    ) {
+    ) -> Result<(), ErrorKind> {
         let mut function = program.main.take_body();
         rewriter.start(builder, &function, optimize);
         refill(&mut self.active, schedule.items.len(), Value::NONE);
@@ -73,9 +74,12 @@ impl State {
             }
             let is_last = position + 1 == schedule.items.len();
             lockstep.state.active[item.id as usize] = lockstep.item(item, is_last, uniformity);
+            // Each edge selects every register that its join takes.
+            limits::check_growth(lockstep.b)?;
         }
         builder.finish(&mut function);
         program.main.swap_body(&mut function);
+        Ok(())
     }
 
     fn find_last_readers(&mut self, function: &Function) {

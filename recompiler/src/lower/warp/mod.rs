@@ -92,6 +92,6 @@ pub(super) fn run_in_lockstep(
         schedule,
         uniformity,
         context.profile.optimize,
-    );
+    )?;
     Ok(true)
 }

@@ -171,6 +171,7 @@ impl Schedule {
         (self.cursor, self.unmatched_barrier) = (Some(Cursor::default()), None);
         self.departures = 0;
         (self.floor, self.latest_phase, self.latest_barrier_phase) = (0, 0, 0);
+        // An unshared construct is skipped whole, and so stays inside a run.
         let (mut run_start, mut unshared_end) = (1, Value::NONE);
         for position in 0..self.landmarks.len() {
             let value = self.landmarks[position];
@@ -243,11 +244,15 @@ impl Schedule {
 
     fn barrier(&mut self, value: Value) {
         let Some(cursor) = &mut self.cursor else { return };
+        // The nth barriers of a branch's arms are one on the guest, and merge here by getting the
+        // same phase. But nothing moves before a loop, so a shared loop in one arm pushes all of
+        // the later arms past it, and their barriers then follow those that they should match.
         let was_overtaken = self.open.last().is_some_and(|open| {
-            open.entry.phase < self.latest_barrier_phase
-                && cursor.phase == self.floor
-                && open.entry.phase < self.floor
-                && open.edges > 0
+            let is_later_arm = open.edges > 0;
+            let construct_has_barrier = open.entry.phase < self.latest_barrier_phase;
+            let construct_has_loop = open.entry.phase < self.floor;
+            let is_first_since_loop = cursor.phase == self.floor;
+            is_later_arm && construct_has_barrier && construct_has_loop && is_first_since_loop
         });
         if was_overtaken {
             self.unmatched_barrier.get_or_insert(value);
@@ -297,7 +302,7 @@ impl Schedule {
         let Open { entry, edges, last_phase, .. } = open;
         self.cursor = Some(Cursor { phase: last_phase, ..entry });
         if op == Op::EndLoop {
-            // The first edge of its header is no jump.
+            // The lanes that broke or continued are back. The first edge of the header is no jump.
             self.departures -= edges + open.back_edges - 1;
             self.start_phase();
             self.add(Work::EndLoop { marker, is_whole: self.departures == open.departures });

@@ -9,8 +9,12 @@ use clap::Args;
 use heaviside::{Api, Compiler, Profile, Shader};
 use heaviside_dumps::Case;
 use heaviside_replay::{
-    DEVICE_VARIABLE, DeviceInfo, Driver, DriverOptions, Error, Linking, Outputs, Pool, Setup,
+    DEVICE_VARIABLE, DeviceInfo, Driver, DriverOptions, Error, Interpreter, Linking, Outputs, Pool,
+    Setup,
 };
+
+use crate::interpreter;
+use crate::status::usage;
 
 /// The hidden subcommand in which drivers run.
 pub const WORKER: &str = "worker";
@@ -18,7 +22,7 @@ pub const WORKER: &str = "worker";
 #[derive(Args)]
 #[command(next_help_heading = "Driver")]
 pub struct DeviceOptions {
-    /// A part of the device's name [default: a discrete GPU, if there is one]
+    /// A part of the device's name, or `interpreter`, which needs no driver [default: a discrete GPU, if there is one]
     #[arg(long, value_name = "NAME", env = DEVICE_VARIABLE)]
     device: Option<String>,
 }
@@ -43,6 +47,10 @@ fn seconds(text: &str) -> Result<Duration> {
 }
 
 impl DeviceOptions {
+    fn names_interpreter(&self) -> bool {
+        self.device.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(Interpreter::NAME))
+    }
+
     fn pool(self, validate: bool, timeout: Duration) -> Result<Pool> {
         let program = env::current_exe()?;
         let command = move || {
@@ -54,6 +62,9 @@ impl DeviceOptions {
     }
 
     pub fn detect(self, api: Api) -> Result<DeviceInfo> {
+        if self.names_interpreter() {
+            return Err(usage("the interpreter has no profile of its own: it takes any as given"));
+        }
         Ok(self.pool(false, Duration::MAX)?.with(api, |worker| worker.info().clone())?)
     }
 }
@@ -61,7 +72,12 @@ impl DeviceOptions {
 impl ReplayOptions {
     pub fn runner(self) -> Result<Runner> {
         let linking = if self.separate { Linking::Separate } else { Linking::Together };
-        Ok(Runner { pool: self.device.pool(self.validate, self.timeout)?, linking })
+        Ok(Runner {
+            interprets: self.device.names_interpreter(),
+            interpreter: interpreter::with_timeout(self.timeout),
+            pool: self.device.pool(self.validate, self.timeout)?,
+            linking,
+        })
     }
 }
 
@@ -69,6 +85,9 @@ impl ReplayOptions {
 pub struct Runner {
     pool: Pool,
     linking: Linking,
+    interpreter: Interpreter,
+    /// Whether the interpreter is the chosen device.
+    interprets: bool,
 }
 
 /// One case on one profile.
@@ -79,11 +98,22 @@ pub struct Attempt {
 }
 
 impl Runner {
-    pub fn device(&self, api: Api) -> Result<DeviceInfo> {
-        Ok(self.pool.with(api, |worker| worker.info().clone())?)
+    pub fn device(&self, profile: &Profile) -> Result<DeviceInfo> {
+        if self.interprets {
+            return Ok(Interpreter::info(profile));
+        }
+        Ok(self.pool.with(profile.api, |worker| worker.info().clone())?)
+    }
+
+    /// Runs on the interpreter, whichever device is chosen.
+    pub fn interpret(&self, case: &Case, profile: &Profile) -> Attempt {
+        interpreter::attempt(self.interpreter, case, profile)
     }
 
     pub fn run(&self, case: &Case, profile: &Profile) -> Attempt {
+        if self.interprets {
+            return self.interpret(case, profile);
+        }
         let mut shaders = Vec::new();
         let outputs = self.pool.with_case(profile.api, case, |worker| {
             let setup = Setup::new(case, profile, worker.info(), self.linking);

@@ -8,6 +8,7 @@ mod cases;
 mod commands;
 mod device;
 mod input;
+mod interpreter;
 mod output;
 mod picture;
 mod profile;

@@ -41,7 +41,7 @@ impl Stages {
     }
 
     /// The program that stands for the pipeline in an error that belongs to none.
-    fn first(self) -> ProgramKind {
+    pub(crate) fn first(self) -> ProgramKind {
         self.iter().next().map_or(ProgramKind::Vertex, Into::into)
     }
 
@@ -142,13 +142,8 @@ impl Compiler {
         profile: &Profile,
         after: Option<&str>,
     ) -> Result<Vec<(Stage, String)>, Error> {
-        let stages = Stages::of(guest);
-        if let Some(name) = after.filter(|&name| Self::passes().all(|pass| pass != name)) {
-            return Err(Error::new(stages.first(), ErrorKind::UnknownPass(name.to_owned())));
-        }
-        let request = Request { last_pass: after, ..Request::linked(profile) };
-        let stages = self.work(|compiler| compiler.build(guest, stages, request))?;
-        Ok(stages.iter().map(|stage| (stage, self.programs[stage as usize].to_string())).collect())
+        let programs = self.ir(guest, profile, after)?;
+        Ok(programs.iter().map(|program| (program.stage, program.to_string())).collect())
     }
 
     /// A program's control flow graph, in the DOT language.
@@ -187,7 +182,7 @@ impl Compiler {
 
     /// Lifts and lowers stages, the last first, so that each knows what the next one reads.
     /// Gives the stages of the result.
-    fn build(
+    pub(crate) fn build(
         &mut self,
         guest: &dyn Guest,
         mut stages: Stages,

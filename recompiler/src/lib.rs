@@ -114,6 +114,7 @@ mod error;
 mod flow;
 mod front;
 mod guest;
+mod inspect;
 mod key;
 mod lift;
 mod limits;

@@ -21,6 +21,7 @@
 
 mod check;
 mod driver;
+mod interpreter;
 mod job;
 mod opengl;
 mod outputs;
@@ -32,6 +33,7 @@ mod worker;
 
 pub use check::{Difference, Mismatch, Tolerance, check};
 pub use driver::{DeviceInfo, Driver, DriverError, DriverOptions, open};
+pub use interpreter::Interpreter;
 pub use job::Job;
 pub use opengl::LinkTimer;
 pub use outputs::{Contents, Layout, Outputs};

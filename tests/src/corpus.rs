@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use heaviside::{ErrorKind, Fallback, Feature, Profile};
 use heaviside_dumps::{Case, case::Need};
-use heaviside_replay::{Linking, Setup, check};
+use heaviside_replay::{Interpreter, Linking, Outputs, Setup, check};
 
-use crate::run::translate;
+use crate::run::{translate, with_compiler};
 use crate::{Host, Run};
 
 /// The folder of a case, whose name is such as `game/showcase`.
@@ -38,8 +38,7 @@ pub fn corpus() -> Vec<String> {
 pub fn judge(case: &Case, profile: &Profile) -> Result<(), String> {
     let run_on = |host| {
         let run = Run::new(case, profile, host, Linking::Together)?;
-        let mismatches = Vec::from_iter(check(case, &run.outputs).iter().map(ToString::to_string));
-        if mismatches.is_empty() { Ok(run) } else { Err(mismatches.join("\n")) }
+        is_right(case, &run.outputs).map(|()| run)
     };
     let wants_recent = if is_fairly_refused(case, profile, Host::System) {
         profile.features.descriptor_indexing
@@ -60,6 +59,18 @@ fn is_fairly_refused(case: &Case, profile: &Profile, host: Host) -> bool {
         !setup.profile.features.descriptor_indexing
             && translate(&setup).is_err_and(|error| error.kind == lack)
     }
+}
+
+/// Translates a case for exactly this profile, and runs it on the interpreter.
+pub fn judge_interpreted(case: &Case, profile: &Profile) -> Result<(), String> {
+    let setup = Interpreter::setup(case, profile);
+    let outputs = with_compiler(|compiler| Interpreter::default().run(&setup, compiler));
+    is_right(case, &outputs.map_err(|error| error.to_string())?)
+}
+
+fn is_right(case: &Case, outputs: &Outputs) -> Result<(), String> {
+    let mismatches = Vec::from_iter(check(case, outputs).iter().map(ToString::to_string));
+    if mismatches.is_empty() { Ok(()) } else { Err(mismatches.join("\n")) }
 }
 
 /// Whether the run fell back from a feature that the profile and the recent Mesa both have.

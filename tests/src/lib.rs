@@ -25,7 +25,7 @@ mod validate;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-pub use corpus::{corpus, corpus_case, corpus_folder, judge};
+pub use corpus::{corpus, corpus_case, corpus_folder, judge, judge_interpreted};
 pub use dispatch::{Compute, Dispatch};
 pub use draw::{Draw, Graphics};
 use heaviside::{Preset, Profile};

@@ -24,12 +24,16 @@ pub fn on_small_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     })
 }
 
-/// Translates on a small stack, with this thread's compiler. One that panics is not used again.
-pub(crate) fn translate(setup: &Setup) -> Result<Vec<Shader>, heaviside::Error> {
+/// Works on a small stack, with this thread's compiler. One that panics is not used again.
+pub(crate) fn with_compiler<T: Send>(work: impl FnOnce(&mut Compiler) -> T + Send) -> T {
     let mut compiler = COMPILER.take();
-    let shaders = on_small_stack(|| setup.translate(&mut compiler));
+    let result = on_small_stack(|| work(&mut compiler));
     COMPILER.set(compiler);
-    shaders
+    result
+}
+
+pub(crate) fn translate(setup: &Setup) -> Result<Vec<Shader>, heaviside::Error> {
+    with_compiler(|compiler| setup.translate(compiler))
 }
 
 /// A case that has run.

@@ -8,6 +8,7 @@ use anyhow::{Result, anyhow};
 use clap::Args;
 use heaviside::Preset;
 use heaviside_dumps::{Case, Overlay};
+use heaviside_replay::{DeviceInfo, Interpreter};
 
 use crate::cases::CaseOptions;
 use crate::device::ReplayOptions;
@@ -41,6 +42,9 @@ pub struct Compare {
     /// A built-in profile or a TOML file; give it once for each
     #[arg(long, short, value_name = "NAME|FILE", default_values = Preset::ALL[..4].iter().map(|it| it.name))]
     profile: Vec<String>,
+    /// Adds a column that runs this profile on the interpreter; give it once for each
+    #[arg(long, value_name = "NAME|FILE")]
+    interpret: Vec<String>,
     /// Changes one field of every profile
     #[arg(long, value_name = "KEY=VALUE", value_parser = Overlay::from_assignment)]
     set: Vec<Overlay>,
@@ -66,14 +70,21 @@ impl Compare {
                 return Err(usage(format_args!("two results would go to {}", file.display())));
             }
         }
-        let profiles =
-            self.profile.iter().map(|name| resolve(name, &self.set)).collect::<Result<Vec<_>>>()?;
+        let resolve_all = |names: &[String]| {
+            names.iter().map(|name| resolve(name, &self.set)).collect::<Result<Vec<_>>>()
+        };
+        let (profiles, interpreted) = (resolve_all(&self.profile)?, resolve_all(&self.interpret)?);
         let runner = self.replay.runner()?;
-        let columns = self.profile.iter().zip(&profiles).map(|(name, profile)| Column {
+        let column = |name: String, device: Option<DeviceInfo>| Column {
             name: printable(name),
-            device: runner.device(profile.api).ok().map(|it| format!("{}, {}", it.name, it.driver)),
+            device: device.map(|it| format!("{}, {}", it.name, it.driver)),
+        };
+        let on_device = (self.profile.iter().zip(&profiles))
+            .map(|(name, profile)| column(name.clone(), runner.device(profile).ok()));
+        let on_interpreter = self.interpret.iter().zip(&interpreted).map(|(name, profile)| {
+            column(format!("{}:{name}", Interpreter::NAME), Some(Interpreter::info(profile)))
         });
-        let columns: Vec<_> = columns.collect();
+        let columns: Vec<_> = on_device.chain(on_interpreter).collect();
 
         let examine = |origin: &Origin, case: Result<Case>| -> Result<_> {
             let name = printable(origin);
@@ -81,7 +92,9 @@ impl Compare {
                 Ok(case) => case,
                 Err(error) => return Ok((Row::unreadable(name, &error, &columns), None)),
             };
-            let attempts = profiles.iter().map(|profile| runner.run(&case, profile)).collect();
+            let attempts = (profiles.iter().map(|profile| runner.run(&case, profile)))
+                .chain(interpreted.iter().map(|profile| runner.interpret(&case, profile)))
+                .collect();
             let comparison = Comparison::new(&case, &columns, attempts, self.tolerance);
             let details = self.report.is_some().then(|| details(&comparison)).transpose()?;
             Ok((comparison.row(name), details))

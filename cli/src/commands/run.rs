@@ -37,7 +37,7 @@ impl Run {
         let (profile, runner, out) =
             (self.profile.resolve()?, self.replay.runner()?, self.out.as_deref());
         // With no driver, one message will do.
-        runner.device(profile.api)?;
+        runner.device(&profile)?;
         let paths = &self.cases.paths;
         let folder = out
             .map(|out| OutFolder::prepare(out, COMMAND, paths, Guard::new(paths)))

@@ -11,6 +11,7 @@ mod simplify;
 mod variables;
 
 use self::control::Construct;
+pub use self::evaluate::NoResult;
 use self::numbering::Numbering;
 pub use self::range::FloatRange;
 pub use self::scopes::Scope;

@@ -1,6 +1,7 @@
 //! Random valid programs give the same results on every profile, with optimisation on and off.
 
 mod arithmetic;
+mod passes;
 mod program;
 
 use heaviside::Profile;
@@ -22,7 +23,7 @@ fn difference(expected: &Results, found: &Results) -> Option<String> {
     let (expected, found) = match (expected, found) {
         (Ok(expected), Ok(found)) => (expected.concat(), found.concat()),
         (_, Err(error)) => return Some(error.clone()),
-        (Err(error), _) => return Some(format!("no fault, but on unoptimised vulkan: {error}")),
+        (Err(error), _) => return Some(format!("no fault, but without optimisation: {error}")),
     };
     let word = expected.iter().zip(&found).position(|(expected, found)| expected != found)?;
     Some(format!("word {word} is {:#x}, not {:#x}", found[word], expected[word]))

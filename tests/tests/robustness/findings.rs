@@ -17,7 +17,7 @@ fn a_descriptor_table_lies_at_a_pointers_place_in_a_bank() {
         let table = Some(DescriptorTable { first, count: 4 });
         let scene = Dispatch::new("S2R R0, SR_TID.X; STG.E [R0], R0; EXIT")
             .state(move |state| state.storage_descriptors = [table; 6]);
-        let expected = ErrorKind::MissingState("storage_descriptors");
+        let expected = ErrorKind::InvalidState("storage_descriptors");
         assert_eq!(error(&scene, Profile::vulkan_minimal()), Some(expected));
     }
 }
@@ -50,7 +50,7 @@ fn a_feedback_stride_past_any_hosts_is_refused() {
     let scene = Draw::new().state(move |state| state.transform_feedback = vec![buffer.clone()]);
     assert_eq!(
         error(&scene, Profile::opengl()),
-        Some(ErrorKind::MissingState("transform_feedback"))
+        Some(ErrorKind::InvalidState("transform_feedback"))
     );
 }
 

@@ -9,7 +9,7 @@
 // Structs    One that starts with `size` can grow. Zero all of it and set `size` to its `sizeof`,
 //            whether the library reads or fills it. Fields that one side lacks stay zero.
 // Enums      Later versions may add values.
-// Threads    Any threads may share what is passed as `const`. A compiler, a guest or a profile that
+// Threads    Any threads may share what is passed as `const`. A compiler, guest, report or profile that
 //            is being changed belongs to one thread at a time. Callbacks must not throw or jump out.
 // Features   The functions that take a path or an `HvWarmUp`, `hv_cache_record_key` and
 //            `hv_cache_flush` exist only in a library with the disk cache, which is the default.
@@ -23,6 +23,9 @@
 
 // Everything about the host that the output depends on.
 typedef struct HvProfile HvProfile;
+
+// What a device says of itself.
+typedef struct HvReport HvReport;
 
 // Translates guest programs, reusing its buffers.
 typedef struct HvCompiler HvCompiler;
@@ -1063,6 +1066,38 @@ struct HvError *hv_profile_json(const HvProfile *profile, char **json);
 
 // Frees a profile.
 void hv_profile_free(HvProfile *profile);
+
+// Makes an empty report of a device, whose API is "vulkan" or "opengl". Fill it with what the device
+// says of itself, and call `hv_report_profile`. Free it with `hv_report_free`.
+struct HvError *hv_report_new(const char *api,
+                              HvReport **report);
+
+// Makes a report of the JSON that `vulkaninfo --json` or vulkan.gpuinfo.org gives.
+struct HvError *hv_report_from_json(const char *json, HvReport **report);
+
+// Gives a feature, a limit, an enumerant or a mask of flags under the name that its API has for it,
+// such as "shaderInt64", "driverID" or "GL_MAX_VERTEX_ATTRIBS". Names that do not matter are ignored.
+struct HvError *hv_report_set(HvReport *report,
+                              const char *name,
+                              int64_t value);
+
+// Gives a string, such as "driverInfo" or "GL_RENDERER".
+struct HvError *hv_report_set_text(HvReport *report, const char *name, const char *value);
+
+// Gives one of the device's extensions.
+struct HvError *hv_report_add_extension(HvReport *report, const char *name);
+
+// The names that `hv_report_profile` looks for and does not find, as a JSON array. Such a feature counts
+// as absent, and such a limit as the least that the API allows. Free the string with `hv_string_free`.
+struct HvError *hv_report_unanswered(const HvReport *report,
+                                     char **json);
+
+// Makes the device's profile, with the workarounds that its driver needs. Free it with `hv_profile_free`.
+struct HvError *hv_report_profile(const HvReport *report,
+                                  HvProfile **profile);
+
+// Frees a report.
+void hv_report_free(HvReport *report);
 
 // Describes a shader.
 struct HvError *hv_shader_info(const HvShader *shader, struct HvShaderInfo *info);

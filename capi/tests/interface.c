@@ -89,6 +89,30 @@ static HvProfile *make_profile(void) {
     return profile;
 }
 
+static void check_report(void) {
+    HvReport *report = NULL;
+    HvProfile *profile = NULL;
+    char *json;
+    FAILS(hv_report_new("metal", &report), ARGUMENT);
+    FAILS(hv_report_from_json("{}", &report), ARGUMENT);
+    OK(hv_report_new("vulkan", &report));
+    OK(hv_report_set(report, "apiVersion", 1 << 22 | 3 << 12));
+    FAILS(hv_report_profile(report, &profile), ARGUMENT);
+    OK(hv_report_set(report, "vendorID", 0x1002));
+    OK(hv_report_set(report, "driverID", 3));
+    OK(hv_report_set_text(report, "driverInfo", "Mesa 26.0.1"));
+    OK(hv_report_add_extension(report, "VK_KHR_shader_draw_parameters"));
+    OK(hv_report_unanswered(report, &json));
+    assert(strstr(json, "shaderInt64") && !strstr(json, "driverInfo"));
+    hv_string_free(json);
+    OK(hv_report_profile(report, &profile));
+    OK(hv_profile_json(profile, &json));
+    assert(strstr(json, "\"draw_parameters\":true") && strstr(json, "\"nudge_gathers\":true"));
+    hv_string_free(json);
+    hv_profile_free(profile);
+    hv_report_free(report);
+}
+
 static void check_table(const HvShader *shader) {
     SIZED(HvShaderInfo, info);
     OK(hv_shader_info(shader, &info));
@@ -216,6 +240,7 @@ int main(void) {
     code_size = fread(code, 1, sizeof code, stdin);
     HvGuest *guest = make_guest();
     HvProfile *profile = make_profile();
+    check_report();
     translate(guest, profile);
     use_cache(guest, profile);
     hv_profile_free(profile);

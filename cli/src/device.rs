@@ -37,6 +37,10 @@ pub struct ReplayOptions {
     /// Translates each stage alone; OpenGL then gets separable programs
     #[arg(long)]
     separate: bool,
+    /// Uses the profile unchanged, and fails if the device lacks any of it [default: narrows it to the
+    /// device, and adds the driver's workarounds]
+    #[arg(long)]
+    as_given: bool,
     /// The time after which a driver counts as hung on a case
     #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = seconds)]
     timeout: Duration,
@@ -77,6 +81,7 @@ impl ReplayOptions {
             interpreter: interpreter::with_timeout(self.timeout),
             pool: self.device.pool(self.validate, self.timeout)?,
             linking,
+            as_given: self.as_given,
         })
     }
 }
@@ -85,6 +90,7 @@ impl ReplayOptions {
 pub struct Runner {
     pool: Pool,
     linking: Linking,
+    as_given: bool,
     interpreter: Interpreter,
     /// Whether the interpreter is the chosen device.
     interprets: bool,
@@ -98,11 +104,16 @@ pub struct Attempt {
 }
 
 impl Runner {
+    /// The device that will run a profile. It fails if there is none that can.
     pub fn device(&self, profile: &Profile) -> Result<DeviceInfo> {
         if self.interprets {
             return Ok(Interpreter::info(profile));
         }
-        Ok(self.pool.with(profile.api, |worker| worker.info().clone())?)
+        let device = self.pool.with(profile.api, |worker| worker.info().clone())?;
+        if self.as_given {
+            device.check(profile)?;
+        }
+        Ok(device)
     }
 
     /// Runs on the interpreter, whichever device is chosen.
@@ -116,7 +127,12 @@ impl Runner {
         }
         let mut shaders = Vec::new();
         let outputs = self.pool.with_case(profile.api, case, |worker| {
-            let setup = Setup::new(case, profile, worker.info(), self.linking);
+            let setup = if self.as_given {
+                worker.info().check(profile)?;
+                Setup::as_given(case, *profile, self.linking)
+            } else {
+                Setup::new(case, profile, worker.info(), self.linking)
+            };
             shaders = setup.translate(&mut Compiler::new())?;
             setup.run(&shaders, worker)
         });

@@ -2,7 +2,7 @@
 
 use crate::{
     BuiltIn, Denormals, Direction, Features, Inst, Op, Profile, Program, Semantic, Source, Space,
-    Stage, TextureKind, TextureOperands, Type, Value,
+    Stage, Tessellation, TessellationPrimitive, TextureKind, TextureOperands, Type, Value,
 };
 
 /// What the host must have enabled to run the program as the profile's back end spells it.
@@ -39,6 +39,9 @@ fn note_code(features: &mut Features, program: &Program) {
     features.subgroup_size_control = program.modes.subgroup_size.is_some();
     features.geometry = program.stage == Stage::Geometry;
     features.tessellation = matches!(program.stage, Stage::TessControl | Stage::TessEval);
+    let Tessellation { primitive, point_mode, .. } = program.modes.tessellation;
+    features.tessellation_lines_and_points = program.stage == Stage::TessEval
+        && (point_mode || primitive == TessellationPrimitive::Isolines);
     let may_have_typed_atomics = ops.contains_any(&[Op::Atomic, Op::CompareSwap])
         && (types.contains(Type::U64) || types.contains(Type::F32));
     if may_have_typed_atomics || ops.contains_any(&[Op::Gather, Op::EmitVertex]) {
@@ -81,6 +84,9 @@ fn note_float_controls(features: &mut Features, program: &Program) {
 }
 
 fn note_resources(features: &mut Features, program: &Program, profile: &Profile) {
+    features.vertex_stores = program.stage < Stage::Fragment
+        && (program.writes_global_memory()
+            || program.usage.textures.iter().any(|usage| usage.access.written));
     for (id, buffer) in program.used_buffers() {
         features.robust_uniform_buffers |= profile.features.robust_uniform_buffers
             && matches!(buffer.source, Source::Bank(_))

@@ -9,12 +9,16 @@ flags! {
         descriptor_aliasing,
         /// Arrays of textures indexed by values that differ between lanes, and separate samplers.
         descriptor_indexing,
+        /// A sample finds its level even if the pixels of a quad index different textures.
+        quad_divergent_lod = true,
         /// Loads and stores through 64-bit device addresses.
         device_addresses,
         /// Reads past the range bound to a uniform buffer give zeros, as with `robustBufferAccess2`.
         robust_uniform_buffers,
         /// Push constants.
         push_constants,
+        /// Stores and atomics in vertex, tessellation and geometry stages.
+        vertex_stores = true,
         /// 8-bit elements in storage buffers.
         int8,
         /// 16-bit elements in storage buffers.
@@ -69,12 +73,16 @@ flags! {
         depth_clip_control,
         /// Clip distances.
         clip_distances,
+        /// Cull distances.
+        cull_distances,
         /// The geometry stage.
         geometry,
         /// Several geometry streams.
         geometry_streams,
         /// The tessellation stages.
         tessellation,
+        /// Tessellation into isolines, and into points.
+        tessellation_lines_and_points = true,
         /// Transform feedback.
         transform_feedback,
         /// Ballots and votes, in the stages that have subgroup operations.

@@ -1,8 +1,9 @@
 //! Host profiles of Heaviside: all that a translation knows of the GPU that will run it.
 //!
-//! A [`Profile`] is plain data. Take a built-in one, and change what differs.
+//! A [`Profile`] is plain data. Make one from a device's [`Report`], or take a built-in one.
 #![forbid(unsafe_code)]
 
+mod device;
 mod features;
 mod keyed;
 mod keys;
@@ -12,6 +13,7 @@ mod profile;
 mod vendors;
 mod workarounds;
 
+pub use device::{Report, ReportError};
 pub use features::{Feature, Features};
 pub use keys::{Fallback, Flag};
 pub use limits::{Limit, Limits};

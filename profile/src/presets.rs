@@ -55,6 +55,7 @@ impl Profile {
             spirv_minor_version: 6,
             bindings: BindingScheme::Unified,
             exact_floats: false,
+            contract_arithmetic: false,
             optimize: true,
             debug_names: false,
             features: Features {
@@ -95,6 +96,8 @@ impl Profile {
             spirv_minor_version: 3,
             features: Features {
                 push_constants: true,
+                vertex_stores: true,
+                tessellation_lines_and_points: true,
                 typeless_image_stores: true,
                 draw_parameters: true,
                 clip_distances: true,
@@ -121,25 +124,7 @@ impl Profile {
 
     /// OpenGL 4.5 core, from GLSL: split bindings, and no extension but `ARB_shader_draw_parameters`.
     pub fn opengl() -> Self {
-        let minimal = Self::vulkan_minimal();
-        Self {
-            api: Api::OpenGl,
-            language: Language::Glsl,
-            spirv_minor_version: 0,
-            bindings: BindingScheme::Split,
-            features: Features {
-                push_constants: false,
-                float64: true,
-                dynamic_gather_offsets: true,
-                scaled_vertex_formats: true,
-                depth_clip_control: true,
-                geometry_streams: true,
-                transform_feedback: true,
-                ..minimal.features
-            },
-            limits: Limits { uniform_buffers: 14, push_constant_bytes: 0, ..minimal.limits },
-            ..minimal
-        }
+        opengl_core()
     }
 
     /// OpenGL 4.5 with `ARB_gl_spirv`: split bindings, no aliasing.
@@ -147,5 +132,42 @@ impl Profile {
         // It costs other drivers nothing, and NVIDIA's gets most signed arithmetic wrong without it.
         let workarounds = Workarounds { signedness_from_types: true, ..Workarounds::default() };
         Self { language: Language::Spirv, workarounds, ..Self::opengl() }
+    }
+}
+
+/// What every desktop driver of OpenGL 4.5 has, before its faults are counted.
+pub(crate) fn opengl_core() -> Profile {
+    let minimal = Profile::vulkan_minimal();
+    Profile {
+        api: Api::OpenGl,
+        language: Language::Glsl,
+        spirv_minor_version: 0,
+        bindings: BindingScheme::Split,
+        features: Features {
+            vertex_stores: true,
+            float64: true,
+            typeless_image_stores: true,
+            dynamic_gather_offsets: true,
+            scaled_vertex_formats: true,
+            draw_parameters: true,
+            depth_clip_control: true,
+            clip_distances: true,
+            cull_distances: true,
+            geometry: true,
+            geometry_streams: true,
+            tessellation: true,
+            tessellation_lines_and_points: true,
+            transform_feedback: true,
+            ..Features::default()
+        },
+        limits: Limits {
+            uniform_buffers: 14,
+            push_constant_bytes: 0,
+            vertex_attributes: 16,
+            geometry_vertices: 256,
+            geometry_words: 1024,
+            ..minimal.limits
+        },
+        ..minimal
     }
 }

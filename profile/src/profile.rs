@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Features, Flag, Limits, Workarounds};
+use crate::{Fallback, Features, Flag, Limits, Workarounds};
 
 /// The graphics API that consumes the output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -34,7 +34,8 @@ pub enum BindingScheme {
     Unified,
     /// A counter each for uniform buffers, storage buffers, textures and images.
     Split,
-    /// A set for each of those four kinds; the binding is the stage times the kind's limit, plus the slot.
+    /// A set for each of those four kinds; the binding is the stage times the kind's limit, or
+    /// 4096 if that is less, plus the slot.
     Fixed,
 }
 
@@ -59,6 +60,10 @@ pub struct Profile {
     pub bindings: BindingScheme,
     /// Emulates denormals, NaN bits, signed zeros and fused rounding where the host has no control for them.
     pub exact_floats: bool,
+    /// Lets the host fuse and regroup sums and products, but for those that make a position.
+    /// `exact_floats` overrides it.
+    #[serde(default)]
+    pub contract_arithmetic: bool,
     /// Folds, simplifies and recovers idioms. Turning it off is for finding faults.
     pub optimize: bool,
     /// Carries the names of blocks and resources, and guest addresses, into the output.
@@ -87,6 +92,7 @@ impl Profile {
         spirv_minor_version: u8,
         bindings: BindingScheme,
         exact_floats: bool,
+        contract_arithmetic: bool,
         optimize: bool,
         debug_names: bool,
         features: Features,
@@ -106,6 +112,15 @@ impl Profile {
     pub fn without(mut self, flag: impl Into<Flag>) -> Self {
         self[flag.into()] = false;
         self
+    }
+
+    /// What this profile assumes and `host` lacks: features, and then limits.
+    pub fn unmet_by(&self, host: &Self) -> impl Iterator<Item = Fallback> + use<> {
+        let both =
+            (self.features.intersection(&host.features), self.limits.intersection(&host.limits));
+        let features = self.features.iter().filter(move |&(key, value)| both.0[key] != value);
+        let limits = self.limits.iter().filter(move |&(key, value)| both.1[key] != value);
+        features.map(|(key, _)| key.into()).chain(limits.map(|(key, _)| key.into()))
     }
 
     /// Why no host can be like this, if none can.

@@ -1,179 +1,200 @@
-//! Profiles of particular drivers. Each describes the oldest hardware that emulators run on, so a
-//! profile detected from the device is usually better.
+//! Profiles of particular drivers. Each holds on the oldest hardware that emulators run on, so a
+//! profile made from the device's own report is usually faster.
 
-use crate::{Features, Limits, Profile, Workarounds};
+use crate::device::Driver::*;
+use crate::device::faults;
+use crate::presets::opengl_core;
+use crate::{Features, Limits, Profile};
 
+/// Maxwell and later.
 pub(crate) fn nvidia() -> Profile {
-    let desktop = Profile::vulkan();
-    Profile {
-        features: Features {
-            float16: false,
-            float_atomics: true,
-            viewport_mask: true,
-            depth_clip_control: true,
-            ..desktop.features
-        },
-        limits: Limits { uniform_buffers: 15, max_subgroup_size: 32, ..desktop.limits },
-        workarounds: Workarounds {
-            avoid_loop_booleans: true,
-            pin_loops_with_high_products: true,
-            ..desktop.workarounds
-        },
-        ..desktop
-    }
+    let full = Profile::vulkan_full();
+    let features = Features {
+        float_atomics: true,
+        depth_clip_control: true,
+        viewport_mask: true,
+        ..full.features
+    };
+    let limits =
+        Limits { uniform_buffers: 15, geometry_words: 1024, max_subgroup_size: 32, ..full.limits };
+    faults::of_drivers(&[Nvidia], Profile { features, limits, ..full })
 }
 
 pub(crate) fn nvidia_opengl() -> Profile {
-    let core = Profile::opengl();
-    Profile {
-        features: Features {
-            fused_multiply_add: true,
-            typeless_image_loads: true,
-            vertex_layer_and_viewport: true,
-            subgroup_ballot: true,
-            subgroup_shuffle: true,
-            subgroup_quad: true,
-            subgroups_in_fragment: true,
-            subgroups_in_vertex_stages: true,
-            ..core.features
-        },
-        limits: Limits {
-            shared_memory_bytes: 48 << 10,
-            storage_alignment: 16,
-            min_subgroup_size: 32,
-            max_subgroup_size: 32,
-            ..core.limits
-        },
-        workarounds: Workarounds {
-            avoid_negation: true,
-            avoid_unsigned_conversions: true,
-            bundle_operations: true,
-            pin_loops_with_swaps: true,
-            rejoin_after_loops: true,
-            signedness_from_types: true,
-            wrap_multiply_adds: true,
-            ..core.workarounds
-        },
-        ..core
-    }
+    let core = opengl_core();
+    let features = Features {
+        fused_multiply_add: true,
+        typeless_image_loads: true,
+        vertex_layer_and_viewport: true,
+        subgroup_ballot: true,
+        subgroup_shuffle: true,
+        subgroup_quad: true,
+        subgroups_in_fragment: true,
+        subgroups_in_vertex_stages: true,
+        ..core.features
+    };
+    let limits = Limits {
+        shared_memory_bytes: 48 << 10,
+        storage_alignment: 16,
+        geometry_vertices: 1024,
+        min_subgroup_size: 32,
+        max_subgroup_size: 32,
+        ..core.limits
+    };
+    faults::of_drivers(&[Nvidia], Profile { features, limits, ..core })
 }
 
+/// Polaris and later. Before RDNA, a subgroup always has 64 lanes.
 pub(crate) fn amd() -> Profile {
-    let desktop = Profile::vulkan();
-    Profile {
-        features: Features {
-            float16: false,
-            interlock: false,
-            flush_float32_denormals: true,
-            preserve_float32_denormals: true,
-            preserve_float64_denormals: true,
-            ..desktop.features
-        },
-        limits: Limits { shared_memory_bytes: 32 << 10, ..desktop.limits },
-        workarounds: Workarounds {
-            nudge_gathers: true,
-            defer_demote: true,
-            zero_unwritten_outputs: true,
-            ..desktop.workarounds
-        },
-        ..desktop
-    }
+    let full = Profile::vulkan_full();
+    let features = Features {
+        float16: false,
+        flush_float32_denormals: true,
+        preserve_float16_denormals: false,
+        preserve_float32_denormals: true,
+        preserve_float64_denormals: true,
+        interlock: false,
+        quad_divergent_lod: false,
+        depth_clip_control: true,
+        subgroup_size_control: false,
+        ..full.features
+    };
+    let limits = Limits {
+        shared_memory_bytes: 32 << 10,
+        geometry_vertices: 256,
+        geometry_words: 1024,
+        ..full.limits
+    };
+    faults::of_drivers(&[Amd, AmdMesa], Profile { features, limits, ..full })
 }
 
+/// Skylake and later.
 pub(crate) fn intel() -> Profile {
-    let desktop = Profile::vulkan();
-    Profile {
-        features: Features {
-            float16: false,
-            float64: false,
-            int64: false,
-            int64_atomics: false,
-            device_addresses: false,
-            ..desktop.features
-        },
-        limits: Limits {
-            shared_memory_bytes: 32 << 10,
-            storage_alignment: 64,
-            min_subgroup_size: 8,
-            max_subgroup_size: 32,
-            ..desktop.limits
-        },
-        workarounds: Workarounds {
-            nudge_gathers: true,
-            avoid_clamp: true,
-            front_facing_as_integer: true,
-            ..desktop.workarounds
-        },
-        ..desktop
-    }
+    let full = Profile::vulkan_full();
+    let features = Features {
+        float64: false,
+        int64: false,
+        int64_atomics: false,
+        device_addresses: false,
+        flush_float32_denormals: true,
+        preserve_float32_denormals: true,
+        typeless_image_loads: false,
+        quad_divergent_lod: false,
+        depth_clip_control: true,
+        ..full.features
+    };
+    let limits = Limits {
+        textures: 64,
+        images: 16,
+        shared_memory_bytes: 32 << 10,
+        storage_alignment: 64,
+        vertex_attributes: 29,
+        varyings: 29,
+        geometry_vertices: 256,
+        geometry_words: 1024,
+        min_subgroup_size: 8,
+        max_subgroup_size: 32,
+        ..full.limits
+    };
+    faults::of_drivers(&[IntelWindows, IntelMesa], Profile { features, limits, ..full })
 }
 
+/// The 600 series and later. Its older drivers have subgroups only in compute, with no ballot or shuffle.
 pub(crate) fn adreno() -> Profile {
     let phone = Profile::vulkan_minimal();
-    Profile {
-        features: Features {
-            float16: true,
-            dynamic_gather_offsets: true,
-            subgroup_ballot: true,
-            subgroup_shuffle: true,
-            subgroups_in_fragment: true,
-            ..phone.features
-        },
-        limits: Limits {
-            uniform_buffers: 14,
-            storage_alignment: 64,
-            min_subgroup_size: 64,
-            ..phone.limits
-        },
-        workarounds: Workarounds { avoid_dynamic_vector_index: true, ..phone.workarounds },
-        ..phone
-    }
+    let features = Features {
+        vertex_stores: true,
+        bgra_targets: true,
+        dynamic_gather_offsets: true,
+        clip_distances: true,
+        cull_distances: true,
+        geometry: true,
+        tessellation: true,
+        ..phone.features
+    };
+    let limits = Limits {
+        uniform_buffers: 14,
+        storage_buffers: 24,
+        textures: 16,
+        images: 4,
+        shared_memory_bytes: 16 << 10,
+        vertex_attributes: 16,
+        varyings: 28,
+        workgroup_threads: 512,
+        geometry_vertices: 256,
+        geometry_words: 1024,
+        ..phone.limits
+    };
+    faults::of_drivers(&[Qualcomm], Profile { features, limits, ..phone })
 }
 
+/// Valhall (G57, G77) and later.
 pub(crate) fn mali() -> Profile {
     let phone = Profile::vulkan_minimal();
-    Profile {
-        features: Features {
-            float16: true,
-            clip_distances: false,
-            dynamic_gather_offsets: true,
-            typeless_image_loads: true,
-            subgroup_ballot: true,
-            subgroup_shuffle: true,
-            subgroup_quad: true,
-            subgroups_in_fragment: true,
-            ..phone.features
-        },
-        limits: Limits { min_subgroup_size: 4, max_subgroup_size: 16, ..phone.limits },
-        ..phone
-    }
+    let features = Features {
+        vertex_stores: false,
+        int16: true,
+        float16: true,
+        bgra_targets: true,
+        snorm_texel_buffers: true,
+        typeless_image_loads: true,
+        clip_distances: false,
+        geometry: true,
+        tessellation: true,
+        subgroup_ballot: true,
+        subgroup_shuffle: true,
+        subgroup_quad: true,
+        subgroups_in_fragment: true,
+        ..phone.features
+    };
+    let limits = Limits {
+        storage_buffers: 35,
+        vertex_attributes: 16,
+        varyings: 28,
+        workgroup_threads: 512,
+        geometry_vertices: 256,
+        geometry_words: 1024,
+        min_subgroup_size: 4,
+        max_subgroup_size: 16,
+        ..phone.limits
+    };
+    faults::of_drivers(&[Arm], Profile { features, limits, ..phone })
 }
 
+/// MoltenVK 1.2.7 and later on Apple's GPUs, where a subgroup may have as few as four lanes.
 pub(crate) fn moltenvk() -> Profile {
     let phone = Profile::vulkan_minimal();
-    Profile {
-        spirv_minor_version: 5,
-        features: Features {
-            geometry: false,
-            int8: true,
-            int16: true,
-            float16: true,
-            bgra_targets: true,
-            typeless_image_loads: true,
-            vertex_layer_and_viewport: true,
-            subgroup_ballot: true,
-            subgroup_shuffle: true,
-            subgroup_quad: true,
-            subgroups_in_fragment: true,
-            ..phone.features
-        },
-        limits: Limits {
-            textures: 16,
-            storage_alignment: 16,
-            min_subgroup_size: 32,
-            max_subgroup_size: 64,
-            ..phone.limits
-        },
-        ..phone
-    }
+    let features = Features {
+        vertex_stores: true,
+        int8: true,
+        int16: true,
+        float16: true,
+        demote: true,
+        bgra_targets: true,
+        snorm_texel_buffers: true,
+        typeless_image_loads: true,
+        vertex_layer_and_viewport: true,
+        clip_distances: true,
+        geometry: false,
+        tessellation: true,
+        tessellation_lines_and_points: false,
+        subgroup_ballot: true,
+        subgroup_shuffle: true,
+        subgroup_quad: true,
+        subgroups_in_fragment: true,
+        ..phone.features
+    };
+    let limits = Limits {
+        textures: 16,
+        storage_alignment: 16,
+        vertex_attributes: 31,
+        varyings: 31,
+        geometry_vertices: 0,
+        geometry_words: 0,
+        min_subgroup_size: 4,
+        max_subgroup_size: 32,
+        ..phone.limits
+    };
+    let profile = Profile { spirv_minor_version: 5, features, limits, ..phone };
+    faults::of_drivers(&[MoltenVk], profile)
 }

@@ -9,6 +9,10 @@ use serde::{Deserialize, Serialize};
 /// The guest's constant buffer slots for each stage.
 const BANKS: u32 = 18;
 
+/// The most numbers of one kind that a fixed scheme sets aside for a stage. Some hosts report no
+/// limit at all, and drivers keep a table as long as the greatest number.
+const LARGEST_SHARE: u32 = 4096;
+
 /// The kinds that share a limit, and a counter of a split scheme.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Class {
@@ -149,7 +153,8 @@ impl Bindings {
 
             let numbers = if is_opengl { count } else { 1 };
             let counter = self.counter(class, profile.bindings);
-            let skipped = fixed.as_mut().map_or(0, |fixed| fixed.draw(bound, numbers, limit));
+            let skipped =
+                fixed.as_mut().map_or(Ok(0), |fixed| fixed.draw(bound, numbers, limit))?;
             let binding = u64::from(counter.binding) + skipped;
             LimitError::check(binding + u64::from(numbers), binding_end, "binding numbers")?;
             *slot = Slot { set: if is_opengl { 0 } else { counter.set }, binding: binding as u32 };
@@ -238,16 +243,22 @@ impl FixedSlots {
         })
     }
 
-    /// The stage times the limit, plus the resource's slot.
-    fn draw(&mut self, bound: Bound, numbers: u32, limit: u32) -> u64 {
+    /// The stage times its share, plus the resource's slot.
+    fn draw(&mut self, bound: Bound, numbers: u32, limit: u32) -> Result<u64, LimitError> {
         let class = Class::of(bound.kind());
         let slot = bank(bound).filter(|_| self.banks != 0).unwrap_or_else(|| {
             let next = &mut self.next[class as usize];
             if class == Class::UniformBuffers {
                 *next += self.banks.unbounded_shr(*next).trailing_ones();
             }
-            std::mem::replace(next, *next + numbers)
+            std::mem::replace(next, next.saturating_add(numbers))
         });
-        self.stage * u64::from(limit) + u64::from(slot)
+        let share = limit.min(LARGEST_SHARE);
+        LimitError::check(
+            u64::from(slot) + u64::from(numbers),
+            share,
+            "binding numbers in a stage",
+        )?;
+        Ok(self.stage * u64::from(share) + u64::from(slot))
     }
 }

@@ -66,6 +66,7 @@ pub(crate) struct FrontEnd {
     textures: lower::texture::Scratch,
     warp: lower::warp::Scratch,
     loops: Vec<lower::loop_results::OpenLoop>,
+    contraction: lower::contraction::Scratch,
     /// Whether the latest stage might be much smaller with [`Calls::Shared`].
     has_inlined_much: bool,
     pub(crate) skips_verification: bool,
@@ -271,6 +272,7 @@ impl FrontEnd {
             textures: &mut self.textures,
             warp: &mut self.warp,
             loops: &mut self.loops,
+            contraction: &mut self.contraction,
             profile,
             guest: guest.reborrow(),
             failed_at: None,

@@ -1,6 +1,6 @@
 //! What every way of reaching a graphics driver has in common.
 
-use heaviside::{Api, Profile};
+use heaviside::{Api, Fallback, Profile, Report, ReportError};
 use serde::{Deserialize, Serialize};
 
 use crate::{Job, opengl::OpenGl, vulkan::Vulkan};
@@ -66,34 +66,41 @@ pub struct DeviceInfo {
     pub name: String,
     /// The driver's name and version.
     pub driver: String,
-    /// Everything that it has.
+    /// What it has that works, with the workarounds that its driver needs.
     pub profile: Profile,
+    /// What it says that it has.
+    pub claims: Profile,
 }
 
 impl DeviceInfo {
-    /// Describes a device, adding the workarounds that its driver is known to need.
-    pub(crate) fn new(name: String, driver: String, mut profile: Profile) -> Self {
-        let mesa_major = driver
-            .split_once("Mesa ")
-            .and_then(|(_, version)| version.split('.').next()?.parse::<u32>().ok());
-        // Seen on 22.3, and not on 26.
-        let is_old_mesa = mesa_major.is_some_and(|major| major < 26);
-        let is_old_llvmpipe = is_old_mesa && name.contains("llvmpipe");
-        profile.workarounds.avoid_extended_products |= is_old_mesa;
-        profile.workarounds.pin_loop_results |= is_old_llvmpipe;
-        // It has the fault on processors without AVX-512, which the driver's name does not tell.
-        profile.workarounds.avoid_double_rounding |= name.contains("llvmpipe");
-        profile.workarounds.omit_fences |= is_old_llvmpipe;
-        profile.workarounds.avoid_offset_interpolation |= is_old_llvmpipe;
-        if mesa_major.is_none() && (name.contains("NVIDIA") || driver.contains("NVIDIA")) {
-            let is_opengl = profile.api == heaviside::Api::OpenGl;
-            let preset = Profile::named(if is_opengl { "nvidia-opengl" } else { "nvidia" });
-            let known = preset.map(|preset| preset.workarounds);
-            profile.workarounds = profile.workarounds.union(&known.unwrap_or_default());
-            // Its OpenGL converts 64-bit integers wrongly, which is all that they would serve for.
-            profile.features.int64 &= !is_opengl;
+    /// Describes the device that gave a report.
+    pub fn of(report: &Report) -> Result<Self, ReportError> {
+        let text = |names: [&str; 2]| {
+            names.iter().find_map(|name| report.text(name)).unwrap_or_default().to_owned()
+        };
+        Ok(Self {
+            name: text(["deviceName", "GL_RENDERER"]),
+            driver: text(["driverInfo", "GL_VERSION"]),
+            profile: report.profile()?,
+            claims: report.claims()?,
+        })
+    }
+
+    /// Fails unless the device has all that the profile assumes, and names what it lacks.
+    pub fn check(&self, wanted: &Profile) -> Result<(), DriverError> {
+        let mut lacking = Vec::from_iter(wanted.unmet_by(&self.claims).map(|lack| match lack {
+            Fallback::Limit(limit) => {
+                format!(
+                    "`{limit}` of {} (it has {})",
+                    wanted.limits[limit], self.claims.limits[limit]
+                )
+            }
+            feature => format!("`{feature}`"),
+        }));
+        if wanted.spirv_minor_version > self.claims.spirv_minor_version {
+            lacking.push(format!("SPIR-V 1.{}", wanted.spirv_minor_version));
         }
-        Self { name, driver, profile }
+        if lacking.is_empty() { Ok(()) } else { Err(DriverError::Unsupported(lacking.join(", "))) }
     }
 
     /// The profile, less what this device lacks.
@@ -130,15 +137,10 @@ pub fn open(api: Api, options: &DriverOptions) -> Result<Box<dyn Driver>, Driver
     })
 }
 
-/// Whether a vendor's devices round a fused multiply-add once. Both APIs allow two roundings and
-/// neither has a query; software rasterisers and some phones take that freedom.
-pub(crate) fn fuses_multiply_add(vendor: &str) -> bool {
-    ["NVIDIA", "AMD", "ATI ", "Intel"].iter().any(|name| vendor.starts_with(name))
-}
-
-/// Whether a device's range of gather offsets holds the guest's six bits. Both APIs promise only four.
-pub(crate) fn has_guest_gather_offsets(least: i32, greatest: i32) -> bool {
-    least <= -32 && greatest >= 31
+impl From<ReportError> for DriverError {
+    fn from(error: ReportError) -> Self {
+        Self::Unavailable(error.to_string())
+    }
 }
 
 /// The messages of a driver's debug callback, which may come from any thread.

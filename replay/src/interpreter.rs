@@ -29,7 +29,7 @@ impl Interpreter {
     /// The device that it plays for a profile.
     pub fn info(profile: &Profile) -> DeviceInfo {
         let driver = format!("Heaviside {}", env!("CARGO_PKG_VERSION"));
-        DeviceInfo { name: Self::NAME.into(), driver, profile: *profile }
+        DeviceInfo { name: Self::NAME.into(), driver, profile: *profile, claims: *profile }
     }
 
     /// A case on the profile as it is given, with exact floats if the case needs them.

@@ -43,7 +43,11 @@ pub struct Setup<'a> {
 impl<'a> Setup<'a> {
     /// Narrows the profile to the device, and turns on exact floats if the case needs them.
     pub fn new(case: &'a Case, wanted: &Profile, device: &DeviceInfo, linking: Linking) -> Self {
-        let mut profile = device.narrow(wanted);
+        Self::as_given(case, device.narrow(wanted), linking)
+    }
+
+    /// The same with no narrowing, and no workaround added: see [`DeviceInfo::check`].
+    pub fn as_given(case: &'a Case, mut profile: Profile, linking: Linking) -> Self {
         profile.exact_floats |= case.description().needs.contains(&Need::ExactFloats);
         Self { case, profile, linking }
     }

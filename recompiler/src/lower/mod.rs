@@ -1,6 +1,8 @@
 //! Lowers a program for a profile. Every fallback is a pass from IR to IR, so back ends only spell.
 
+pub(crate) mod contraction;
 mod discard;
+mod divergent_levels;
 mod early_tests;
 pub(crate) mod float;
 pub(crate) mod loop_results;
@@ -40,6 +42,8 @@ pub(crate) const PASSES: &[Pass] = &[
     // Stages.
     Pass { name: "early-tests", run: early_tests::run },
     Pass { name: "offset-interpolation", run: offset_interpolation::run },
+    Pass { name: "divergent-levels", run: divergent_levels::run },
+    Pass { name: "contraction", run: contraction::run },
     // Floats come after the atomics that compute with them, and before a phi can carry a wide one.
     Pass { name: "floats", run: float::run },
     Pass { name: "float-controls", run: float::choose_controls },
@@ -65,6 +69,7 @@ pub(crate) struct Context<'a> {
     pub(crate) textures: &'a mut texture::Scratch,
     pub(crate) warp: &'a mut warp::Scratch,
     pub(crate) loops: &'a mut Vec<loop_results::OpenLoop>,
+    pub(crate) contraction: &'a mut contraction::Scratch,
     pub(crate) profile: &'a Profile,
     pub(crate) guest: Recorder<'a>,
     /// The guest address at which a pass failed, if it knows one.

@@ -25,7 +25,7 @@ pub(crate) struct OpenGl {
 impl OpenGl {
     pub fn open(options: &DriverOptions) -> Result<Self> {
         let context = Context::open(options)?;
-        Ok(Self { info: detect::describe(&context), context })
+        Ok(Self { info: DeviceInfo::of(&detect::report(&context))?, context })
     }
 
     fn run(&self, job: &Job) -> Result<Vec<Vec<u8>>> {

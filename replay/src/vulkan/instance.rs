@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_void};
 use std::sync::Arc;
 
-use ash::{ext::debug_utils, vk};
+use ash::{ext::debug_utils, khr::portability_enumeration, vk};
 
 use super::Result;
 use crate::{DriverError, driver::Messages};
@@ -29,11 +29,23 @@ impl Instance {
         let application = vk::ApplicationInfo::default()
             .application_name(c"heaviside")
             .api_version(vk::API_VERSION_1_3);
-        let (layers, extensions) = ([VALIDATION_LAYER.as_ptr()], [debug_utils::NAME.as_ptr()]);
+        let (layers, mut extensions) = ([VALIDATION_LAYER.as_ptr()], Vec::new());
         let mut create = vk::InstanceCreateInfo::default().application_info(&application);
         if validate {
-            create = create.enabled_layer_names(&layers).enabled_extension_names(&extensions);
+            create = create.enabled_layer_names(&layers);
+            extensions.push(debug_utils::NAME.as_ptr());
         }
+        // The loader hides drivers that are not wholly conformant, such as MoltenVK, unless it is asked.
+        // SAFETY: the loader is loaded.
+        let offered = unsafe { entry.enumerate_instance_extension_properties(None) }?;
+        if offered
+            .iter()
+            .any(|it| it.extension_name_as_c_str() == Ok(portability_enumeration::NAME))
+        {
+            create.flags |= vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR;
+            extensions.push(portability_enumeration::NAME.as_ptr());
+        }
+        let create = create.enabled_extension_names(&extensions);
         // SAFETY: everything that `create` points to outlives the call.
         let api = unsafe { entry.create_instance(&create, None) }.map_err(|error| {
             DriverError::Unavailable(match error {

@@ -40,8 +40,8 @@ impl Vulkan {
         let instance = Instance::new(options.validate)?;
         let (physical, queue_family) = options.choose(instance.devices())?;
         let capabilities = Capabilities::query(&instance, physical)?;
+        let info = DeviceInfo::of(&capabilities.report(&instance.api, physical)?)?;
         let device = capabilities.create_device(&instance.api, physical, queue_family)?;
-        let info = capabilities.describe(&instance.api, physical);
         let vulkan = Self { info, device, physical, capabilities, queue_family, instance };
         vulkan.instance.messages.check()?;
         Ok(vulkan)

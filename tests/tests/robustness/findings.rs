@@ -1,8 +1,8 @@
 //! Each fault that fuzzing or a generated program has found, reduced.
 
 use heaviside::{
-    BindingScheme, Code, ConstantAddress, DescriptorTable, ErrorKind, Feature, FeedbackBuffer,
-    Language, Profile, Stage,
+    Code, ConstantAddress, DescriptorTable, ErrorKind, Feature, FeedbackBuffer, Language, Profile,
+    Stage,
 };
 use heaviside_tests::{Dispatch, Draw, Scene, Work, for_each_profile, validate};
 use rspirv::spirv::Op;
@@ -25,10 +25,12 @@ fn a_descriptor_table_lies_at_a_pointers_place_in_a_bank() {
 #[test]
 fn glsl_has_bindings_of_16_bits() {
     let program = ".stage fragment; .color 0 r; TEXS.LZ RZ, R0, R0, R0, 0x8, 2D, R; EXIT";
-    let profile =
-        Profile::vulkan().with_language(Language::Glsl).with_bindings(BindingScheme::Fixed);
-    let expected = ErrorKind::Limit { what: "binding numbers", limit: 0xffff };
-    assert_eq!(error(&Draw::new().stage(Stage::Fragment, program), profile), Some(expected));
+    let case = Draw::new().stage(Stage::Fragment, program).case();
+    let mut bindings = heaviside::Bindings::default();
+    bindings.unified.binding = 0xffff;
+    let profile = Profile::vulkan().with_language(Language::Glsl);
+    let error = heaviside::Compiler::new().translate(&case, &profile, &mut bindings).unwrap_err();
+    assert_eq!(error.kind, ErrorKind::Limit { what: "binding numbers", limit: 0xffff });
 }
 
 #[test]

@@ -23,7 +23,7 @@ impl Emitter<'_> {
             };
         }
         same_names! {
-            Position PointSize ClipDistance Layer ViewportIndex PrimitiveId VertexIndex InstanceIndex
+            Position PointSize ClipDistance CullDistance Layer ViewportIndex PrimitiveId VertexIndex InstanceIndex
             InstanceId BaseVertex BaseInstance DrawIndex InvocationId PatchVertices TessLevelOuter
             TessLevelInner TessCoord FragCoord PointCoord FrontFacing SampleId SamplePosition
             SampleMask FragDepth HelperInvocation LocalInvocationId LocalInvocationIndex WorkgroupId
@@ -37,6 +37,7 @@ impl Emitter<'_> {
         let (minor, features) = (self.profile.spirv_minor_version, &self.profile.features);
         Some(match (built_in, self.program.stage) {
             (ClipDistance, _) => Capability::ClipDistance,
+            (CullDistance, _) => Capability::CullDistance,
             (PointSize, TessControl | TessEval) => Capability::TessellationPointSize,
             (PointSize, Geometry) => Capability::GeometryPointSize,
             (Layer | PrimitiveId, Fragment) if features.geometry => Capability::Geometry,

@@ -327,6 +327,18 @@ enum HvSupportKind
   HV_SUPPORT_KIND_BASE_INSTANCE,
   // An integer: the samples in each pixel of the render targets.
   HV_SUPPORT_KIND_SAMPLE_COUNT,
+  // A float: outer level 0 of tessellation without a control stage.
+  HV_SUPPORT_KIND_OUTER_LEVEL0,
+  // A float: outer level 1 of tessellation without a control stage.
+  HV_SUPPORT_KIND_OUTER_LEVEL1,
+  // A float: outer level 2 of tessellation without a control stage.
+  HV_SUPPORT_KIND_OUTER_LEVEL2,
+  // A float: outer level 3 of tessellation without a control stage.
+  HV_SUPPORT_KIND_OUTER_LEVEL3,
+  // A float: inner level 0 of tessellation without a control stage.
+  HV_SUPPORT_KIND_INNER_LEVEL0,
+  // A float: inner level 1 of tessellation without a control stage.
+  HV_SUPPORT_KIND_INNER_LEVEL1,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -802,6 +814,14 @@ typedef struct HvPipelineState {
   bool has_alpha_test;
   // Its `HvComparison`.
   uint32_t alpha_test;
+  // Never read: it was padding, which an earlier program may have left unset.
+  uint32_t reserved;
+  // A bit for each distance that is enabled and culls, whatever `clip_distances` says of it.
+  uint8_t cull_distances;
+  // Whether a primitive that faces away takes the back colours in place of the front ones.
+  bool two_sided_color;
+  // Whether the shade model is flat.
+  bool flat_shading;
 } HvPipelineState;
 
 // One host stage. Its pointers live as long as the shader.

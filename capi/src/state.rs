@@ -142,6 +142,14 @@ pub struct PipelineState {
     pub has_alpha_test: bool,
     /// Its `HvComparison`.
     pub alpha_test: u32,
+    /// Never read: it was padding, which an earlier program may have left unset.
+    pub reserved: u32,
+    /// A bit for each distance that is enabled and culls, whatever `clip_distances` says of it.
+    pub cull_distances: u8,
+    /// Whether a primitive that faces away takes the back colours in place of the front ones.
+    pub two_sided_color: bool,
+    /// Whether the shade model is flat.
+    pub flat_shading: bool,
 }
 
 // SAFETY: integers, flags and raw pointers, after the size.
@@ -214,6 +222,9 @@ impl PipelineState {
                 .transpose()?,
             dual_source_blending: self.dual_source_blending,
             alpha_to_coverage_dither: self.alpha_to_coverage_dither,
+            cull_distances: self.cull_distances,
+            two_sided_color: self.two_sided_color,
+            flat_shading: self.flat_shading,
         })
     }
 }

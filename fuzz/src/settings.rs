@@ -144,6 +144,9 @@ impl<'a> Choices<'a> {
             }),
             dual_source_blending: self.rarely(),
             alpha_to_coverage_dither: self.rarely(),
+            cull_distances: u8::from(self.rarely()),
+            two_sided_color: self.rarely(),
+            flat_shading: self.rarely(),
             transform_feedback: (0..feedback_buffers).map(|_| self.feedback_buffer()).collect(),
         }
     }

@@ -78,6 +78,29 @@ impl Inst {
         self.with_aux(place.to_aux())
     }
 
+    /// The guest's attribute address that it accesses, divided by 4; the first, if it can reach several.
+    #[inline]
+    pub fn attribute(&self) -> u16 {
+        debug_assert_eq!(self.op.subject(), Subject::Attribute);
+        self.aux
+    }
+
+    /// The same access to this word of the guest's attributes.
+    #[inline]
+    pub const fn with_attribute(self, word: u16) -> Self {
+        self.with_aux(word)
+    }
+
+    /// The run-time address of an access to the guest's attributes. It is absent from most.
+    #[inline]
+    pub const fn attribute_address(&self) -> Value {
+        match self.op {
+            Op::LoadAttributeAt | Op::ReadBackAttribute => self.operand(1),
+            Op::StoreAttribute => self.operand(0),
+            _ => Value::NONE,
+        }
+    }
+
     /// Whether a load or store of a [`Place`] names a vertex or an element of an array.
     #[inline]
     pub fn is_indexed_place(&self) -> bool {

@@ -205,6 +205,28 @@ impl Function {
         inline.iter().map(|&arg| Value(arg)).chain(list.iter().copied())
     }
 
+    /// An instruction whose operands are a list, which is added to the pool.
+    #[inline]
+    pub fn with_list(
+        &mut self,
+        op: Op,
+        ty: Type,
+        operands: impl IntoIterator<Item = Value>,
+    ) -> Inst {
+        let start = self.lists.len() as u32;
+        self.lists.extend(operands);
+        Inst { op, ty, aux: 0, args: [start, self.lists.len() as u32 - start, 0] }
+    }
+
+    /// Whether some loop holds the operation.
+    pub fn has_in_loop(&self, op: Op) -> bool {
+        let mut open_loops = 0;
+        self.insts.iter().any(|inst| {
+            open_loops += i32::from(inst.op == Op::Loop) - i32::from(inst.op == Op::EndLoop);
+            inst.op == op && open_loops > 0
+        })
+    }
+
     /// The phis of a marker.
     pub fn phis(&self, marker: Value) -> impl Iterator<Item = (Value, &Inst)> {
         (marker.0 + 1..)

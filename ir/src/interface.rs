@@ -58,6 +58,7 @@ pub enum BuiltIn {
     SubgroupLocalInvocationId,
     SubgroupSize,
     SubgroupId,
+    CullDistance,
 }
 
 /// What a variable is connected to.
@@ -164,7 +165,7 @@ impl Variable {
             TessCoord => (Float, 3, None),
             PointCoord | SamplePosition => (Float, 2, None),
             PointSize | FragDepth => (Float, 1, None),
-            ClipDistance => (Float, 1, Some(8)),
+            ClipDistance | CullDistance => (Float, 1, Some(8)),
             TessLevelOuter => (Float, 1, Some(4)),
             TessLevelInner => (Float, 1, Some(2)),
             SampleMask | ViewportMask => (Sint, 1, Some(1)),

@@ -170,6 +170,7 @@ impl BuiltIn {
             Self::Position => "gl_Position",
             Self::PointSize => "gl_PointSize",
             Self::ClipDistance => "gl_ClipDistance",
+            Self::CullDistance => "gl_CullDistance",
             Self::Layer => "gl_Layer",
             Self::ViewportIndex => "gl_ViewportIndex",
             Self::ViewportMask => "gl_ViewportMask",

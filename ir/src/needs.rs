@@ -117,6 +117,7 @@ fn note_interface(features: &mut Features, program: &Program, profile: &Profile)
         let Semantic::BuiltIn(built_in) = variable.semantic else { continue };
         match built_in {
             BuiltIn::ClipDistance => features.clip_distances = true,
+            BuiltIn::CullDistance => features.cull_distances = true,
             BuiltIn::ViewportMask => features.viewport_mask = true,
             BuiltIn::BaseVertex | BuiltIn::BaseInstance | BuiltIn::DrawIndex => {
                 features.draw_parameters = true;

@@ -4,8 +4,8 @@ use std::ops::{Index, IndexMut};
 
 use crate::{
     Approximation, Bound, Buffer, BufferId, Builder, BuiltIn, ConstantAddress, Direction, Fallback,
-    Function, Inst, Modes, Op, Place, Source, Space, Stage, SupportValue, Texture, TextureId,
-    Usage, Value, Variable, VariableId,
+    Function, Inst, Modes, Op, Place, Semantic, Source, Space, Stage, SupportValue, Texture,
+    TextureId, Usage, Value, Variable, VariableId,
 };
 
 /// One stage's program.
@@ -76,13 +76,28 @@ impl Program {
 
     /// The id of an interface variable, declaring it unless one with its direction and semantic exists.
     pub fn declare(&mut self, variable: Variable) -> VariableId {
-        let key = (variable.direction, variable.semantic);
-        let known =
-            self.variables.iter().position(|known| (known.direction, known.semantic) == key);
-        VariableId(known.unwrap_or_else(|| {
+        self.find(variable.direction, variable.semantic).unwrap_or_else(|| {
             self.variables.push(variable);
-            self.variables.len() - 1
-        }) as u16)
+            VariableId(self.variables.len() as u16 - 1)
+        })
+    }
+
+    /// The first interface variable with this direction and semantic.
+    pub fn find(&self, direction: Direction, semantic: Semantic) -> Option<VariableId> {
+        let is_wanted =
+            |known: &Variable| (known.direction, known.semantic) == (direction, semantic);
+        self.variables.iter().position(is_wanted).map(|index| VariableId(index as u16))
+    }
+
+    /// A built-in, if it has been declared.
+    pub fn find_built_in(&self, direction: Direction, built_in: BuiltIn) -> Option<VariableId> {
+        self.find(direction, Semantic::BuiltIn(built_in))
+    }
+
+    /// A built-in input, if the code reads it.
+    pub fn used_input(&self, built_in: BuiltIn) -> Option<VariableId> {
+        let is_used = |id: &VariableId| self.usage.variables[usize::from(id.0)].used;
+        self.find_built_in(Direction::Input, built_in).filter(is_used)
     }
 
     /// Reads the whole of a built-in input that is neither an array nor per vertex.

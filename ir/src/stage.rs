@@ -57,6 +57,17 @@ impl InputTopology {
     pub const fn vertices(self) -> u32 {
         [1, 2, 4, 3, 6][self as usize]
     }
+
+    /// The vertices of a primitive that are not only adjacent to it, and what they make.
+    pub const fn own_vertices(self) -> (&'static [u32], OutputTopology) {
+        match self {
+            Self::Points => (&[0], OutputTopology::Points),
+            Self::Lines => (&[0, 1], OutputTopology::LineStrip),
+            Self::LinesAdjacency => (&[1, 2], OutputTopology::LineStrip),
+            Self::Triangles => (&[0, 1, 2], OutputTopology::TriangleStrip),
+            Self::TrianglesAdjacency => (&[0, 2, 4], OutputTopology::TriangleStrip),
+        }
+    }
 }
 
 /// The primitive that a geometry stage emits.

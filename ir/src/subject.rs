@@ -9,6 +9,8 @@ pub(crate) enum Subject {
     Place,
     Texture,
     Helper,
+    /// A word of the guest's attribute space.
+    Attribute,
     /// A float mode, and for a comparison its relations.
     FloatFlags,
     /// A plain number, or nothing.
@@ -22,6 +24,8 @@ impl Op {
             Uniform | Load | BufferWords | Store | Atomic | CompareSwap => Subject::Buffer,
             LoadInput | LoadOutput | StoreOutput => Subject::Place,
             InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset => Subject::Place,
+            LoadAttribute | LoadAttributeAt | InterpolateAttribute | ReadBackAttribute
+            | StoreAttribute => Subject::Attribute,
             Call => Subject::Helper,
             UnsignedToFloat | SignedToFloat => Subject::FloatFlags,
             _ if self.is_texture_access() => Subject::Texture,
@@ -35,6 +39,9 @@ impl Inst {
     /// Whether other instructions can use it as an operand.
     pub fn has_result(&self) -> bool {
         self.ty != Type::Void
-            && !matches!(self.op, Op::Store | Op::StoreOutput | Op::ImageStore | Op::Return)
+            && !matches!(
+                self.op,
+                Op::Store | Op::StoreOutput | Op::StoreAttribute | Op::ImageStore | Op::Return
+            )
     }
 }

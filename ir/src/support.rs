@@ -27,6 +27,8 @@ pub enum SupportValue {
     BaseInstance,
     /// `u32`: the samples in each pixel of the render targets.
     SampleCount,
+    /// `f32`: a level for tessellation without a control stage: 0 to 3 are the outer, 4 and 5 the inner.
+    TessellationLevel(u8),
 }
 
 /// The embedder's values for one stage of one draw. The defaults suit a single-sample draw
@@ -63,6 +65,11 @@ pub trait DrawValues {
     fn sample_count(&self) -> u32 {
         1
     }
+
+    /// See [`SupportValue::TessellationLevel`].
+    fn tessellation_level(&self, _level: u8) -> f32 {
+        1.0
+    }
 }
 
 /// A stage's support block: little-endian words with no padding.
@@ -88,6 +95,7 @@ impl SupportBlock {
             SupportValue::PointSize => draw.point_size().to_bits(),
             SupportValue::BaseInstance => draw.base_instance(),
             SupportValue::SampleCount => draw.sample_count(),
+            SupportValue::TessellationLevel(level) => draw.tessellation_level(*level).to_bits(),
         })
     }
 }

@@ -3,9 +3,8 @@
 use heaviside_ir::{Language, Profile, Program, ResourceTable, Stage};
 use heaviside_spirv::EmitError;
 
-use crate::front::{FrontEnd, LIFT, Request, needs_geometry};
+use crate::front::{FrontEnd, Request, pass_names, stages_to_generate};
 use crate::key::Recorder;
-use crate::lower::PASSES;
 use crate::{
     Bindings, Code, Error, ErrorKind, Fact, Guest, Key, Observer, Phase, ProgramIdentity,
     ProgramKind, Shader, Translation,
@@ -132,7 +131,7 @@ impl Compiler {
 
     /// The names that [`Compiler::ir_text`] takes, in the order in which the passes run.
     pub fn passes() -> impl Iterator<Item = &'static str> {
-        LIFT.into_iter().chain(PASSES.iter().map(|pass| pass.name))
+        pass_names()
     }
 
     /// The IR of each stage of the linked pipeline after the named pass, or after all of them.
@@ -192,11 +191,10 @@ impl Compiler {
         if let Some(cause) = request.profile.contradiction() {
             return Err(Error::new(stages.first(), ErrorKind::BadProfile(cause)));
         }
-        if let Some(last) = stages.iter().rfind(|&stage| stage < Stage::Fragment)
-            && needs_geometry(&mut Recorder::new(guest, &mut self.facts), last, request)?
-        {
-            request.generates_geometry = true;
-            stages.0 |= Stages::only(Stage::Geometry).0;
+        let recorder = &mut Recorder::new(guest, &mut self.facts);
+        request.generated = stages_to_generate(recorder, stages.iter(), request)?;
+        for stage in request.generated.into_iter().flatten() {
+            stages.0 |= Stages::only(stage).0;
         }
         let mut rest = stages.iter().rev().peekable();
         match rest.peek() {

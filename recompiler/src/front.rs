@@ -1,25 +1,42 @@
 //! Takes one stage from guest code to IR that a back end can spell.
 
 use heaviside_ir::{Builder, Cleanup, Profile, Program, Rewriter, Stage};
-use heaviside_isa::ProgramHeader;
+use heaviside_isa::{Interpolation, ProgramHeader};
 
 use crate::flow::{Calls, Fault, Flow, read_header};
 use crate::key::Recorder;
-use crate::lift::{self, Lifter, Neighbours};
+use crate::lift::{self, Companions, Lifter};
+use crate::link::{self, Neighbours, Previous};
 use crate::lower::{self, PASSES};
 use crate::structure::Structurizer;
-use crate::{Error, ErrorKind, Observer, Phase, ProgramKind, limits};
+use crate::{Error, ErrorKind, Observer, Phase, ProgramKind, fixed, limits};
 
-/// The names of the passes before the lowerings.
-pub(crate) const LIFT: [&str; 2] = ["lift", "cleanup"];
+pub(crate) const LIFT: &str = "lift";
+const LINK: &str = "link";
+const CLEANUP: &str = "cleanup";
+
+/// The name of every pass, in order.
+pub(crate) fn pass_names() -> impl Iterator<Item = &'static str> {
+    let before_link = fixed::FRAGMENT_INPUTS.iter().map(|&(name, _)| name);
+    let after_link =
+        fixed::VERTEX_OUTPUTS.iter().chain(fixed::FRAGMENT_OUTPUTS).map(|&(name, _)| name);
+    let lowerings = PASSES.iter().map(|pass| pass.name);
+    [LIFT]
+        .into_iter()
+        .chain(before_link)
+        .chain([LINK])
+        .chain(after_link)
+        .chain([CLEANUP])
+        .chain(lowerings)
+}
 
 /// What is wanted of every stage of one translation.
 #[derive(Clone, Copy)]
 pub(crate) struct Request<'a> {
     pub(crate) profile: &'a Profile,
     pub(crate) is_linked: bool,
-    /// Whether the geometry stage is not the guest's, but stands in for `vertex_layer_and_viewport`.
-    pub(crate) generates_geometry: bool,
+    /// The stages that are not the guest's, but stand in for what the host lacks.
+    pub(crate) generated: [Option<Stage>; 2],
     /// The pass after which to stop.
     pub(crate) last_pass: Option<&'a str>,
     pub(crate) observer: Option<Observer<'a>>,
@@ -32,7 +49,7 @@ impl<'a> Request<'a> {
         Self {
             profile,
             is_linked: true,
-            generates_geometry: false,
+            generated: [None; 2],
             last_pass: None,
             observer: None,
             calls: Calls::Inlined,
@@ -42,6 +59,14 @@ impl<'a> Request<'a> {
     /// Asks for every pass, on a stage that must work with any neighbours.
     pub(crate) fn alone(profile: &'a Profile) -> Self {
         Self { is_linked: false, ..Self::linked(profile) }
+    }
+
+    /// Whether a pass comes no later than the last one that is wanted.
+    #[inline]
+    fn wants(&self, pass: &str) -> bool {
+        self.last_pass.is_none_or(|last| {
+            pass_names().find(|&name| name == pass || name == last) == Some(pass)
+        })
     }
 
     pub(crate) fn begin(&self, phase: Phase) {
@@ -59,12 +84,14 @@ pub(crate) struct FrontEnd {
     structurizer: Structurizer,
     builder: Builder,
     lifting: lift::Scratch,
+    linking: link::Scratch,
     rewriter: Rewriter,
     cleanup: Cleanup,
     routines: Option<Box<lower::float::Library>>,
     memory: lower::memory::Scratch,
     textures: lower::texture::Scratch,
     warp: lower::warp::Scratch,
+    patch: lower::stage::Scratch,
     loops: Vec<lower::loop_results::OpenLoop>,
     contraction: lower::contraction::Scratch,
     /// Whether the latest stage might be much smaller with [`Calls::Shared`].
@@ -80,27 +107,41 @@ fn header_of(guest: &Recorder<'_>, program: ProgramKind) -> Result<ProgramHeader
     read_header(guest, program).map_err(|kind| Error::new(program, kind))
 }
 
-/// A stage's header, listing the outputs of both halves if it is a vertex stage that has two.
+/// A stage's header. That of a vertex stage with two halves covers both.
 fn joint_header(guest: &Recorder<'_>, stage: Stage) -> Result<ProgramHeader, Error> {
     let mut header = header_of(guest, stage.into())?;
     if stage == Stage::Vertex && guest.has_program(ProgramKind::VertexA) {
-        for address in header_of(guest, ProgramKind::VertexA)?.outputs() {
-            header.add_output(address);
-        }
+        let first = header_of(guest, ProgramKind::VertexA)?;
+        first
+            .inputs()
+            .for_each(|address| _ = header.add_input(address, Interpolation::Perspective));
+        first.outputs().for_each(|address| _ = header.add_output(address));
+        header.set_local_memory_low(header.local_memory_low().max(first.local_memory_low()));
+        header.set_local_memory_high(header.local_memory_high().max(first.local_memory_high()));
+        header.set_call_stack_size(header.call_stack_size().max(first.call_stack_size()));
     }
     Ok(header)
 }
 
-/// Whether a geometry stage must be generated to set the layer or the viewport that `stage` writes.
-pub(crate) fn needs_geometry(
+/// The stages that must be generated, if these are the guest's.
+pub(crate) fn stages_to_generate(
     guest: &mut Recorder<'_>,
-    stage: Stage,
+    stages: impl Iterator<Item = Stage>,
     request: Request<'_>,
-) -> Result<bool, Error> {
-    Ok(!request.profile.features.vertex_layer_and_viewport
-        && matches!(stage, Stage::Vertex | Stage::TessEval)
-        && lift::routes_primitives(&joint_header(guest, stage)?)
-        && (request.is_linked || guest.feeds_rasterizer(stage)))
+) -> Result<[Option<Stage>; 2], Error> {
+    let (mut control, mut last) = (None, None);
+    for stage in stages.filter(|&stage| stage < Stage::Fragment) {
+        if stage == Stage::TessEval {
+            control = link::stage_to_generate_before(request.profile, guest);
+        }
+        last = Some(stage);
+    }
+    let Some(last) = last else { return Ok([None; 2]) };
+    let header = joint_header(guest, last)?;
+    Ok([
+        control,
+        link::stage_to_generate_after(last, &header, request.is_linked, request.profile, guest),
+    ])
 }
 
 impl FrontEnd {
@@ -175,37 +216,42 @@ impl FrontEnd {
         next: Option<&Program>,
         request: Request<'_>,
     ) -> Result<(), Error> {
-        let has_vertex_a =
-            program.stage == Stage::Vertex && guest.has_program(ProgramKind::VertexA);
-        let is_generated = |stage| request.generates_geometry && stage == Stage::Geometry;
-        let header = |stage| match is_generated(stage) {
-            true => Ok(lift::generated_geometry_header()),
-            false => joint_header(guest, stage),
+        let stage = program.stage;
+        let is_generated = |stage| request.generated.contains(&Some(stage));
+        let header = |stage| match stage {
+            _ if !is_generated(stage) => joint_header(guest, stage),
+            Stage::Geometry => Ok(link::generated_header(None)),
+            _ => Ok(link::generated_header(Some(&joint_header(guest, Stage::TessEval)?))),
         };
-        let neighbours = Neighbours {
-            is_linked: request.is_linked,
-            is_generated: is_generated(program.stage),
-            previous: previous.map(|stage| Ok((stage, header(stage)?))).transpose()?,
-            next,
+        let previous = previous
+            .map(|stage| {
+                Ok(Previous { stage, header: header(stage)?, is_generated: is_generated(stage) })
+            })
+            .transpose()?;
+        let has_vertex_a = stage == Stage::Vertex && guest.has_program(ProgramKind::VertexA);
+        let companions = Companions {
             vertex_a: has_vertex_a.then(|| header_of(guest, ProgramKind::VertexA)).transpose()?,
+            control: previous.filter(|it| it.stage == Stage::TessControl).map(|it| it.header),
         };
-        let header = header(program.stage)?;
-        self.lift(guest, program, header, neighbours, request)?;
-        self.lower(guest, program, request)
+        let (is_linked, is_generated) = (request.is_linked, is_generated(stage));
+        let neighbours =
+            Neighbours { stage, header: header(stage)?, is_generated, is_linked, previous, next };
+        self.lift(guest, program, &neighbours, companions, request)?;
+        self.run_passes(guest, program, &neighbours, request)
     }
 
     fn lift(
         &mut self,
         guest: &mut Recorder<'_>,
         program: &mut Program,
-        header: ProgramHeader,
-        neighbours: Neighbours<'_>,
+        neighbours: &Neighbours<'_>,
+        companions: Companions,
         request: Request<'_>,
     ) -> Result<(), Error> {
         request.begin(Phase::Flow);
         let kind = ProgramKind::from(program.stage);
         let main = (!neighbours.is_generated).then_some(kind);
-        let kinds = [neighbours.vertex_a.map(|_| ProgramKind::VertexA), main];
+        let kinds = [companions.vertex_a.map(|_| ProgramKind::VertexA), main];
         let mut words = 0;
         self.has_inlined_much = false;
         for (kind, flow) in kinds.into_iter().zip(&mut self.flows) {
@@ -225,8 +271,8 @@ impl FrontEnd {
             program,
             request.profile,
             guest.reborrow(),
-            header,
-            neighbours,
+            neighbours.header,
+            companions,
             &mut self.lifting,
         );
         let mut lifter = lifter.map_err(|error| Error::new(kind, error))?;
@@ -243,26 +289,19 @@ impl FrontEnd {
         lifter.finish().map_err(|error| Error::new(kind, error))
     }
 
-    fn lower(
+    fn run_passes(
         &mut self,
         guest: &mut Recorder<'_>,
         program: &mut Program,
+        neighbours: &Neighbours<'_>,
         request: Request<'_>,
     ) -> Result<(), Error> {
-        let Request { profile, last_pass, .. } = request;
+        let Request { profile, .. } = request;
         let kind = ProgramKind::from(program.stage);
-        let [lift, mut latest] = LIFT;
         let verifies = cfg!(debug_assertions) && !self.skips_verification;
         let verify =
             |program: &Program, pass| if verifies { verify(program, pass) } else { Ok(()) };
-        verify(program, lift)?;
-        if last_pass == Some(lift) {
-            return Ok(());
-        }
-        request.begin(Phase::Cleanup);
-        self.cleanup.run(program, profile.features.descriptor_aliasing);
-        verify(program, latest)?;
-        request.begin(Phase::Lower);
+        verify(program, LIFT)?;
         let (builder, rewriter) = (&mut self.builder, &mut self.rewriter);
         let mut context = lower::Context {
             builder,
@@ -271,27 +310,69 @@ impl FrontEnd {
             memory: &mut self.memory,
             textures: &mut self.textures,
             warp: &mut self.warp,
+            patch: &mut self.patch,
             loops: &mut self.loops,
             contraction: &mut self.contraction,
             profile,
             guest: guest.reborrow(),
             failed_at: None,
         };
-        for pass in PASSES {
-            if last_pass == Some(latest) {
-                break;
-            }
-            latest = pass.name;
-            let has_changed =
-                (pass.run)(&mut context, program).map_err(|error| match context.failed_at {
+        // Passes on whether a pass has changed the program, once that has been checked.
+        let check =
+            |context: &lower::Context<'_>, program: &Program, name, result: Result<bool, _>| {
+                let has_changed = result.map_err(|error| match context.failed_at {
                     Some(address) => locate(&self.flows[1], kind, Fault { address, kind: error }),
                     None => Error::new(kind, error),
                 })?;
-            if has_changed {
-                let size = limits::check_lowered(context.builder, program);
-                size.map_err(|error| Error::new(kind, error))?;
-                verify(program, pass.name)?;
-                self.cleanup.run(program, profile.features.descriptor_aliasing);
+                if has_changed {
+                    let size = limits::check_lowered(context.builder, program);
+                    size.map_err(|error| Error::new(kind, error))?;
+                    verify(program, name)?;
+                }
+                Ok(has_changed)
+            };
+
+        if program.stage != Stage::Compute {
+            request.begin(Phase::Link);
+            let is_fragment = program.stage == Stage::Fragment;
+            self.linking.survey.take(&program.main);
+            for &(name, run) in
+                fixed::FRAGMENT_INPUTS.iter().filter(|it| is_fragment && request.wants(it.0))
+            {
+                let result = run(&mut context, neighbours, &self.linking.survey.read, program);
+                if check(&context, program, name, result)? {
+                    self.linking.survey.take(&program.main);
+                }
+            }
+            if !request.wants(LINK) {
+                return Ok(());
+            }
+            let result = link::run(&mut context, neighbours, &mut self.linking, program);
+            check(&context, program, LINK, result.map(|()| true))?;
+            for &(name, run) in
+                fixed::after_link(neighbours).iter().filter(|it| request.wants(it.0))
+            {
+                let result = run(&mut context, neighbours, program);
+                check(&context, program, name, result)?;
+            }
+        }
+
+        let typed_views = profile.features.descriptor_aliasing;
+        if !request.wants(CLEANUP) {
+            // The stage before still needs to know which inputs are live.
+            let mut cleaned = program.clone();
+            self.cleanup.run(&mut cleaned, typed_views);
+            program.usage = cleaned.usage;
+            return Ok(());
+        }
+        request.begin(Phase::Cleanup);
+        self.cleanup.run(program, typed_views);
+        verify(program, CLEANUP)?;
+        request.begin(Phase::Lower);
+        for pass in PASSES.iter().take_while(|pass| request.wants(pass.name)) {
+            let result = (pass.run)(&mut context, program);
+            if check(&context, program, pass.name, result)? {
+                self.cleanup.run(program, typed_views);
             }
         }
         Ok(())

@@ -2,6 +2,7 @@
 
 use heaviside_ir::{ComponentType, Format, HandleLocation, InputTopology, Stage, Tessellation};
 
+use crate::attribute::{self, WordSet};
 use crate::texture::{TextureQuestion, TextureTraits, TextureView, snorm_as_integers};
 use crate::{
     AttributeType, Comparison, DescriptorTable, DrawParameters, FeedbackBuffer, Guest, ProgramKind,
@@ -115,7 +116,7 @@ questions! { guest;
         [Stage::TessEval, Stage::Geometry].iter().all(|&later| later <= stage || guest.program_address(later.into()).is_none())
     }
     /// Whether the stage before writes an attribute word. Only a stage that is translated alone asks.
-    IsProvided = is_provided(stage: Stage, word: u16) -> bool { crate::lift::is_provided(guest, stage, word) }
+    IsProvided = is_provided(stage: Stage, word: u16) -> bool { attribute::is_provided(guest, stage, word.into()) }
     /// The tessellator's mode.
     Tessellation = tessellation() -> Tessellation { guest.state().tessellation }
     /// What a passthrough geometry program skips.
@@ -148,6 +149,20 @@ questions! { guest;
     DualSourceBlending = dual_source_blending() -> bool { guest.state().dual_source_blending }
     /// Whether coverage is dithered.
     AlphaToCoverageDither = alpha_to_coverage_dither() -> bool { guest.state().alpha_to_coverage_dither }
+    /// The distances that cull.
+    CullDistances = cull_distances() -> u8 { guest.state().cull_distances }
+    /// Whether primitives that face away take the back colours.
+    TwoSidedColor = two_sided_color() -> bool { guest.state().two_sided_color }
+    /// Whether colours are flat.
+    FlatShading = flat_shading() -> bool { guest.state().flat_shading }
+    /// Whether there is a control stage. Only an evaluation stage for Vulkan asks.
+    HasControlStage = has_control_stage() -> bool { guest.program_address(ProgramKind::TessControl).is_some() }
+    /// A bit for each attribute word that the stage before writes. Only a passthrough program that is translated alone asks.
+    WrittenBefore = written_before(stage: Stage) -> Option<[u32; 8]> {
+        attribute::written_before(guest, stage).map(WordSet::to_mask)
+    }
+    /// A bit for each distance that the fragment program reads. Only a stage that is translated alone asks.
+    DistancesRead = distances_read() -> u8 { attribute::distances_read(guest) }
 }
 
 impl Fact {

@@ -107,10 +107,12 @@
 //! ```
 #![forbid(unsafe_code)]
 
+mod attribute;
 mod bind;
 mod compiler;
 mod dimension;
 mod error;
+mod fixed;
 mod flow;
 mod front;
 mod guest;
@@ -118,6 +120,7 @@ mod inspect;
 mod key;
 mod lift;
 mod limits;
+mod link;
 mod lower;
 mod memory;
 mod output;

@@ -12,6 +12,10 @@ pub(crate) struct Limit {
 }
 
 impl Limit {
+    pub(crate) const fn new(what: &'static str, most: usize) -> Self {
+        Self { what, most }
+    }
+
     /// One of the profile's limits.
     pub(crate) fn of_host(what: &'static str, most: u32) -> Self {
         Self { what, most: most as usize }

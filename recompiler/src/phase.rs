@@ -18,6 +18,8 @@ pub enum Phase {
     Bind,
     /// Writing SPIR-V or GLSL.
     Emit,
+    /// Giving attributes their variables, and applying fixed-function state. It follows `Lift`.
+    Link,
 }
 
 /// Is told each phase as it begins, and `None` when the translation ends.

@@ -100,7 +100,7 @@ impl Compiler {
         for stage in Stages::of(guest).iter() {
             // Only a handle that is picked at run time makes a pass ask about other textures.
             for (profile, last_pass) in [
-                (Profile::vulkan_full as fn() -> Profile, LIFT[0]),
+                (Profile::vulkan_full as fn() -> Profile, LIFT),
                 (Profile::opengl, RESOLVE_HANDLES),
             ] {
                 let profile = profile();

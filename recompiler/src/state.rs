@@ -18,7 +18,7 @@ pub enum AttributeType {
     UnsignedScaled,
     /// As signed integers converted to floats.
     SignedScaled,
-    /// Not at all: it reads as zeros.
+    /// Not at all: it reads as (0, 0, 0, 1).
     Disabled,
 }
 
@@ -45,7 +45,7 @@ pub struct FeedbackBuffer {
     pub stream: u8,
     /// Bytes from one vertex to the next.
     pub stride: u16,
-    /// For each word of a vertex, the attribute address divided by 4. Address 0 skips the word.
+    /// For each word of a vertex, the attribute address divided by 4. 0 or 0xff skips the word.
     pub attributes: Vec<u8>,
 }
 
@@ -117,6 +117,9 @@ pub struct PipelineState {
     pub transform_feedback: Vec<FeedbackBuffer>,
     /// A bit for each enabled clip distance; `None` enables those that the program writes.
     pub clip_distances: Option<u8>,
+    /// A bit for each distance that is enabled and culls, whatever `clip_distances` says of it: a
+    /// primitive is dropped if it is negative at every vertex.
+    pub cull_distances: u8,
     /// Whether clip-space depth runs from minus w, not from zero.
     pub depth_from_minus_one: bool,
     /// Whether positions are already in pixels, the viewport transform being off.
@@ -140,4 +143,8 @@ pub struct PipelineState {
     pub dual_source_blending: bool,
     /// Whether alpha becomes coverage through a dither pattern.
     pub alpha_to_coverage_dither: bool,
+    /// Whether a primitive that faces away takes the back colours in place of the front ones.
+    pub two_sided_color: bool,
+    /// Whether the shade model is flat: the colours are those of the provoking vertex.
+    pub flat_shading: bool,
 }

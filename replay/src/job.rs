@@ -160,6 +160,8 @@ pub(crate) enum Work {
 pub(crate) struct Draw {
     pub topology: Topology,
     pub patch_size: u32,
+    /// For OpenGL without a control stage: four outer levels and two inner.
+    pub tessellation_levels: [f32; 6],
     pub vertices: std::ops::Range<u32>,
     pub instances: std::ops::Range<u32>,
     pub attributes: Vec<Attribute>,

@@ -10,10 +10,11 @@ use crate::extensions::{Extension, has_khr_subgroups};
 use crate::symbols::VariableSymbol;
 
 /// The members of `gl_PerVertex`.
-const PER_VERTEX: [(BuiltIn, &str); 3] = [
+const PER_VERTEX: [(BuiltIn, &str); 4] = [
     (BuiltIn::Position, "vec4 gl_Position"),
     (BuiltIn::PointSize, "float gl_PointSize"),
     (BuiltIn::ClipDistance, "float gl_ClipDistance"),
+    (BuiltIn::CullDistance, "float gl_CullDistance"),
 ];
 
 /// The clip distances that every host has.
@@ -44,7 +45,7 @@ impl Declarer<'_> {
             }
         }
         let [inputs, outputs] = per_vertex;
-        if let (Stage::Fragment, [.., Some(distances)]) = (stage, inputs) {
+        if let (Stage::Fragment, [_, _, Some(distances), _]) = (stage, inputs) {
             let count = distances.elements.unwrap_or(CLIP_DISTANCES);
             self.text.push("in float gl_ClipDistance[").decimal(count).push("];\n");
         }
@@ -115,13 +116,15 @@ impl Declarer<'_> {
 
     /// Redeclares `gl_PerVertex`, as a separable program must. OpenGL wants it alike in neighbouring
     /// stages, so there it is always whole; Vulkan would clip by every distance that is declared.
+    /// Cull distances need the room of clip distances, but only the last stage has any.
     fn per_vertex(
         &mut self,
         members: [Option<&Variable>; PER_VERTEX.len()],
         direction: &str,
         instance: &str,
     ) -> Result<(), EmitError> {
-        let is_whole = self.profile.api == Api::OpenGl;
+        let [.., culls] = members;
+        let is_whole = self.profile.api == Api::OpenGl && culls.is_none();
         if !is_whole && members.iter().all(Option::is_none) {
             return Ok(());
         }
@@ -138,14 +141,14 @@ impl Declarer<'_> {
         }
         self.text.push(direction).push(" gl_PerVertex { ");
         for (member, (built_in, declaration)) in members.into_iter().zip(PER_VERTEX) {
-            if member.is_none() && !is_whole {
+            if member.is_none() && (!is_whole || built_in == BuiltIn::CullDistance) {
                 continue;
             }
             if let Some(capture) = member.and_then(|member| member.capture) {
                 self.text.push("layout(xfb_offset = ").decimal(capture.offset).push(") ");
             }
             self.text.push(declaration);
-            if built_in == BuiltIn::ClipDistance {
+            if matches!(built_in, BuiltIn::ClipDistance | BuiltIn::CullDistance) {
                 let exact = member.filter(|member| !is_whole || member.capture.is_some());
                 let count = exact.and_then(|member| member.elements).unwrap_or(CLIP_DISTANCES);
                 self.text.byte(b'[').decimal(count).byte(b']');

@@ -27,7 +27,24 @@ pub enum SupportKind {
     BaseInstance,
     /// An integer: the samples in each pixel of the render targets.
     SampleCount,
+    /// A float: outer level 0 of tessellation without a control stage.
+    OuterLevel0,
+    /// A float: outer level 1 of tessellation without a control stage.
+    OuterLevel1,
+    /// A float: outer level 2 of tessellation without a control stage.
+    OuterLevel2,
+    /// A float: outer level 3 of tessellation without a control stage.
+    OuterLevel3,
+    /// A float: inner level 0 of tessellation without a control stage.
+    InnerLevel0,
+    /// A float: inner level 1 of tessellation without a control stage.
+    InnerLevel1,
 }
+
+const LEVELS: [SupportKind; 6] = {
+    use SupportKind::*;
+    [OuterLevel0, OuterLevel1, OuterLevel2, OuterLevel3, InnerLevel0, InnerLevel1]
+};
 
 /// One 32-bit word of a support block, which the embedder fills at each draw.
 #[repr(C)]
@@ -64,6 +81,7 @@ impl From<&heaviside::SupportValue> for SupportWord {
             PointSize => word(SupportKind::PointSize),
             BaseInstance => word(SupportKind::BaseInstance),
             SampleCount => word(SupportKind::SampleCount),
+            TessellationLevel(level) => word(LEVELS[usize::from(level)]),
         }
     }
 }

@@ -27,6 +27,8 @@ pub struct Draw {
     pub patch_size: u32,
     /// The tessellator's mode, with patches.
     pub tessellation: Option<Tessellation>,
+    /// The four outer and two inner levels of tessellation without a control stage. They default to 1.
+    pub tessellation_levels: Option<[f32; 6]>,
     /// The vertex attributes.
     #[serde(default)]
     pub attributes: Vec<Attribute>,
@@ -73,6 +75,7 @@ impl Draw {
             first_instance: 0,
             patch_size: 0,
             tessellation: None,
+            tessellation_levels: None,
             attributes: Vec::new(),
             size,
             color_targets: Vec::new(),

@@ -311,6 +311,16 @@ impl Builder {
         );
     }
 
+    /// Demotes the lanes in which `condition` holds.
+    pub fn demote_if(&mut self, condition: Value) {
+        let demote = |builder: &mut Self| _ = builder.push(Inst::new(Op::Demote, Type::Void, []));
+        match condition {
+            Self::FALSE => {}
+            Self::TRUE => demote(self),
+            _ => self.if_then(condition, demote),
+        }
+    }
+
     /// The values that one of two arms gives. Neither may end in a terminator unless it gives none.
     pub fn if_else<const N: usize>(
         &mut self,

@@ -216,9 +216,7 @@ impl Builder {
         ty: Type,
         operands: impl IntoIterator<Item = Value>,
     ) -> Inst {
-        let start = self.function.lists.len() as u32;
-        self.function.lists.extend(operands);
-        Inst { op, ty, aux: 0, args: [start, self.function.lists.len() as u32 - start, 0] }
+        self.function.with_list(op, ty, operands)
     }
 
     /// Adds any instruction but a marker or a terminator, simplifying it if it is pure.

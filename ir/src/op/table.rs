@@ -216,6 +216,8 @@ operations! {
         Uniform();
         /// Vertex, element: reads the input [`Place`](crate::Place) `aux`. Both are optional.
         LoadInput(Int, Int);
+        /// Vertex, which is optional: the guest's input attribute at word `aux`, or the vector from there on. Linked.
+        LoadAttribute(Int);
         /// The caller's lane in its 32-lane warp. Lowered before a back end sees it.
         WarpLane();
     }
@@ -228,6 +230,13 @@ operations! {
         GlobalLoad[Int];
         /// The length in words of storage buffer `aux`.
         BufferWords();
+        /// Vertex, address in bytes: the guest's input attribute word there. It is among the words that
+        /// `aux` and the immediate describe, or reads as zero. Linked.
+        LoadAttributeAt(Int, Int);
+        /// Sample number, `F32x2` offset: as [`Op::LoadAttribute`], at the one given or else at the centroid. Linked.
+        InterpolateAttribute(Signed, Float);
+        /// Vertex, address: the guest's output attribute word `aux` or, with an address, as [`Op::LoadAttributeAt`]. Linked.
+        ReadBackAttribute(Int, Int);
         /// Vertex, element: reads the output [`Place`](crate::Place) `aux`. Both are optional.
         LoadOutput(Int, Int);
         /// Element: interpolates input `aux` at the centroid.
@@ -311,6 +320,8 @@ operations! {
         CompareSwap(Int, Same, Same);
         /// As [`Op::GlobalLoad`], for a store or an atomic operation, whose words follow the address. Lowered.
         GlobalUpdate[Int];
+        /// Address, value: writes the word that [`Op::ReadBackAttribute`] reads. The address is optional. Linked.
+        StoreAttribute(Int, Same);
         /// Vertex, element, value: writes the output [`Place`](crate::Place) `aux`. The first two are optional.
         StoreOutput(Int, Int, Same);
         /// Writes the four components of `value` to image `aux`.

@@ -30,6 +30,8 @@ fn is_integer(ty: Type) -> bool {
 fn is_optional(op: Op, position: usize) -> bool {
     match op {
         Op::LoadInput | Op::LoadOutput | Op::StoreOutput => position < 2,
+        Op::LoadAttribute | Op::InterpolateAttribute | Op::ReadBackAttribute => true,
+        Op::LoadAttributeAt | Op::StoreAttribute => position == 0,
         Op::InterpolateAtCentroid | Op::InterpolateAtSample | Op::InterpolateAtOffset => {
             position == 0
         }
@@ -64,6 +66,7 @@ impl Checker<'_> {
             Subject::Buffer => self.buffer_access(inst),
             Subject::Place => self.variable_access(inst),
             Subject::Texture => self.texture_access(inst),
+            Subject::Attribute => ensure(inst.ty.is_words(), WRONG_RESULT),
             Subject::Helper => self.call(inst),
             Subject::FloatFlags | Subject::Number => self.computation(inst),
         }

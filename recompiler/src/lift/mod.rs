@@ -20,9 +20,7 @@ use heaviside_ir::{Builder, Profile, Program, Stage, Value};
 use heaviside_isa::ProgramHeader;
 
 pub use self::dispatch::Treatment;
-pub(crate) use self::stage::{
-    Neighbours, generated_geometry_header, is_provided, routes_primitives,
-};
+pub(crate) use self::stage::Companions;
 use crate::ErrorKind;
 use crate::key::Recorder;
 
@@ -49,7 +47,7 @@ pub(crate) struct Lifter<'a> {
     stage: Stage,
     /// All zeros in a compute program.
     header: ProgramHeader,
-    neighbours: Neighbours<'a>,
+    companions: Companions,
     scratch: &'a mut Scratch,
     banks: operands::Banks,
     guard: guards::Guard,
@@ -72,7 +70,7 @@ impl<'a> Lifter<'a> {
         profile: &'a Profile,
         guest: Recorder<'a>,
         header: ProgramHeader,
-        neighbours: Neighbours<'a>,
+        companions: Companions,
         scratch: &'a mut Scratch,
     ) -> Lifted<Self> {
         builder.start_for(&mut program.main, profile.optimize);
@@ -83,7 +81,7 @@ impl<'a> Lifter<'a> {
             profile,
             guest,
             header,
-            neighbours,
+            companions,
             scratch,
             banks: operands::Banks::default(),
             guard: guards::Guard::NONE,
@@ -111,7 +109,6 @@ impl<'a> Lifter<'a> {
             self.exit()?;
         }
         self.b.finish(&mut self.program.main);
-        self.finish_stage();
         Ok(())
     }
 

@@ -120,12 +120,8 @@ impl Lifter<'_> {
         {
             return self.b.constant(bits);
         }
-        let has_draw_parameters = self.has_draw_parameters(address.bank);
-        if has_draw_parameters && let Some(parameter) = self.draw_parameter(address) {
-            return parameter;
-        }
         let buffer = self.bank(address.bank);
-        if !is_literal && !has_draw_parameters {
+        if !is_literal {
             self.banks.plain[usize::from(address.bank % 32)] = Some(buffer);
         }
         self.b.uniform(buffer, address.offset.into())

@@ -28,7 +28,7 @@ pub(super) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bo
     let has_loops = ops.contains(Op::Loop);
     let stopped = stop_last_discards(&mut program.main, has_loops);
     let demotes = program.main.insts.iter().any(|inst| inst.op == Op::Demote);
-    let demotes_in_loop = demotes && has_loops && demotes_in_loop(&program.main);
+    let demotes_in_loop = demotes && has_loops && program.main.has_in_loop(Op::Demote);
     let asks_for_helpers = ops.contains(Op::IsHelper);
     let needs_flag = demotes && (defers || demotes_in_loop || asks_for_helpers);
     if !needs_flag && !asks_for_helpers {
@@ -99,14 +99,6 @@ fn ends_plain_if(main: &Function, marker: usize) -> bool {
     let rest = main.insts[marker..].iter().map(|inst| inst.op);
     let mut rest = rest.filter(|op| op.behaviour() != Behaviour::Constant);
     rest.next() == Some(Op::Else) && rest.next() == Some(Op::EndIf) && rest.next() != Some(Op::Phi)
-}
-
-fn demotes_in_loop(main: &Function) -> bool {
-    let mut open_loops = 0;
-    main.insts.iter().any(|inst| {
-        open_loops += i32::from(inst.op == Op::Loop) - i32::from(inst.op == Op::EndLoop);
-        inst.op == Op::Demote && open_loops > 0
-    })
 }
 
 struct Lowering {

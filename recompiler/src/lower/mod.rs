@@ -7,13 +7,16 @@ mod early_tests;
 pub(crate) mod float;
 pub(crate) mod loop_results;
 pub(crate) mod memory;
-pub(crate) mod offset_interpolation;
+mod offset_interpolation;
+mod splice;
+pub(crate) mod stage;
 pub(crate) mod texture;
 mod unsigned_conversions;
 pub(crate) mod warp;
 
 use heaviside_ir::{Behaviour, Builder, Inst, Profile, Program, Rewriter, Value};
 
+pub(crate) use self::splice::splice;
 use crate::key::Recorder;
 use crate::{ErrorKind, limits};
 
@@ -29,6 +32,15 @@ pub(crate) struct Pass {
 /// The passes, in order. Each may produce what a later one lowers, and cleanup runs after each
 /// one that changes the program.
 pub(crate) const PASSES: &[Pass] = &[
+    // What the stage needs. These come first, as they look at the guest's own constants and accesses.
+    Pass { name: "check-stage", run: stage::check_support },
+    Pass { name: "draw-parameters", run: stage::take_draw_parameters },
+    Pass { name: "instance-id", run: stage::subtract_base_instance },
+    Pass { name: "scaled-formats", run: stage::convert_scaled_formats },
+    Pass { name: "front-facing", run: stage::front_facing_as_integer },
+    Pass { name: "clock", run: stage::stop_clock },
+    Pass { name: "interlock", run: stage::place_interlock },
+    Pass { name: "patch-order", run: stage::order_patch },
     // Guest addresses become accesses to bindings first: the passes below look at those.
     Pass { name: "promote-spills", run: memory::promote_spills },
     // Arrays of textures are split before the passes that ask for one texture's format.
@@ -68,6 +80,7 @@ pub(crate) struct Context<'a> {
     pub(crate) memory: &'a mut memory::Scratch,
     pub(crate) textures: &'a mut texture::Scratch,
     pub(crate) warp: &'a mut warp::Scratch,
+    pub(crate) patch: &'a mut stage::Scratch,
     pub(crate) loops: &'a mut Vec<loop_results::OpenLoop>,
     pub(crate) contraction: &'a mut contraction::Scratch,
     pub(crate) profile: &'a Profile,

@@ -1,12 +1,11 @@
 //! The `avoid_offset_interpolation` workaround. An attribute divided by w is linear on the screen,
 //! and so is 1/w, so both can follow their slopes to an offset and be divided there.
 
-use heaviside_ir::{
-    Builder, BuiltIn, FloatMode, Inst, Interpolation, Op, Place, Program, Type, Value,
-};
+use heaviside_ir::{BuiltIn, FloatMode, Inst, Interpolation, Op, Place, Program};
 
 use super::Context;
 use crate::ErrorKind;
+use crate::attribute::Plane;
 
 pub(super) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bool, ErrorKind> {
     if !context.profile.workarounds.avoid_offset_interpolation
@@ -50,27 +49,4 @@ pub(super) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bo
         }));
         Ok(Some(b.vector(&words)))
     })
-}
-
-/// A float that is linear on the screen.
-#[derive(Clone, Copy)]
-pub(crate) struct Plane {
-    center: Value,
-    slopes: [Value; 2],
-}
-
-impl Plane {
-    /// The plane through the quad's values at the centres of their pixels.
-    pub(crate) fn through(b: &mut Builder, center: Value) -> Self {
-        let slopes =
-            [Op::DerivativeX, Op::DerivativeY].map(|op| b.push(Inst::new(op, Type::F32, [center])));
-        Self { center, slopes }
-    }
-
-    /// Its value at an offset in pixels.
-    pub(crate) fn at(self, b: &mut Builder, offset: [Value; 2]) -> Value {
-        self.slopes.into_iter().zip(offset).fold(self.center, |value, (slope, distance)| {
-            b.float_op(Op::Fma, FloatMode::empty(), [slope, distance, value])
-        })
-    }
 }

@@ -83,7 +83,7 @@ pub(crate) fn is_uniform(b: &Builder, value: Value) -> bool {
         count -= 1;
         let inst = b.inst(pending[count]);
         let is_plain = match inst.op {
-            Op::LoadInput | Op::WarpLane => false,
+            Op::LoadInput | Op::LoadAttribute | Op::WarpLane => false,
             op => op.behaviour().is_pure() && !op.has_list(),
         };
         if !is_plain || count + inst.op.inline_operands() > UNIFORM_WIDTH {

@@ -151,6 +151,9 @@ fn set_state(draw: &Draw) {
         gl::BlendFunc(source, destination);
         if draw.topology == Topology::Patches {
             gl::PatchParameteri(gl::PATCH_VERTICES, draw.patch_size as GLint);
+            let (outer, inner) = draw.tessellation_levels.split_at(4);
+            gl::PatchParameterfv(gl::PATCH_DEFAULT_OUTER_LEVEL, outer.as_ptr());
+            gl::PatchParameterfv(gl::PATCH_DEFAULT_INNER_LEVEL, inner.as_ptr());
         }
     }
 }

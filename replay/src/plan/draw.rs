@@ -44,6 +44,7 @@ impl Planner<'_> {
         Ok(Draw {
             topology: draw.topology,
             patch_size: draw.patch_size,
+            tessellation_levels: draw.tessellation_levels.unwrap_or([1.0; _]),
             attributes: self.attributes(draw, vertex, [vertices.end, instances.end])?,
             vertices,
             instances,

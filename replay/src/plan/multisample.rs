@@ -65,6 +65,7 @@ impl Planner<'_> {
             let draw = Draw {
                 topology: Topology::Points,
                 patch_size: 0,
+                tessellation_levels: [1.0; _],
                 vertices: 0..points.len() as u32,
                 instances: 0..1,
                 attributes: attributes.into_iter().collect::<Result<_>>()?,

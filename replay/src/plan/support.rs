@@ -51,6 +51,10 @@ impl DrawValues for Values<'_> {
         self.draw.first_instance
     }
 
+    fn tessellation_level(&self, level: u8) -> f32 {
+        self.draw.tessellation_levels.map_or(1.0, |levels| levels[usize::from(level)])
+    }
+
     fn sample_count(&self) -> u32 {
         self.draw.samples
     }

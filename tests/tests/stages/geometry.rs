@@ -87,7 +87,7 @@ fn the_viewport_index_picks_a_viewport() {
 }
 
 #[test]
-fn a_viewport_mask_of_one_bit_is_an_index() {
+fn a_primitive_goes_to_each_viewport_of_its_mask() {
     let draw = into_viewport(".output viewport_mask; MOV32I R5, 0x4; AST a[0x3a0], R5");
     assert_draws(&draw, |x, _| white_if(x == 2));
     let table = |draw: &Draw, has_mask| {
@@ -97,8 +97,9 @@ fn a_viewport_mask_of_one_bit_is_an_index() {
         shaders.remove(0).resources
     };
     assert!(table(&draw, false).approximations.is_empty());
-    let several = into_viewport(".output viewport_mask; MOV32I R5, 0x6; AST a[0x3a0], R5");
-    assert_eq!(table(&several, false).approximations.len(), 1);
+    let several = || into_viewport(".output viewport_mask; MOV32I R5, 0x6; AST a[0x3a0], R5");
+    assert_draws_either_way(several(), |x, _| white_if(x == 1 || x == 2));
+    let several = several();
     assert!(
         table(&several, true).features.viewport_mask
             && table(&several, true).approximations.is_empty()

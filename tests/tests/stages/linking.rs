@@ -41,11 +41,11 @@ fn unwritten_varyings_read_as_zero_zero_zero_one() {
 }
 
 #[test]
-fn disabled_attributes_read_as_zeros() {
+fn disabled_attributes_read_as_zero_zero_zero_one() {
     let draw = vertex(
         ".input generic4; .output generic0; ALD.128 R12, a[0xc0]; FADD R12, R12, 2; AST.128 a[0x80], R12",
     );
-    assert_draws(&draw.showing("generic0", 0x80), |_, _| [2.0, 0.0, 0.0, 0.0]);
+    assert_draws(&draw.showing("generic0", 0x80), |_, _| [2.0, 0.0, 0.0, 1.0]);
 }
 
 #[test]

@@ -1,53 +1,21 @@
-//! The geometry stage: `OUT`, and the copying that the hardware does for a passthrough program.
+//! The geometry stage: what its header declares, and `OUT`.
 
-use heaviside_ir::{
-    Builder, Direction, Feature, InputTopology, Inst, Op, OutputTopology, Stage, Type, Value,
-};
-use heaviside_isa::{self as isa, OutputMode, ProgramHeader, op};
+use heaviside_ir::{Builder, Inst, Op, OutputTopology, Stage, Type};
+use heaviside_isa::{self as isa, OutputMode, op};
 
-use super::feedback::STREAMS;
-use super::words::{self, WordSet};
 use crate::ErrorKind;
+use crate::attribute::STREAMS;
 use crate::lift::{Lifted, Lifter};
-use crate::limits::Limit;
 
 const MOST_VERTICES: u32 = 1024;
 const MOST_INVOCATIONS: u32 = 32;
 
-/// The header of the stage that sets the layer and the viewport on a host where only a geometry
-/// stage can: a passthrough program, which needs no code.
-pub(crate) fn generated_geometry_header() -> ProgramHeader {
-    let mut header = ProgramHeader::new(isa::Stage::Geometry);
-    header.set_passthrough(true);
-    header
-}
-
-/// The vertices of a primitive that are not only adjacent to it, and what they make.
-fn own_vertices(topology: InputTopology) -> (&'static [u32], OutputTopology) {
-    match topology {
-        InputTopology::Points => (&[0], OutputTopology::Points),
-        InputTopology::Lines => (&[0, 1], OutputTopology::LineStrip),
-        InputTopology::LinesAdjacency => (&[1, 2], OutputTopology::LineStrip),
-        InputTopology::Triangles => (&[0, 1, 2], OutputTopology::TriangleStrip),
-        InputTopology::TrianglesAdjacency => (&[0, 2, 4], OutputTopology::TriangleStrip),
-    }
-}
-
 impl Lifter<'_> {
-    pub(super) fn is_passthrough(&self) -> bool {
-        self.stage == Stage::Geometry && self.header.passthrough()
-    }
-
     pub(super) fn begin_geometry(&mut self) -> Lifted {
-        if self.neighbours.is_generated {
-            self.require(self.profile.features.geometry, Feature::VertexLayerAndViewport)?;
-            self.program.fall_back(Feature::VertexLayerAndViewport);
-        }
-        self.require(self.profile.features.geometry, Feature::Geometry)?;
         let modes = &mut self.program.modes;
         modes.input_topology = self.guest.input_topology();
         if self.header.passthrough() {
-            let (vertices, topology) = own_vertices(modes.input_topology);
+            let (vertices, topology) = modes.input_topology.own_vertices();
             (modes.output_vertices, modes.output_topology, modes.invocations) =
                 (vertices.len() as u32, topology, 1);
             return Ok(());
@@ -68,65 +36,6 @@ impl Lifter<'_> {
         Ok(())
     }
 
-    /// Refuses a stage that may emit more than the host can hold. Its outputs have been declared.
-    pub(super) fn check_geometry_output(&self) -> Lifted {
-        let (limits, vertices) =
-            (&self.profile.limits, self.program.modes.output_vertices as usize);
-        let words: usize = (self.program.variables.iter())
-            .filter(|variable| variable.direction == Direction::Output)
-            .map(|output| usize::from(output.components * output.elements.unwrap_or(1)))
-            .sum();
-        Limit::of_host("vertices from a geometry stage", limits.geometry_vertices)
-            .check(vertices)?;
-        Limit::of_host("words from a geometry stage", limits.geometry_words).check(vertices * words)
-    }
-
-    /// Finds the words that a passthrough program forwards.
-    pub(super) fn begin_passthrough(&mut self) -> WordSet {
-        let mut forwarded = match &self.neighbours.previous {
-            Some((stage, header)) => super::outputs::listed_outputs(*stage, header),
-            None => {
-                (self.scratch.stage.inputs.listed & WordSet::OUTPUTS)
-                    - WordSet::range(0..words::POINT_SIZE)
-            }
-        };
-        forwarded |= WordSet::range(words::POSITION..words::GENERICS);
-        if !self.neighbours.is_generated {
-            let skipped = self.guest.passthrough_skip_mask().map(u32::to_le_bytes);
-            forwarded = forwarded - WordSet::from_map(skipped.as_flattened());
-        }
-        forwarded.insert(words::PRIMITIVE_ID);
-        self.scratch.stage.forwarded = forwarded;
-        forwarded
-    }
-
-    /// Emits the primitive that came in, with the words that the program stored in place of its own.
-    pub(super) fn pass_primitive_through(&mut self) -> Lifted {
-        let state = &mut self.scratch.stage;
-        let own = state.outputs.carried & state.outputs.stored;
-        let forwarded = (state.outputs.carried & state.forwarded) - own;
-        let rest = state.outputs.carried - own - forwarded;
-        state.inputs.listed |= forwarded;
-        for word in own.iter() {
-            let value = self.output_word(word, Value::NONE)?;
-            self.scratch.stage.outputs.hold(word, value);
-        }
-        for &vertex in own_vertices(self.program.modes.input_topology).0 {
-            let vertex = self.b.constant(vertex);
-            for word in (own | forwarded | rest).iter() {
-                let value = match word {
-                    _ if own.contains(word) => self.scratch.stage.outputs.last_held(word),
-                    _ if forwarded.contains(word) => self.input_word(word, vertex)?,
-                    _ => self.b.constant(words::default_bits(word)),
-                };
-                self.scratch.stage.outputs.hold(word, value);
-            }
-            self.finish_vertex()?;
-            self.b.push(Inst::new(Op::EmitVertex, Type::Void, []));
-        }
-        Ok(())
-    }
-
     pub(in crate::lift) fn out(&mut self, out: op::Out) -> Lifted {
         if self.stage != Stage::Geometry || self.header.passthrough() {
             return Err(ErrorKind::Invalid(
@@ -136,11 +45,9 @@ impl Lifter<'_> {
         let stream = self.source(out.b);
         let stream = self.b.bit_and_imm(stream, (STREAMS - 1).into());
         if out.mode != OutputMode::Cut {
-            self.finish_vertex()?;
+            self.flush_outputs();
         }
-        // A stream that nothing records or draws has no effect.
-        let live_streams = self.scratch.stage.recorded_streams | 1;
-        for candidate in (0..STREAMS).filter(|candidate| live_streams >> candidate & 1 == 1) {
+        for candidate in 0..STREAMS {
             let emit = |builder: &mut Builder| {
                 let steps =
                     [(Op::EmitVertex, OutputMode::Cut), (Op::EndPrimitive, OutputMode::Emit)];

@@ -3,15 +3,11 @@
 //! The guest interpolates a perspective attribute divided by w, and its code multiplies by the
 //! reciprocal of the interpolated 1/w. Hosts do both, so the pair cancels wherever it is seen.
 
-use heaviside_ir::{
-    Builder, BuiltIn, FloatMode, Inst, Interpolation, Op, Place, Semantic, SupportValue, Type,
-    Value,
-};
+use heaviside_ir::{Builder, Inst, Interpolation, Op, Type, Value};
 use heaviside_isa::{InterpolationMode, SampleLocation, op};
 
-use super::words::{self, Word, WordSet};
+use crate::attribute::{self, Plane, Word, WordSet, listed_interpolation, words};
 use crate::lift::{Lifted, Lifter};
-use crate::lower::offset_interpolation::Plane;
 
 /// An offset is two signed 16-bit counts of this many steps to the pixel.
 pub(super) const OFFSET_STEPS: f32 = 4096.0;
@@ -63,11 +59,19 @@ impl Lifter<'_> {
         let read = |lifter: &mut Self, word| lifter.interpolate(word, ipa.mode, site, multiplier);
         let address = self.attribute_address(ipa.index, ipa.offset, false);
         let mut value = match address.fixed() {
-            Some(word) => read(self, word)?,
+            Some(word) => read(self, word),
             None => {
-                let mut listed = WordSet::EMPTY;
-                self.header.inputs().for_each(|address| listed.insert(address as Word / 4));
-                self.select_word(address, listed, read)?
+                let listed = self.header.inputs().map(|address| address as Word / 4);
+                let mut chosen = Builder::ZERO;
+                self.for_each_named(
+                    address,
+                    WordSet::from_iter(listed),
+                    |lifter, word, is_named| {
+                        let value = read(lifter, word);
+                        chosen = lifter.b.select(is_named, value, chosen);
+                    },
+                )?;
+                chosen
             }
         };
         if ipa.saturate {
@@ -100,70 +104,60 @@ impl Lifter<'_> {
         mode: InterpolationMode,
         site: Site,
         multiplier: Value,
-    ) -> Lifted<Value> {
+    ) -> Value {
         let (mut value, interpolation) = match word {
             words::NOWHERE => (Builder::ZERO, Interpolation::Flat),
             ..words::POSITION | words::FRONT_FACING => {
-                (self.input_word(word, Value::NONE)?, Interpolation::Flat)
+                (self.input_word(word, Value::NONE), Interpolation::Flat)
             }
             words::POSITION..words::GENERICS | words::POINT_COORD..words::FOG => {
-                (self.screen_value(word, site)?, Interpolation::Linear)
+                (self.screen_value(word, site), Interpolation::Linear)
             }
-            _ => self.varying_at(word, site)?,
+            _ => self.varying_at(word, site),
         };
-        // The shade model decides on these, and the host applies it.
+        // Flat or not, these come out as the host gives them.
         if matches!(mode, InterpolationMode::Constant | InterpolationMode::StateControlled) {
-            return Ok(value);
+            return value;
         }
         if interpolation == Interpolation::Perspective {
             if self.is_w(multiplier) {
-                return Ok(value);
+                return value;
             }
-            let inverse_w = self.screen_value(words::POSITION + 3, site)?;
+            let inverse_w = self.screen_value(words::POSITION + 3, site);
             value = self.b.push(Inst::new(Op::FMul, Type::F32, [value, inverse_w]));
             self.scratch.stage.interpolants.has_divided = true;
         }
-        Ok(match multiplier {
+        match multiplier {
             Value::NONE => value,
             _ => self.b.push(Inst::new(Op::FMul, Type::F32, [value, multiplier])),
-        })
+        }
     }
 
-    fn varying_at(&mut self, word: Word, site: Site) -> Lifted<(Value, Interpolation)> {
-        if let (Site::Center, Some(loaded)) = (site, self.loaded_input(word)) {
-            return Ok(loaded);
-        }
-        let Some((port, component)) = self.input_port(word)? else {
-            return Ok((
-                self.missing_input(word),
-                self.listed_interpolation(word).unwrap_or_default(),
-            ));
+    #[inline]
+    fn varying_at(&mut self, word: Word, site: Site) -> (Value, Interpolation) {
+        let interpolation = listed_interpolation(&self.header, word).unwrap_or_default();
+        let operands = match if interpolation == Interpolation::Flat { Site::Center } else { site }
+        {
+            Site::Center => return (self.input_word(word, Value::NONE), interpolation),
+            Site::Centroid => [Value::NONE; 2],
+            Site::Sample(sample) => [sample, Value::NONE],
+            Site::Offset(offset) => [Value::NONE, self.b.vector(&offset)],
         };
-        let variable = self.program[port.variable];
-        let at = |op, operand| {
-            Inst::new(op, variable.ty(), [port.element, operand])
-                .with_aux(Place::whole(port.variable).to_aux())
-        };
-        let is_plain = variable.interpolation == Interpolation::Flat
-            || matches!(variable.semantic, Semantic::BuiltIn(_));
-        // These depend on their operands alone, so the other components can share them.
-        let whole = match if is_plain { Site::Center } else { site } {
-            Site::Center => {
-                return Ok((self.load_input(port, component, Value::NONE), variable.interpolation));
-            }
-            Site::Centroid => self.b.number(at(Op::InterpolateAtCentroid, Value::NONE)),
-            Site::Sample(sample) => self.b.number(at(Op::InterpolateAtSample, sample)),
-            Site::Offset(offset) => {
-                let offset = self.b.vector(&offset);
-                self.b.number(at(Op::InterpolateAtOffset, offset))
-            }
-        };
-        Ok((self.b.extract(whole, component), variable.interpolation))
+        // It depends on its operands alone, so the other components can share it.
+        let vector =
+            self.b.number(attribute::vector_access(Op::InterpolateAttribute, word, operands));
+        (attribute::component(self.b, vector, word), interpolation)
     }
 
     /// A built-in that is linear on the screen. Hosts give it only at the centre, so an offset follows its slope.
-    fn screen_value(&mut self, word: Word, site: Site) -> Lifted<Value> {
-        let center = self.input_word(word, Value::NONE)?;
+    fn screen_value(&mut self, word: Word, site: Site) -> Value {
+        let center = self.input_word(word, Value::NONE);
+        if word < words::POSITION + 2 {
+            // No pixel's coordinate comes near this, at any render scale.
+            const FURTHEST: f32 = (1 << 24) as f32;
+            let is_flipped = word == words::POSITION + 1 && self.guest.y_negate();
+            self.b.assume_between(center, if is_flipped { -FURTHEST } else { 0.0 }, FURTHEST);
+        }
         let value = match site {
             Site::Offset(offset) => Plane::through(self.b, center).at(self.b, offset),
             _ => center,
@@ -172,7 +166,7 @@ impl Lifter<'_> {
         if word == words::POSITION + 3 && known.last().is_none_or(|&last| last < value) {
             known.push(value);
         }
-        Ok(value)
+        value
     }
 
     fn is_inverse_w(&self, value: Value) -> bool {
@@ -201,36 +195,5 @@ impl Lifter<'_> {
             let (attribute, inverse_w) = self.b.as_binary(divided, Op::FMul)?;
             (self.is_inverse_w(inverse_w) && self.is_w(w)).then_some(attribute)
         })
-    }
-
-    /// A component of the fragment's position, in the guest's pixels and from the guest's origin.
-    pub(super) fn fragment_position(&mut self, component: usize) -> Value {
-        let position = self.built_in(BuiltIn::FragCoord);
-        let mut value = self.b.extract(position, component);
-        if component < 2 && self.guest.resolution_scaling() {
-            let scale = self.support(SupportValue::RenderScale);
-            value = self.b.float_op(Op::FDiv, FloatMode::empty(), [value, scale]);
-        }
-        let is_flipped = component == 1 && self.guest.y_negate();
-        if is_flipped {
-            let height = self.support(SupportValue::RenderHeight);
-            value = self.b.float_op(Op::FSub, FloatMode::empty(), [height, value]);
-        }
-        if component < 2 {
-            // No pixel's coordinate comes near this, at any render scale.
-            const FURTHEST: f32 = (1 << 24) as f32;
-            self.b.assume_between(value, if is_flipped { -FURTHEST } else { 0.0 }, FURTHEST);
-        }
-        value
-    }
-
-    /// All ones for a primitive that faces the front.
-    pub(super) fn front_facing(&mut self) -> Value {
-        let is_front = self.built_in(BuiltIn::FrontFacing);
-        if !self.profile.workarounds.front_facing_as_integer {
-            return self.b.bits_if(is_front, u32::MAX);
-        }
-        let as_float = self.b.bits_if(is_front, (-1f32).to_bits());
-        self.b.push(Inst::new(Op::FloatToSigned, Type::U32, [as_float]))
     }
 }

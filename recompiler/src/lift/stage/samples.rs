@@ -1,10 +1,11 @@
 //! `PIXLD`: the samples of a fragment's pixel.
 
-use heaviside_ir::{Builder, BuiltIn, Direction, FloatMode, Op, SupportValue, Type, Value};
+use heaviside_ir::{
+    Builder, BuiltIn, Direction, FloatMode, Inst, Op, Place, SupportValue, Type, Value, Variable,
+};
 use heaviside_isa::{PixelQuery, op};
 
 use super::interpolation::OFFSET_STEPS;
-use super::words;
 use crate::lift::{Lifted, Lifter};
 
 impl Lifter<'_> {
@@ -35,8 +36,9 @@ impl Lifter<'_> {
     }
 
     fn coverage(&mut self) -> Value {
-        let port = self.element_port(Direction::Input, BuiltIn::SampleMask, 0, words::NOWHERE);
-        port.load(self.b, Op::LoadInput, &self.program[port.variable], Value::NONE)
+        let mask = self.program.declare(Variable::built_in(Direction::Input, BuiltIn::SampleMask));
+        let load = Inst::new(Op::LoadInput, Type::U32, [Value::NONE, Builder::ZERO]);
+        self.b.number(load.with_place(Place::whole(mask)))
     }
 
     /// A sample's offset from the pixel's centre, packed as `IPA` takes it.

@@ -3,8 +3,8 @@
 use heaviside_ir::{Builder, BuiltIn, Inst, Op, Stage, Type, Value};
 use heaviside_isa::{Register, SpecialRegister};
 
-use super::patch::PATCH_VERTICES;
 use crate::ErrorKind;
+use crate::attribute::PATCH_VERTICES;
 use crate::lift::{Lifted, Lifter};
 
 /// The size of the shared and of the local window of the generic address space.
@@ -89,6 +89,13 @@ impl Lifter<'_> {
         Ok(self.b.constant(known))
     }
 
+    /// The invocation's place in its patch, or among those of a geometry stage's primitive.
+    fn invocation_id(&mut self) -> Value {
+        let id = self.built_in(BuiltIn::InvocationId);
+        self.b.assume_at_most(id, self.header.threads_per_primitive().saturating_sub(1));
+        id
+    }
+
     /// The vertices of the primitive that comes in, as a field at `shift`.
     fn vertex_count(&mut self, shift: u32) -> Value {
         let vertices = match self.stage {
@@ -152,10 +159,6 @@ impl Lifter<'_> {
     }
 
     fn clock(&mut self, half: usize) -> Value {
-        if !self.profile.features.clock {
-            self.approximate("the clock stands at zero, as the host has none");
-            return Builder::ZERO;
-        }
         let clock = self.b.push(Inst::new(Op::Clock, Type::U32x2, []));
         self.b.extract(clock, half)
     }

@@ -14,6 +14,7 @@ mod uniformity;
 use heaviside_ir::{Feature, Op, Profile, Program, Stage};
 
 pub(super) use self::subgroup::map_to_subgroups;
+use self::uniformity::Uniformity;
 use super::Context;
 use crate::ErrorKind;
 
@@ -63,7 +64,7 @@ pub(super) fn run_in_lockstep(
         return Ok(false);
     }
     let missing = missing_for_warps(program, context.profile);
-    let Scratch { uniformity, schedule, lockstep } = context.warp;
+    let uniformity = &mut context.warp.uniformity;
     let ops = &program.usage.ops;
     if let Some(feature) = missing {
         // Only its loops need to know where the lanes are together.
@@ -79,7 +80,33 @@ pub(super) fn run_in_lockstep(
     } else {
         return Ok(false);
     }
-    schedule.compute(&program.main, missing.is_some());
+    rewrite_in_lockstep(context, program, missing.is_some())?;
+    Ok(true)
+}
+
+/// Finds where a program's invocations are together.
+pub(super) fn uniformity_of<'a>(context: &'a mut Context<'_>, program: &Program) -> &'a Uniformity {
+    context.warp.uniformity.compute(program);
+    &context.warp.uniformity
+}
+
+/// Takes a control stage's barriers out of its branches, and from behind its exits. All invocations
+/// must run each loop that holds a barrier or an exit alike.
+pub(super) fn bring_to_barriers(
+    context: &mut Context<'_>,
+    program: &mut Program,
+) -> Result<(), ErrorKind> {
+    context.warp.uniformity.compute(program);
+    rewrite_in_lockstep(context, program, false)
+}
+
+fn rewrite_in_lockstep(
+    context: &mut Context<'_>,
+    program: &mut Program,
+    emulates_warps: bool,
+) -> Result<(), ErrorKind> {
+    let Scratch { uniformity, schedule, lockstep } = context.warp;
+    schedule.compute(&program.main, emulates_warps);
     if let Some(address) =
         schedule.unmatched_barrier.and_then(|barrier| program.main.address(barrier))
     {
@@ -92,6 +119,5 @@ pub(super) fn run_in_lockstep(
         schedule,
         uniformity,
         context.profile.optimize,
-    )?;
-    Ok(true)
+    )
 }

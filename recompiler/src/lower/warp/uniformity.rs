@@ -3,15 +3,15 @@
 use std::mem::replace;
 
 use heaviside_ir::{
-    Behaviour, BufferId, BuiltIn, Function, Inst, Op, Place, Program, Semantic, Space, Value,
-    refill,
+    Behaviour, BufferId, BuiltIn, Function, Inst, Op, Place, Program, Semantic, Space, Stage,
+    Value, refill,
 };
 
 /// Each round carries divergence along one more back edge. After these, everything is taken to diverge.
 const ROUNDS: usize = 8;
 
 #[derive(Debug, Default)]
-pub(super) struct Uniformity {
+pub(in crate::lower) struct Uniformity {
     /// Of a value: whether lanes may disagree. Of an opening marker: whether they may part in its construct.
     diverges: Vec<bool>,
     /// Of a loop: whether some lanes may be elsewhere, or gone.
@@ -54,7 +54,7 @@ impl Uniformity {
     }
 
     /// Whether every lane of the workgroup runs the same iterations of a loop.
-    pub(super) fn is_converged(&self, marker: Value) -> bool {
+    pub(in crate::lower) fn is_converged(&self, marker: Value) -> bool {
         !self.is_apart[marker.index()]
     }
 
@@ -121,6 +121,10 @@ impl Uniformity {
 
 fn is_divergent_source(program: &Program, inst: &Inst, writes_memory: bool) -> bool {
     match inst.op {
+        // A patch's invocations share all their inputs but one.
+        Op::LoadInput if program.stage == Stage::TessControl => {
+            program[inst.place().variable].semantic == Semantic::BuiltIn(BuiltIn::InvocationId)
+        }
         Op::LoadInput => !matches!(
             program[Place::from_aux(inst.aux).variable].semantic,
             Semantic::BuiltIn(BuiltIn::WorkgroupId | BuiltIn::NumWorkgroups)
@@ -130,7 +134,7 @@ fn is_divergent_source(program: &Program, inst: &Inst, writes_memory: bool) -> b
             Space::Storage => writes_memory,
             _ => true,
         },
-        Op::WarpLane | Op::Clock | Op::ImageLoad => true,
+        Op::LoadOutput | Op::WarpLane | Op::Clock | Op::ImageLoad => true,
         op => matches!(op.behaviour(), Behaviour::Convergent | Behaviour::Effect),
     }
 }

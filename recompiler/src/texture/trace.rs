@@ -272,6 +272,8 @@ impl<'a> Tracer<'a> {
         let IndexedWord { bank, offset: Offset { base, displacement }, .. } =
             self.as_indexed_word(value)?;
         let (b, _) = self.lifting?;
+        // A load from a bank that is out of reach gives zeros, and declares nothing.
+        self.program.buffers.iter().find(|buffer| buffer.source == Source::Bank(bank))?;
         let stride_shift = match self.as_binary_with_constant(base, Op::Shl) {
             Some((_, count)) => count,
             None => b.low_zero_bits(base),

@@ -1,8 +1,10 @@
 //! Where handles come from.
 
-use heaviside::{BindingKind, Dimension, ErrorKind, Feature, Format, Profile, Source, Stage};
+use heaviside::{
+    BindingKind, Compiler, Dimension, ErrorKind, Feature, Format, Profile, Source, Stage,
+};
 use heaviside_dumps::case::{Sampler, Texture, Wrap};
-use heaviside_tests::{Dispatch, Host};
+use heaviside_tests::{Dispatch, Host, corpus_case, judge};
 
 use crate::{
     Numbered, assert_floats, assert_reds, assert_words, floats, glsl, handle, last_shader, shade,
@@ -163,6 +165,15 @@ fn a_handle_from_memory_is_not_taken_for_one_that_is_bound() {
     let error = dispatch.translate(&Profile::opengl()).unwrap_err();
     assert_eq!(error.kind, ErrorKind::MissingFeature(Feature::DescriptorIndexing));
     assert!(error.site.unwrap().instruction.starts_with("TEX"));
+}
+
+#[test]
+fn a_case_that_needs_indexing_is_right_with_it_and_may_be_refused_without() {
+    let mut case = corpus_case("retail/texture_and_sampler_arrays");
+    case.state_mut().sampler_pool_size = 40;
+    assert!(Compiler::new().translate(&case, &Profile::opengl(), &mut Default::default()).is_err());
+    assert_eq!(judge(&case, &Profile::opengl()), Ok(()));
+    assert_eq!(judge(&case, &Profile::vulkan_full()), Ok(()));
 }
 
 #[test]

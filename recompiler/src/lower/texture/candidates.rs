@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use heaviside_ir::{ComponentType, HandleLocation, Profile, Program, Source, Texture, TextureId};
+use heaviside_ir::{
+    ComponentType, Format, HandleLocation, Op, Profile, Program, Source, Texture, TextureId,
+    TextureKind,
+};
 
 use crate::ErrorKind;
 use crate::key::Recorder;
@@ -28,6 +31,15 @@ pub(super) struct Lister<'a> {
     pub(super) guest: Recorder<'a>,
     pub(super) declarations: &'a mut Declarations,
     pub(super) candidates: &'a mut Vec<Candidate>,
+}
+
+pub(super) fn uses_sampler(op: Op) -> bool {
+    matches!(op, Op::Sample | Op::SampleLod | Op::SampleGrad | Op::Gather | Op::TextureLod)
+}
+
+/// The most descriptors of a declaration's kind that a stage may have.
+pub(super) fn binding_limit(texture: &Texture, profile: &Profile) -> u32 {
+    if texture.kind == TextureKind::Image { profile.limits.images } else { profile.limits.textures }
 }
 
 /// Whether a declaration has the component type of the guest's format, and not one that its accesses chose.
@@ -65,12 +77,12 @@ impl Lister<'_> {
         &mut self,
         pool: Texture,
         trace: &Trace,
-        is_filtered: bool,
+        op: Op,
     ) -> Result<Option<Arms>, ErrorKind> {
         let locations = trace.origins.iter().map(|origin| origin.location);
         if !trace.is_complete
             || !(1..=self.room(&pool) as usize).contains(&trace.origins.len())
-            || !locations.clone().all(|it| self.is_as_lifted(&pool, it, is_filtered))
+            || !locations.clone().all(|it| self.is_as_lifted(&pool, it, op))
         {
             return Ok(None);
         }
@@ -117,18 +129,23 @@ impl Lister<'_> {
 
     /// Whether the code that the lifter made for an access to the pool is right for this texture.
     /// It has seen all of a small pool, and gave each class its own code.
-    fn is_as_lifted(
-        &mut self,
-        pool: &Texture,
-        location: HandleLocation,
-        is_filtered: bool,
-    ) -> bool {
+    fn is_as_lifted(&mut self, pool: &Texture, location: HandleLocation, op: Op) -> bool {
         if (1..=SEARCHED_HANDLES).contains(&self.guest.texture_pool_size()) {
             return true;
         }
-        let usage = match is_filtered {
-            true => TextureUse::Filter { gathers: false, compares: pool.shadow },
-            false => TextureUse::Fetch { names_sample: pool.multisample },
+        if let Some(view) = pool.format {
+            // The size and the sign of a texel may each have shaped a raw access.
+            let class = |it: Format| (it.bytes(), it.component_type() == ComponentType::Sint);
+            let own = self.guest.texture_format(self.program.stage, location);
+            if own.is_some_and(|own| class(own) != class(view)) {
+                return false;
+            }
+        }
+        let usage = match op {
+            _ if pool.kind == TextureKind::Image => TextureUse::Image,
+            Op::Fetch => TextureUse::Fetch { names_sample: pool.multisample },
+            _ if uses_sampler(op) => TextureUse::Filter { gathers: false, compares: pool.shadow },
+            _ => TextureUse::Query { multisample: pool.multisample },
         };
         let question = TextureQuestion { usage, dimension: pool.dimension };
         let traits = self.guest.texture_traits(self.program.stage, location, question);
@@ -148,7 +165,7 @@ impl Lister<'_> {
 
     /// The most arms that leave a quarter of the host's bindings to other accesses.
     fn room(&self, texture: &Texture) -> u32 {
-        let limit = super::handles::binding_limit(texture, self.profile);
+        let limit = binding_limit(texture, self.profile);
         (limit - limit / 4).clamp(1, MOST_ARMS)
     }
 

@@ -6,6 +6,7 @@ mod formats;
 mod handles;
 mod lookups;
 mod offsets;
+mod plan;
 mod shadow_levels;
 mod snorm;
 

@@ -1,9 +1,13 @@
 //! `heaviside run`, `compare` and `profile detect`, on the system's drivers.
 
+#[macro_use(test)]
+extern crate heaviside_tests;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use heaviside_tests::{main, needs_drivers};
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
 
@@ -16,6 +20,7 @@ fn corpus(case: &str) -> PathBuf {
 
 /// The exit status, the standard output and the standard error of the command, run in a folder.
 fn heaviside(folder: &TempDir, arguments: &[&str], cases: &[PathBuf]) -> (i32, String, String) {
+    needs_drivers();
     let mut command = Command::new(env!("CARGO_BIN_EXE_heaviside"));
     let (name, options) = arguments.split_first().unwrap();
     let output = command.current_dir(folder).arg(name).args(cases).args(options).output().unwrap();

@@ -45,7 +45,7 @@ pub fn judge(case: &Case, profile: &Profile) -> Result<(), String> {
     } else {
         recent_needs_fewer_fallbacks(&run_on(Host::System)?, profile)
     };
-    if Host::Recent.is_installed() && wants_recent {
+    if wants_recent && Host::Recent.is_installed() {
         run_on(Host::Recent).map_err(|error| format!("on the recent Mesa: {error}"))?;
     }
     Ok(())
@@ -79,6 +79,7 @@ fn recent_needs_fewer_fallbacks(run: &Run, wanted: &Profile) -> bool {
     taken.copied().any(|fallback| {
         matches!(fallback, Fallback::Feature(feature) if wanted.features[feature]
             && !run.profile.features[feature]
+            && Host::Recent.is_installed()
             && Host::Recent.device(wanted.api).profile.features[feature])
     })
 }

@@ -7,7 +7,11 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use heaviside::Api;
-use heaviside_replay::{DEVICE_VARIABLE, DeviceInfo, Driver, DriverOptions, Pool, Worker};
+use heaviside_replay::{
+    DEVICE_VARIABLE, DeviceInfo, Driver, DriverError, DriverOptions, Pool, Worker, open,
+};
+
+use crate::harness::{Drivers, abandon, note_lack};
 
 /// Generous, since a software driver on a busy machine compiles slowly.
 const TIMEOUT: Duration = Duration::from_secs(300);
@@ -17,19 +21,19 @@ const TIMEOUT: Duration = Duration::from_secs(300);
 pub enum Host {
     /// The system's.
     System,
-    /// The recent Mesa that `scripts/test` installs where it can, which has descriptor indexing
+    /// The recent Mesa that `scripts/test` installs, which has descriptor indexing
     /// and fragment interlock.
     Recent,
 }
 
 static SYSTEM: LazyLock<Pool> = LazyLock::new(|| {
     let options = DriverOptions { device: env::var(DEVICE_VARIABLE).ok(), validate: true };
-    Pool::new(Host::worker_command, options, TIMEOUT)
+    Pool::new(worker_command, options, TIMEOUT)
 });
 
 static RECENT: LazyLock<Pool> = LazyLock::new(|| {
     let command = || {
-        let (mut command, mesa) = (Host::worker_command(), recent_mesa());
+        let (mut command, mesa) = (worker_command(), recent_mesa());
         command.env("VK_DRIVER_FILES", mesa.join("share/vulkan/icd.d"));
         command.env("__EGL_VENDOR_LIBRARY_DIRS", mesa.join("share/glvnd/egl_vendor.d"));
         command.env("LD_LIBRARY_PATH", mesa.join("lib"));
@@ -46,21 +50,25 @@ fn recent_mesa() -> PathBuf {
 }
 
 impl Host {
-    /// Those that this machine has.
+    /// Those that this machine has. Without all, the test counts as ignored unless it fails.
     pub fn installed() -> impl Iterator<Item = Self> {
         [Self::System, Self::Recent].into_iter().filter(|host| host.is_installed())
     }
 
-    /// Whether this machine has it.
+    /// Whether this machine has it. If not, the test counts as ignored unless it fails.
     pub fn is_installed(self) -> bool {
-        self == Self::System || recent_mesa().join("share/vulkan/icd.d").is_dir()
+        let is_installed =
+            self == Self::System || recent_mesa().join("share/vulkan/icd.d").is_dir();
+        if !is_installed {
+            note_lack("there is no Mesa 26; `scripts/test` installs it");
+        }
+        is_installed
     }
 
-    /// Calls `work` with its driver for an API. Panics if there is none.
+    /// Calls `work` with its driver for an API. If there is none, the test ends as ignored.
     pub fn with<T>(self, api: Api, work: impl FnOnce(&mut Worker) -> T) -> T {
-        self.pool()
-            .with(api, work)
-            .unwrap_or_else(|error| panic!("{error}; `scripts/test` installs one"))
+        abandon_if_turned_off();
+        self.pool().with(api, work).unwrap_or_else(|error| give_up(&error))
     }
 
     pub(crate) fn pool(self) -> &'static Pool {
@@ -72,11 +80,41 @@ impl Host {
         self.with(api, |worker| worker.info().clone())
     }
 
-    /// The program that serves a [`Worker`].
+    /// The program that serves a [`Worker`]. Without a Vulkan driver, the test ends as ignored.
     pub fn worker_command() -> Command {
-        // Cargo names the program only when it runs the test itself.
-        let beside =
-            || env::current_exe().unwrap().ancestors().nth(2).unwrap().join("replay-worker");
-        Command::new(env::var_os("CARGO_BIN_EXE_replay-worker").map_or_else(beside, PathBuf::from))
+        Self::System.device(Api::Vulkan);
+        worker_command()
+    }
+}
+
+fn worker_command() -> Command {
+    // Cargo names the program only when it runs the test itself.
+    let beside = || env::current_exe().unwrap().ancestors().nth(2).unwrap().join("replay-worker");
+    Command::new(env::var_os("CARGO_BIN_EXE_replay-worker").map_or_else(beside, PathBuf::from))
+}
+
+/// Ends a test as ignored unless the system has drivers for both APIs. It is for tests that reach
+/// them through another program, and not through a [`Host`].
+pub fn needs_drivers() {
+    static LACK: LazyLock<Option<DriverError>> = LazyLock::new(|| {
+        let options = DriverOptions { device: env::var(DEVICE_VARIABLE).ok(), validate: false };
+        [Api::Vulkan, Api::OpenGl].into_iter().find_map(|api| open(api, &options).err())
+    });
+    abandon_if_turned_off();
+    if let Some(error) = &*LACK {
+        give_up(error);
+    }
+}
+
+fn abandon_if_turned_off() {
+    if Drivers::wanted() == Drivers::None {
+        abandon("drivers are turned off");
+    }
+}
+
+fn give_up(error: &DriverError) -> ! {
+    match error {
+        DriverError::Unavailable(_) => abandon(format!("{error}; `scripts/test` installs one")),
+        _ => panic!("{error}"),
     }
 }

@@ -2,7 +2,8 @@
 //!
 //! [`Dispatch`] and [`Draw`] make a case of a few lines of assembly. Running one translates it,
 //! validates the output with `spirv-val` or `glslangValidator`, and runs it under the validation
-//! layers. Any failure is a panic that shows the cause.
+//! layers. Any failure is a panic that shows the cause. A test target that uses [`main`] reports
+//! a test whose driver is missing as ignored.
 //!
 //! ```no_run
 //! use heaviside_tests::{Dispatch, for_each_profile};
@@ -17,6 +18,7 @@
 mod corpus;
 mod dispatch;
 mod draw;
+mod harness;
 mod host;
 mod run;
 mod scene;
@@ -28,8 +30,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 pub use corpus::{corpus, corpus_case, corpus_folder, judge, judge_interpreted};
 pub use dispatch::{Compute, Dispatch};
 pub use draw::{Draw, Graphics};
+pub use harness::{Registered, main, run_trials, trial};
 use heaviside::{Preset, Profile};
-pub use host::Host;
+pub use heaviside_test_macros::test;
+pub use host::{Host, needs_drivers};
+#[doc(hidden)]
+pub use inventory;
 pub use run::{Run, on_small_stack};
 pub use scene::{Scene, Work};
 pub use shapes::Shape;
@@ -43,7 +49,10 @@ pub fn reference_profiles() -> impl Iterator<Item = (&'static str, Profile)> {
 /// Calls a test with each reference profile, and panics with the names of those on which it did.
 #[track_caller]
 pub fn for_each_profile(mut test: impl FnMut(&Profile)) {
-    let mut fails = |profile| catch_unwind(AssertUnwindSafe(|| test(&profile))).is_err();
+    let mut fails = |profile| {
+        let result = catch_unwind(AssertUnwindSafe(|| test(&profile)));
+        result.is_err_and(|payload| !harness::is_abandonment(&*payload))
+    };
     let failed: Vec<_> = reference_profiles().filter(|it| fails(it.1)).map(|it| it.0).collect();
     assert!(failed.is_empty(), "failed on {}", failed.join(", "));
 }

@@ -1,7 +1,7 @@
 //! One validated translation of a case, and what it gave on a driver.
 
-use std::cell::RefCell;
 use std::panic::resume_unwind;
+use std::sync::Mutex;
 use std::thread;
 
 use bytemuck::Pod;
@@ -11,10 +11,8 @@ use heaviside_replay::{Error, Linking, Outputs, Setup};
 
 use crate::{Host, validate};
 
-thread_local! {
-    /// Shared by a thread's tests, so that state left over from one translation would show.
-    static COMPILER: RefCell<Compiler> = RefCell::default();
-}
+/// Tests share their compilers, so that state left over from one translation would show.
+static IDLE_COMPILERS: Mutex<Vec<Compiler>> = Mutex::new(Vec::new());
 
 /// Does some work on a thread with the smallest stack that translation is promised to fit in.
 pub fn on_small_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
@@ -24,11 +22,11 @@ pub fn on_small_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     })
 }
 
-/// Works on a small stack, with this thread's compiler. One that panics is not used again.
+/// Works on a small stack, with a used compiler. One that panics is not used again.
 pub(crate) fn with_compiler<T: Send>(work: impl FnOnce(&mut Compiler) -> T + Send) -> T {
-    let mut compiler = COMPILER.take();
+    let mut compiler = IDLE_COMPILERS.lock().unwrap().pop().unwrap_or_default();
     let result = on_small_stack(|| work(&mut compiler));
-    COMPILER.set(compiler);
+    IDLE_COMPILERS.lock().unwrap().push(compiler);
     result
 }
 

@@ -1,10 +1,13 @@
 //! A cache file that was written on one profile serves the others.
 
+#[macro_use(test)]
+extern crate heaviside_tests;
+
 use heaviside::{Compiler, Profile};
 use heaviside_cache::file::{PipelineKey, Reader};
 use heaviside_cache::{Cache, Options, Request};
 use heaviside_dumps::Case;
-use heaviside_tests::{corpus, corpus_case, for_each_profile};
+use heaviside_tests::{corpus, corpus_case, for_each_profile, main};
 
 /// The suites whose translations ask the guest for more than code.
 const SUITES: [&str; 6] = ["buffers/", "flow/", "game/", "images/", "stages/", "textures/"];

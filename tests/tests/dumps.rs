@@ -1,11 +1,14 @@
 //! The emulators' sample files: all translate to valid code, and their pipelines run right.
 
+#[macro_use(test)]
+extern crate heaviside_tests;
+
 use std::path::{Path, PathBuf};
 
 use heaviside::{Compiler, Profile};
 use heaviside_dumps::{Dump, Options, read};
 use heaviside_replay::{Linking, Setup, check};
-use heaviside_tests::{Host, corpus_case, validate};
+use heaviside_tests::{Host, corpus_case, main, validate};
 
 const YUZU: [&str; 9] = [
     "smoke/compute_collatz",

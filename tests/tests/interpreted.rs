@@ -1,8 +1,7 @@
 //! The corpus's compute cases on the interpreter, named such as `width-8/warp/ballot`.
 
 use heaviside::Profile;
-use heaviside_tests::{corpus, corpus_case, judge_interpreted};
-use libtest_mimic::{Arguments, Trial};
+use heaviside_tests::{corpus, corpus_case, judge_interpreted, run_trials, trial};
 
 /// The subgroup sizes of phones, of software, of the guest, of AMD and of Adreno.
 const WIDTHS: [u32; 5] = [4, 8, 32, 64, 128];
@@ -19,10 +18,10 @@ fn main() -> std::process::ExitCode {
     cases.retain(|case| SUITES.iter().any(|suite| case.starts_with(suite)));
     let trials = WIDTHS.into_iter().flat_map(|width| {
         cases.iter().cloned().map(move |case| {
-            Trial::test(format!("width-{width}/{case}"), move || {
-                Ok(judge_interpreted(&corpus_case(&case), &with_width(width))?)
+            trial(format!("width-{width}/{case}"), move || {
+                judge_interpreted(&corpus_case(&case), &with_width(width))
             })
         })
     });
-    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
+    run_trials(trials)
 }

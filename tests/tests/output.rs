@@ -1,8 +1,13 @@
 //! The rules that undo the guest compiler's lowering: each must apply, and change no result.
 
+#[macro_use(test)]
+extern crate heaviside_tests;
+
 use heaviside::{Compiler, Dimension, Format, Profile, Stage};
 use heaviside_dumps::case::Texture;
-use heaviside_tests::{Dispatch, Draw, Scene, Work, bits, corpus_case, for_each_profile, judge};
+use heaviside_tests::{
+    Dispatch, Draw, Scene, Work, bits, corpus_case, for_each_profile, judge, main,
+};
 
 /// Floats at and around every edge of a conversion.
 const EDGES: [f32; 17] = [

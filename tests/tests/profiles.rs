@@ -1,8 +1,11 @@
 //! What holds across profiles.
 
+#[macro_use(test)]
+extern crate heaviside_tests;
+
 use heaviside::{Bindings, Code, Compiler, ErrorKind, Flag, Profile, Shader, Workaround};
 use heaviside_dumps::Case;
-use heaviside_tests::{corpus, corpus_case, judge};
+use heaviside_tests::{corpus, corpus_case, judge, main};
 use rspirv::spirv::Capability;
 
 /// The flags that no case of the corpus depends on. Each has a test of its own, in assembly.

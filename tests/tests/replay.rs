@@ -1,5 +1,8 @@
 //! The runners themselves: what a case can ask for beyond the corpus, and what they refuse.
 
+#[macro_use(test)]
+extern crate heaviside_tests;
+
 use std::process::Command;
 use std::time::Duration;
 
@@ -11,7 +14,7 @@ use heaviside_dumps::case::{self, Blend, BlendFactor, Output, Texture, Topology}
 use heaviside_replay::{
     Driver, DriverError, DriverOptions, Error, Linking, Outputs, Setup, Worker, check,
 };
-use heaviside_tests::{Dispatch, Draw, Host, Run, corpus_case, for_each_profile};
+use heaviside_tests::{Dispatch, Draw, Host, Run, corpus_case, for_each_profile, main};
 
 /// Draws the colour in `c[2][0]`.
 const FLAT: &str = ".stage fragment; .color 0 rgba

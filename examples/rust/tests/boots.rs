@@ -1,11 +1,17 @@
 //! The example's second boot, on any profile, translates nothing while it draws.
 
+#[macro_use(test)]
+extern crate heaviside_tests;
+
 use std::process::Command;
+
+use heaviside_tests::{main, needs_drivers};
 
 const CASES: [&str; 4] = ["pbr_basic", "sky", "particles", "compute_blur"];
 
 #[test]
 fn it_starts_warm_and_its_pictures_match() {
+    needs_drivers();
     let folder = tempfile::tempdir().unwrap();
     let play = |profile| {
         let mut command = Command::new(env!("CARGO_BIN_EXE_heaviside-example"));

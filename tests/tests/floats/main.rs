@@ -1,12 +1,15 @@
 //! Floating point, in our own assembly, on real drivers.
 
+#[macro_use(test)]
+extern crate heaviside_tests;
+
 mod halves;
 mod instructions;
 mod profiles;
 mod reference;
 
 use heaviside::Profile;
-use heaviside_tests::{Dispatch, for_each_profile};
+use heaviside_tests::{Dispatch, for_each_profile, main};
 
 /// Checks R0 after `body`, for rows of inputs and the expected word.
 #[track_caller]

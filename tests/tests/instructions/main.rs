@@ -1,12 +1,15 @@
 //! What instructions mean, in our assembly, on the drivers.
 
+#[macro_use(test)]
+extern crate heaviside_tests;
+
 mod flow;
 mod integers;
 mod listing;
 mod warps;
 
 use heaviside::Profile;
-use heaviside_tests::{Dispatch, for_each_profile};
+use heaviside_tests::{Dispatch, for_each_profile, main};
 
 /// Runs a body with each row in R0 and up, and checks the first `M` registers against `expected`:
 /// on every profile, and with optimisation off.

@@ -1,5 +1,8 @@
 //! Bad input, limits and random programs.
 
+#[macro_use(test)]
+extern crate heaviside_tests;
+
 mod findings;
 mod growth;
 mod indices;
@@ -16,6 +19,8 @@ mod settings;
 mod wild;
 
 use std::ops::Range;
+
+use heaviside_tests::main;
 
 /// The seeds of a random test: `HEAVISIDE_SEEDS`, such as `100..200`, replaces the usual ones.
 fn seeds(usual: Range<u64>) -> Range<u64> {

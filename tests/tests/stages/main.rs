@@ -1,5 +1,8 @@
 //! Stages, linking and pipeline state, in assembly that runs on the driver.
 
+#[macro_use(test)]
+extern crate heaviside_tests;
+
 mod discard;
 mod fragment;
 mod geometry;
@@ -10,7 +13,7 @@ mod state;
 mod tessellation;
 
 use heaviside::{Profile, Stage};
-use heaviside_tests::{Draw, Run, for_each_profile};
+use heaviside_tests::{Draw, Run, for_each_profile, main};
 
 /// Leaves the corners of a triangle over the whole target in R0-R3, and in R8 and R9 coordinates
 /// that run from 0 to 1 across it. The vertex's number stays in R4.

@@ -1,5 +1,8 @@
 //! Textures, images, quads and barriers, in the forms that retail games use and the corpus lacks.
 
+#[macro_use(test)]
+extern crate heaviside_tests;
+
 mod descriptors;
 mod handles;
 mod images;
@@ -10,7 +13,7 @@ mod warps;
 
 use heaviside::{Dimension, Format, Profile, Shader, Stage};
 use heaviside_dumps::case::Texture;
-use heaviside_tests::{Dispatch, Draw, Scene, Work, for_each_profile};
+use heaviside_tests::{Dispatch, Draw, Scene, Work, for_each_profile, main};
 
 /// A texture of floats whose texel at (x, y) of a layer and a level is
 /// `base + 1000 * level + 100 * layer + 10 * y + x`.

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use heaviside::{Bindings, Compiler, Error, Guest, Key, Profile, Shader};
+use heaviside::{Bindings, Compiler, Error, Guest, HostPass, Key, Profile, Shader};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::Request;
@@ -39,9 +39,14 @@ impl<V> Variant<V> {
         Self { key, was_used, shaders, next_bindings, hash: hasher.digest128(), value }
     }
 
-    /// The host stages in pipeline order, or why there are none.
+    /// The shaders of every pass, in order, or why there are none.
     pub fn shaders(&self) -> Result<&[Shader], &Error> {
         self.shaders.as_deref()
+    }
+
+    /// The dispatches and draws that the host must make; none if the translation failed.
+    pub fn passes(&self) -> impl Iterator<Item = HostPass<'_>> {
+        HostPass::all(self.shaders().unwrap_or_default())
     }
 
     /// The guest state that it depends on.

@@ -45,6 +45,9 @@ typedef struct HvVariant HvVariant;
 // The translation of a whole cache file.
 typedef struct HvWarmUp HvWarmUp;
 
+// The 32-bit words of a draw's description.
+#define HvDRAW_DESCRIPTION_WORDS 280
+
 // What kind of error it is. Later versions may add kinds.
 enum HvErrorCode
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -131,6 +134,70 @@ typedef uint32_t HvStage;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// The command that runs a pass.
+enum HvWorkKind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  // The guest's own draw or dispatch.
+  HV_WORK_KIND_GUEST,
+  // A dispatch of one workgroup.
+  HV_WORK_KIND_ONE_WORKGROUP,
+  // An indirect dispatch.
+  HV_WORK_KIND_DISPATCH,
+  // An indirect draw with no indices, no attributes and no transform feedback. The rest of its
+  // state is the guest's.
+  HV_WORK_KIND_DRAW,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum HvWorkKind HvWorkKind;
+#else
+typedef uint32_t HvWorkKind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What must have finished before a pass starts, beyond what the guest's own barriers ask for.
+enum HvBarrier
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  // Nothing.
+  HV_BARRIER_NONE,
+  // Earlier writes to the draw's buffers, which a compute shader now reads in the place of the
+  // vertex input, and earlier uses of the scratch buffer.
+  HV_BARRIER_BEFORE_EMULATION,
+  // The pass before. Its writes must be visible to this one's shaders and to its indirect command.
+  HV_BARRIER_AFTER_COMPUTE,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum HvBarrier HvBarrier;
+#else
+typedef uint32_t HvBarrier;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// The primitive that a geometry stage emits.
+enum HvOutputTopology
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  HV_OUTPUT_TOPOLOGY_POINTS,
+  HV_OUTPUT_TOPOLOGY_LINE_STRIP,
+  HV_OUTPUT_TOPOLOGY_TRIANGLE_STRIP,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum HvOutputTopology HvOutputTopology;
+#else
+typedef uint32_t HvOutputTopology;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // The kind of descriptor that a binding takes.
 enum HvBindingKind
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -191,6 +258,21 @@ enum HvSourceKind
   HV_SOURCE_KIND_WORKGROUP_SCRATCH,
   // Nothing.
   HV_SOURCE_KIND_INTERNAL,
+  // The words of `hv_guest_draw_describe`. This and the following kinds belong to the passes of
+  // an emulated draw. For a buffer that the draw lacks, any of at least four bytes will do.
+  HV_SOURCE_KIND_DRAW_DESCRIPTION,
+  // The same memory in every pass, with any contents at first.
+  HV_SOURCE_KIND_DRAW_SCRATCH,
+  // The guest's index buffer.
+  HV_SOURCE_KIND_INDICES,
+  // The buffer that holds the arguments of an indirect draw.
+  HV_SOURCE_KIND_INDIRECT_ARGUMENTS,
+  // Four words: the bytes recorded so far in each transform feedback buffer.
+  HV_SOURCE_KIND_FEEDBACK_COUNTERS,
+  // The transform feedback buffer `number`.
+  HV_SOURCE_KIND_FEEDBACK,
+  // The vertex buffer of the attribute at location `number`.
+  HV_SOURCE_KIND_ATTRIBUTE,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -339,6 +421,10 @@ enum HvSupportKind
   HV_SUPPORT_KIND_INNER_LEVEL0,
   // A float: inner level 1 of tessellation without a control stage.
   HV_SUPPORT_KIND_INNER_LEVEL1,
+  // An integer: the layer that is attached, in a draw that is repeated for each.
+  HV_SUPPORT_KIND_DRAWN_LAYER,
+  // An integer: the guest's viewport that stands in viewport 0, in a draw that is repeated for each.
+  HV_SUPPORT_KIND_DRAWN_VIEWPORT,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -412,6 +498,26 @@ enum HvDirection
 typedef enum HvDirection HvDirection;
 #else
 typedef uint32_t HvDirection;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What the bits of a component mean.
+enum HvEncoding
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  HV_ENCODING_UNORM,
+  HV_ENCODING_SNORM,
+  HV_ENCODING_UINT,
+  HV_ENCODING_SINT,
+  HV_ENCODING_FLOAT,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum HvEncoding HvEncoding;
+#else
+typedef uint32_t HvEncoding;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -512,6 +618,32 @@ enum HvTessellationSpacing
 typedef enum HvTessellationSpacing HvTessellationSpacing;
 #else
 typedef uint32_t HvTessellationSpacing;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// How vertices make primitives.
+enum HvTopology
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  HV_TOPOLOGY_POINTS,
+  HV_TOPOLOGY_LINES,
+  HV_TOPOLOGY_LINE_STRIP,
+  HV_TOPOLOGY_LINES_ADJACENCY,
+  HV_TOPOLOGY_LINE_STRIP_ADJACENCY,
+  HV_TOPOLOGY_TRIANGLES,
+  HV_TOPOLOGY_TRIANGLE_STRIP,
+  HV_TOPOLOGY_TRIANGLE_FAN,
+  HV_TOPOLOGY_TRIANGLES_ADJACENCY,
+  HV_TOPOLOGY_TRIANGLE_STRIP_ADJACENCY,
+  HV_TOPOLOGY_PATCHES,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum HvTopology HvTopology;
+#else
+typedef uint32_t HvTopology;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -824,6 +956,95 @@ typedef struct HvPipelineState {
   bool flat_shading;
 } HvPipelineState;
 
+// How the scratch buffer of an emulated draw grows with the draw.
+typedef struct HvScratchSize {
+  // The bytes for each vertex or index of each instance.
+  uint32_t vertex_bytes;
+  // The bytes for each primitive of each instance.
+  uint32_t primitive_bytes;
+} HvScratchSize;
+
+// One host pipeline, and the command that runs it.
+typedef struct HvPass {
+  // The size of this struct.
+  size_t size;
+  // The index of its first shader.
+  size_t first_shader;
+  // The number of its shaders.
+  size_t shader_count;
+  // The command.
+  HvWorkKind work;
+  // What comes before the command.
+  HvBarrier barrier;
+  // The byte offset of an indirect command's arguments in the scratch buffer.
+  uint32_t arguments;
+  // What an indirect draw draws, as a list and not as a strip.
+  HvOutputTopology primitive;
+  // Whether that draw must be made once for each layer of the targets, with that layer alone attached.
+  bool for_each_layer;
+  // Whether it must be made once for each viewport in use, with that one as viewport 0.
+  bool for_each_viewport;
+  // For `hv_guest_draw_scratch_bytes`; the same in every pass of an emulated draw.
+  struct HvScratchSize scratch;
+} HvPass;
+
+// Where a vertex attribute lies in its buffer, and its format.
+typedef struct HvVertexAttribute {
+  // Bytes from the start of the bound range to element 0. As on the host, no component may lie
+  // across two 32-bit words.
+  uint32_t offset;
+  // Bytes from one element to the next.
+  uint32_t stride;
+  // How many instances share an element, or 0 if it advances with the vertex.
+  uint32_t divisor;
+  // The width of each component, lowest bits first; 0 for one that is absent.
+  uint8_t bits[4];
+  // An `HvEncoding`. A scaled format is unsigned or signed integers.
+  uint32_t encoding;
+  // Whether the first and the third component change places.
+  bool is_bgra;
+} HvVertexAttribute;
+
+// One draw of the guest. None of it makes a variant.
+typedef struct HvGuestDraw {
+  // The size of this struct.
+  size_t size;
+  // An `HvTopology`, which must agree with the state's `input_topology`.
+  uint32_t topology;
+  // Whether flat values come from a primitive's last vertex, and not from its first.
+  bool last_vertex_provokes;
+  // The number of vertices or of indices; in an indirect draw, the most that you expect.
+  uint32_t vertices;
+  // The number of instances; in an indirect draw, the most that you expect.
+  uint32_t instances;
+  // The first vertex, or the first index.
+  uint32_t first;
+  // What is added to each index.
+  int32_t base_vertex;
+  // The first instance.
+  uint32_t first_instance;
+  // The draw's number in a multi-draw.
+  uint32_t draw_index;
+  // Whether the GPU reads the counts from a buffer.
+  bool is_indirect;
+  // Bytes from the start of the range bound for that buffer to the arguments.
+  uint32_t indirect_offset;
+  // The bytes of an index: 1, 2 or 4, or 0 in a draw without indices.
+  uint32_t index_bytes;
+  // Bytes from the start of the bound range to index 0.
+  uint32_t index_offset;
+  // Whether `restart_index` ends a strip and starts another.
+  bool restarts;
+  // That index.
+  uint32_t restart_index;
+  // The attribute at each location; all zeros where there is none.
+  struct HvVertexAttribute attributes[32];
+  // For each transform feedback buffer, bytes from the start of its bound range to its own.
+  uint32_t feedback_offsets[4];
+  // The size of each in bytes.
+  uint32_t feedback_bytes[4];
+} HvGuestDraw;
+
 // One host stage. Its pointers live as long as the shader.
 typedef struct HvShaderInfo {
   // The size of this struct.
@@ -860,6 +1081,9 @@ typedef struct HvShaderInfo {
   uint32_t color_mask;
   // A bit for each clip distance written.
   uint8_t clip_distance_mask;
+  // The guest stage whose constant buffers, textures and memory its bindings name. It differs
+  // from `stage` where a compute shader stands in for a vertex or a geometry program.
+  HvStage guest_stage;
 } HvShaderInfo;
 
 // Text that is not terminated, and belongs to whatever it was taken from.
@@ -912,6 +1136,8 @@ typedef struct HvBinding {
   bool multisample;
   // It may be bound at a scaled resolution.
   bool rescalable;
+  // The number of a transform feedback buffer, or the location of an attribute.
+  uint8_t number;
 } HvBinding;
 
 // One 32-bit word of a support block, which the embedder fills at each draw.
@@ -1073,6 +1299,30 @@ struct HvError *hv_guest_set_state(struct HvGuest *guest, const struct HvPipelin
 // Frees a guest.
 void hv_guest_free(struct HvGuest *guest);
 
+// The number of its passes: one, unless a geometry stage or transform feedback is emulated.
+size_t hv_translation_pass_count(const HvTranslation *translation);
+
+// Describes one of its passes, which run in order.
+struct HvError *hv_translation_pass(const HvTranslation *translation,
+                                    size_t index,
+                                    struct HvPass *pass);
+
+// As `hv_translation_pass_count`. A failed translation has none.
+size_t hv_variant_pass_count(const HvVariant *variant);
+
+// As `hv_translation_pass`.
+struct HvError *hv_variant_pass(const HvVariant *variant, size_t index, struct HvPass *pass);
+
+// Fills `words`, which has room for `HvDRAW_DESCRIPTION_WORDS`, with the contents of the buffer
+// whose source is `HV_SOURCE_KIND_DRAW_DESCRIPTION`.
+struct HvError *hv_guest_draw_describe(const struct HvGuestDraw *draw, uint32_t *words);
+
+// The bytes of scratch buffer that a draw needs. Instances for which a smaller buffer has no room
+// are not drawn, and its first word then says how many those were.
+struct HvError *hv_guest_draw_scratch_bytes(const struct HvGuestDraw *draw,
+                                            struct HvScratchSize scratch,
+                                            uint64_t *bytes);
+
 // Makes a built-in profile, such as "vulkan", "vulkan-minimal", "opengl" or "opengl-spirv".
 // Free it with `hv_profile_free`.
 struct HvError *hv_profile_new(const char *name, HvProfile **profile);
@@ -1169,8 +1419,8 @@ struct HvError *hv_compiler_translate(HvCompiler *compiler,
                                       struct HvRequest *request,
                                       HvTranslation **translation);
 
-// A host stage, which lives as long as the translation; null past the last. They are in pipeline
-// order, and there may be one that the guest lacks.
+// A host stage, which lives as long as the translation; null past the last. They are in the
+// order of its passes, and need not be one for each guest stage.
 const HvShader *hv_translation_shader(const HvTranslation *translation, size_t index);
 
 // Whether the guest still gives all the answers that a translation of its programs used.
@@ -1179,8 +1429,8 @@ bool hv_translation_holds(const HvTranslation *translation, const struct HvGuest
 // Frees a translation and its shaders.
 void hv_translation_free(HvTranslation *translation);
 
-// A host stage, which lives as long as the variant; null past the last. They are in pipeline
-// order, and a failed translation has none.
+// A host stage, which lives as long as the variant; null past the last. They are in the order of
+// its passes, and a failed translation has none.
 const HvShader *hv_variant_shader(const HvVariant *variant, size_t index);
 
 // A copy of the error of a failed translation, or null.

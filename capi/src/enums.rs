@@ -230,3 +230,53 @@ pub enum Direction {
     Input,
     Output,
 }
+
+/// How vertices make primitives.
+#[apply(mirror)]
+#[repr(u32)]
+pub enum Topology {
+    Points,
+    Lines,
+    LineStrip,
+    LinesAdjacency,
+    LineStripAdjacency,
+    Triangles,
+    TriangleStrip,
+    TriangleFan,
+    TrianglesAdjacency,
+    TriangleStripAdjacency,
+    Patches,
+}
+
+/// The primitive that a geometry stage emits.
+#[apply(mirror)]
+#[repr(u32)]
+pub enum OutputTopology {
+    Points,
+    LineStrip,
+    TriangleStrip,
+}
+
+/// What the bits of a component mean.
+#[apply(mirror)]
+#[repr(u32)]
+pub enum Encoding {
+    Unorm,
+    Snorm,
+    Uint,
+    Sint,
+    Float,
+}
+
+/// What must have finished before a pass starts, beyond what the guest's own barriers ask for.
+#[apply(mirror)]
+#[repr(u32)]
+pub enum Barrier {
+    /// Nothing.
+    None,
+    /// Earlier writes to the draw's buffers, which a compute shader now reads in the place of the
+    /// vertex input, and earlier uses of the scratch buffer.
+    BeforeEmulation,
+    /// The pass before. Its writes must be visible to this one's shaders and to its indirect command.
+    AfterCompute,
+}

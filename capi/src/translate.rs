@@ -183,8 +183,8 @@ pub unsafe extern "C" fn hv_compiler_translate(
     })
 }
 
-/// A host stage, which lives as long as the translation; null past the last. They are in pipeline
-/// order, and there may be one that the guest lacks.
+/// A host stage, which lives as long as the translation; null past the last. They are in the
+/// order of its passes, and need not be one for each guest stage.
 #[unsafe(no_mangle)]
 pub extern "C" fn hv_translation_shader(
     translation: Option<&Translation>,

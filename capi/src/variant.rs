@@ -28,8 +28,8 @@ impl Drop for Value {
     }
 }
 
-/// A host stage, which lives as long as the variant; null past the last. They are in pipeline
-/// order, and a failed translation has none.
+/// A host stage, which lives as long as the variant; null past the last. They are in the order of
+/// its passes, and a failed translation has none.
 #[unsafe(no_mangle)]
 pub extern "C" fn hv_variant_shader(variant: Option<&Variant>, index: usize) -> Option<&Shader> {
     variant?.shaders().ok()?.get(index)

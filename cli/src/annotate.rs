@@ -30,12 +30,12 @@ struct Assumed<'a> {
 
 impl<'a> AnnotatedTable<'a> {
     fn new(table: &'a ResourceTable, notes: &'a Notes) -> Self {
-        let names = notes.names.iter().filter(|name| name.stage == table.stage);
+        let names = notes.names.iter().filter(|name| name.stage == table.guest_stage());
         let source_names = table.bindings.iter().filter_map(|binding| {
             let named = names.clone().find(|name| is_same_place(name.source, binding.source))?;
             Some((binding.name.as_str(), named.name.as_str()))
         });
-        let assumptions = (notes.assumptions.iter().filter(|it| it.stage == table.stage))
+        let assumptions = (notes.assumptions.iter().filter(|it| it.stage == table.guest_stage()))
             .map(|it| Assumed { setting: &it.setting, description: &it.description });
         Self {
             table,

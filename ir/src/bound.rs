@@ -49,6 +49,7 @@ impl Bound {
             Source::Lock => 6 << 24,
             Source::WorkgroupScratch(_) => 7 << 24,
             Source::Internal => 8 << 24,
+            Source::Draw(buffer) => 9 << 24 | u64::from(buffer.rank()),
         };
         Self((kind as u64) << 48 | guest_slot << 16 | u64::from(id))
     }

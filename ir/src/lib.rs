@@ -6,6 +6,7 @@
 mod bound;
 mod builder;
 mod cleanup;
+mod emulation;
 mod fields;
 mod format;
 mod function;
@@ -31,6 +32,7 @@ mod verify;
 pub use bound::*;
 pub use builder::*;
 pub use cleanup::*;
+pub use emulation::*;
 pub use format::*;
 pub use function::*;
 pub use guest_access::*;
@@ -41,6 +43,7 @@ pub use heaviside_profile::{
 pub use interface::*;
 pub use modifiers::*;
 pub use names::*;
+pub use needs::features_used;
 pub use op::*;
 pub use program::*;
 pub use resources::*;

@@ -92,6 +92,11 @@ impl Name {
             Source::Lock => self.push("lock"),
             Source::WorkgroupScratch(_) => self.push("workgroup_scratch"),
             Source::Internal => self.push("scratch"),
+            Source::Draw(buffer) => {
+                let (name, number) = buffer.name();
+                self.push(name);
+                number.into_iter().for_each(|number| self.push_number::<10>(number.into()));
+            }
         }
     }
 

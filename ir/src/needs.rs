@@ -6,7 +6,7 @@ use crate::{
 };
 
 /// What the host must have enabled to run the program as the profile's back end spells it.
-pub(crate) fn features_used(program: &Program, profile: &Profile) -> Features {
+pub fn features_used(program: &Program, profile: &Profile) -> Features {
     let mut features = Features::default();
     note_code(&mut features, program);
     note_float_controls(&mut features, program);

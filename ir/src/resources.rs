@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ComponentType, Format};
+use crate::{ComponentType, DrawBuffer, Format};
 
 /// An index into [`Program::buffers`](crate::Program::buffers).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -125,6 +125,8 @@ pub enum Source {
     WorkgroupScratch(u32),
     /// Nothing: the memory belongs to the program.
     Internal,
+    /// A buffer of a draw whose geometry stage or transform feedback is emulated.
+    Draw(DrawBuffer),
 }
 
 /// The descriptor set and the binding number of a resource. OpenGL has only set 0.

@@ -58,14 +58,23 @@ impl InputTopology {
         [1, 2, 4, 3, 6][self as usize]
     }
 
-    /// The vertices of a primitive that are not only adjacent to it, and what they make.
-    pub const fn own_vertices(self) -> (&'static [u32], OutputTopology) {
+    /// The vertices that are the primitive's own, and not only adjacent to it.
+    pub const fn own_vertices(self) -> &'static [u32] {
         match self {
-            Self::Points => (&[0], OutputTopology::Points),
-            Self::Lines => (&[0, 1], OutputTopology::LineStrip),
-            Self::LinesAdjacency => (&[1, 2], OutputTopology::LineStrip),
-            Self::Triangles => (&[0, 1, 2], OutputTopology::TriangleStrip),
-            Self::TrianglesAdjacency => (&[0, 2, 4], OutputTopology::TriangleStrip),
+            Self::Points => &[0],
+            Self::Lines => &[0, 1],
+            Self::LinesAdjacency => &[1, 2],
+            Self::Triangles => &[0, 1, 2],
+            Self::TrianglesAdjacency => &[0, 2, 4],
+        }
+    }
+
+    /// What those vertices make.
+    pub const fn output(self) -> OutputTopology {
+        match self {
+            Self::Points => OutputTopology::Points,
+            Self::Lines | Self::LinesAdjacency => OutputTopology::LineStrip,
+            Self::Triangles | Self::TrianglesAdjacency => OutputTopology::TriangleStrip,
         }
     }
 }
@@ -79,6 +88,17 @@ pub enum OutputTopology {
     LineStrip,
     #[default]
     TriangleStrip,
+}
+
+impl OutputTopology {
+    /// The number of vertices of one primitive.
+    pub const fn vertices(self) -> u32 {
+        match self {
+            Self::Points => 1,
+            Self::LineStrip => 2,
+            Self::TriangleStrip => 3,
+        }
+    }
 }
 
 /// The domain that the tessellator divides.

@@ -29,6 +29,10 @@ pub enum SupportValue {
     SampleCount,
     /// `f32`: a level for tessellation without a control stage: 0 to 3 are the outer, 4 and 5 the inner.
     TessellationLevel(u8),
+    /// `u32`: the layer that is attached, in a draw that is [repeated](crate::Work::Draw) for each.
+    DrawnLayer,
+    /// `u32`: the guest's viewport that stands in viewport 0, in a draw that is repeated for each.
+    DrawnViewport,
 }
 
 /// The embedder's values for one stage of one draw. The defaults suit a single-sample draw
@@ -70,6 +74,16 @@ pub trait DrawValues {
     fn tessellation_level(&self, _level: u8) -> f32 {
         1.0
     }
+
+    /// See [`SupportValue::DrawnLayer`].
+    fn drawn_layer(&self) -> u32 {
+        0
+    }
+
+    /// See [`SupportValue::DrawnViewport`].
+    fn drawn_viewport(&self) -> u32 {
+        0
+    }
 }
 
 /// A stage's support block: little-endian words with no padding.
@@ -96,6 +110,8 @@ impl SupportBlock {
             SupportValue::BaseInstance => draw.base_instance(),
             SupportValue::SampleCount => draw.sample_count(),
             SupportValue::TessellationLevel(level) => draw.tessellation_level(*level).to_bits(),
+            SupportValue::DrawnLayer => draw.drawn_layer(),
+            SupportValue::DrawnViewport => draw.drawn_viewport(),
         })
     }
 }

@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Bound, BuiltIn, ComponentType, Dimension, Direction, Fallback, Features, Format, Modes, Op,
-    Profile, Program, Resource, Semantic, Source, Space, Stage, SupportBlock, TextureKind,
-    Variable, VariableId,
+    Bound, BuiltIn, ComponentType, Dimension, Direction, Emulation, Fallback, Features, Format,
+    Modes, Op, Profile, Program, Resource, Semantic, Source, Space, Stage, SupportBlock,
+    TextureKind, Variable, VariableId,
 };
 
 /// The kind of descriptor that a binding takes. The first six are in the order of a unified layout.
@@ -135,9 +135,23 @@ pub struct ResourceTable {
     pub fallbacks: Vec<Fallback>,
     /// Where it may differ from the guest.
     pub approximations: Vec<Approximation>,
+    /// Its part in a draw whose geometry stage or transform feedback is emulated.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub emulation: Option<Emulation>,
 }
 
 impl ResourceTable {
+    /// The guest stage whose constant buffers, textures and memory its bindings name. It differs
+    /// from `stage` where a compute shader stands in for a vertex or a geometry program.
+    pub fn guest_stage(&self) -> Stage {
+        self.emulation.and_then(|emulation| emulation.step.guest_stage()).unwrap_or(self.stage)
+    }
+
+    /// A name that no other shader of its translation has: its stage's, or its step's.
+    pub fn name(&self) -> &'static str {
+        self.emulation.map_or(self.stage.name(), |emulation| emulation.step.name())
+    }
+
     /// Describes a program that has its bindings.
     pub fn new(program: &Program, profile: &Profile) -> Self {
         let mut counts = [0; 3];
@@ -159,6 +173,7 @@ impl ResourceTable {
             features: crate::needs::features_used(program, profile),
             fallbacks: program.fallbacks.clone(),
             approximations: program.approximations.clone(),
+            emulation: None,
         };
         for (id, variable) in program.used_variables() {
             table.add_variable(program, id, variable);

@@ -3,8 +3,10 @@
 use heaviside_ir::{Language, Profile, Program, ResourceTable, Stage};
 use heaviside_spirv::EmitError;
 
+use crate::emulate::Emulator;
 use crate::front::{FrontEnd, Request, pass_names, stages_to_generate};
 use crate::key::Recorder;
+use crate::primitives::{Part, Parts, lacks_primitive_ids};
 use crate::{
     Bindings, Code, Error, ErrorKind, Fact, Guest, Key, Observer, Phase, ProgramIdentity,
     ProgramKind, Shader, Translation,
@@ -18,6 +20,7 @@ pub struct Compiler {
     /// The latest program of each stage.
     pub(crate) programs: [Program; Stage::ALL.len()],
     pub(crate) facts: Vec<Fact>,
+    pub(crate) emulator: Box<Emulator>,
     spirv: heaviside_spirv::EmitContext,
     glsl: heaviside_glsl::Emitter,
     /// Whether work has begun and not ended. It stays set if a guest's method panics.
@@ -44,8 +47,16 @@ impl Stages {
         self.iter().next().map_or(ProgramKind::Vertex, Into::into)
     }
 
+    pub(crate) fn contains(self, stage: Stage) -> bool {
+        self.0 & Self::only(stage).0 != 0
+    }
+
+    pub(crate) fn without(self, stage: Stage) -> Self {
+        Self(self.0 & !Self::only(stage).0)
+    }
+
     pub(crate) fn iter(self) -> impl DoubleEndedIterator<Item = Stage> {
-        Stage::ALL.into_iter().filter(move |&stage| self.0 >> stage as u8 & 1 == 1)
+        Stage::ALL.into_iter().filter(move |&stage| self.contains(stage))
     }
 }
 
@@ -180,19 +191,22 @@ impl Compiler {
     }
 
     /// Lifts and lowers stages, the last first, so that each knows what the next one reads.
-    /// Gives the stages of the result.
+    /// Gives the programs of the result.
     pub(crate) fn build(
         &mut self,
         guest: &dyn Guest,
         mut stages: Stages,
         mut request: Request<'_>,
-    ) -> Result<Stages, Error> {
+    ) -> Result<Parts, Error> {
         self.facts.clear();
         if let Some(cause) = request.profile.contradiction() {
             return Err(Error::new(stages.first(), ErrorKind::BadProfile(cause)));
         }
         let recorder = &mut Recorder::new(guest, &mut self.facts);
         request.generated = stages_to_generate(recorder, stages.iter(), request)?;
+        if lacks_primitive_ids(recorder, stages, request)? {
+            request.generated[1] = Some(Stage::Geometry);
+        }
         for stage in request.generated.into_iter().flatten() {
             stages.0 |= Stages::only(stage).0;
         }
@@ -207,6 +221,7 @@ impl Compiler {
             }
             Some(_) => {}
         }
+        let assumed = self.assumed_profile(guest, stages, request);
         let mut next = None;
         while let Some(stage) = rest.next() {
             let (earlier, later) = self.programs.split_at_mut(stage as usize + 1);
@@ -214,10 +229,12 @@ impl Compiler {
             program.reset(stage);
             let next_program = next.map(|next: Stage| &later[next as usize - stage as usize - 1]);
             let mut guest = Recorder::new(guest, &mut self.facts);
+            let held = assumed.as_ref().filter(|_| stage != Stage::Fragment);
+            let request = held.map_or(request, |assumed| request.held(assumed));
             self.front.run(&mut guest, program, rest.peek().copied(), next_program, request)?;
             next = Some(stage);
         }
-        Ok(stages)
+        if assumed.is_some() { self.release(guest, stages, request) } else { Ok(stages.into()) }
     }
 
     fn run(
@@ -228,37 +245,44 @@ impl Compiler {
         bindings: &mut Bindings,
     ) -> Result<Translation, Error> {
         self.work(|compiler| {
-            let stages = compiler.build(guest, stages, request)?;
-            compiler.emit(stages, request, bindings)
+            let parts = compiler.build(guest, stages, request)?;
+            compiler.emit(parts, request, bindings)
         })
     }
 
     fn emit(
         &mut self,
-        stages: Stages,
+        parts: Parts,
         request: Request<'_>,
         bindings: &mut Bindings,
     ) -> Result<Translation, Error> {
         let mut next_bindings = *bindings;
-        let mut shaders = Vec::with_capacity(stages.0.count_ones() as usize);
-        for stage in stages.iter() {
-            let shader = self.emit_stage(stage, request, &mut next_bindings);
-            shaders.push(shader.map_err(|kind| Error::new(stage.into(), kind))?);
+        let mut shaders = Vec::with_capacity(parts.iter().count());
+        for part in parts.iter() {
+            let shader = self.emit_part(part, request, &mut next_bindings);
+            let shader = shader.map_err(|kind| Error::new(part.guest_stage().into(), kind))?;
+            // A step that is a compute program is a pipeline of its own.
+            if part.emulation().is_some() && shader.resources.stage == Stage::Compute {
+                next_bindings = *bindings;
+            }
+            shaders.push(shader);
         }
         *bindings = next_bindings;
         Ok(Translation { shaders, key: self.last_key() })
     }
 
-    fn emit_stage(
+    fn emit_part(
         &mut self,
-        stage: Stage,
+        part: Part,
         request: Request<'_>,
         bindings: &mut Bindings,
     ) -> Result<Shader, ErrorKind> {
-        let (program, profile) = (&mut self.programs[stage as usize], request.profile);
+        let (program, profile) =
+            (part.program(&mut self.programs, &mut self.emulator), request.profile);
         request.begin(Phase::Bind);
         bindings.assign(program, profile)?;
-        let resources = ResourceTable::new(program, profile);
+        let mut resources = ResourceTable::new(program, profile);
+        resources.emulation = part.emulation();
         if let Some(feature) = resources.features.first_missing_from(&profile.features) {
             return Err(ErrorKind::MissingFeature(feature));
         }

@@ -76,6 +76,14 @@ impl<'a> Request<'a> {
     }
 }
 
+/// Where a program's way through the passes starts.
+#[derive(Clone, Copy)]
+enum Start<'a> {
+    Lifted(&'a Neighbours<'a>),
+    /// After the lowering with this name.
+    After(&'a str),
+}
+
 /// The reusable buffers of every phase before emission.
 #[derive(Debug, Default)]
 pub(crate) struct FrontEnd {
@@ -237,7 +245,24 @@ impl FrontEnd {
         let neighbours =
             Neighbours { stage, header: header(stage)?, is_generated, is_linked, previous, next };
         self.lift(guest, program, &neighbours, companions, request)?;
-        self.run_passes(guest, program, &neighbours, request)
+        self.run_passes(guest, program, Start::Lifted(&neighbours), request)
+    }
+
+    /// Takes a program that has changed since `pass` through the passes after that one.
+    pub(crate) fn resume(
+        &mut self,
+        guest: &mut Recorder<'_>,
+        program: &mut Program,
+        pass: &str,
+        request: Request<'_>,
+    ) -> Result<(), Error> {
+        self.builder.budget = None;
+        self.run_passes(guest, program, Start::After(pass), request)
+    }
+
+    /// Removes dead code, and records what the program uses.
+    pub(crate) fn clean_up(&mut self, program: &mut Program, profile: &Profile) {
+        self.cleanup.run(program, profile.features.descriptor_aliasing);
     }
 
     fn lift(
@@ -293,7 +318,7 @@ impl FrontEnd {
         &mut self,
         guest: &mut Recorder<'_>,
         program: &mut Program,
-        neighbours: &Neighbours<'_>,
+        start: Start<'_>,
         request: Request<'_>,
     ) -> Result<(), Error> {
         let Request { profile, .. } = request;
@@ -332,7 +357,9 @@ impl FrontEnd {
                 Ok(has_changed)
             };
 
-        if program.stage != Stage::Compute {
+        if let Start::Lifted(neighbours) = start
+            && program.stage != Stage::Compute
+        {
             request.begin(Phase::Link);
             let is_fragment = program.stage == Stage::Fragment;
             self.linking.survey.take(&program.main);
@@ -369,7 +396,11 @@ impl FrontEnd {
         self.cleanup.run(program, typed_views);
         verify(program, CLEANUP)?;
         request.begin(Phase::Lower);
-        for pass in PASSES.iter().take_while(|pass| request.wants(pass.name)) {
+        let lowerings = match start {
+            Start::Lifted(_) => PASSES,
+            Start::After(done) => PASSES.rsplit(|pass| pass.name == done).next().unwrap_or(PASSES),
+        };
+        for pass in lowerings.iter().take_while(|pass| request.wants(pass.name)) {
             let result = (pass.run)(&mut context, program);
             if check(&context, program, pass.name, result)? {
                 self.cleanup.run(program, typed_views);

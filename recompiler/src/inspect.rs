@@ -20,7 +20,8 @@ impl Compiler {
             return Err(Error::new(stages.first(), ErrorKind::UnknownPass(name.to_owned())));
         }
         let request = Request { last_pass: after, ..Request::linked(profile) };
-        let stages = self.work(|compiler| compiler.build(guest, stages, request))?;
-        Ok(stages.iter().map(|stage| self.programs[stage as usize].clone()).collect())
+        let parts = self.work(|compiler| compiler.build(guest, stages, request))?;
+        let Self { programs, emulator, .. } = self;
+        Ok(parts.iter().map(|part| part.program(programs, emulator).clone()).collect())
     }
 }

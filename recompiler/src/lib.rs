@@ -111,11 +111,14 @@ mod attribute;
 mod bind;
 mod compiler;
 mod dimension;
+mod draw;
+mod emulate;
 mod error;
 mod fixed;
 mod flow;
 mod front;
 mod guest;
+mod host_pass;
 mod inspect;
 mod key;
 mod lift;
@@ -125,6 +128,7 @@ mod lower;
 mod memory;
 mod output;
 mod phase;
+mod primitives;
 mod snapshot;
 mod state;
 mod structure;
@@ -134,16 +138,21 @@ mod wide;
 pub use bind::Bindings;
 pub use compiler::Compiler;
 pub use dimension::{image_dimension, texture_dimension};
+pub use draw::{
+    DrawCounts, FeedbackRange, GuestDraw, IndexSize, Indices, Topology, VertexAttribute,
+};
 pub use error::{Error, ErrorKind, ErrorSite};
 pub use guest::{Guest, ProgramKind, TextureInfo};
 pub use heaviside_ir::{
     Approximation, Binding, BindingFlags, BindingKind, BuiltIn, Capture, ComponentType,
-    ConstantAddress, Denormals, Dimension, Direction, DrawValues, Encoding, FloatControls, Format,
-    HandleLocation, HandlePart, InputTopology, Interpolation, Modes, OutputTopology, Rate,
-    ResourceTable, Semantic, Slot, Source, Stage, SupportBlock, SupportValue, Tessellation,
-    TessellationPrimitive, TessellationSpacing, Variable,
+    ConstantAddress, Denormals, Dimension, Direction, DrawBuffer, DrawValues, Emulation, Encoding,
+    FloatControls, Format, HandleLocation, HandlePart, InputTopology, Interpolation, Modes,
+    OutputTopology, Rate, ResourceTable, ScratchSize, Semantic, Slot, Source, Stage, Step,
+    SupportBlock, SupportValue, Tessellation, TessellationPrimitive, TessellationSpacing, Variable,
+    Work,
 };
 pub use heaviside_profile::*;
+pub use host_pass::{Barrier, HostPass};
 pub use key::{Fact, Key};
 pub use lift::Treatment;
 pub use output::{Code, ProgramIdentity, Shader, Translation};

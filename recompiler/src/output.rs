@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use heaviside_ir::ResourceTable;
 
-use crate::Key;
+use crate::{HostPass, Key};
 
 /// Host code, in the profile's language.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -37,10 +37,18 @@ pub struct Shader {
 /// A translated pipeline or stage.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Translation {
-    /// The host stages, in pipeline order. There may be one that the guest lacks, generated as a fallback.
+    /// The shaders of every [pass](Translation::passes), in order. They need not be one for each
+    /// guest stage: a geometry stage may be folded away, emulated, or generated as a fallback.
     pub shaders: Vec<Shader>,
     /// The guest state that they depend on.
     pub key: Key,
+}
+
+impl Translation {
+    /// The dispatches and draws that the host must make. Where it lacks nothing, there is one.
+    pub fn passes(&self) -> impl Iterator<Item = HostPass<'_>> {
+        HostPass::all(&self.shaders)
+    }
 }
 
 /// What tells one guest program from another, found without translating it.

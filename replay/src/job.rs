@@ -153,18 +153,27 @@ pub(crate) struct Pass {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Work {
     Dispatch([u32; 3]),
+    /// A dispatch whose arguments lie at the start of the range.
+    DispatchIndirect(Range),
     Draw(Box<Draw>),
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Draw {
     pub topology: Topology,
     pub patch_size: u32,
     /// For OpenGL without a control stage: four outer levels and two inner.
     pub tessellation_levels: [f32; 6],
+    pub last_vertex_provokes: bool,
+    /// The vertices, or the indices.
     pub vertices: std::ops::Range<u32>,
     pub instances: std::ops::Range<u32>,
+    pub indices: Option<Indices>,
+    /// Arguments that take the place of `vertices`, `instances` and the base vertex.
+    pub indirect: Option<Range>,
     pub attributes: Vec<Attribute>,
+    /// The only layer of the targets that is attached, if not all are.
+    pub layer: Option<u32>,
     /// Width, height and layers.
     pub size: [u32; 3],
     pub samples: u32,
@@ -178,9 +187,34 @@ pub(crate) struct Draw {
     pub blend: Option<Blend>,
     /// The image that depths are tested against.
     pub depth: Option<usize>,
-    pub feedback: Vec<Range>,
+    pub feedback: Option<Feedback>,
     /// What reaches the rasteriser, which OpenGL's transform feedback must be told.
     pub rasterized: OutputTopology,
+}
+
+/// Indices of 32 bits.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Indices {
+    pub buffer: usize,
+    /// Whether an index of all ones restarts the strip.
+    pub restarts: bool,
+    pub base_vertex: i32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Feedback {
+    pub buffers: Vec<FeedbackBuffer>,
+    /// A word for each buffer: the bytes recorded in it, before the draw and after.
+    pub counters: Range,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct FeedbackBuffer {
+    pub range: Range,
+    /// What its counter starts at.
+    pub recorded: u32,
+    pub stream: u32,
+    pub primitive_bytes: u32,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -1,8 +1,8 @@
 //! Graphics tests.
 
 use bytemuck::NoUninit;
-use heaviside::{Format, Profile, ProgramKind, Stage};
-use heaviside_dumps::case::{self, Attribute, Blob, Description, Topology};
+use heaviside::{Format, IndexSize, Profile, ProgramKind, Stage};
+use heaviside_dumps::case::{self, Attribute, Blob, Description, Indices, Topology};
 
 use crate::{Host, Run, Scene, Work};
 
@@ -64,6 +64,20 @@ impl Draw {
         let data = Blob::append(&mut self.data, bytemuck::cast_slice(values));
         let attribute = Attribute { location, format, data, per_instance: false, scaled: false };
         self.draw(|draw| draw.attributes.push(attribute))
+    }
+
+    /// Draws through an index buffer.
+    pub fn indices(
+        mut self,
+        size: IndexSize,
+        indices: &[u32],
+        restart: Option<u32>,
+        base_vertex: i32,
+    ) -> Self {
+        let bytes =
+            indices.iter().flat_map(|index| index.to_le_bytes().into_iter().take(size as usize));
+        let data = Blob::append(&mut self.data, &Vec::from_iter(bytes));
+        self.draw(|draw| draw.indices = Some(Indices { size, data, restart, base_vertex }))
     }
 
     /// Runs on the system's driver.

@@ -3,11 +3,15 @@
 use std::fs;
 use std::process::Command;
 
-use heaviside::{Api, Language, Profile, Shader, Stage};
+use heaviside::{Api, HostPass, Language, Profile, Shader, Stage};
 
 /// Checks each shader with `spirv-val` or `glslangValidator`, for the oldest environment that the
 /// profile allows, and gives the tool's complaint.
 pub fn validate(shaders: &[Shader], profile: &Profile) -> Result<(), String> {
+    HostPass::all(shaders).try_for_each(|pass| validate_pipeline(pass.shaders, profile))
+}
+
+fn validate_pipeline(shaders: &[Shader], profile: &Profile) -> Result<(), String> {
     let folder = tempfile::tempdir().unwrap();
     let files = shaders.iter().map(|shader| {
         let extension = glslang_extension(shader.resources.stage);

@@ -83,8 +83,9 @@ fn a_fragments_primitive_id_needs_a_stage_that_could_set_it() {
     profile.features.geometry = false;
     assert!(draw.translate(&profile).unwrap()[1].resources.features.tessellation);
     profile.features.tessellation = false;
+    assert!(draw.translate(&profile).unwrap()[0].resources.emulation.is_some());
     assert_eq!(
-        draw.translate(&profile).unwrap_err().kind,
+        draw.separate_stages().translate(&profile).unwrap_err().kind,
         ErrorKind::MissingFeature(Feature::Tessellation)
     );
 }

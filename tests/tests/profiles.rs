@@ -21,7 +21,6 @@ const TESTED_ELSEWHERE: &[&str] = &[
     "viewport_mask",
     "depth_clip_control",
     "geometry_streams",
-    "transform_feedback",
     "subgroup_quad",
     "subgroups_in_fragment",
     "subgroups_in_vertex_stages",

@@ -1,6 +1,6 @@
 //! The descriptors of a shader.
 
-use heaviside::Source;
+use heaviside::{DrawBuffer, Source};
 
 use crate::boundary::{Growable, Text};
 use crate::enums::{BindingKind, ComponentType, Dimension, Format};
@@ -34,6 +34,21 @@ pub enum SourceKind {
     WorkgroupScratch,
     /// Nothing.
     Internal,
+    /// The words of `hv_guest_draw_describe`. This and the following kinds belong to the passes of
+    /// an emulated draw. For a buffer that the draw lacks, any of at least four bytes will do.
+    DrawDescription,
+    /// The same memory in every pass, with any contents at first.
+    DrawScratch,
+    /// The guest's index buffer.
+    Indices,
+    /// The buffer that holds the arguments of an indirect draw.
+    IndirectArguments,
+    /// Four words: the bytes recorded so far in each transform feedback buffer.
+    FeedbackCounters,
+    /// The transform feedback buffer `number`.
+    Feedback,
+    /// The vertex buffer of the attribute at location `number`.
+    Attribute,
 }
 
 /// One descriptor, or one array of them.
@@ -79,6 +94,8 @@ pub struct Binding {
     pub multisample: bool,
     /// It may be bound at a scaled resolution.
     pub rescalable: bool,
+    /// The number of a transform feedback buffer, or the location of an attribute.
+    pub number: u8,
 }
 
 // SAFETY: after the size, it has integers, flags, raw pointers and enumerations that start at zero.
@@ -86,7 +103,7 @@ unsafe impl Growable for Binding {}
 
 impl From<&heaviside::Binding> for Binding {
     fn from(binding: &heaviside::Binding) -> Self {
-        let (mut address, mut handle, mut stride) = Default::default();
+        let (mut address, mut handle, mut stride, mut number) = Default::default();
         let source;
         match binding.source {
             Source::Bank(bank) => {
@@ -106,6 +123,17 @@ impl From<&heaviside::Binding> for Binding {
                 (source, stride) = (SourceKind::WorkgroupScratch, bytes)
             }
             Source::Internal => source = SourceKind::Internal,
+            Source::Draw(buffer) => {
+                (source, number) = match buffer {
+                    DrawBuffer::Description => (SourceKind::DrawDescription, 0),
+                    DrawBuffer::Scratch => (SourceKind::DrawScratch, 0),
+                    DrawBuffer::Indices => (SourceKind::Indices, 0),
+                    DrawBuffer::IndirectArguments => (SourceKind::IndirectArguments, 0),
+                    DrawBuffer::FeedbackCounters => (SourceKind::FeedbackCounters, 0),
+                    DrawBuffer::Feedback(buffer) => (SourceKind::Feedback, buffer),
+                    DrawBuffer::Attribute(location) => (SourceKind::Attribute, location),
+                }
+            }
         }
         Self {
             size: size_of::<Self>(),
@@ -128,6 +156,7 @@ impl From<&heaviside::Binding> for Binding {
             shadow: binding.flags.shadow,
             multisample: binding.flags.multisample,
             rescalable: binding.flags.rescalable,
+            number,
         }
     }
 }

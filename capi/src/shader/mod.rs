@@ -50,6 +50,9 @@ pub struct ShaderInfo {
     pub color_mask: u32,
     /// A bit for each clip distance written.
     pub clip_distance_mask: u8,
+    /// The guest stage whose constant buffers, textures and memory its bindings name. It differs
+    /// from `stage` where a compute shader stands in for a vertex or a geometry program.
+    pub guest_stage: Stage,
 }
 
 /// A vertex attribute, a varying or a colour target.
@@ -115,6 +118,7 @@ impl From<&Shader> for ShaderInfo {
             output_vertices: table.modes.output_vertices,
             color_mask: table.color_mask,
             clip_distance_mask: table.clip_distance_mask,
+            guest_stage: table.guest_stage().into(),
         }
     }
 }

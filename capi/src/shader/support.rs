@@ -39,6 +39,10 @@ pub enum SupportKind {
     InnerLevel0,
     /// A float: inner level 1 of tessellation without a control stage.
     InnerLevel1,
+    /// An integer: the layer that is attached, in a draw that is repeated for each.
+    DrawnLayer,
+    /// An integer: the guest's viewport that stands in viewport 0, in a draw that is repeated for each.
+    DrawnViewport,
 }
 
 const LEVELS: [SupportKind; 6] = {
@@ -82,6 +86,8 @@ impl From<&heaviside::SupportValue> for SupportWord {
             BaseInstance => word(SupportKind::BaseInstance),
             SampleCount => word(SupportKind::SampleCount),
             TessellationLevel(level) => word(LEVELS[usize::from(level)]),
+            DrawnLayer => word(SupportKind::DrawnLayer),
+            DrawnViewport => word(SupportKind::DrawnViewport),
         }
     }
 }

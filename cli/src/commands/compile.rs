@@ -148,8 +148,8 @@ impl Job<'_> {
             COMPILER.with_borrow_mut(|compiler| dump.translate(compiler, &self.profile))?;
         let (mut files, mut approximations) = (Files::new(), BTreeMap::new());
         for shader in &shaders {
-            let stage = shader.resources.stage;
-            files.extend(files_of(stage.name(), shader, &dump.notes)?);
+            let stage = shader.resources.guest_stage();
+            files.extend(files_of(shader.resources.name(), shader, &dump.notes)?);
             for it in &shader.resources.approximations {
                 let place = || format!("{stage} at {:#06x}", it.address);
                 approximations.entry(it.description.to_string()).or_insert_with(place);

@@ -1,27 +1,36 @@
 //! The work of a graphics case.
 
-use heaviside::{Format, Tessellation};
+pub use heaviside::Topology;
+use heaviside::{DrawCounts, Format, IndexSize, Tessellation};
 use serde::{Deserialize, Serialize};
 
 use super::{Blob, description::one};
 
-/// A draw that is not indexed, into cleared targets.
+/// A draw into cleared targets.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Draw {
     /// How vertices make primitives.
     pub topology: Topology,
-    /// The number of vertices.
+    /// The number of vertices, or of indices.
     pub vertex_count: u32,
     /// The number of instances.
     #[serde(default = "one")]
     pub instance_count: u32,
-    /// The number of the first vertex.
+    /// The number of the first vertex, or of the first index.
     #[serde(default)]
     pub first_vertex: u32,
     /// The number of the first instance.
     #[serde(default)]
     pub first_instance: u32,
+    /// The index buffer, if there is one.
+    pub indices: Option<Indices>,
+    /// Whether the GPU reads the counts from a buffer.
+    #[serde(default)]
+    pub indirect: bool,
+    /// Whether flat values come from a primitive's last vertex, and not from its first.
+    #[serde(default)]
+    pub last_vertex_provokes: bool,
     /// The control points of a patch.
     #[serde(default)]
     pub patch_size: u32,
@@ -62,6 +71,9 @@ pub struct Draw {
     /// The bytes of each transform feedback buffer.
     #[serde(default)]
     pub feedback_sizes: Vec<u32>,
+    /// The bytes of each that earlier draws have filled, after which this one resumes.
+    #[serde(default)]
+    pub feedback_counters: [u32; 4],
 }
 
 impl Draw {
@@ -73,6 +85,9 @@ impl Draw {
             instance_count: 1,
             first_vertex: 0,
             first_instance: 0,
+            indices: None,
+            indirect: false,
+            last_vertex_provokes: false,
             patch_size: 0,
             tessellation: None,
             tessellation_levels: None,
@@ -88,6 +103,18 @@ impl Draw {
             alpha_reference: 0.0,
             point_size: 1.0,
             feedback_sizes: Vec::new(),
+            feedback_counters: [0; 4],
+        }
+    }
+
+    /// How much is drawn.
+    pub fn counts(&self) -> DrawCounts {
+        DrawCounts {
+            vertices: self.vertex_count,
+            instances: self.instance_count,
+            first: self.first_vertex,
+            base_vertex: self.indices.map_or(0, |indices| indices.base_vertex),
+            first_instance: self.first_instance,
         }
     }
 }
@@ -117,19 +144,19 @@ pub enum BlendFactor {
     OneMinusSecondAlpha,
 }
 
-/// How vertices make primitives.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[allow(missing_docs, reason = "the names are the documentation")]
-pub enum Topology {
-    Points,
-    Lines,
-    LinesAdjacency,
-    #[default]
-    Triangles,
-    TriangleStrip,
-    TrianglesAdjacency,
-    Patches,
+/// The index buffer of a draw.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Indices {
+    /// The size of one index.
+    pub size: IndexSize,
+    /// The indices, tightly packed.
+    pub data: Blob,
+    /// The index that ends a strip and starts another, if restart is on.
+    pub restart: Option<u32>,
+    /// What is added to each index.
+    #[serde(default)]
+    pub base_vertex: i32,
 }
 
 /// A vertex attribute.

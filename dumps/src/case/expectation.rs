@@ -51,6 +51,8 @@ pub enum Output {
     Depth,
     /// A transform feedback buffer.
     Feedback(u32),
+    /// Four words: the bytes recorded in each of those buffers.
+    FeedbackCounters,
     /// A region of memory, by its place in the list.
     Memory(u32),
     /// Level 0 of the texture with this index.
@@ -66,9 +68,12 @@ impl TryFrom<String> for Output {
             ("color", Ok(index)) => Ok(Self::Color(index)),
             ("depth", _) if number.is_empty() => Ok(Self::Depth),
             ("feedback", Ok(index)) => Ok(Self::Feedback(index)),
+            ("feedback_counters", _) if number.is_empty() => Ok(Self::FeedbackCounters),
             ("memory", Ok(index)) => Ok(Self::Memory(index)),
             ("texture", Ok(index)) => Ok(Self::Texture(index)),
-            _ => Err(format!("`{text}` is none of colorN, depth, feedbackN, memoryN and textureN")),
+            _ => Err(format!(
+                "`{text}` is none of colorN, depth, feedbackN, feedback_counters, memoryN and textureN"
+            )),
         }
     }
 }
@@ -79,6 +84,7 @@ impl fmt::Display for Output {
             Self::Color(index) => write!(formatter, "color{index}"),
             Self::Depth => formatter.write_str("depth"),
             Self::Feedback(index) => write!(formatter, "feedback{index}"),
+            Self::FeedbackCounters => formatter.write_str("feedback_counters"),
             Self::Memory(index) => write!(formatter, "memory{index}"),
             Self::Texture(index) => write!(formatter, "texture{index}"),
         }

@@ -1,8 +1,8 @@
 //! The pipeline state that a case's description implies.
 
-use heaviside::{AttributeType, ComponentType, InputTopology, PipelineState, ProgramKind, Stage};
+use heaviside::{AttributeType, ComponentType, PipelineState, ProgramKind, Stage};
 
-use super::{BlendFactor, Case, Draw, Topology};
+use super::{BlendFactor, Case, Draw};
 use crate::driver::kernel_descriptors;
 use crate::registers::tessellated_topology;
 use crate::{Driver, Error, Result};
@@ -71,13 +71,7 @@ fn apply_draw(draw: &Draw, state: &mut PipelineState) -> Result<()> {
     }
 
     state.tessellation = draw.tessellation.unwrap_or_default();
-    state.input_topology = match draw.topology {
-        Topology::Points => InputTopology::Points,
-        Topology::Lines => InputTopology::Lines,
-        Topology::LinesAdjacency => InputTopology::LinesAdjacency,
-        Topology::Triangles | Topology::TriangleStrip => InputTopology::Triangles,
-        Topology::TrianglesAdjacency => InputTopology::TrianglesAdjacency,
-        Topology::Patches => tessellated_topology(state.tessellation),
-    };
+    state.input_topology =
+        draw.topology.primitive().unwrap_or_else(|| tessellated_topology(state.tessellation));
     Ok(())
 }

@@ -30,7 +30,10 @@ pub(crate) fn stage_to_generate_after(
         (&profile.features, |word: Word| header.writes_attribute(4 * word as u32));
     let cannot_route = !features.vertex_layer_and_viewport
         && [words::LAYER, words::VIEWPORT_INDEX, words::VIEWPORT_MASK].into_iter().any(writes);
-    let can_multiply = !features.viewport_mask && features.geometry && writes(words::VIEWPORT_MASK);
+    let can_be_emulated = is_linked && last == Stage::Vertex;
+    let can_multiply = !features.viewport_mask
+        && (features.geometry || can_be_emulated)
+        && writes(words::VIEWPORT_MASK);
     let is_needed = matches!(last, Stage::Vertex | Stage::TessEval)
         && (cannot_route || can_multiply)
         && (is_linked || guest.feeds_rasterizer(last));
@@ -109,7 +112,7 @@ pub(super) fn run(
 fn pass_primitive(context: &mut Context<'_>, scratch: &mut Scratch, program: &mut Program) {
     let Scratch { survey, inputs, outputs, .. } = scratch;
     inputs.listed |= outputs.carried & outputs.forwarded;
-    let (vertices, _) = program.modes.input_topology.own_vertices();
+    let vertices = program.modes.input_topology.own_vertices();
     let exits = survey.runs.iter().filter(|run| run.end == Some(Op::Return));
     let exits = exits.map(|run| (run.stores.clone(), run.stores.clone()));
     splice(context, program, program.main.insts.len() as u32, exits, |copy, stores| {

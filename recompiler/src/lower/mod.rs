@@ -72,6 +72,10 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass { name: "pin-loop-results", run: loop_results::run },
 ];
 
+/// The pass after which a geometry stage or transform feedback is emulated. No later one may ask
+/// the guest about the program's stage, which may have become compute.
+pub(crate) const LAST_BEFORE_EMULATION: &str = "subgroups";
+
 /// What a pass works with.
 pub(crate) struct Context<'a> {
     pub(crate) builder: &'a mut Builder,

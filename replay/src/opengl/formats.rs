@@ -91,6 +91,10 @@ pub(super) fn topology(topology: Topology) -> GLenum {
         Topology::Triangles => gl::TRIANGLES,
         Topology::TriangleStrip => gl::TRIANGLE_STRIP,
         Topology::TrianglesAdjacency => gl::TRIANGLES_ADJACENCY,
+        Topology::LineStrip => gl::LINE_STRIP,
+        Topology::LineStripAdjacency => gl::LINE_STRIP_ADJACENCY,
+        Topology::TriangleFan => gl::TRIANGLE_FAN,
+        Topology::TriangleStripAdjacency => gl::TRIANGLE_STRIP_ADJACENCY,
         Topology::Patches => gl::PATCHES,
     }
 }

@@ -1,12 +1,14 @@
 //! The bindings, the state and the call of a dispatch or a draw.
 
+use std::collections::BTreeMap;
+
 use gl::types::{GLenum, GLint, GLsizei, GLuint};
 use heaviside::{BindingKind, ComponentType, Encoding};
 use heaviside_dumps::case::Topology;
 
 use super::{Objects, Result, formats, program};
 use crate::DriverError;
-use crate::job::{Attribute, Draw, Element, Pass, Range, Work};
+use crate::job::{Attribute, Draw, Element, Feedback, Pass, Range, Work};
 
 pub(super) fn run(objects: &mut Objects, pass: &Pass) -> Result<()> {
     program::install(objects, pass)?;
@@ -18,11 +20,19 @@ pub(super) fn run(objects: &mut Objects, pass: &Pass) -> Result<()> {
     match &pass.work {
         // SAFETY: the context is current.
         &Work::Dispatch([x, y, z]) => unsafe { gl::DispatchCompute(x, y, z) },
+        // SAFETY: as above, and an earlier pass has written counts that every device takes.
+        Work::DispatchIndirect(arguments) => unsafe {
+            gl::BindBuffer(gl::DISPATCH_INDIRECT_BUFFER, objects.buffers[arguments.buffer]);
+            gl::DispatchComputeIndirect(arguments.offset as isize);
+        },
         Work::Draw(draw) => {
             bind_attributes(objects, &draw.attributes);
             bind_targets(objects, draw)?;
             set_state(draw);
-            submit(objects, draw);
+            match &draw.feedback {
+                Some(feedback) => submit_recorded(objects, draw, feedback),
+                None => submit(objects, draw),
+            }
             resolve(objects, draw);
         }
     }
@@ -100,6 +110,22 @@ fn bind_targets(objects: &mut Objects, draw: &Draw) -> Result<()> {
         (gl::FRAMEBUFFER_DEFAULT_LAYERS, layers),
         (gl::FRAMEBUFFER_DEFAULT_SAMPLES, if draw.samples > 1 { draw.samples } else { 0 }),
     ];
+    let attach = |attachment, image: usize| {
+        let texture = objects.images[image];
+        // SAFETY: the context is current.
+        unsafe {
+            match draw.layer.filter(|_| layers > 1) {
+                Some(layer) => gl::FramebufferTextureLayer(
+                    gl::FRAMEBUFFER,
+                    attachment,
+                    texture,
+                    0,
+                    layer as GLint,
+                ),
+                None => gl::FramebufferTexture(gl::FRAMEBUFFER, attachment, texture, 0),
+            }
+        }
+    };
     // SAFETY: the context is current, and the count is the array's.
     let status = unsafe {
         gl::BindFramebuffer(gl::FRAMEBUFFER, framebuffer);
@@ -107,12 +133,12 @@ fn bind_targets(objects: &mut Objects, draw: &Draw) -> Result<()> {
             gl::FramebufferParameteri(gl::FRAMEBUFFER, parameter, value as GLint);
         }
         for ((color, &attachment), index) in draw.colors.iter().zip(&attachments).zip(0..) {
-            gl::FramebufferTexture(gl::FRAMEBUFFER, attachment, objects.images[color.image], 0);
+            attach(attachment, color.image);
             let [red, green, blue, alpha] = [0, 1, 2, 3].map(|bit| (color.mask >> bit & 1) as u8);
             gl::ColorMaski(index, red, green, blue, alpha);
         }
         if let Some(depth) = draw.depth {
-            gl::FramebufferTexture(gl::FRAMEBUFFER, gl::DEPTH_ATTACHMENT, objects.images[depth], 0);
+            attach(gl::DEPTH_ATTACHMENT, depth);
         }
         gl::DrawBuffers(attachments.len() as GLsizei, attachments.as_ptr());
         gl::CheckFramebufferStatus(gl::FRAMEBUFFER)
@@ -133,7 +159,12 @@ fn set_state(draw: &Draw) {
         (gl::SAMPLE_MASK, true),
         (gl::DEPTH_TEST, draw.depth.is_some()),
         (gl::BLEND, draw.blend.is_some()),
+        (gl::PRIMITIVE_RESTART_FIXED_INDEX, draw.indices.is_some_and(|indices| indices.restarts)),
     ];
+    let provoking = match draw.last_vertex_provokes {
+        true => gl::LAST_VERTEX_CONVENTION,
+        false => gl::FIRST_VERTEX_CONVENTION,
+    };
     let depths = if draw.depth_from_minus_one { gl::NEGATIVE_ONE_TO_ONE } else { gl::ZERO_TO_ONE };
     let [source, destination] = draw.blend.map_or([gl::ONE, gl::ZERO], |blend| {
         [blend.source, blend.destination].map(formats::blend_factor)
@@ -145,7 +176,7 @@ fn set_state(draw: &Draw) {
         }
         gl::ClipControl(gl::LOWER_LEFT, depths);
         gl::ViewportArrayv(0, draw.viewports.len() as GLsizei, draw.viewports.as_ptr().cast());
-        gl::ProvokingVertex(gl::FIRST_VERTEX_CONVENTION);
+        gl::ProvokingVertex(provoking);
         gl::PointParameteri(gl::POINT_SPRITE_COORD_ORIGIN, gl::LOWER_LEFT as GLint);
         gl::SampleMaski(0, draw.sample_mask);
         gl::BlendFunc(source, destination);
@@ -159,24 +190,81 @@ fn set_state(draw: &Draw) {
 }
 
 fn submit(objects: &Objects, draw: &Draw) {
-    for (&range, unit) in draw.feedback.iter().zip(0..) {
-        bind_range(objects, gl::TRANSFORM_FEEDBACK_BUFFER, unit, range);
-    }
     let Draw { vertices, instances, .. } = draw;
-    // SAFETY: the context is current, and a job's vertex buffers hold every element that it draws.
+    let [count, instance_count] = [vertices, instances].map(|range| range.len() as GLsizei);
+    let mode = formats::topology(draw.topology);
+    // OpenGL takes an offset into a bound buffer as a pointer.
+    let offset = std::ptr::without_provenance;
+    // SAFETY: the context is current, and a job's buffers hold every index and element that it draws.
     unsafe {
-        if !draw.feedback.is_empty() {
-            gl::BeginTransformFeedback(formats::feedback_mode(draw.rasterized));
+        if let Some(indices) = draw.indices {
+            gl::BindBuffer(gl::ELEMENT_ARRAY_BUFFER, objects.buffers[indices.buffer]);
         }
-        gl::DrawArraysInstancedBaseInstance(
-            formats::topology(draw.topology),
-            vertices.start as GLint,
-            vertices.len() as GLsizei,
-            instances.len() as GLsizei,
-            instances.start,
-        );
-        if !draw.feedback.is_empty() {
-            gl::EndTransformFeedback();
+        if let Some(arguments) = draw.indirect {
+            gl::BindBuffer(gl::DRAW_INDIRECT_BUFFER, objects.buffers[arguments.buffer]);
+        }
+        match (draw.indices, draw.indirect) {
+            (None, None) => {
+                let first = vertices.start as GLint;
+                gl::DrawArraysInstancedBaseInstance(
+                    mode,
+                    first,
+                    count,
+                    instance_count,
+                    instances.start,
+                );
+            }
+            (Some(indices), None) => gl::DrawElementsInstancedBaseVertexBaseInstance(
+                mode,
+                count,
+                gl::UNSIGNED_INT,
+                offset(4 * vertices.start as usize),
+                instance_count,
+                indices.base_vertex,
+                instances.start,
+            ),
+            (None, Some(arguments)) => gl::DrawArraysIndirect(mode, offset(arguments.offset)),
+            (Some(_), Some(arguments)) => {
+                gl::DrawElementsIndirect(mode, gl::UNSIGNED_INT, offset(arguments.offset));
+            }
+        }
+    }
+}
+
+/// OpenGL has no counters that a program can see. So each buffer is bound from where its counter
+/// stands, and the counter is moved by what a query says.
+fn submit_recorded(objects: &mut Objects, draw: &Draw, feedback: &Feedback) {
+    const WRITTEN: GLenum = gl::TRANSFORM_FEEDBACK_PRIMITIVES_WRITTEN;
+    let mut queries = BTreeMap::new();
+    for (buffer, unit) in feedback.buffers.iter().zip(0..) {
+        let (Range { offset, size, .. }, recorded) = (buffer.range, buffer.recorded as usize);
+        let rest = Range { offset: offset + recorded, size: size - recorded, ..buffer.range };
+        bind_range(objects, gl::TRANSFORM_FEEDBACK_BUFFER, unit, rest);
+        queries
+            .entry(buffer.stream)
+            .or_insert_with(|| objects.object(gl::GenQueries, gl::DeleteQueries));
+    }
+    // SAFETY: the context is current, and each transfer is of one word.
+    unsafe {
+        queries.iter().for_each(|(&stream, &query)| gl::BeginQueryIndexed(WRITTEN, stream, query));
+        gl::BeginTransformFeedback(formats::feedback_mode(draw.rasterized));
+        submit(objects, draw);
+        gl::EndTransformFeedback();
+        queries.keys().for_each(|&stream| gl::EndQueryIndexed(WRITTEN, stream));
+        for (buffer, offset) in feedback.buffers.iter().zip((feedback.counters.offset..).step_by(4))
+        {
+            let mut primitives = 0;
+            gl::GetQueryObjectuiv(queries[&buffer.stream], gl::QUERY_RESULT, &mut primitives);
+            let recorded = buffer.recorded + primitives * buffer.primitive_bytes;
+            gl::ClearNamedBufferSubData(
+                objects.buffers[feedback.counters.buffer],
+                gl::R32UI,
+                offset as isize,
+                4,
+                gl::RED_INTEGER,
+                gl::UNSIGNED_INT,
+                (&raw const recorded).cast(),
+            );
         }
     }
 }

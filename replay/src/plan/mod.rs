@@ -4,24 +4,24 @@
 mod buffers;
 mod draw;
 mod multisample;
+mod passes;
 mod support;
 mod textures;
+mod vertices;
 
 use std::collections::HashMap;
 
-use heaviside::{Binding, BindingKind, Profile, Shader, Slot, Source, Stage};
+use heaviside::{Binding, BindingKind, DrawBuffer, Profile, Shader, Slot, Source, Stage};
 use heaviside_dumps::{Case, case::Output};
 
 use self::{buffers::Region, textures::Texture};
-use crate::job::{Descriptor, Element, Module, Pass, Readback, Work};
-use crate::{Error, Job, Layout, Linking, Setup};
+use crate::job::{Descriptor, Element, Module, Range, Readback};
+use crate::{Error, Job, Layout, Setup};
 
 type Result<T> = std::result::Result<T, Error>;
 
 /// The most bytes that the buffers and images of a job may have together.
 const MAX_BYTES: u64 = 1 << 30;
-/// The most workgroups along one axis that every driver takes.
-const MAX_GROUPS: u32 = 65535;
 
 /// What a job's results are, in order.
 type Labels = Vec<(Output, Option<Layout>)>;
@@ -42,37 +42,37 @@ struct Planner<'a> {
     dummies: HashMap<textures::Need, Element>,
     /// For each colour image that is compared against, the depth image that holds its red.
     depth_copies: HashMap<usize, usize>,
+    /// The buffers of an emulated draw.
+    draw_buffers: HashMap<DrawBuffer, Range>,
+    repeat: passes::Repeat,
 }
 
 pub(crate) fn plan(setup: &Setup, shaders: &[Shader]) -> Result<(Job, Labels)> {
     let Setup { case, profile, linking } = setup;
-    let (job, labels, bytes, regions, textures, dummies, depth_copies) = Default::default();
-    let mut planner =
-        Planner { case, profile, job, labels, bytes, regions, textures, dummies, depth_copies };
+    let mut planner = Planner::new(case, profile);
     planner.add_memory()?;
     planner.add_textures()?;
-    let stages: Vec<_> = shaders.iter().map(|shader| shader.resources.stage).collect();
-    let work = match (&case.description().draw, case.description().dispatch, &stages[..]) {
-        (None, Some(dispatch), [Stage::Compute]) => {
-            let fits = dispatch.groups.iter().all(|&groups| groups <= MAX_GROUPS);
-            require(fits, || format!("a dispatch has at most {MAX_GROUPS} groups each way"))?;
-            Work::Dispatch(dispatch.groups)
-        }
-        (Some(draw), None, [Stage::Vertex, ..]) if !stages.contains(&Stage::Compute) => {
-            Work::Draw(Box::new(planner.draw(draw, shaders)?))
-        }
-        _ => {
-            let choices =
-                "it needs either `draw` and a vertex stage, or `dispatch` and a compute stage";
-            return Err(Error::Invalid(choices.into()));
-        }
-    };
-    let modules = shaders.iter().map(|shader| planner.module(shader)).collect::<Result<_>>()?;
-    planner.job.passes.push(Pass { modules, separable: *linking == Linking::Separate, work });
+    planner.add_passes(shaders, *linking)?;
     Ok((planner.job, planner.labels))
 }
 
-impl Planner<'_> {
+impl<'a> Planner<'a> {
+    fn new(case: &'a Case, profile: &'a Profile) -> Self {
+        Self {
+            case,
+            profile,
+            job: Job::default(),
+            labels: Labels::new(),
+            bytes: 0,
+            regions: Vec::new(),
+            textures: HashMap::new(),
+            dummies: HashMap::new(),
+            depth_copies: HashMap::new(),
+            draw_buffers: HashMap::new(),
+            repeat: Default::default(),
+        }
+    }
+
     /// Counts memory against the limit, before it is allocated.
     fn reserve(&mut self, bytes: u64) -> Result<()> {
         self.bytes = self.bytes.saturating_add(bytes);
@@ -89,8 +89,8 @@ impl Planner<'_> {
         let support = self.support_words(table);
         let mut descriptors = Vec::new();
         for binding in &table.bindings {
-            let elements =
-                (0..binding.count).map(|index| self.element(table.stage, binding, index, &support));
+            let elements = (0..binding.count)
+                .map(|index| self.element(table.guest_stage(), binding, index, &support));
             descriptors.push(Descriptor {
                 kind: binding.kind,
                 slot: Slot { set: binding.set, binding: binding.binding },
@@ -130,6 +130,10 @@ impl Planner<'_> {
             (Source::Pointer(place), true) => self.storage(stage, place, false)?,
             (Source::Support, true) => self.add_padded(bytemuck::cast_slice(support))?,
             (Source::MemoryMap, true) => self.memory_map()?,
+            (Source::Draw(which), true) => match self.draw_buffers.get(&which) {
+                Some(&range) => range,
+                None => self.add_padded(&[])?,
+            },
             (Source::Lock, true) => self.add_buffer(4, Vec::new())?,
             (Source::WorkgroupScratch(bytes), true) => {
                 let groups =

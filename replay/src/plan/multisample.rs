@@ -64,8 +64,6 @@ impl Planner<'_> {
             let color = ColorTarget { image: index, mask: 0xf, resolve: None };
             let draw = Draw {
                 topology: Topology::Points,
-                patch_size: 0,
-                tessellation_levels: [1.0; _],
                 vertices: 0..points.len() as u32,
                 instances: 0..1,
                 attributes: attributes.into_iter().collect::<Result<_>>()?,
@@ -73,13 +71,10 @@ impl Planner<'_> {
                 samples: image.samples,
                 sample_mask: 1 << sample,
                 viewports: vec![[0.0, 0.0, width as f32, height as f32]],
-                depth_from_minus_one: false,
-                clip_distances: 0,
                 colors: Vec::from_iter((!image.is_depth()).then_some(color)),
-                blend: None,
                 depth: image.is_depth().then_some(index),
-                feedback: Vec::new(),
                 rasterized: OutputTopology::Points,
+                ..Draw::default()
             };
             let work = Work::Draw(Box::new(draw));
             self.job.passes.push(Pass { modules: modules.clone(), separable: false, work });

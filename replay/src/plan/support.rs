@@ -15,7 +15,7 @@ impl Planner<'_> {
     pub fn support_words(&self, table: &ResourceTable) -> Vec<u32> {
         let no_draw = Draw::new(Topology::Points, 0, [1; 3]);
         let draw = self.case.description().draw.as_ref().unwrap_or(&no_draw);
-        let values = Values { planner: self, stage: table.stage, draw };
+        let values = Values { planner: self, stage: table.guest_stage(), draw };
         table.support.iter().flat_map(|block| block.fill(&values)).collect()
     }
 }
@@ -57,5 +57,13 @@ impl DrawValues for Values<'_> {
 
     fn sample_count(&self) -> u32 {
         self.draw.samples
+    }
+
+    fn drawn_layer(&self) -> u32 {
+        self.planner.repeat.layer
+    }
+
+    fn drawn_viewport(&self) -> u32 {
+        self.planner.repeat.viewport
     }
 }

@@ -60,6 +60,7 @@ capabilities! {
     portability: PhysicalDevicePortabilitySubsetFeaturesKHR = Some(khr::portability_subset::NAME),
     reconvergence: PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR = Some(RECONVERGENCE),
     robustness: PhysicalDeviceRobustness2FeaturesEXT = Some(ext::robustness2::NAME),
+    provoking: PhysicalDeviceProvokingVertexFeaturesEXT = Some(ext::provoking_vertex::NAME),
     lines: PhysicalDeviceLineRasterizationFeaturesEXT = Some(ext::line_rasterization::NAME),
 }
 

@@ -5,21 +5,22 @@ use ash::{ext::transform_feedback, vk};
 use super::resources::{LAYOUT, Resources, attachment_usage, level_copies};
 use super::{Result, Scope, descriptors, pipeline};
 use crate::DriverError;
-use crate::job::{Draw, Pass, View, Work};
+use crate::job::{Draw, Feedback, FeedbackBuffer, Indices, Pass, Range, View, Work};
 
 pub(super) fn record(resources: &mut Resources, pass: &Pass) -> Result<()> {
     let scope = resources.scope;
     let Scope { device, commands, .. } = *scope;
     match &pass.work {
         &Work::Dispatch([x, y, z]) => {
-            let point = vk::PipelineBindPoint::COMPUTE;
-            let layout = descriptors::bind(resources, &pass.modules, point)?;
-            let pipeline = pipeline::compute(scope, &pass.modules[0], layout)?;
-            // SAFETY: everything in the pipeline's layout is bound.
-            unsafe {
-                device.cmd_bind_pipeline(commands, point, pipeline);
-                device.cmd_dispatch(commands, x, y, z);
-            }
+            bind_compute(resources, pass)?;
+            // SAFETY: a compute pipeline is bound, with everything in its layout.
+            unsafe { device.cmd_dispatch(commands, x, y, z) };
+        }
+        Work::DispatchIndirect(arguments) => {
+            bind_compute(resources, pass)?;
+            let (buffer, offset) = place(resources, arguments);
+            // SAFETY: as above, and an earlier pass has written counts that every device takes.
+            unsafe { device.cmd_dispatch_indirect(commands, buffer, offset) };
         }
         Work::Draw(draw) => {
             let point = vk::PipelineBindPoint::GRAPHICS;
@@ -36,80 +37,123 @@ pub(super) fn record(resources: &mut Resources, pass: &Pass) -> Result<()> {
     Ok(())
 }
 
+fn bind_compute(resources: &mut Resources, pass: &Pass) -> Result<()> {
+    let (scope, point) = (resources.scope, vk::PipelineBindPoint::COMPUTE);
+    let layout = descriptors::bind(resources, &pass.modules, point)?;
+    let pipeline = pipeline::compute(scope, &pass.modules[0], layout)?;
+    // SAFETY: the pipeline is this scope's.
+    unsafe { scope.device.cmd_bind_pipeline(scope.commands, point, pipeline) };
+    Ok(())
+}
+
+fn place(resources: &Resources, range: &Range) -> (vk::Buffer, vk::DeviceSize) {
+    (resources.buffers[range.buffer].handle, range.offset as u64)
+}
+
+/// The layers of the targets that are attached.
+fn layers(draw: &Draw) -> std::ops::Range<u32> {
+    draw.layer.map_or(0..draw.size[2], |layer| layer..layer + 1)
+}
+
 fn attachment(
-    resources: &mut Resources,
+    resources: &Resources,
+    draw: &Draw,
     index: usize,
 ) -> Result<vk::RenderingAttachmentInfo<'static>> {
     let image = &resources.job.images[index];
     let view = View { image: index, dimension: image.dimension, format: image.format };
     Ok(vk::RenderingAttachmentInfo::default()
-        .image_view(resources.view(view, attachment_usage(image))?)
+        .image_view(resources.view_of_layers(view, attachment_usage(image), layers(draw))?)
         .image_layout(LAYOUT)
         .load_op(vk::AttachmentLoadOp::LOAD)
         .store_op(vk::AttachmentStoreOp::STORE))
 }
 
-fn render(resources: &mut Resources, draw: &Draw) -> Result<()> {
-    let Scope { vulkan, device, commands, .. } = *resources.scope;
-    let colors = draw.colors.iter().map(|color| attachment(resources, color.image));
+fn render(resources: &Resources, draw: &Draw) -> Result<()> {
+    let Scope { device, commands, .. } = *resources.scope;
+    let colors = draw.colors.iter().map(|color| attachment(resources, draw, color.image));
     let colors = colors.collect::<Result<Vec<_>>>()?;
-    let depth = draw.depth.map(|image| attachment(resources, image)).transpose()?;
+    let depth = draw.depth.map(|image| attachment(resources, draw, image)).transpose()?;
     let mut rendering = vk::RenderingInfo::default()
         .render_area(pipeline::area(draw))
-        .layer_count(draw.size[2])
+        .layer_count(layers(draw).len() as u32)
         .color_attachments(&colors);
     if let Some(depth) = &depth {
         rendering = rendering.depth_attachment(depth);
     }
-    let feedback = match (draw.feedback.is_empty(), vulkan.info.profile.features.transform_feedback)
-    {
-        (true, _) => None,
-        (false, true) => Some(transform_feedback::Device::new(&vulkan.instance.api, device)),
-        (false, false) => return Err(DriverError::Unsupported("transform feedback".into())),
-    };
-    let feedback = feedback.as_ref().map(transform_feedback::Device::fp);
-    let Draw { vertices, instances, .. } = draw;
-    // SAFETY: the bound pipeline was made for these attachments and attributes, and a job's vertex
-    // buffers hold every element that it draws. The feedback commands take null for no counters.
+    // SAFETY: the bound pipeline was made for these attachments and attributes.
     unsafe {
         for (attribute, binding) in draw.attributes.iter().zip(0..) {
             let buffer = resources.buffers[attribute.buffer].handle;
             device.cmd_bind_vertex_buffers(commands, binding, &[buffer], &[0]);
         }
         device.cmd_begin_rendering(commands, &rendering);
-        if let Some(feedback) = feedback {
-            for (range, binding) in draw.feedback.iter().zip(0..) {
-                let buffer = resources.buffers[range.buffer].handle;
-                let (offset, size) = (range.offset as u64, range.size as u64);
-                (feedback.cmd_bind_transform_feedback_buffers_ext)(
-                    commands, binding, 1, &buffer, &offset, &size,
+    }
+    match &draw.feedback {
+        Some(feedback) => submit_recorded(resources, draw, feedback)?,
+        None => submit(resources, draw),
+    }
+    // SAFETY: rendering has begun.
+    unsafe { device.cmd_end_rendering(commands) };
+    Ok(())
+}
+
+fn submit(resources: &Resources, draw: &Draw) {
+    let Scope { device, commands, .. } = *resources.scope;
+    let Draw { vertices, instances, .. } = draw;
+    let [count, instance_count] = [vertices, instances].map(|range| range.len() as u32);
+    // SAFETY: a job's buffers hold every index and every element that it draws.
+    unsafe {
+        if let Some(indices) = draw.indices {
+            let buffer = resources.buffers[indices.buffer].handle;
+            device.cmd_bind_index_buffer(commands, buffer, 0, vk::IndexType::UINT32);
+        }
+        match (draw.indices, draw.indirect.map(|arguments| place(resources, &arguments))) {
+            (None, None) => {
+                device.cmd_draw(commands, count, instance_count, vertices.start, instances.start);
+            }
+            (Some(Indices { base_vertex, .. }), None) => {
+                let [first, first_instance] = [vertices.start, instances.start];
+                device.cmd_draw_indexed(
+                    commands,
+                    count,
+                    instance_count,
+                    first,
+                    base_vertex,
+                    first_instance,
                 );
             }
-            (feedback.cmd_begin_transform_feedback_ext)(
-                commands,
-                0,
-                0,
-                std::ptr::null(),
-                std::ptr::null(),
-            );
+            (None, Some((buffer, offset))) => {
+                device.cmd_draw_indirect(commands, buffer, offset, 1, 0)
+            }
+            (Some(_), Some((buffer, offset))) => {
+                device.cmd_draw_indexed_indirect(commands, buffer, offset, 1, 0);
+            }
         }
-        device.cmd_draw(
-            commands,
-            vertices.len() as u32,
-            instances.len() as u32,
-            vertices.start,
-            instances.start,
-        );
-        if let Some(feedback) = feedback {
-            (feedback.cmd_end_transform_feedback_ext)(
-                commands,
-                0,
-                0,
-                std::ptr::null(),
-                std::ptr::null(),
-            );
+    }
+}
+
+fn submit_recorded(resources: &Resources, draw: &Draw, feedback: &Feedback) -> Result<()> {
+    let Scope { vulkan, device, commands, .. } = *resources.scope;
+    if !vulkan.info.profile.features.transform_feedback {
+        return Err(DriverError::Unsupported("transform feedback".into()));
+    }
+    let extension = transform_feedback::Device::new(&vulkan.instance.api, device);
+    let (extension, count) = (extension.fp(), feedback.buffers.len() as u32);
+    let (counter_buffer, first_counter) = place(resources, &feedback.counters);
+    let counters = [counter_buffer; 4];
+    let offsets = [0, 4, 8, 12].map(|offset| first_counter + offset);
+    // SAFETY: a job has at most four feedback buffers, and a counter for each.
+    unsafe {
+        for (FeedbackBuffer { range, .. }, binding) in feedback.buffers.iter().zip(0..) {
+            let ((buffer, offset), size) = (place(resources, range), range.size as u64);
+            let bind = extension.cmd_bind_transform_feedback_buffers_ext;
+            bind(commands, binding, 1, &buffer, &offset, &size);
         }
-        device.cmd_end_rendering(commands);
+        let (counters, offsets) = (counters.as_ptr(), offsets.as_ptr());
+        (extension.cmd_begin_transform_feedback_ext)(commands, 0, count, counters, offsets);
+        submit(resources, draw);
+        (extension.cmd_end_transform_feedback_ext)(commands, 0, count, counters, offsets);
     }
     Ok(())
 }

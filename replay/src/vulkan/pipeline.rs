@@ -70,7 +70,8 @@ pub(super) fn graphics(
         .vertex_binding_descriptions(&bindings)
         .vertex_attribute_descriptions(&attributes);
     let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
-        .topology(formats::topology(draw.topology));
+        .topology(formats::topology(draw.topology))
+        .primitive_restart_enable(draw.indices.is_some_and(|indices| indices.restarts));
     let mut origin = vk::PipelineTessellationDomainOriginStateCreateInfo::default()
         .domain_origin(vk::TessellationDomainOrigin::LOWER_LEFT);
     let tessellation = vk::PipelineTessellationStateCreateInfo::default()
@@ -107,6 +108,14 @@ pub(super) fn graphics(
     let thin_lines = draw.rasterized == OutputTopology::LineStrip && draw.samples == 1;
     if thin_lines && capabilities.lines.bresenham_lines == vk::TRUE {
         rasterization = rasterization.push_next(&mut bresenham);
+    }
+    let mut last_provokes = vk::PipelineRasterizationProvokingVertexStateCreateInfoEXT::default()
+        .provoking_vertex_mode(vk::ProvokingVertexModeEXT::LAST_VERTEX);
+    if draw.last_vertex_provokes {
+        if capabilities.provoking.provoking_vertex_last == vk::FALSE {
+            return Err(crate::DriverError::Unsupported("VK_EXT_provoking_vertex".into()));
+        }
+        rasterization = rasterization.push_next(&mut last_provokes);
     }
     let sample_mask = [draw.sample_mask];
     let multisample = vk::PipelineMultisampleStateCreateInfo::default()

@@ -34,14 +34,17 @@ impl<'a> Buffer<'a> {
             | Usage::STORAGE_BUFFER
             | Usage::UNIFORM_TEXEL_BUFFER
             | Usage::STORAGE_TEXEL_BUFFER
-            | Usage::VERTEX_BUFFER;
+            | Usage::VERTEX_BUFFER
+            | Usage::INDEX_BUFFER
+            | Usage::INDIRECT_BUFFER;
         let mut flags = vk::MemoryAllocateFlags::empty();
         if features.device_addresses {
             usage |= Usage::SHADER_DEVICE_ADDRESS;
             flags |= vk::MemoryAllocateFlags::DEVICE_ADDRESS;
         }
         if features.transform_feedback {
-            usage |= Usage::TRANSFORM_FEEDBACK_BUFFER_EXT;
+            usage |=
+                Usage::TRANSFORM_FEEDBACK_BUFFER_EXT | Usage::TRANSFORM_FEEDBACK_COUNTER_BUFFER_EXT;
         }
         let create = vk::BufferCreateInfo::default().size(size as u64).usage(usage);
         let visible =
@@ -114,21 +117,33 @@ impl<'a> Resources<'a> {
         if let Some(&known) = self.views.get(&(view, usage)) {
             return Ok(known);
         }
+        let layers = self.job.images[view.image].view_layers(view.dimension);
+        let created = self.view_of_layers(view, usage, 0..layers)?;
+        self.views.insert((view, usage), created);
+        Ok(created)
+    }
+
+    pub fn view_of_layers(
+        &self,
+        view: View,
+        usage: vk::ImageUsageFlags,
+        layers: Range<u32>,
+    ) -> Result<vk::ImageView> {
         let image = &self.job.images[view.image];
         let mut only = vk::ImageViewUsageCreateInfo::default().usage(usage);
         let create = vk::ImageViewCreateInfo::default()
             .image(self.images[view.image])
             .view_type(formats::view_type(view.dimension))
             .format(if image.bgra { image_format(image) } else { formats::format(view.format) })
-            .subresource_range(whole(image).layer_count(image.view_layers(view.dimension)))
+            .subresource_range(
+                whole(image).base_array_layer(layers.start).layer_count(layers.len() as u32),
+            )
             .push_next(&mut only);
         let Scope { device, .. } = self.scope;
         // SAFETY: a job has only views that suit their images.
-        let created = unsafe {
+        unsafe {
             self.scope.own(device.create_image_view(&create, None), ash::Device::destroy_image_view)
-        }?;
-        self.views.insert((view, usage), created);
-        Ok(created)
+        }
     }
 
     pub fn texels(&self, range: job::Range, format: Format) -> Result<vk::BufferView> {

@@ -69,7 +69,7 @@ fn a_layer_from_a_vertex_program_takes_a_generated_stage_where_it_must() {
     let neither = vulkan_with(|profile| {
         (profile.features.vertex_layer_and_viewport, profile.features.geometry) = (false, false)
     });
-    assert_refused(&draw, &neither, Feature::VertexLayerAndViewport);
+    assert_eq!(draw.run(&neither).color(0), with.color(0));
     assert_draws_either_way(draw, on_second_layer(|x, y| [uv(x), uv(y % 4), 1.0, 0.0]));
 }
 
@@ -107,8 +107,8 @@ fn a_primitive_goes_to_each_viewport_of_its_mask() {
 }
 
 #[test]
-fn a_missing_stage_is_refused_by_name() {
-    let draw = vertex("").stage(Stage::Geometry, COPIES_TRIANGLE).white();
+fn a_lone_stage_that_the_host_lacks_is_refused_by_name() {
+    let draw = vertex("").stage(Stage::Geometry, COPIES_TRIANGLE).white().separate_stages();
     assert_refused(
         &draw,
         &vulkan_with(|profile| profile.features.geometry = false),
@@ -142,7 +142,8 @@ fn feedback_records_single_components_that_nothing_reads() {
             assert_pixels(&run.color(0), |_, _| WHITE);
         }
     }
-    assert_refused(&recorded(), &Profile::vulkan_minimal(), Feature::TransformFeedback);
+    let alone = recorded().separate_stages();
+    assert_refused(&alone, &Profile::vulkan_minimal(), Feature::TransformFeedback);
 }
 
 fn emitting_to_streams() -> Draw {
@@ -174,7 +175,7 @@ fn each_stream_goes_to_its_own_buffer() {
         assert_eq!(run.read::<u32>(Output::Feedback(1)), [7, 8]);
     }
     assert_refused(
-        &draw,
+        &draw.separate_stages(),
         &vulkan_with(|profile| profile.features.geometry_streams = false),
         Feature::GeometryStreams,
     );

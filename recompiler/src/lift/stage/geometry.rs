@@ -15,7 +15,8 @@ impl Lifter<'_> {
         let modes = &mut self.program.modes;
         modes.input_topology = self.guest.input_topology();
         if self.header.passthrough() {
-            let (vertices, topology) = modes.input_topology.own_vertices();
+            let (vertices, topology) =
+                (modes.input_topology.own_vertices(), modes.input_topology.output());
             (modes.output_vertices, modes.output_topology, modes.invocations) =
                 (vertices.len() as u32, topology, 1);
             return Ok(());

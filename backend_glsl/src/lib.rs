@@ -43,15 +43,7 @@ pub struct Emitter {
 impl Emitter {
     /// Spells a program that has been lowered for the profile, cleaned up and given its bindings.
     pub fn emit(&mut self, program: &Program, profile: &Profile) -> Result<String, EmitError> {
-        let lowered = [
-            Op::WarpLane,
-            Op::WarpBallot,
-            Op::WarpShuffle,
-            Op::QuadShuffle,
-            Op::GlobalLoad,
-            Op::GlobalUpdate,
-        ];
-        if let Some(op) = lowered.into_iter().find(|&op| program.usage.ops.contains(op)) {
+        if let Some(&op) = Op::GUEST_ONLY.iter().find(|&&op| program.usage.ops.contains(op)) {
             return Err(EmitError::NotLowered(op));
         }
         let Self { text, symbols, scratch } = self;

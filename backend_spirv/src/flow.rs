@@ -149,17 +149,8 @@ impl Emitter<'_> {
 
     #[inline]
     fn carry(&mut self, operand: usize, ty: Type) {
-        let value = self.function.lists[operand];
-        let mut id = self.read(value, ty);
-        if self.profile.workarounds.avoid_loop_booleans && self.is_boolean_as_word(value, ty) {
-            let [one, zero] = [1, 0].map(|word| self.module.constant(ty, [word, 0]));
-            id = self.compute(Spv::Select, ty, [id, one, zero]);
-        }
+        let id = self.read(self.function.lists[operand], ty);
         self.flow.incoming[operand] = [id, self.flow.block];
-    }
-
-    fn is_boolean_as_word(&self, value: Value, phi_type: Type) -> bool {
-        self.function[value].ty == Type::Bool && phi_type == Type::U32
     }
 
     /// Records the edge of a `Break` or a `Continue`, and gives its target.
@@ -318,15 +309,6 @@ impl Emitter<'_> {
         let repeat = self.new_join(value);
         let exit = self.new_join(inst.end_marker());
         let (header, body) = (self.module.id(), self.module.id());
-        if self.profile.workarounds.avoid_loop_booleans {
-            // The fault spares those that start as constants, as most flags do.
-            for phi in &mut self.flow.phis[repeat.phis.clone()] {
-                let entry = &self.function[self.function.lists[phi.next]];
-                if phi.ty == Type::Bool && entry.op != Op::Const {
-                    phi.ty = Type::U32;
-                }
-            }
-        }
         self.add_edge(&repeat);
         self.end_block(Spv::Branch, [header]);
         self.begin_marked_block(header, value);
@@ -336,13 +318,6 @@ impl Emitter<'_> {
             let [entry, block] = self.flow.incoming[next - 1];
             // The back edge's value replaces the second `entry` when the loop ends.
             self.define(value, ty, Spv::Phi, [entry, block, entry, repeat.label]);
-        }
-        for index in repeat.phis.clone() {
-            let Phi { value, ty, .. } = self.flow.phis[index];
-            if self.is_boolean_as_word(value, ty) {
-                let operands = [self.integer(value), self.module.constant(ty, [0; 2])];
-                self.define(value, Type::Bool, Spv::INotEqual, operands);
-            }
         }
         // The guest's compiler has already unrolled the loops where that pays.
         let control = LoopControl::DONT_UNROLL.bits();

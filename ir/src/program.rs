@@ -68,6 +68,21 @@ impl Program {
         self.helpers.len() as u16 - 1
     }
 
+    /// The helpers, and then the entry point.
+    pub fn functions(&self) -> impl Iterator<Item = &Function> {
+        self.helpers.iter().chain([&self.main])
+    }
+
+    /// The same, to change.
+    pub fn functions_mut(&mut self) -> impl Iterator<Item = &mut Function> {
+        self.helpers.iter_mut().chain([&mut self.main])
+    }
+
+    /// The instructions of every function.
+    pub fn instructions(&self) -> impl Iterator<Item = &Inst> {
+        self.functions().flat_map(|function| &function.insts)
+    }
+
     /// Declares a buffer.
     pub fn add_buffer(&mut self, buffer: Buffer) -> BufferId {
         self.buffers.push(buffer);

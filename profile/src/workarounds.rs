@@ -16,7 +16,7 @@ flags! {
         /// Rounds doubles to the nearest integer, and towards zero, with integer operations, for hosts
         /// that get ties and large values wrong.
         avoid_double_rounding,
-        /// Builds a product's high word from 16-bit halves in GLSL, for hosts that fold `umulExtended` wrongly.
+        /// Builds a product's high word from 16-bit halves, for hosts that optimise high words wrongly.
         avoid_extended_products,
         /// Reads the front-facing flag through an integer, for hosts that misread it as a boolean.
         front_facing_as_integer,
@@ -25,11 +25,9 @@ flags! {
         /// Gives loops a way out that is never taken, for hosts whose lanes otherwise lose what they
         /// computed when others iterate on.
         pin_loop_results,
-        /// The same, but only in a program that takes the high word of a product, for hosts that
-        /// miscompile a sum of those when they can count a loop's iterations.
-        pin_loops_with_high_products,
-        /// The same, only in a program that has both a compare-and-swap and a switch.
-        pin_loops_with_swaps,
+        /// Makes what a loop with an atomic operation carries seem to differ between lanes, for hosts
+        /// that keep one copy of a counter for lanes that have parted.
+        avoid_uniform_loop_values,
         /// Leaves out memory fences, for software drivers that run one as a barrier, which diverged
         /// lanes must not meet. Only for a host that keeps accesses in order anyway.
         omit_fences,
@@ -41,10 +39,10 @@ flags! {
         bundle_operations,
         /// Calls `fma` through a function in GLSL, for hosts that compile that faster.
         wrap_multiply_adds,
-        /// Puts a subgroup barrier after each loop in GLSL, where lanes exchange values, for hosts whose
+        /// Puts a subgroup barrier after each loop, where lanes exchange values, for hosts whose
         /// lanes may otherwise stay apart.
         rejoin_after_loops,
-        /// Carries booleans round a loop as words in SPIR-V, for hosts whose compiler crashes on them.
+        /// Carries booleans round a loop as words, for hosts whose compiler crashes on them.
         avoid_loop_booleans,
         /// Gives signed operations signed types in SPIR-V, and uses no unordered comparison, for hosts
         /// that read a module as if it were GLSL.
@@ -56,5 +54,8 @@ flags! {
         /// Writes zero to enabled clip distances and to a second blend source that the guest leaves alone.
         zero_unwritten_outputs,
     }
-    retired {}
+    retired {
+        pin_loops_with_high_products => Some(Self::AvoidExtendedProducts),
+        pin_loops_with_swaps => Some(Self::AvoidUniformLoopValues),
+    }
 }

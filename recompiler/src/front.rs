@@ -100,8 +100,8 @@ pub(crate) struct FrontEnd {
     textures: lower::texture::Scratch,
     warp: lower::warp::Scratch,
     patch: lower::stage::Scratch,
-    loops: Vec<lower::loop_results::OpenLoop>,
     contraction: lower::contraction::Scratch,
+    loops: lower::loops::Scratch,
     /// Whether the latest stage might be much smaller with [`Calls::Shared`].
     has_inlined_much: bool,
     pub(crate) skips_verification: bool,

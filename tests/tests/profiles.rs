@@ -3,7 +3,7 @@
 #[macro_use(test)]
 extern crate heaviside_tests;
 
-use heaviside::{Bindings, Code, Compiler, ErrorKind, Flag, Profile, Shader, Workaround};
+use heaviside::{Bindings, Code, Compiler, ErrorKind, Flag, Profile, Shader};
 use heaviside_dumps::Case;
 use heaviside_tests::{corpus, corpus_case, judge, main};
 use rspirv::spirv::Capability;
@@ -28,9 +28,8 @@ const TESTED_ELSEWHERE: &[&str] = &[
     "bundle_operations",
     "wrap_multiply_adds",
     "avoid_loop_booleans",
-    "pin_loops_with_swaps",
+    "avoid_uniform_loop_values",
     "rejoin_after_loops",
-    "avoid_extended_products",
 ];
 
 fn translate(case: &Case, profile: &Profile) -> Result<Vec<Shader>, heaviside::Error> {
@@ -141,17 +140,4 @@ fn minimal_output_declares_no_capability_outside_its_profile() {
             assert_eq!(used.intersection(&profile.features), used, "{name}");
         }
     }
-}
-
-#[test]
-fn only_programs_with_high_products_have_their_loops_pinned_for_nvidia() {
-    let code = |name, flag: Workaround| {
-        let profile = Profile::vulkan().with(flag);
-        translate(&corpus_case(name), &profile).unwrap().pop().unwrap().code
-    };
-    let is_pinned = |name| {
-        code(name, Workaround::PinLoopsWithHighProducts) == code(name, Workaround::PinLoopResults)
-    };
-    assert!(is_pinned("random/seed_0074"));
-    assert!(!is_pinned("game/pbr_light_loop"));
 }

@@ -35,15 +35,6 @@ const HELPERS: [(Op, &str); 3] = [
     ),
 ];
 
-/// Both high products, for the workaround `avoid_extended_products`.
-const PRODUCTS_OF_HALVES: &str = "\
-uint umul_high(uint a, uint b) {
-\tuint m = (a >> 16) * (b & 0xffffu) + ((a & 0xffffu) * (b & 0xffffu) >> 16);
-\treturn (a >> 16) * (b >> 16) + (m >> 16) + ((m & 0xffffu) + (a & 0xffffu) * (b >> 16) >> 16);
-}
-int imul_high(int a, int b) { return int(umul_high(uint(a), uint(b))) - (a >> 31 & b) - (b >> 31 & a); }
-";
-
 struct Declarer<'a> {
     program: &'a Program,
     profile: &'a Profile,
@@ -70,14 +61,8 @@ pub fn write(
     if profile.workarounds.wrap_multiply_adds && program.usage.ops.contains(Op::Fma) {
         declarer.wrappers();
     }
-    let products = [Op::UMulHigh, Op::SMulHigh];
-    let uses_halves =
-        profile.workarounds.avoid_extended_products && program.usage.ops.contains_any(&products);
-    if uses_halves {
-        text.push(PRODUCTS_OF_HALVES);
-    }
     for (op, function) in HELPERS {
-        if program.usage.ops.contains(op) && !(uses_halves && products.contains(&op)) {
+        if program.usage.ops.contains(op) {
             text.push(function);
         }
     }

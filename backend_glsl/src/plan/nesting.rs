@@ -222,13 +222,8 @@ impl Plan {
     fn visit_effect(&mut self, input: Input<'_>, value: Value, inst: &Inst) {
         let entry = &mut self[value];
         entry.role = if entry.readers == 0 { Role::Statement } else { Role::Assigned };
-        let mut reading = Reading { root: value, anchor: Value::NONE };
-        match inst.op {
-            Op::StoreOutput if can_be_precise(input, inst) => reading.anchor = value,
-            // An atomic may become a loop, which must not evaluate its operands again.
-            Op::Atomic | Op::ImageAtomic => entry.size = STATEMENT_SIZE,
-            _ => {}
-        }
+        let is_anchor = inst.op == Op::StoreOutput && can_be_precise(input, inst);
+        let reading = Reading { root: value, anchor: if is_anchor { value } else { Value::NONE } };
         self.link(value);
         self.read_operands(input.function, inst, reading, AS_INTEGER, 0);
     }

@@ -163,9 +163,6 @@ impl Writer<'_> {
         if frame != Some(Frame::Flat) {
             self.close_block();
         }
-        if self.function[end].op == Op::EndLoop {
-            self.rejoin();
-        }
     }
 
     pub(super) fn open_switch(&mut self, switch: Value) {

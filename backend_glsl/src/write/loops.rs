@@ -4,7 +4,6 @@ use heaviside_ir::{Op, Value};
 
 use super::Writer;
 use super::flow::{Frame, Outcome, Test};
-use crate::extensions::{Extension, has_khr_subgroups};
 use crate::forms::{Form, Precedence, Syntax};
 
 /// The variable that a `for` steps.
@@ -78,23 +77,8 @@ impl Writer<'_> {
         self.indent().push("} ");
         self.while_clause(test);
         self.end_line(";\n", test.branch);
-        self.rejoin();
         let last = self.plan.next_statement(self.markers(test.branch).1);
         self.plan.next_statement(last)
-    }
-
-    /// The `rejoin_after_loops` workaround. Where nothing else follows an inner loop, NVIDIA's compiler
-    /// sends each lane that leaves it straight on to the outer loop's next iteration.
-    pub(super) fn rejoin(&mut self) {
-        use Op::*;
-        const EXCHANGES: &[Op] = &[SubgroupBallot, SubgroupShuffle, SubgroupQuadBroadcast];
-        if self.profile.workarounds.rejoin_after_loops
-            && has_khr_subgroups(self.profile)
-            && self.program.usage.ops.contains_any(EXCHANGES)
-        {
-            self.require(Extension::SubgroupBasic);
-            self.indent().push("subgroupBarrier();\n");
-        }
     }
 
     /// The loop's first statement, if that is a branch with an arm that only leaves the loop.

@@ -4,7 +4,7 @@ use heaviside_ir::{Atomic, Direction, Inst, Op, Place, Rate, Semantic, Space, Ty
 
 use super::Writer;
 use crate::extensions::Extension;
-use crate::forms::{Form, Kind, Precedence};
+use crate::forms::{Form, Kind};
 use crate::symbols::element_type;
 use crate::types::{Scalar, Ty};
 
@@ -189,7 +189,7 @@ impl Writer<'_> {
     }
 
     /// Whether GLSL has a function for it. It takes signedness from the type of the memory.
-    pub(super) fn has_native_atomic(&self, inst: &Inst) -> bool {
+    fn has_native_atomic(&self, inst: &Inst) -> bool {
         let ty = self.atomic_operands(inst).ty;
         match inst.atomic() {
             Atomic::UMin | Atomic::UMax => !ty.is_signed(),
@@ -202,6 +202,9 @@ impl Writer<'_> {
     pub(super) fn atomic(&mut self, inst: &Inst) {
         let operands = self.atomic_operands(inst);
         let is_swap = matches!(inst.op, Op::CompareSwap | Op::ImageCompareSwap);
+        if !is_swap && !self.has_native_atomic(inst) {
+            return self.refuse("an atomic operation on memory of another type");
+        }
         let name = if is_swap {
             "CompSwap("
         } else {
@@ -240,43 +243,5 @@ impl Writer<'_> {
             self.element(inst, ty);
         }
         self.text.push(", ");
-    }
-
-    /// Spells an atomic that needs another type than the memory's as a compare-and-swap, repeated
-    /// until its guess at the old value is right.
-    pub(super) fn atomic_loop(&mut self, position: Value) {
-        let inst = &self.function[position];
-        let AtomicOperands { ty, value, .. } = self.atomic_operands(inst);
-        let (opening, between, as_type) = match inst.atomic() {
-            Atomic::SMin => ("min(", ", ", ty.signed()),
-            Atomic::SMax => ("max(", ", ", ty.signed()),
-            Atomic::UMin => ("min(", ", ", ty.unsigned()),
-            Atomic::UMax => ("max(", ", ", ty.unsigned()),
-            _ => ("", " + ", ty.float()),
-        };
-        let old = self.plan.new_name(b't');
-        self.indent().word(ty.name()).byte(b' ').word(&old).push(" = ").literal(0, ty).push(";\n");
-        self.indent().push("for (").word(ty.name()).push(" seen; (seen = ");
-        self.open_atomic(inst, "CompSwap(", ty);
-        self.text.word(&old).push(", ");
-        self.open_cast(as_type, ty);
-        self.text.push(opening);
-        self.open_cast(ty, as_type);
-        self.text.word(&old).byte(b')').push(between);
-        self.value(value, as_type, Precedence::Multiplicative);
-        self.text.push(if opening.is_empty() { ")))" } else { "))))" });
-        self.text.push(" != ").word(&old).push(";) ").word(&old);
-        self.end_line(" = seen;\n", position);
-
-        if self.plan[position].has_variable() {
-            self.indent();
-            self.target(position);
-            self.text.push(" = ");
-            let wanted = self.plan[position].ty;
-            if wanted != ty {
-                self.open_cast(ty, wanted);
-            }
-            self.text.word(&old).push(if wanted == ty { ";\n" } else { ");\n" });
-        }
     }
 }

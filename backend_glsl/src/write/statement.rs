@@ -24,9 +24,6 @@ impl Writer<'_> {
             Op::EndIf | Op::EndLoop | Op::EndSwitch => self.close(position),
             Op::Break | Op::Continue | Op::Return | Op::Kill => self.jump_statement(position),
             Op::Unreachable => {}
-            Op::Atomic | Op::ImageAtomic if !self.has_native_atomic(inst) => {
-                self.atomic_loop(position)
-            }
             _ => {
                 self.indent();
                 if self.plan[position].role == Role::Assigned {

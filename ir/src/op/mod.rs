@@ -93,6 +93,23 @@ const fn shape(behaviour: Behaviour, reads: &[Read], layout: Layout) -> Shape {
 }
 
 impl Op {
+    /// The operations that stand for something of the guest's, and that passes must replace.
+    pub const GUEST_ONLY: &[Self] = &[
+        Self::WarpLane,
+        Self::WarpBallot,
+        Self::WarpShuffle,
+        Self::QuadShuffle,
+        Self::IsHelper,
+        Self::GlobalLoad,
+        Self::GlobalUpdate,
+        Self::ImageUpdate,
+        Self::LoadAttribute,
+        Self::LoadAttributeAt,
+        Self::InterpolateAttribute,
+        Self::ReadBackAttribute,
+        Self::StoreAttribute,
+    ];
+
     /// The name and the operands.
     #[inline]
     pub fn signature(self) -> &'static Signature {

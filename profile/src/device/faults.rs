@@ -34,12 +34,12 @@ const MESA: &[Driver] = &[NvidiaMesa, AmdMesa, IntelMesa, Llvmpipe, QualcommMesa
 
 #[rustfmt::skip]
 const FAULTS: &[(&[Driver], &[Api], Devices, Cure)] = &[
-    (&[Nvidia], VULKAN, All, Use(&[AvoidLoopBooleans, PinLoopsWithHighProducts])),
+    (&[Nvidia], VULKAN, All, Use(&[AvoidLoopBooleans, AvoidExtendedProducts])),
     (&[Nvidia], VULKAN, WithoutShadingRates, Use(&[CheckStorageBounds])),
     // Float controls on halves break shaders, and since Ampere so does arithmetic on them.
     (&[Nvidia], VULKAN, All, Avoid(&[Float16])),
     (&[Nvidia], OPENGL, All, Use(&[AvoidNegation, AvoidUnsignedConversions, SignednessFromTypes])),
-    (&[Nvidia], OPENGL, All, Use(&[PinLoopsWithSwaps, RejoinAfterLoops])),
+    (&[Nvidia], OPENGL, All, Use(&[AvoidExtendedProducts, AvoidUniformLoopValues, RejoinAfterLoops])),
     (&[Nvidia], OPENGL, All, Use(&[BundleOperations, WrapMultiplyAdds])),
     // It converts 64-bit integers wrongly, which is all that they would serve for.
     (&[Nvidia], OPENGL, All, Avoid(&[Int64])),

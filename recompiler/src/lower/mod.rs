@@ -1,13 +1,16 @@
 //! Lowers a program for a profile. Every fallback is a pass from IR to IR, so back ends only spell.
 
+mod check;
 pub(crate) mod contraction;
 mod discard;
 mod divergent_levels;
 mod early_tests;
+mod extended_products;
 pub(crate) mod float;
-pub(crate) mod loop_results;
+pub(crate) mod loops;
 pub(crate) mod memory;
 mod offset_interpolation;
+mod signed_atomics;
 mod splice;
 pub(crate) mod stage;
 pub(crate) mod texture;
@@ -64,12 +67,19 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass { name: "subgroups", run: warp::map_to_subgroups },
     // Arithmetic comes after everything that may compute.
     Pass { name: "unsigned-conversions", run: unsigned_conversions::run },
+    Pass { name: "extended-products", run: extended_products::run },
+    Pass { name: "signed-atomics", run: signed_atomics::run },
     // Buffer layouts come last: any pass above may read the support block or shared memory.
     Pass { name: "fit-buffers", run: memory::fit_buffers },
     // Any pass above may write memory, or ask whether the lane is a helper.
     Pass { name: "discard", run: discard::run },
     // Any pass above may add a loop.
-    Pass { name: "pin-loop-results", run: loop_results::run },
+    Pass { name: "pin-loop-results", run: loops::pin_results },
+    Pass { name: "loop-uniforms", run: loops::vary_uniform_values },
+    Pass { name: "loop-booleans", run: loops::carry_booleans_as_words },
+    Pass { name: "rejoin-after-loops", run: loops::rejoin_lanes },
+    // This changes nothing, and stays last.
+    Pass { name: "check", run: check::run },
 ];
 
 /// The pass after which a geometry stage or transform feedback is emulated. No later one may ask
@@ -85,8 +95,8 @@ pub(crate) struct Context<'a> {
     pub(crate) textures: &'a mut texture::Scratch,
     pub(crate) warp: &'a mut warp::Scratch,
     pub(crate) patch: &'a mut stage::Scratch,
-    pub(crate) loops: &'a mut Vec<loop_results::OpenLoop>,
     pub(crate) contraction: &'a mut contraction::Scratch,
+    pub(crate) loops: &'a mut loops::Scratch,
     pub(crate) profile: &'a Profile,
     pub(crate) guest: Recorder<'a>,
     /// The guest address at which a pass failed, if it knows one.
@@ -103,6 +113,22 @@ impl Context<'_> {
     ) -> Result<bool, ErrorKind> {
         self.begin_rewrite(program);
         self.finish_rewrite(program, replace)
+    }
+
+    /// Rewrites the helpers as well as the entry point, for a rule that declares nothing.
+    pub(crate) fn rewrite_everywhere(
+        &mut self,
+        program: &mut Program,
+        mut replace: impl FnMut(&mut Builder, Inst) -> Option<Value>,
+    ) -> Result<bool, ErrorKind> {
+        for helper in &mut program.helpers {
+            self.rewriter.start(self.builder, helper, self.profile.optimize);
+            let whole = 0..helper.insts.len() as u32;
+            let replace = |builder: &mut Builder, inst| Ok(replace(builder, inst));
+            self.rewriter.replace_in::<ErrorKind>(self.builder, helper, whole, replace)?;
+            self.builder.finish(helper);
+        }
+        self.rewrite(program, |builder, _, inst| Ok(replace(builder, inst)))
     }
 
     /// The first half of [`Context::rewrite`]. What the builder gets now comes before the old code.

@@ -1,31 +1,44 @@
 //! The `avoid_unsigned_conversions` workaround: a driver that merges the signed and the unsigned
 //! conversion of one value gets only signed ones.
 
-use heaviside_ir::{Builder, FloatMode, Inst, Op, Program, Relations, Type, Value};
+use heaviside_ir::{Builder, FloatMode, Function, Inst, Op, Program, Relations, Type, Value};
 
 use super::Context;
 use crate::ErrorKind;
 
+/// Each unsigned conversion, with the signed one that the driver takes it for.
+pub(super) const PAIRS: [[Op; 2]; 2] =
+    [[Op::UnsignedToFloat, Op::SignedToFloat], [Op::FloatToUnsigned, Op::FloatToSigned]];
+
 pub(super) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bool, ErrorKind> {
-    let ops = &program.usage.ops;
-    let is_mixed = |unsigned, signed| ops.contains(unsigned) && ops.contains(signed);
-    let has_both = is_mixed(Op::UnsignedToFloat, Op::SignedToFloat)
-        || is_mixed(Op::FloatToUnsigned, Op::FloatToSigned);
-    if !context.profile.workarounds.avoid_unsigned_conversions || !has_both {
+    let has_both = |pair: &[Op; 2]| pair.iter().all(|&op| program.usage.ops.contains(op));
+    if !context.profile.workarounds.avoid_unsigned_conversions || !PAIRS.iter().any(has_both) {
         return Ok(false);
     }
-    context.rewrite(program, |b, _, inst| {
-        let operand = inst.operand(0);
-        Ok(match inst.op {
-            Op::UnsignedToFloat if b.ty(operand).is_words() && inst.ty != Type::F16 => {
-                Some(to_float(b, inst.ty, operand))
-            }
-            Op::FloatToUnsigned if inst.ty.is_words() && b.ty(operand) != Type::F16 => {
-                Some(to_word(b, operand))
-            }
-            _ => None,
+    context.rewrite_everywhere(program, |b, inst| {
+        is_replaceable(b.function(), &inst).then(|| match inst.op {
+            Op::UnsignedToFloat => to_float(b, inst.ty, inst.operand(0)),
+            _ => to_word(b, inst.operand(0)),
         })
     })
+}
+
+/// Whether the program has an `unsigned` conversion of a kind that this pass replaces.
+pub(super) fn holds_replaceable(program: &Program, unsigned: Op) -> bool {
+    program.usage.ops.contains(unsigned)
+        && program.functions().any(|function| {
+            function.insts.iter().any(|inst| inst.op == unsigned && is_replaceable(function, inst))
+        })
+}
+
+/// Whether it converts between an unsigned word and a float or a double.
+fn is_replaceable(function: &Function, inst: &Inst) -> bool {
+    let (integer, float) = match inst.op {
+        Op::UnsignedToFloat => (function[inst.operand(0)].ty, inst.ty),
+        Op::FloatToUnsigned => (inst.ty, function[inst.operand(0)].ty),
+        _ => return false,
+    };
+    integer.is_words() && float != Type::F16
 }
 
 fn power_of_two(b: &mut Builder, ty: Type, exponent: i32) -> Value {

@@ -123,29 +123,54 @@ fn lanes_that_vote_are_rejoined_after_each_loop_on_nvidias_opengl() {
     assert_eq!(barriers("IADD R3, R3, R2"), 0);
 }
 
+/// Adds R0 to a sum of four turns, through `step`.
+fn counted_loop(step: &str) -> Dispatch {
+    let body = format!(
+        "MOV R1, RZ; MOV R5, 0x4;
+         top: {step}; IADD R1, R1, R0; IADD R5, R5, -1; ISETP.GT.AND P0, PT, R5, RZ, PT; @P0 BRA top;
+         MOV R0, R1;"
+    );
+    Dispatch::lanes(&body, &[[1], [2], [3]], 1).shared_memory(4)
+}
+
 #[test]
-fn loops_are_pinned_where_a_short_is_stored_beside_an_irreducible_loop() {
-    let store =
-        "IADD R10.CC, RZ, c[0][0x140]; IADD.X R11, RZ, c[0][0x144]; STG.E.U16 [R10+0x10], R0;";
-    let tangle = "ISETP.NE.AND P0, PT, R0, RZ, PT; MOV R1, 0x3; @P0 BRA second;
-        first: IADD R0, R0, 0x10;
-        second: IADD R1, R1, -1; ISETP.GT.AND P0, PT, R1, RZ, PT; @P0 BRA first;";
-    let pinning = |all: bool, with_swaps: bool| {
-        let mut profile = Profile::opengl();
-        profile.workarounds.pin_loop_results = all;
-        profile.workarounds.pin_loops_with_swaps = with_swaps;
-        profile
+fn a_loop_with_any_atomic_operation_has_no_counter_that_starts_as_a_constant() {
+    let starts_as_constant = |dispatch: &Dispatch, avoids| {
+        let mut profile = Profile::opengl_spirv();
+        profile.workarounds.avoid_uniform_loop_values = avoids;
+        assert_eq!(dispatch.run(&profile), [4, 8, 12]);
+        let (code, _) = spirv(dispatch, &profile);
+        let is_computed = |id| code.iter().any(|it| it.result_id == Some(id));
+        let mut phis = code.iter().filter(|it| it.class.opcode == Op::Phi);
+        phis.any(|phi| !is_computed(phi.operands[0].unwrap_id_ref()))
     };
-    for (body, is_pinned) in [
-        ([store, tangle].concat(), true),
-        ([store, &tangle.replace("@P0 BRA second;", "")].concat(), false),
-        (tangle.into(), false),
-    ] {
-        let dispatch = Dispatch::lanes(&body, &[[1]], 1);
-        let code = |profile| dispatch.translate(&profile).unwrap().pop().unwrap().code;
-        assert_ne!(code(pinning(true, false)), code(pinning(false, false)));
-        assert_eq!(code(pinning(false, true)), code(pinning(is_pinned, false)), "{body}");
+    for step in ["ATOMS.ADD RZ, [RZ], R0", "ATOMS.INC RZ, [RZ], R0"] {
+        assert!(starts_as_constant(&counted_loop(step), false));
+        assert!(!starts_as_constant(&counted_loop(step), true));
     }
+    assert!(starts_as_constant(&counted_loop("STS [RZ], R0"), true));
+}
+
+#[test]
+fn nvidias_profiles_take_no_high_word_even_outside_a_loop() {
+    let body = "IMUL.U32.U32.HI R6, R1, R2; IADD R0, R0, R6;".repeat(4);
+    let dispatch = Dispatch::lanes(&body, &[[1, u32::MAX, 3]], 1);
+    let nvidia = Profile::named("nvidia").unwrap();
+    assert!(spirv(&dispatch, &nvidia).0.iter().all(|it| it.class.opcode != Op::UMulExtended));
+    assert_eq!(dispatch.run(&nvidia), [9]);
+}
+
+#[test]
+fn a_signed_minimum_is_a_loop_that_the_later_passes_see_in_glsl() {
+    let body =
+        "STS [RZ], RZ; BAR.SYNC 0x0; ATOMS.MIN.S32 R1, [RZ], R0; BAR.SYNC 0x0; LDS R0, [RZ];";
+    let dispatch =
+        Dispatch::lanes(body, &[[5], [-7i32 as u32], [-2i32 as u32]], 1).shared_memory(4);
+    let profile = Profile::named("nvidia-opengl").unwrap();
+    let shader = dispatch.translate(&profile).unwrap().remove(0);
+    let text = str::from_utf8(shader.code.as_bytes()).unwrap();
+    assert!(text.contains("atomicCompSwap") && text.contains("optionNV(unroll none)"), "{text}");
+    for_each_profile(|profile| assert_eq!(dispatch.run(profile), [-7i32 as u32; 3]));
 }
 
 #[test]

@@ -1,35 +1,31 @@
-//! The `pin_loop_results` workaround, and those that apply it to some programs only.
+//! The `pin_loop_results` workaround.
 //!
 //! Some hosts run all lanes through a loop until the last one leaves, and keep only phis for each
 //! lane apart. They remove a phi whose operands are equal, so a lane that left early sees what a later
 //! iteration computed. A way out that is never taken gives each phi after a loop another operand.
-//! It also hides the number of iterations from a driver that would unroll the loop wrongly.
 
 use heaviside_ir::{Builder, Function, Op, Program, Type, Value};
 
-use super::Context;
+use super::{after_phis, copy};
 use crate::ErrorKind;
+use crate::lower::Context;
 
 /// A loop that the copy is in.
 #[derive(Debug)]
-pub(crate) struct OpenLoop {
+pub(super) struct OpenLoop {
     /// The phi of its counter and the next value, if it is pinned.
     counter: Option<[Value; 2]>,
     back_edges: usize,
 }
 
-pub(super) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bool, ErrorKind> {
-    let (workarounds, ops) = (&context.profile.workarounds, &program.usage.ops);
-    let is_wanted = workarounds.pin_loop_results
-        || workarounds.pin_loops_with_high_products
-            && ops.contains_any(&[Op::UMulHigh, Op::SMulHigh])
-        || workarounds.pin_loops_with_swaps
-            && ops.contains(Op::CompareSwap)
-            && ops.contains(Op::Switch);
-    if !is_wanted || !ops.contains(Op::Loop) {
+pub(in crate::lower) fn pin_results(
+    context: &mut Context<'_>,
+    program: &mut Program,
+) -> Result<bool, ErrorKind> {
+    if !context.profile.workarounds.pin_loop_results || !program.usage.ops.contains(Op::Loop) {
         return Ok(false);
     }
-    for function in program.helpers.iter_mut().chain([&mut program.main]) {
+    for function in program.functions_mut() {
         pin(context, function);
     }
     Ok(true)
@@ -38,7 +34,7 @@ pub(super) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bo
 /// Whether a loop has a result that every way out brings alike.
 fn needs_pinning(function: &Function, marker: Value) -> bool {
     function[marker].op == Op::Loop
-        && function.phis(Value(function[marker].immediate())).any(|(_, phi)| {
+        && function.phis(function[marker].end_marker()).any(|(_, phi)| {
             let mut computed =
                 function.list(phi).iter().filter(|&&operand| function[operand].op != Op::Undef);
             computed.next().is_some_and(|first| computed.all(|operand| operand == first))
@@ -48,18 +44,17 @@ fn needs_pinning(function: &Function, marker: Value) -> bool {
 fn pin(context: &mut Context<'_>, function: &mut Function) {
     let Context { builder: b, rewriter, loops, profile, .. } = context;
     rewriter.start(b, function, profile.optimize);
+    let loops = &mut loops.pinned;
     loops.clear();
-    let mut copied_until = Value::NONE;
+    let mut copied = 0;
     for (value, inst) in function.iter() {
-        if value <= copied_until {
+        if value.0 < copied {
             continue;
         }
-        let last_phi = || function.phis(value).last().map_or(value, |(phi, _)| phi);
         match inst.op {
             Op::Loop => {
-                copied_until = last_phi();
-                (value.0..=copied_until.0)
-                    .for_each(|value| rewriter.copy(b, function, Value(value)));
+                copied = after_phis(function, value);
+                copy(rewriter, b, function, value.0..copied);
                 let counter =
                     needs_pinning(function, value).then(|| add_exit(b, rewriter.get(value)));
                 loops.push(OpenLoop { counter, back_edges: 0 });
@@ -68,7 +63,7 @@ fn pin(context: &mut Context<'_>, function: &mut Function) {
                 if let Some(OpenLoop { counter: Some([count, next]), back_edges }) =
                     loops.pop() =>
             {
-                copied_until = last_phi();
+                copied = after_phis(function, value);
                 function.phis(value).for_each(|(_, phi)| {
                     b.filler(phi.ty);
                 });
@@ -81,7 +76,7 @@ fn pin(context: &mut Context<'_>, function: &mut Function) {
                     let operands = [b.filler(inst.ty)]
                         .into_iter()
                         .chain(function.list(inst).iter().map(|&operand| rewriter.get(operand)));
-                    let new = b.phi(rewriter.get(Value(inst.immediate())), inst.ty, operands);
+                    let new = b.phi(rewriter.get(inst.opening_marker()), inst.ty, operands);
                     rewriter.set(phi, new);
                 }
             }

@@ -11,6 +11,7 @@ mod fields;
 mod format;
 mod function;
 mod guest_access;
+mod insert;
 mod interface;
 mod modifiers;
 mod names;
@@ -40,6 +41,7 @@ pub use heaviside_profile::{
     Api, BindingScheme, Fallback, Feature, Features, Flag, Language, Limit, Limits, Profile,
     Workaround, Workarounds,
 };
+pub use insert::*;
 pub use interface::*;
 pub use modifiers::*;
 pub use names::*;

@@ -35,6 +35,8 @@ flags! {
         float_atomics,
         /// A fused multiply-add really rounds once.
         fused_multiply_add,
+        /// Denormal floats are flushed, as operands and as results, unless a control says otherwise.
+        flushes_by_default,
         /// Float control: denormal floats can be flushed.
         flush_float32_denormals,
         /// Float control: denormal floats can be kept.

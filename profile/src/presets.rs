@@ -61,6 +61,7 @@ impl Profile {
             features: Features {
                 viewport_mask: false,
                 depth_clip_control: false,
+                flushes_by_default: false,
                 flush_float32_denormals: false,
                 preserve_float32_denormals: false,
                 preserve_float64_denormals: false,

@@ -11,6 +11,7 @@ pub(crate) fn nvidia() -> Profile {
     let full = Profile::vulkan_full();
     let features = Features {
         float_atomics: true,
+        flushes_by_default: true,
         depth_clip_control: true,
         viewport_mask: true,
         ..full.features
@@ -24,6 +25,7 @@ pub(crate) fn nvidia_opengl() -> Profile {
     let core = opengl_core();
     let features = Features {
         fused_multiply_add: true,
+        flushes_by_default: true,
         typeless_image_loads: true,
         vertex_layer_and_viewport: true,
         subgroup_ballot: true,

@@ -106,4 +106,6 @@ pub(super) fn add_known_features(drivers: &[Driver], profile: &mut Profile) {
     let fusing = [Nvidia, NvidiaMesa, Amd, AmdMesa, IntelWindows, IntelMesa];
     // Both APIs allow two roundings, and software rasterisers and some phones take that freedom.
     profile.features.fused_multiply_add = drivers.iter().all(|driver| fusing.contains(driver));
+    // Its compiler gives every float instruction `.FTZ`, as it does for the guest.
+    profile.features.flushes_by_default = drivers == [Nvidia];
 }

@@ -60,6 +60,7 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass { name: "divergent-levels", run: divergent_levels::run },
     Pass { name: "contraction", run: contraction::run },
     // Floats come after the atomics that compute with them, and before a phi can carry a wide one.
+    Pass { name: "flush-denormals", run: float::flush::run },
     Pass { name: "floats", run: float::run },
     Pass { name: "float-controls", run: float::choose_controls },
     // Warps and barriers.
@@ -91,6 +92,7 @@ pub(crate) struct Context<'a> {
     pub(crate) builder: &'a mut Builder,
     pub(crate) rewriter: &'a mut Rewriter,
     pub(crate) routines: &'a mut Option<Box<float::Library>>,
+    pub(crate) flush: &'a mut float::flush::Scratch,
     pub(crate) memory: &'a mut memory::Scratch,
     pub(crate) textures: &'a mut texture::Scratch,
     pub(crate) warp: &'a mut warp::Scratch,

@@ -3,6 +3,7 @@
 #[macro_use(test)]
 extern crate heaviside_tests;
 
+mod flushing;
 mod halves;
 mod instructions;
 mod profiles;

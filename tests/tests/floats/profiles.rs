@@ -78,10 +78,13 @@ fn fallbacks_do_not_rest_on_the_optimiser() {
 }
 
 #[test]
-fn the_commonest_denormal_mode_is_asked_for() {
+fn flushing_is_asked_for_whenever_the_program_flushes() {
     let mode = |body, profile: Profile| translate(body, &profile).1.modes.float32.denormals;
-    let flushing = "FMUL.FTZ R0, R0, R1; FMUL.FTZ R0, R0, R2; FADD R0, R0, R3;";
-    let keeping = "FMUL R0, R0, R1; MUFU.RCP R0, R0; FMUL R0, R0, R2; FADD.FTZ R0, R0, R3;";
+    let flushing = "FMUL R0, R0, R1; FSET.LT.AND R0, R0, R2, PT; FADD.FTZ R0, R0, R3;";
+    let keeping = "FMUL R0, R0, R1; MUFU.RCP R0, R0; FMUL R0, R0, R2;";
+    for body in ["MUFU.RCP R0, R0;", "F2I.FTZ.S32.F32.CEIL R0, R0;"] {
+        assert_eq!(mode(body, ideal(false)), Denormals::Flush);
+    }
     assert_eq!(mode(flushing, ideal(false)), Denormals::Flush);
     assert_eq!(mode(keeping, ideal(false)), Denormals::Preserve);
     assert_eq!(mode(flushing, ideal(true)), Denormals::Preserve);

@@ -1,13 +1,52 @@
 //! Chooses the host's float controls, which hold for a whole entry point.
 
-use heaviside_ir::{Denormals, FloatControls, FloatMode, Op, Profile, Program, Stage, Type};
+use heaviside_ir::{Denormals, FloatControls, FloatMode, Op, Profile, Program, Type};
 
 use super::format::Format;
 use super::{ARITHMETIC, CONVERSIONS};
 use crate::ErrorKind;
 use crate::lower::Context;
 
-/// Sets the controls of each width that the program still computes in. The code stays as it is.
+/// The operations of instructions that have `.FTZ`, besides [`ARITHMETIC`].
+const MAY_FLUSH: &[Op] = {
+    use Op::*;
+    &[FMin, FMax, FCompare, Floor, Ceil, RoundEven, Trunc, FConvert]
+};
+/// The operations of `MUFU`, which always flushes.
+const FUNCTIONS: &[Op] = {
+    use Op::*;
+    &[FDiv, Sqrt, InverseSqrt, Exp2, Log2, Sin, Cos]
+};
+
+fn any_flushes(program: &Program, ops: &[Op]) -> bool {
+    program.usage.ops.float_modes(ops).contains(FloatMode::FLUSH)
+}
+
+pub(super) fn flushes_anything(program: &Program) -> bool {
+    [ARITHMETIC, MAY_FLUSH, FUNCTIONS].iter().any(|ops| any_flushes(program, ops))
+}
+
+/// Chooses the control for denormal floats, and says whether the host will then flush them.
+pub(super) fn choose_denormals(program: &mut Program, profile: &Profile) -> bool {
+    let features = &profile.features;
+    // `MUFU` alone is no reason to give up the denormals that all of a program's arithmetic keeps.
+    let keeps_in_arithmetic =
+        features.preserve_float32_denormals && program.usage.ops.contains_any(ARITHMETIC);
+    let flushes = any_flushes(program, ARITHMETIC)
+        || any_flushes(program, MAY_FLUSH)
+        || any_flushes(program, FUNCTIONS) && !keeps_in_arithmetic;
+    // Exact floats flush for themselves: the control would let a host read denormal operands.
+    let denormals = match flushes && !profile.exact_floats {
+        true if features.flush_float32_denormals => Denormals::Flush,
+        false if features.preserve_float32_denormals => Denormals::Preserve,
+        _ => Denormals::Unspecified,
+    };
+    program.modes.float32.denormals = denormals;
+    denormals == Denormals::Flush
+        || denormals == Denormals::Unspecified && features.flushes_by_default
+}
+
+/// Sets the other controls of each width that the program still computes in. The code stays as it is.
 pub(crate) fn choose_controls(
     context: &mut Context<'_>,
     program: &mut Program,
@@ -27,17 +66,10 @@ pub(crate) fn choose_controls(
         (true, _) => FloatControls { denormals: Denormals::Preserve, ..shared },
         (false, _) => shared,
     };
-    if types.contains(Type::F32) || ops.contains(Op::FCompare) {
-        // Exact floats flush for themselves: the control lets a host read denormal operands.
-        program.modes.float32 =
-            if *exact_floats || compares_denormals(program) || !mostly_flushes(program) {
-                keeping_denormals(Format::Single)
-            } else if features.flush_float32_denormals {
-                FloatControls { denormals: Denormals::Flush, ..shared }
-            } else {
-                shared
-            };
-    }
+    program.modes.float32 = match types.contains(Type::F32) || ops.contains(Op::FCompare) {
+        true => FloatControls { denormals: program.modes.float32.denormals, ..shared },
+        false => FloatControls::default(),
+    };
     if types.contains(Type::F16) {
         program.modes.float16 = keeping_denormals(Format::Half);
     }
@@ -47,21 +79,8 @@ pub(crate) fn choose_controls(
     Ok(false)
 }
 
-/// Whether a comparison of the host's must tell denormals from zero.
-pub(super) fn compares_denormals(program: &Program) -> bool {
+/// Whether a comparison must tell denormals from zero, and the host has not been told to keep them.
+pub(super) fn may_lose_compared_denormals(program: &Program) -> bool {
     program.usage.ops.float_modes(&[Op::FCompare]).contains(FloatMode::KEEP_DENORMALS)
-}
-
-/// Whether most of the guest's float arithmetic flushes. Only compute programs mix the two kinds,
-/// so the others need no count.
-pub(super) fn mostly_flushes(program: &Program) -> bool {
-    let ops = &program.usage.ops;
-    let modes = ops.float_modes(ARITHMETIC) | ops.float_modes(&[Op::FMin, Op::FMax, Op::FCompare]);
-    if !modes.contains(FloatMode::FLUSH) || program.stage != Stage::Compute {
-        return modes.contains(FloatMode::FLUSH);
-    }
-    let votes = program.main.insts.iter().filter(|inst| inst.ty == Type::F32);
-    let votes = votes.filter(|inst| ARITHMETIC.contains(&inst.op));
-    votes.map(|inst| if inst.float_mode().contains(FloatMode::FLUSH) { 1 } else { -1 }).sum::<i32>()
-        >= 0
+        && program.modes.float32.denormals != Denormals::Preserve
 }

@@ -5,6 +5,7 @@
 
 mod bits;
 mod controls;
+pub(crate) mod flush;
 mod format;
 mod halves;
 mod held;
@@ -34,8 +35,7 @@ const ROUNDINGS: &[Op] = &[Op::RoundEven, Op::Trunc];
 /// The pass.
 pub(crate) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bool, ErrorKind> {
     let profile = context.profile;
-    let compares_bits = controls::compares_denormals(program)
-        && (!profile.features.preserve_float32_denormals || controls::mostly_flushes(program));
+    let compares_bits = controls::may_lose_compared_denormals(program);
     if !compares_bits && !has_work(program, profile) {
         return Ok(false);
     }

@@ -2,7 +2,7 @@
 
 use bitvec::BitArr;
 use heaviside_ir::{Builder, Op, Type, Value, Var};
-use heaviside_isa::{Instruction, Writes, is_scheduling_word};
+use heaviside_isa::{Instruction, Predicate, Writes, is_scheduling_word};
 
 use super::calls::Calls;
 use super::operands::vars;
@@ -40,33 +40,41 @@ impl Lifter<'_> {
             self.b.set(vars::JUMP_TARGET, Builder::ZERO);
         }
         let mut loops = 0;
-        for &step in steps {
-            let lifted = self.lift_step(flow, step, &mut loops);
+        for (position, &step) in steps.iter().enumerate() {
+            let lifted = self.lift_step(flow, step, steps.get(position + 1), &mut loops);
             lifted.map_err(|kind| Fault { address: self.b.address(), kind })?;
         }
         self.fault.take().map_or(Ok(()), |(address, kind)| Err(Fault { address, kind }))
     }
 
-    fn lift_step(&mut self, flow: &Flow, step: Step, loops: &mut usize) -> Lifted {
+    fn lift_step(&mut self, flow: &Flow, step: Step, next: Option<&Step>, loops: &mut usize) -> Lifted {
         if !matches!(step, Step::Code(_) | Step::Exit) && self.b.is_reachable() {
             self.end_straight_run();
         }
         match step {
-            Step::Code(node) => return self.lift_node(flow, node),
+            Step::Code(node) => return self.lift_node(flow, node, next),
             Step::IfTaken { node, negate } => {
                 let transfer = transfer_after(flow, node)?;
                 let (guard, test) =
                     (self.predicate(transfer.guard), self.condition(transfer.condition));
                 let condition = self.b.and(guard, test);
                 self.begin_arm(condition, negate);
+                let negated = transfer.guard.negated != negate;
+                self.lift_run_in_first_arm(Predicate { negated, ..transfer.guard })?;
             }
             Step::IfFlag { flag, negate } => self.take_signal(flag_var(flag), negate),
             Step::IfLabel { label, negate } => {
                 let condition = self.b.ieq_imm(self.b.get(vars::PENDING_LABEL), label);
                 self.begin_arm(condition, negate);
             }
-            Step::Else => self.b.begin_else(),
-            Step::EndIf => self.b.end_if_or_select(),
+            Step::Else => self.begin_second_arm()?,
+            Step::EndIf => {
+                if self.second_arm_has_run() {
+                    self.begin_second_arm()?;
+                    self.end_straight_run();
+                }
+                self.b.end_if_or_select();
+            }
             Step::Loop => {
                 self.begin_loop(*loops);
                 *loops += 1;
@@ -108,7 +116,7 @@ impl Lifter<'_> {
         self.begin_arm(condition, negate);
     }
 
-    fn lift_node(&mut self, flow: &Flow, node: NodeId) -> Lifted {
+    fn lift_node(&mut self, flow: &Flow, node: NodeId, next: Option<&Step>) -> Lifted {
         if let Kind::Choose(successor) = flow.graph.node(node).kind {
             let successor = self.b.constant(successor);
             self.b.set(vars::DISPATCH, successor);
@@ -122,7 +130,10 @@ impl Lifter<'_> {
             )?;
             limits::check_instructions(self.b, self.b.next_value().index())?;
         }
-        self.close_guard();
+        if self.scratch.guards.is_busy {
+            let branches = matches!(next, Some(&Step::IfTaken { node: from, .. }) if from == node);
+            self.end_guards(branches.then(|| transfer_after(flow, node)).transpose()?)?;
+        }
         self.b.set_address(8 * block.code.end);
         let calls = self.scratch.control.calls;
         match block.ending {
@@ -154,7 +165,7 @@ impl Lifter<'_> {
                 let Some(instruction) = Instruction::decode(u64::from_le_bytes(bytes)) else {
                     return Err(ErrorKind::InvalidEncoding);
                 };
-                if instruction.is_unguarded() && !self.guard.is_open() {
+                if instruction.is_unguarded() && !self.scratch.guards.is_busy {
                     self.lift_instruction(instruction)?;
                 } else {
                     std::hint::cold_path();

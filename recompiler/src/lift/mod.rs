@@ -31,6 +31,7 @@ pub(crate) type Lifted<T = ()> = Result<T, ErrorKind>;
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
     control: control::Scratch,
+    guards: guards::Guards,
     memory: memory::State,
     stage: stage::State,
     texture: texture::State,
@@ -50,9 +51,6 @@ pub(crate) struct Lifter<'a> {
     companions: Companions,
     scratch: &'a mut Scratch,
     banks: operands::Banks,
-    guard: guards::Guard,
-    /// The value that each predicate had when it last guarded a run.
-    earlier_guards: [Value; 8],
     pending_flags: Option<flags::Pending>,
     partial_products: integer::PartialProducts,
     /// The result of the latest `LDC` and the register that indexed it, for a jump table to switch on.
@@ -74,6 +72,7 @@ impl<'a> Lifter<'a> {
         scratch: &'a mut Scratch,
     ) -> Lifted<Self> {
         builder.start_for(&mut program.main, profile.optimize);
+        scratch.guards.clear();
         let mut lifter = Self {
             b: builder,
             stage: program.stage,
@@ -84,8 +83,6 @@ impl<'a> Lifter<'a> {
             companions,
             scratch,
             banks: operands::Banks::default(),
-            guard: guards::Guard::NONE,
-            earlier_guards: [Value::NONE; 8],
             pending_flags: None,
             partial_products: integer::PartialProducts::default(),
             last_constant_load: (Value::NONE, Value::NONE),

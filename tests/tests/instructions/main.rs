@@ -4,6 +4,7 @@
 extern crate heaviside_tests;
 
 mod flow;
+mod guards;
 mod integers;
 mod listing;
 mod warps;

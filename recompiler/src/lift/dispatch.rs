@@ -22,14 +22,12 @@ trait Outcome {
 }
 
 impl Outcome for () {
-    #[inline(always)]
     fn into_result(self) -> Lifted {
         Ok(())
     }
 }
 
 impl Outcome for Lifted {
-    #[inline(always)]
     fn into_result(self) -> Lifted {
         self
     }
@@ -64,10 +62,8 @@ macro_rules! opcodes {
             pub(super) fn lift_instruction(&mut self, instruction: Instruction) -> Lifted {
                 match instruction.opcode() {
                     $(Opcode::$common => {
-                        match op::$common::visit::<true, _>(instruction, #[inline(always)] |op| self.$common_method(op)) {
-                            Some(()) => Ok(()),
-                            None => self.lift_apart::<op::$common, _>(instruction, Self::$common_method),
-                        }
+                        op::$common::visit(instruction, #[inline(always)] |op| self.$common_method(op))
+                            .ok_or(ErrorKind::InvalidEncoding)
                     })*
                     $(Opcode::$opcode => self.lift_apart::<op::$opcode, _>(instruction, $method),)*
                     $($(Opcode::$idle => self.lift_apart::<op::$idle, _>(instruction, |_, _| ()),)+)*
@@ -92,8 +88,8 @@ macro_rules! opcodes {
 }
 
 opcodes! {
-    // Three quarters of a game's instructions: each of their plain forms is inlined into the loop.
-    common { Fadd: fadd, Fmul: fmul, Ffma: ffma, Mov: mov, Mufu: mufu, Fmnmx: fmnmx, }
+    // Most of a game's instructions: each of their forms is inlined into the loop.
+    common { Fadd: fadd, Fmul: fmul, Ffma: ffma, Mov: mov, }
     translated {
         // Moves and predicates.
         Sel: Self::sel, Lepc: Self::lepc, P2r: Self::p2r, R2p: Self::r2p, Pset: Self::pset,
@@ -107,7 +103,7 @@ opcodes! {
         Vabsdiff: Self::vabsdiff, Vabsdiff4: Self::vabsdiff4, Vmad: Self::vmad, Vmnmx: Self::vmnmx,
         Vset: Self::vset, Vsetp: Self::vsetp, Vshl: Self::vshl, Vshr: Self::vshr,
         // Floats.
-        Fset: Self::fset, Fsetp: Self::fsetp, Fcmp: Self::fcmp,
+        Mufu: Self::mufu, Fmnmx: Self::fmnmx, Fset: Self::fset, Fsetp: Self::fsetp, Fcmp: Self::fcmp,
         Fchk: Self::fchk, Rro: Self::rro, Dadd: Self::dadd, Dmul: Self::dmul,
         Dfma: Self::dfma, Dmnmx: Self::dmnmx, Dset: Self::dset, Dsetp: Self::dsetp, F2f: Self::f2f,
         F2i: Self::f2i, I2f: Self::i2f, I2i: Self::i2i, Hadd2: Self::hadd2, Hmul2: Self::hmul2,

@@ -42,7 +42,7 @@ pub(super) struct Banks {
 
 impl Lifter<'_> {
     /// A register's value. One that was never written reads as zero, as `RZ` does.
-    #[inline(always)]
+    #[inline]
     pub(super) fn register(&self, register: Register) -> Value {
         self.b
             .get(Var(vars::REGISTERS.start + u32::from(register.0)))
@@ -56,7 +56,7 @@ impl Lifter<'_> {
     }
 
     /// Writes a word to a register, unless it is `RZ`.
-    #[inline(always)]
+    #[inline]
     pub(super) fn set_register(&mut self, register: Register, value: Value) {
         if register != Register::ZERO {
             self.b.set(Var(vars::REGISTERS.start + u32::from(register.0)), value);
@@ -71,7 +71,7 @@ impl Lifter<'_> {
     }
 
     /// A predicate's value, with its negation applied.
-    #[inline(always)]
+    #[inline]
     pub(super) fn predicate(&mut self, predicate: Predicate) -> Value {
         if predicate.index == Predicate::TRUE.index {
             return Builder::boolean(!predicate.negated);
@@ -81,7 +81,7 @@ impl Lifter<'_> {
     }
 
     /// Writes a `Bool` to a predicate, unless it is `PT`.
-    #[inline(always)]
+    #[inline]
     pub(super) fn set_predicate(&mut self, predicate: Predicate, value: Value) {
         if predicate.index != Predicate::TRUE.index {
             self.b.set(Var(predicate.index.into()), value);

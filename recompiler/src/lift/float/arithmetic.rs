@@ -59,7 +59,6 @@ impl Lifter<'_> {
         self.set_float(op.dest, result, op.saturate, op.set_cc);
     }
 
-    #[inline(always)]
     pub(in crate::lift) fn fmnmx(&mut self, op: op::Fmnmx) {
         let a = self.with_sign(self.register(op.a), op.abs_a, op.negate_a);
         let b = self.float(op.b, op.abs_b, op.negate_b);
@@ -68,7 +67,6 @@ impl Lifter<'_> {
     }
 
     /// The lesser operand if the predicate holds, and otherwise the greater.
-    #[inline(always)]
     pub(super) fn float_extreme(
         &mut self,
         operands: [Value; 2],

@@ -26,7 +26,6 @@ impl Lifter<'_> {
         self.set_register(op.dest, value);
     }
 
-    #[inline(always)]
     pub(in crate::lift) fn mufu(&mut self, op: op::Mufu) {
         let function = match op.function {
             MufuFunction::Cos => Op::Cos,
@@ -46,7 +45,6 @@ impl Lifter<'_> {
         self.set_float(op.dest, result, op.saturate, false);
     }
 
-    #[inline(always)]
     fn apply_function(&mut self, function: Op, operand: Value) -> Value {
         if function != Op::FDiv {
             return self.b.typed_float_op(function, Type::F32, FloatMode::FLUSH, [operand]);

@@ -15,7 +15,7 @@ use super::Lifter;
 use super::flags::Producer;
 
 /// The guarantees of guest arithmetic: its compiler has already chosen what to fuse.
-#[inline(always)]
+#[inline]
 pub(super) fn mode(flush: bool, rounding: Rounding) -> FloatMode {
     let direction = match rounding {
         Rounding::Nearest => Direction::Nearest,
@@ -41,7 +41,7 @@ impl Lifter<'_> {
         self.with_sign(value, abs, negate)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn saturate_if(&mut self, value: Value, saturate: bool) -> Value {
         if saturate { self.b.saturate(value) } else { value }
     }

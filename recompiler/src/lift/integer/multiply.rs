@@ -172,7 +172,7 @@ impl Lifter<'_> {
     }
 
     /// An operation on a word and a constant, which is folded if it can be, and otherwise added as it is.
-    #[inline(always)]
+    #[inline]
     fn unsimplified(&mut self, op: Op, word: Value, bits: u32) -> Value {
         if let Some(folded) =
             self.b.as_constant(word).and_then(|first| op.evaluate([first, bits, 0]))

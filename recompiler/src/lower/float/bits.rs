@@ -34,7 +34,6 @@ impl Bits {
         }
     }
 
-    #[inline(always)]
     pub(super) fn abs(self, b: &mut Builder) -> Self {
         self.with_top(b.bit_and_imm(self.words.top(), self.format.top_sign() - 1))
     }

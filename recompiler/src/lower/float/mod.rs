@@ -71,7 +71,7 @@ fn has_work(Program { usage, main, .. }: &Program, profile: &Profile) -> bool {
 }
 
 /// Whether an instruction computes with floats, or handles a type that only floats bring.
-#[inline(always)]
+#[inline]
 fn involves_floats(inst: &Inst) -> bool {
     match inst.op {
         Op::Select => !inst.ty.is_words() && inst.ty != Type::Bool,

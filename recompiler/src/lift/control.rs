@@ -47,7 +47,13 @@ impl Lifter<'_> {
         self.fault.take().map_or(Ok(()), |(address, kind)| Err(Fault { address, kind }))
     }
 
-    fn lift_step(&mut self, flow: &Flow, step: Step, next: Option<&Step>, loops: &mut usize) -> Lifted {
+    fn lift_step(
+        &mut self,
+        flow: &Flow,
+        step: Step,
+        next: Option<&Step>,
+        loops: &mut usize,
+    ) -> Lifted {
         if !matches!(step, Step::Code(_) | Step::Exit) && self.b.is_reachable() {
             self.end_straight_run();
         }

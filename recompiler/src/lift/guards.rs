@@ -152,7 +152,11 @@ impl Lifter<'_> {
 
     /// Whether the rest of a run waits for the second arm of the innermost branch.
     pub(super) fn second_arm_has_run(&self) -> bool {
-        self.scratch.guards.for_second_arms.last().is_some_and(|&(depth, _)| depth == self.b.depth())
+        self.scratch
+            .guards
+            .for_second_arms
+            .last()
+            .is_some_and(|&(depth, _)| depth == self.b.depth())
     }
 
     /// Opens a branch's second arm, with its share of a kept run.

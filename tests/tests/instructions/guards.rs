@@ -45,7 +45,8 @@ fn a_run_joins_the_branch_on_its_predicate() {
 
 #[test]
 fn runs_join_nested_branches() {
-    let body = "ISETP.LT.AND P1, PT, R0, 0x2, PT; @P0 FETCH R1, R0; @!P0 FETCH R1, RZ; @P0 BRA done;
+    let body =
+        "ISETP.LT.AND P1, PT, R0, 0x2, PT; @P0 FETCH R1, R0; @!P0 FETCH R1, RZ; @P0 BRA done;
         @P1 FETCH R2, RZ; @!P1 FETCH R2, R0; @P1 BRA add; SHL R2, R2, 0x1;
         add: IADD R1, R1, R2; done: MOV R0, R1";
     check_branches(body, 2, [20, 20, 70, 40]);

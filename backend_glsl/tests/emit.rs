@@ -34,7 +34,7 @@ fn validate(text: &str, profile: &Profile) {
 }
 
 fn vulkan() -> Profile {
-    Profile::vulkan().with_language(Language::Glsl)
+    Profile::vulkan_full().with_language(Language::Glsl)
 }
 
 /// OpenGL with the extensions of a desktop driver.
@@ -72,7 +72,7 @@ programs! {
         loops: [Profile::opengl().with_debug_names(true)],
     }
     "../../backend_spirv/tests/programs/" {
-        arithmetic: [Profile::opengl(), vulkan()],
+        arithmetic: [Profile::opengl().with_workarounds(Default::default()), vulkan()],
         bindless: [vulkan()],
         buffers: [Profile::opengl(), vulkan()],
         demote: [extended(), vulkan()],

@@ -47,7 +47,7 @@ fn validate(words: &[u32], profile: &Profile) {
 /// Desktop Vulkan in each version of SPIR-V from `oldest` on, the newest first.
 fn vulkan(oldest: u8) -> Vec<Profile> {
     let profile =
-        |spirv_minor_version| Profile::vulkan().with_spirv_minor_version(spirv_minor_version);
+        |spirv_minor_version| Profile::vulkan_full().with_spirv_minor_version(spirv_minor_version);
     (oldest..=6).rev().map(profile).collect()
 }
 
@@ -74,7 +74,7 @@ macro_rules! programs {
 
             #[test]
             fn spelling() {
-                insta::assert_snapshot!(disassemble(&emit(TEXT, &Profile::vulkan()).unwrap()));
+                insta::assert_snapshot!(disassemble(&emit(TEXT, &Profile::vulkan_full()).unwrap()));
             }
         })*
     };
@@ -114,14 +114,14 @@ fn opengl_has_its_own_built_ins_and_origin() {
 
 #[test]
 fn debug_names_name_blocks() {
-    let profile = Profile::vulkan().with_debug_names(true);
+    let profile = Profile::vulkan_full().with_debug_names(true);
     let text = disassemble(&emit(flow::TEXT, &profile).unwrap());
     assert!(text.contains("\"loop_0008\"") && text.contains("\"merge_0080\""), "{text}");
 }
 
 #[test]
 fn a_used_context_gives_what_a_new_one_does() {
-    let profile = Profile::vulkan();
+    let profile = Profile::vulkan_full();
     let refused = "main\n Loop\n %0 = WarpLane u32\n %1 = IEq bool %0, 0\n If %1\n Break\n Else\n EndIf\n Continue\n EndLoop\n Return";
     let mut context = EmitContext::default();
     for text in PROGRAMS.iter().chain([&refused]).chain(PROGRAMS) {
@@ -133,7 +133,7 @@ fn a_used_context_gives_what_a_new_one_does() {
 #[test]
 fn refusals_name_the_operation_and_its_address() {
     let text = "buffer @b {space: private, bytes: 4}\n main\n %0 = WarpLane u32 ^0048\n Store u32 @b 0, %0\n Return";
-    let error = emit(text, &Profile::vulkan()).unwrap_err();
+    let error = emit(text, &Profile::vulkan_full()).unwrap_err();
     assert_eq!(
         error.to_string(),
         "cannot spell WarpLane at 0x0048 as SPIR-V: it must be lowered first"
@@ -147,7 +147,7 @@ fn a_switch_too_long_for_one_instruction_is_refused() {
     let cases: Vec<_> = (0..1 << 15).map(|case: u32| case.to_string()).collect();
     let text =
         format!("main\n Switch 0\n Case {}\n Return\n Case\n EndSwitch\n Return", cases.join(" "));
-    assert!(matches!(emit(&text, &Profile::vulkan()), Err(EmitError::Limit(_))));
+    assert!(matches!(emit(&text, &Profile::vulkan_full()), Err(EmitError::Limit(_))));
 }
 
 /// Which blocks an `if` gets depends on both of its arms, so this tries every pair.
@@ -188,6 +188,6 @@ fn every_pair_of_arms_is_valid() {
     }
     let mut program = Program::default();
     builder.finish(&mut program.main);
-    let profile = Profile::vulkan();
+    let profile = Profile::vulkan_full();
     validate(&EmitContext::default().emit(&finish(program, &profile), &profile).unwrap(), &profile);
 }

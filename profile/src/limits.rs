@@ -26,6 +26,8 @@ keyed! {
         vertex_attributes = 32,
         /// The locations that pass from one stage to the next.
         varyings = 32,
+        /// Those of them that a fragment stage can read.
+        fragment_inputs = 32,
         /// The threads of a workgroup, in all and along x or y.
         workgroup_threads = 1024,
         /// The threads of a workgroup along z.

@@ -1,5 +1,7 @@
 //! The built-in profiles.
 
+use crate::device::Driver::*;
+use crate::device::faults;
 use crate::{Api, BindingScheme, Features, Language, Limits, Profile, Workarounds, vendors};
 
 /// A built-in profile.
@@ -14,12 +16,12 @@ pub struct Preset {
 }
 
 impl Preset {
-    /// Every built-in profile. The first four are the reference profiles.
+    /// Every built-in profile. The first five are the reference profiles.
     #[rustfmt::skip]
     pub const ALL: &[Self] = &[
-        Self::new("vulkan", Profile::vulkan, "desktop Vulkan 1.3"),
+        Self::new("vulkan", Profile::vulkan, "Vulkan 1.3 on any GPU of NVIDIA, AMD or Intel"),
         Self::new("vulkan-minimal", Profile::vulkan_minimal, "a poor phone's Vulkan 1.1"),
-        Self::new("opengl", Profile::opengl, "OpenGL 4.5 core, from GLSL"),
+        Self::new("opengl", Profile::opengl, "OpenGL 4.5 on any of those, from GLSL"),
         Self::new("opengl-spirv", Profile::opengl_spirv, "OpenGL 4.5 with ARB_gl_spirv"),
         Self::new("vulkan-full", Profile::vulkan_full, "nearly every feature, to be narrowed to a device"),
         Self::new("nvidia", vendors::nvidia, "NVIDIA's Vulkan driver"),
@@ -28,7 +30,7 @@ impl Preset {
         Self::new("intel", vendors::intel, "Intel's Vulkan drivers (never run on the hardware)"),
         Self::new("adreno", vendors::adreno, "Qualcomm's Vulkan driver (never run on the hardware)"),
         Self::new("mali", vendors::mali, "Arm's Vulkan driver (never run on the hardware)"),
-        Self::new("moltenvk", vendors::moltenvk, "Vulkan on Metal (never run on the hardware)"),
+        Self::new("moltenvk", vendors::moltenvk, "Vulkan on Apple's GPUs (never run on the hardware)"),
     ];
 
     const fn new(name: &'static str, profile: fn() -> Profile, description: &'static str) -> Self {
@@ -42,9 +44,16 @@ impl Profile {
         Preset::ALL.iter().find(|preset| preset.name == name).map(|preset| (preset.profile)())
     }
 
-    /// Desktop Vulkan 1.3.
+    /// Vulkan 1.3, right as it is on any GPU of NVIDIA, AMD or Intel: only what they all have, and the
+    /// workarounds of them all. The profile of a device's own [`Report`](crate::Report) is faster.
     pub fn vulkan() -> Self {
-        Self::vulkan_full()
+        let vendors = [vendors::nvidia(), vendors::amd(), vendors::intel()];
+        vendors.iter().fold(Self::vulkan_full(), |all, one| Self {
+            features: all.features.intersection(&one.features),
+            limits: all.limits.intersection(&one.limits),
+            workarounds: all.workarounds.union(&one.workarounds),
+            ..all
+        })
     }
 
     /// Vulkan 1.3 with nearly every feature and no workaround. No one GPU is sure to run it as it is.
@@ -80,6 +89,7 @@ impl Profile {
                 storage_alignment: 16,
                 vertex_attributes: 32,
                 varyings: 32,
+                fragment_inputs: 32,
                 workgroup_threads: 1024,
                 workgroup_depth: 64,
                 geometry_vertices: 1024,
@@ -117,22 +127,24 @@ impl Profile {
                 storage_alignment: 256,
                 min_subgroup_size: 1,
                 max_subgroup_size: 128,
-                ..Self::vulkan().limits
+                ..Self::vulkan_full().limits
             },
-            ..Self::vulkan()
+            ..Self::vulkan_full()
         }
     }
 
-    /// OpenGL 4.5 core, from GLSL: split bindings, and no extension but `ARB_shader_draw_parameters`.
+    /// OpenGL 4.5 core, from GLSL: split bindings, no extension but `ARB_shader_draw_parameters`, and
+    /// the workarounds of every desktop driver.
     pub fn opengl() -> Self {
-        opengl_core()
+        faults::of_drivers(
+            &[Nvidia, NvidiaMesa, Amd, AmdMesa, IntelWindows, IntelMesa],
+            opengl_core(),
+        )
     }
 
     /// OpenGL 4.5 with `ARB_gl_spirv`: split bindings, no aliasing.
     pub fn opengl_spirv() -> Self {
-        // It costs other drivers nothing, and NVIDIA's gets most signed arithmetic wrong without it.
-        let workarounds = Workarounds { signedness_from_types: true, ..Workarounds::default() };
-        Self { language: Language::Spirv, workarounds, ..Self::opengl() }
+        Self::opengl().with_language(Language::Spirv)
     }
 }
 

@@ -57,7 +57,6 @@ pub(crate) fn amd() -> Profile {
         preserve_float64_denormals: true,
         interlock: false,
         quad_divergent_lod: false,
-        depth_clip_control: true,
         subgroup_size_control: false,
         ..full.features
     };
@@ -82,7 +81,6 @@ pub(crate) fn intel() -> Profile {
         preserve_float32_denormals: true,
         typeless_image_loads: false,
         quad_divergent_lod: false,
-        depth_clip_control: true,
         ..full.features
     };
     let limits = Limits {
@@ -91,7 +89,7 @@ pub(crate) fn intel() -> Profile {
         shared_memory_bytes: 32 << 10,
         storage_alignment: 64,
         vertex_attributes: 29,
-        varyings: 29,
+        fragment_inputs: 29,
         geometry_vertices: 256,
         geometry_words: 1024,
         min_subgroup_size: 8,
@@ -106,7 +104,6 @@ pub(crate) fn adreno() -> Profile {
     let phone = Profile::vulkan_minimal();
     let features = Features {
         vertex_stores: true,
-        bgra_targets: true,
         dynamic_gather_offsets: true,
         clip_distances: true,
         cull_distances: true,
@@ -121,7 +118,7 @@ pub(crate) fn adreno() -> Profile {
         images: 4,
         shared_memory_bytes: 16 << 10,
         vertex_attributes: 16,
-        varyings: 28,
+        fragment_inputs: 28,
         workgroup_threads: 512,
         geometry_vertices: 256,
         geometry_words: 1024,
@@ -137,7 +134,6 @@ pub(crate) fn mali() -> Profile {
         vertex_stores: false,
         int16: true,
         float16: true,
-        bgra_targets: true,
         snorm_texel_buffers: true,
         typeless_image_loads: true,
         clip_distances: false,
@@ -152,7 +148,7 @@ pub(crate) fn mali() -> Profile {
     let limits = Limits {
         storage_buffers: 35,
         vertex_attributes: 16,
-        varyings: 28,
+        fragment_inputs: 28,
         workgroup_threads: 512,
         geometry_vertices: 256,
         geometry_words: 1024,
@@ -191,6 +187,7 @@ pub(crate) fn moltenvk() -> Profile {
         storage_alignment: 16,
         vertex_attributes: 31,
         varyings: 31,
+        fragment_inputs: 31,
         geometry_vertices: 0,
         geometry_words: 0,
         min_subgroup_size: 4,

@@ -169,3 +169,18 @@ fn no_preset_contradicts_itself_or_leaves_out_fences() {
         );
     }
 }
+
+#[test]
+fn the_desktop_presets_assume_nothing_that_a_vendors_preset_lacks() {
+    let named = |name| Profile::named(name).unwrap();
+    for vendor in ["nvidia", "amd", "intel"].map(named) {
+        assert_eq!(Vec::from_iter(Profile::vulkan().unmet_by(&vendor)), [] as [Feature; 0]);
+        assert_eq!(vendor.workarounds.first_missing_from(&Profile::vulkan().workarounds), None);
+    }
+    let for_results = named("nvidia-opengl").without(BundleOperations).without(WrapMultiplyAdds);
+    for desktop in [Profile::opengl(), Profile::opengl_spirv()] {
+        assert_eq!(Vec::from_iter(desktop.unmet_by(&for_results)), [] as [Feature; 0]);
+        assert_eq!(for_results.workarounds.first_missing_from(&desktop.workarounds), None);
+        assert!(!desktop.workarounds.bundle_operations);
+    }
+}

@@ -64,7 +64,7 @@ fn fifth_stage(profile: &Profile) -> ResourceTable {
 
 #[test]
 fn unified_numbers_follow_kinds_then_guest_slots() {
-    let table = fifth_stage(&Profile::vulkan());
+    let table = fifth_stage(&Profile::vulkan_full());
     assert_eq!(slots(&table), (32..40).map(|binding| (0, binding)).collect::<Vec<_>>());
     let expected = "fs_c3 fs_c5 fs_buf_c0_510 fs_tex_c2_48 fs_img_c2_128 fs_tex_c2_20 fs_tex_c2_40 fs_img_c2_120";
     assert_eq!(names(&table).join(" "), expected);
@@ -81,7 +81,7 @@ fn split_numbers_give_opengl_arrays_a_unit_for_each_element() {
 
 #[test]
 fn split_numbers_on_vulkan_have_a_set_for_each_kind() {
-    let profile = Profile::vulkan().with_bindings(BindingScheme::Split);
+    let profile = Profile::vulkan_full().with_bindings(BindingScheme::Split);
     let expected = [(0, 8), (0, 9), (1, 4), (2, 12), (3, 8), (2, 13), (2, 14), (3, 9)];
     assert_eq!(slots(&fifth_stage(&profile)), expected);
 }
@@ -104,8 +104,9 @@ fn fixed_numbers_are_the_stage_times_the_limit_plus_the_slot() {
 fn support_blocks_fill_the_push_constants_and_then_become_buffers() {
     let mut bindings = Bindings { push_constant_offset: 80, ..Bindings::default() };
     let support = Buffer::new(Space::Uniform, Source::Support, 0);
-    let tables = [Stage::Vertex, Stage::Geometry, Stage::Fragment]
-        .map(|stage| table(program(stage, &[support], &[]), &mut bindings, &Profile::vulkan()));
+    let tables = [Stage::Vertex, Stage::Geometry, Stage::Fragment].map(|stage| {
+        table(program(stage, &[support], &[]), &mut bindings, &Profile::vulkan_full())
+    });
     let offsets =
         tables.each_ref().map(|table| table.support.as_ref().unwrap().push_constant_offset);
     assert_eq!(offsets, [Some(80), Some(100), None]);
@@ -148,7 +149,7 @@ fn masks_hold_only_what_is_written() {
         Inst::new(Op::Return, Type::Void, [none]),
     ]);
     Cleanup::default().run(&mut program, true);
-    let table = table(program, &mut Bindings::default(), &Profile::vulkan());
+    let table = table(program, &mut Bindings::default(), &Profile::vulkan_full());
     assert_eq!((table.color_mask, table.clip_distance_mask), (0x200, 1 << 5));
     assert!(table.features.clip_distances && !table.features.float64);
 }

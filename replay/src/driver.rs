@@ -1,6 +1,6 @@
 //! What every way of reaching a graphics driver has in common.
 
-use heaviside::{Api, Fallback, Profile, Report, ReportError};
+use heaviside::{Api, Fallback, Limits, Profile, Report, ReportError};
 use serde::{Deserialize, Serialize};
 
 use crate::{Job, opengl::OpenGl, vulkan::Vulkan};
@@ -107,10 +107,11 @@ impl DeviceInfo {
     pub fn narrow(&self, wanted: &Profile) -> Profile {
         let has = &self.profile;
         let mut limits = wanted.limits.intersection(&has.limits);
-        // A profile that allows subgroups of one lane assumes nothing, which holds on any device.
-        let subgroups = if wanted.limits.min_subgroup_size == 1 { wanted } else { has }.limits;
-        limits.min_subgroup_size = subgroups.min_subgroup_size;
-        limits.max_subgroup_size = subgroups.max_subgroup_size;
+        // A range of subgroup sizes that leaves out some of the device's gives way to the device's own.
+        let sizes = |limits: &Limits| (limits.min_subgroup_size, limits.max_subgroup_size);
+        if sizes(&limits) != sizes(&wanted.limits) {
+            (limits.min_subgroup_size, limits.max_subgroup_size) = sizes(&has.limits);
+        }
         wanted
             .with_spirv_minor_version(wanted.spirv_minor_version.min(has.spirv_minor_version))
             .with_features(wanted.features.intersection(&has.features))

@@ -63,14 +63,14 @@ fn phases(criterion: &mut Criterion) {
         });
     });
     for (name, phase, profile) in [
-        ("flow", Phase::Flow, Profile::vulkan()),
-        ("structure", Phase::Structure, Profile::vulkan()),
-        ("lift", Phase::Lift, Profile::vulkan()),
-        ("cleanup", Phase::Cleanup, Profile::vulkan()),
-        ("lower", Phase::Lower, Profile::vulkan()),
+        ("flow", Phase::Flow, Profile::vulkan_full()),
+        ("structure", Phase::Structure, Profile::vulkan_full()),
+        ("lift", Phase::Lift, Profile::vulkan_full()),
+        ("cleanup", Phase::Cleanup, Profile::vulkan_full()),
+        ("lower", Phase::Lower, Profile::vulkan_full()),
         ("lower-minimal", Phase::Lower, Profile::vulkan_minimal()),
-        ("bind", Phase::Bind, Profile::vulkan()),
-        ("spirv", Phase::Emit, Profile::vulkan()),
+        ("bind", Phase::Bind, Profile::vulkan_full()),
+        ("spirv", Phase::Emit, Profile::vulkan_full()),
         ("glsl", Phase::Emit, Profile::opengl()),
     ] {
         group.bench_function(name, |bencher| {
@@ -109,14 +109,14 @@ fn suites(criterion: &mut Criterion) {
         }
     }
     let id = BenchmarkId::new("game", "vulkan");
-    whole(criterion, "cold", id, &suite("game"), &Profile::vulkan());
+    whole(criterion, "cold", id, &suite("game"), &Profile::vulkan_full());
 }
 
 fn shapes(criterion: &mut Criterion) {
     for shape in Shape::ALL {
         for size in [10_000, 100_000] {
             let id = BenchmarkId::new(shape.name, size);
-            whole(criterion, "shape", id, &[shape.case(size)], &Profile::vulkan());
+            whole(criterion, "shape", id, &[shape.case(size)], &Profile::vulkan_full());
         }
     }
 }

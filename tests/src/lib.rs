@@ -41,9 +41,9 @@ pub use scene::{Scene, Work};
 pub use shapes::Shape;
 pub use validate::{glslang_extension, validate};
 
-/// The four profiles on which everything must work.
+/// The five profiles on which everything must work.
 pub fn reference_profiles() -> impl Iterator<Item = (&'static str, Profile)> {
-    Preset::ALL[..4].iter().map(|preset| (preset.name, (preset.profile)()))
+    Preset::ALL[..5].iter().map(|preset| (preset.name, (preset.profile)()))
 }
 
 /// Calls a test with each reference profile, and panics with the names of those on which it did.

@@ -79,8 +79,8 @@ fn peak_memory_grows_with_the_program() {
     for shape in Shape::ALL {
         // Buffers grow by doubling, so the sizes are a power of two apart.
         let cases = [1000, 8000].map(|instructions| shape.case(instructions));
-        for profile in [Profile::vulkan(), Profile::opengl()] {
-            let profile = profile.with_limits(Profile::vulkan().limits);
+        for profile in [Profile::vulkan_full(), Profile::opengl()] {
+            let profile = profile.with_limits(Profile::vulkan_full().limits);
             let [small, large] = cases.each_ref().map(|case| {
                 let compiler = &mut Compiler::new().without_verification();
                 measure(|| drop(translate(compiler, case, &profile))).bytes_max

@@ -24,7 +24,7 @@ fn a_file_from_vulkan_has_every_draw_of_every_profile() {
         cache.identify(case, Request::default())
     };
 
-    let first = Cache::new(Options::new(Profile::vulkan()));
+    let first = Cache::new(Options::new(Profile::vulkan_full()));
     first.record_to(&path).unwrap();
     for (case, name) in &cases {
         let pipeline = identify(&first, case);

@@ -24,7 +24,7 @@ fn assert_needs(
     field: fn(&mut Limits) -> &mut u32,
     (needed, what): (u32, &'static str),
 ) {
-    let mut profile = Profile::vulkan();
+    let mut profile = Profile::vulkan_full();
     *field(&mut profile.limits) = needed;
     translate(&profile).unwrap();
     *field(&mut profile.limits) = needed - 1;
@@ -115,7 +115,7 @@ fn a_fence_orders_an_image_that_is_only_read() {
     /// Acquire and release, on buffers, shared memory and images.
     const SEMANTICS: u32 = 0x8 | 0x40 | 0x100 | 0x800;
     let dispatch = with_image("MEMBAR.GL; SULD.D.2D.IGN R0, [R0], 0x1");
-    let spirv = listing(dispatch.translate(&Profile::vulkan()));
+    let spirv = listing(dispatch.translate(&Profile::vulkan_full()));
     let fence = spirv.lines().find(|line| line.contains("OpMemoryBarrier")).unwrap();
     let semantics = format!("{} = OpConstant", fence.split_whitespace().last().unwrap());
     let constant = spirv.lines().find(|line| line.trim().starts_with(&semantics)).unwrap();
@@ -128,7 +128,7 @@ fn only_programs_whose_lanes_exchange_ask_for_maximal_reconvergence() {
         (Language::Spirv, "MaximallyReconvergesKHR"),
         (Language::Glsl, "[[maximally_reconverges]]"),
     ] {
-        let mut profile = Profile::vulkan().with_language(language);
+        let mut profile = Profile::vulkan_full().with_language(language);
         let asks = |body, profile: &Profile| {
             listing(Dispatch::lanes(body, &[[0]; 32], 1).translate(profile)).contains(request)
         };

@@ -66,19 +66,19 @@ fn assert_runs_right(file: &str, cases: &[&str], profile: Profile) {
 
 #[test]
 fn yuzu_pipelines_run_right() {
-    assert_runs_right("yuzu/vulkan.bin", &YUZU, Profile::vulkan());
+    assert_runs_right("yuzu/vulkan.bin", &YUZU, Profile::vulkan_full());
     assert_runs_right("yuzu/opengl.bin", &YUZU, Profile::opengl());
 }
 
 #[test]
 fn eden_pipelines_run_right() {
-    assert_runs_right("yuzu/eden/vulkan.bin", &EDEN, Profile::vulkan());
+    assert_runs_right("yuzu/eden/vulkan.bin", &EDEN, Profile::vulkan_full());
     assert_runs_right("yuzu/eden/opengl.bin", &EDEN, Profile::opengl());
 }
 
 #[test]
 fn ryujinx_pipelines_run_right() {
-    assert_runs_right("ryujinx/cache/shared.toc", &RYUJINX, Profile::vulkan());
+    assert_runs_right("ryujinx/cache/shared.toc", &RYUJINX, Profile::vulkan_full());
 }
 
 #[test]
@@ -87,7 +87,7 @@ fn lone_programs_translate_to_valid_code() {
     for folder in ["yuzu/shaders", "ryujinx/Full"] {
         for path in sample(folder).read_dir().unwrap().map(|entry| entry.unwrap().path()) {
             let [dump] = &dumps(&path)[..] else { panic!("{path:?} is not one program") };
-            for profile in [Profile::vulkan(), Profile::opengl()] {
+            for profile in [Profile::vulkan_full(), Profile::opengl()] {
                 let shaders = dump.translate(&mut compiler, &profile).unwrap();
                 assert_eq!(validate(&shaders, &profile), Ok(()), "{path:?}");
             }

@@ -61,7 +61,7 @@ fn opengl_with_extensions_is_valid() {
 
 #[test]
 fn vulkan_glsl_is_valid() {
-    let profile = Profile::vulkan().with_language(Language::Glsl);
+    let profile = Profile::vulkan_full().with_language(Language::Glsl);
     for name in cases(40) {
         validate(&translate(&name, &profile), &profile)
             .unwrap_or_else(|error| panic!("{name}: {error}"));

@@ -161,6 +161,14 @@ fn isolines_are_refused_by_name_where_the_host_has_none() {
 }
 
 #[test]
+fn a_fragment_stage_may_have_fewer_inputs_than_the_others() {
+    let mut profile = Profile::vulkan_full();
+    profile.limits.fragment_inputs = 1;
+    let limit = ErrorKind::Limit { what: "varyings", limit: 1 };
+    assert_eq!(translate("game/pbr_basic", &profile).err(), Some(limit));
+}
+
+#[test]
 fn fixed_bindings_stay_small_on_a_host_that_reports_no_limits() {
     let mut profile = Profile::named("amd").unwrap().with_bindings(BindingScheme::Fixed);
     let limits = &mut profile.limits;

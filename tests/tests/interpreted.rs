@@ -8,7 +8,7 @@ const WIDTHS: [u32; 5] = [4, 8, 32, 64, 128];
 const SUITES: [&str; 3] = ["cuda/", "cuda-random/", "warp/"];
 
 fn with_width(width: u32) -> Profile {
-    let mut profile = Profile::vulkan();
+    let mut profile = Profile::vulkan_full();
     (profile.limits.min_subgroup_size, profile.limits.max_subgroup_size) = (width, width);
     profile
 }

@@ -51,7 +51,7 @@ fn glsl<W: Work>(scene: &Scene<W>) -> String {
 #[track_caller]
 fn check_edges(body: &str, absent: &[&str], expected: impl Fn(f32) -> u32) {
     let dispatch = Dispatch::lanes(body, &EDGES.map(|edge| [edge.to_bits()]), 1);
-    let text = ir(&dispatch, &Profile::vulkan());
+    let text = ir(&dispatch, &Profile::vulkan_full());
     assert!(!absent.iter().any(|op| text.contains(op)), "{text}");
     for_each_profile(|profile| assert_eq!(dispatch.run(profile), EDGES.map(&expected), "{body}"));
 }
@@ -98,7 +98,7 @@ fn a_pixel_coordinate_needs_no_guards() {
     let program = ".stage fragment\n.input position.x\n.color 0 r\n\
         IPA.PASS R0, a[0x70], RZ; F2I.S32.F32.TRUNC R0, R0; I2F.F32.S32 R0, R0; EXIT;";
     let draw = Draw::new().stage(Stage::Fragment, program);
-    let text = ir(&draw, &Profile::vulkan());
+    let text = ir(&draw, &Profile::vulkan_full());
     assert!(!text.contains("FMax") && !text.contains("Select"), "{text}");
     for_each_profile(|profile| {
         let row: Vec<_> = draw.run(profile).color(0)[..4].iter().map(|pixel| pixel[0]).collect();
@@ -131,7 +131,7 @@ fn a_coordinate_needs_no_test_for_overflow() {
             texture,
             &[0u32, 1, 2, 3, 4, 5, 6, 7],
         );
-        let text = ir(&dispatch, &Profile::vulkan());
+        let text = ir(&dispatch, &Profile::vulkan_full());
         assert_eq!(text.contains("Select") || text.contains("UMin"), has_select, "{text}");
         let expected = EDGES.map(|x| coordinate(x as i32).clamp(0, 7) as u32);
         for_each_profile(|profile| assert_eq!(dispatch.run(profile), expected, "{body}"));
@@ -168,7 +168,7 @@ fn only_an_exact_product_is_fused() {
 fn shifts_and_sums_become_one_product() {
     let body = "ISCADD R1, R0, -R0, 0x2; SHL R1, R1, 0x4; IMUL32I R0, R0, 0x30; IADD R0, R0, -R1;";
     let dispatch = Dispatch::lanes(body, &[[5]], 2);
-    let text = ir(&dispatch, &Profile::vulkan());
+    let text = ir(&dispatch, &Profile::vulkan_full());
     assert!(!text.contains("ISub"), "{text}");
     for_each_profile(|profile| assert_eq!(dispatch.run(profile), [0, 240]));
 }
@@ -179,7 +179,7 @@ fn a_choice_of_masks_becomes_logic() {
         let tests = "ISET.GT.AND R2, R0, RZ, PT; ISETP.GT.AND P0, PT, R1, RZ, PT;";
         let body = format!("{tests} SEL R0, R2, {choice};");
         let dispatch = Dispatch::lanes(&body, &[[0, 0], [0, 1], [1, 0], [1, 1]], 1);
-        assert_eq!(ir(&dispatch, &Profile::vulkan()).matches("Select").count(), 1);
+        assert_eq!(ir(&dispatch, &Profile::vulkan_full()).matches("Select").count(), 1);
         for_each_profile(|profile| assert_eq!(dispatch.run(profile), expected));
     }
 }
@@ -188,14 +188,14 @@ fn a_choice_of_masks_becomes_logic() {
 fn a_mask_of_bits_shifted_away_is_zero() {
     let body = "SHL R1, R0, 0x10; LOP.AND R0, R1, 0xff; POPC R0, R0; LOP32I.AND R1, R1, 0x1ffff;";
     let dispatch = Dispatch::lanes(body, &[[u32::MAX]], 2);
-    assert!(!ir(&dispatch, &Profile::vulkan()).contains("BitCount"));
+    assert!(!ir(&dispatch, &Profile::vulkan_full()).contains("BitCount"));
     for_each_profile(|profile| assert_eq!(dispatch.run(profile), [0, 0x10000]));
 }
 
 #[test]
 fn a_constant_is_not_tested_for_nan() {
     let dispatch = Dispatch::lanes("FSET.NAN.AND R0, R0, 1, PT;", &[bits([f32::NAN]), [0]], 1);
-    assert_eq!(ir(&dispatch, &Profile::vulkan()).matches("IsNan").count(), 1);
+    assert_eq!(ir(&dispatch, &Profile::vulkan_full()).matches("IsNan").count(), 1);
     for_each_profile(|profile| assert_eq!(dispatch.run(profile), [u32::MAX, 0]));
 }
 

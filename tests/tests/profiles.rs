@@ -57,7 +57,7 @@ fn each_flag_flipped_alone_changes_some_output_and_no_result() {
         let case = corpus_case(&name);
         let exact_floats =
             case.description().needs.contains(&heaviside_dumps::case::Need::ExactFloats);
-        let base = Profile::vulkan().with_exact_floats(exact_floats);
+        let base = Profile::vulkan_full().with_exact_floats(exact_floats);
         let shaders = translate(&case, &base).unwrap();
         (name, case, base, shaders)
     }));

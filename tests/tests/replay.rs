@@ -138,7 +138,7 @@ fn transform_feedback_is_read_back() {
         let attributes = vec![0x80 / 4, 0x74 / 4];
         state.transform_feedback = vec![FeedbackBuffer { stream: 0, stride: 8, attributes }];
     });
-    for profile in [Profile::vulkan(), Profile::opengl(), Profile::opengl_spirv()] {
+    for profile in [Profile::vulkan_full(), Profile::opengl(), Profile::opengl_spirv()] {
         let recorded: Vec<f32> = draw.run(&profile).read(Output::Feedback(0));
         assert_eq!(recorded, [7.0, -1.0, 8.0, -1.0, 9.0, 3.0], "{:?}", profile.language);
     }
@@ -204,7 +204,7 @@ fn impossible_cases_never_reach_the_driver() {
 
 #[test]
 fn a_table_that_misses_a_binding_fails_validation() {
-    let (case, profile) = (flat([1.0; 4]).case(), Profile::vulkan());
+    let (case, profile) = (flat([1.0; 4]).case(), Profile::vulkan_full());
     let setup = Setup::new(&case, &profile, &Host::System.device(profile.api), Linking::Together);
     let mut shaders = setup.translate(&mut Compiler::new()).unwrap();
     shaders[1].resources.bindings.clear();

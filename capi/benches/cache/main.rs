@@ -43,7 +43,7 @@ impl Interface for Cache {
     type Pipeline = Pipeline;
 
     fn new() -> Self {
-        Self::new(Options::new(Profile::vulkan()))
+        Self::new(Options::new(Profile::vulkan_full()))
     }
 
     fn guest(emulated: &Emulated) -> &Emulated {
@@ -86,7 +86,7 @@ impl Interface for Box<c::Cache> {
 
     fn new() -> Self {
         let mut cache = None;
-        call!(hv_cache_new(Some(&Profile::vulkan()), null(), &mut cache));
+        call!(hv_cache_new(Some(&Profile::vulkan_full()), null(), &mut cache));
         cache.unwrap()
     }
 

@@ -21,6 +21,8 @@ enum Devices {
 #[derive(Clone, Copy)]
 enum Cure {
     Use(&'static [Workaround]),
+    /// These only speed up one driver, and so are left out of a profile for several.
+    Prefer(&'static [Workaround]),
     /// The device offers these features, and they do not work.
     Avoid(&'static [Feature]),
 }
@@ -40,7 +42,7 @@ const FAULTS: &[(&[Driver], &[Api], Devices, Cure)] = &[
     (&[Nvidia], VULKAN, All, Avoid(&[Float16])),
     (&[Nvidia], OPENGL, All, Use(&[AvoidNegation, AvoidUnsignedConversions, SignednessFromTypes])),
     (&[Nvidia], OPENGL, All, Use(&[AvoidExtendedProducts, AvoidUniformLoopValues, RejoinAfterLoops])),
-    (&[Nvidia], OPENGL, All, Use(&[BundleOperations, WrapMultiplyAdds])),
+    (&[Nvidia], OPENGL, All, Prefer(&[BundleOperations, WrapMultiplyAdds])),
     // It converts 64-bit integers wrongly, which is all that they would serve for.
     (&[Nvidia], OPENGL, All, Avoid(&[Int64])),
 
@@ -89,7 +91,8 @@ fn cure(
         let has_driver = drivers.iter().any(|driver| faulty.contains(driver));
         if has_driver && apis.contains(&profile.api) && is_affected(devices) {
             match cure {
-                Use(workarounds) => {
+                Prefer(_) if drivers.len() > 1 => {}
+                Use(workarounds) | Prefer(workarounds) => {
                     workarounds.iter().for_each(|&it| profile.workarounds[it] = true)
                 }
                 Avoid(features) => features.iter().for_each(|&it| profile.features[it] = false),

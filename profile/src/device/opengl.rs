@@ -91,9 +91,8 @@ fn limits(device: &Answers<'_>, core: Limits) -> Limits {
         shared_memory_bytes: device.limit("GL_MAX_COMPUTE_SHARED_MEMORY_SIZE", 32 << 10),
         storage_alignment: device.limit("GL_SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT", 256),
         vertex_attributes: device.limit("GL_MAX_VERTEX_ATTRIBS", 16),
-        varyings: device
-            .least(&["GL_MAX_VERTEX_OUTPUT_COMPONENTS", "GL_MAX_FRAGMENT_INPUT_COMPONENTS"], 64)
-            / 4,
+        varyings: device.limit("GL_MAX_VERTEX_OUTPUT_COMPONENTS", 64) / 4,
+        fragment_inputs: device.limit("GL_MAX_FRAGMENT_INPUT_COMPONENTS", 128) / 4,
         // The limits along the axes are never below the guest's.
         workgroup_threads: device.limit("GL_MAX_COMPUTE_WORK_GROUP_INVOCATIONS", 1024),
         geometry_vertices: device.limit("GL_MAX_GEOMETRY_OUTPUT_VERTICES", 256),

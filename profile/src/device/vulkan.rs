@@ -171,8 +171,8 @@ fn limits(device: &Answers<'_>) -> Limits {
         shared_memory_bytes: device.limit("maxComputeSharedMemorySize", 16 << 10),
         storage_alignment: device.limit("minStorageBufferOffsetAlignment", 256),
         vertex_attributes: device.limit("maxVertexInputAttributes", 16),
-        varyings: device.least(&["maxVertexOutputComponents", "maxFragmentInputComponents"], 64)
-            / 4,
+        varyings: device.limit("maxVertexOutputComponents", 64) / 4,
+        fragment_inputs: device.limit("maxFragmentInputComponents", 64) / 4,
         workgroup_threads: device.least(
             &[
                 "maxComputeWorkGroupInvocations",

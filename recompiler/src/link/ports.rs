@@ -108,6 +108,13 @@ impl Linker<'_> {
             (Stage::Vertex, Direction::Input) => {
                 Limit::of_host("vertex attributes", self.profile.limits.vertex_attributes)
             }
+            (Stage::Fragment, Direction::Input) => {
+                let limits = &self.profile.limits;
+                Limit::of_host(
+                    "varyings",
+                    limits.varyings.min(limits.fragment_inputs).min(LOCATIONS),
+                )
+            }
             _ => Limit::of_host("varyings", self.profile.limits.varyings.min(LOCATIONS)),
         };
         let rate = self.rate(direction, components.words[0].into());

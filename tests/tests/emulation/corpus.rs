@@ -42,7 +42,7 @@ fn on_opengl() {
 
 #[test]
 fn after_tessellation_they_are_refused_by_name() {
-    let profile = without_stages(Profile::vulkan()).with_optimize(false);
+    let profile = without_stages(Profile::vulkan_full()).with_optimize(false);
     for (name, case) in cases(true) {
         let setup = Setup { case: &case, profile, linking: Linking::Together };
         let error = setup.translate(&mut Default::default()).unwrap_err();

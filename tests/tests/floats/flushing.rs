@@ -99,9 +99,9 @@ fn flushes_in_the_shader(body: &str, profile: &Profile) -> bool {
 #[test]
 fn a_host_that_flushes_needs_no_code() {
     let body = "MUFU.RSQ R0, R0; FMNMX.FTZ R0, R0, R1, PT;";
-    assert!(flushes_in_the_shader(body, &Profile::vulkan()));
+    assert!(flushes_in_the_shader(body, &Profile::vulkan_full()));
     for feature in [Feature::FlushesByDefault, Feature::FlushFloat32Denormals] {
-        assert!(!flushes_in_the_shader(body, &Profile::vulkan().with(feature)));
+        assert!(!flushes_in_the_shader(body, &Profile::vulkan_full().with(feature)));
     }
 }
 

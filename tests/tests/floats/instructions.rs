@@ -76,7 +76,7 @@ fn comparisons_without_ftz_always_see_denormals() {
 fn a_round_trip_through_a_half_is_not_left_to_the_driver() {
     let body = "F2F.F16.F32 R0, R0; F2F.F32.F16 R0, R0;";
     check(body, &[([f(99.99)], f(100.0)), ([f(-65520.0)], SIGN | INFINITY)]);
-    let shaders = Dispatch::lanes(body, &[[0]], 1).translate(&Profile::vulkan()).unwrap();
+    let shaders = Dispatch::lanes(body, &[[0]], 1).translate(&Profile::vulkan_full()).unwrap();
     assert!(!shaders[0].resources.features.float16);
 }
 

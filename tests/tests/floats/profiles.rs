@@ -13,7 +13,7 @@ fn translate(body: &str, profile: &Profile) -> (Code, ResourceTable) {
 
 /// A host with every feature, which no test needs to run on.
 fn ideal(exact_floats: bool) -> Profile {
-    Profile::vulkan().with_features(Features::ALL).with_exact_floats(exact_floats)
+    Profile::vulkan_full().with_features(Features::ALL).with_exact_floats(exact_floats)
 }
 
 /// Checks that `body` needs a fallback exactly when the feature is missing, and gives `result` then.
@@ -96,7 +96,7 @@ fn flushing_is_asked_for_whenever_the_program_flushes() {
 
 #[track_caller]
 fn check_workaround(workarounds: Workarounds, body: &str, rows: &[([u32; 1], u32)]) {
-    for plain in [Profile::vulkan(), Profile::opengl()] {
+    for plain in [Profile::vulkan_full(), Profile::opengl()] {
         let profile = plain.with_workarounds(workarounds);
         assert_ne!(translate(body, &plain).0, translate(body, &profile).0);
         check_on(&profile, body, rows);

@@ -49,7 +49,7 @@ impl Checks {
 
     /// With nothing of the host's but integers, and then with all that it can be trusted with.
     fn run_exactly(&self, rows: &[Row]) {
-        for profile in [Profile::vulkan_minimal(), Profile::vulkan()] {
+        for profile in [Profile::vulkan_minimal(), Profile::vulkan_full()] {
             self.run(rows, &profile.with_exact_floats(true));
         }
     }
@@ -274,7 +274,7 @@ fn conversions_from_integers_are_always_exact() {
     add::<Double>(&mut checks, &[("U64", |a| a.into()), ("S32", |a| (a as i32).into())]);
     let mut random = Rng::with_seed(1);
     let rows: Vec<_> = (0..ROWS).map(|_| [pattern(&mut random, 64), 0, 0]).collect();
-    for profile in [Profile::vulkan(), Profile::vulkan_minimal()] {
+    for profile in [Profile::vulkan_full(), Profile::vulkan_minimal()] {
         checks.run(&rows, &profile);
     }
 }

@@ -6,7 +6,7 @@ use heaviside_tests::{Dispatch, Draw, for_each_profile};
 use crate::{check, check_dispatch, counting, ir};
 
 fn failure(dispatch: &Dispatch) -> heaviside::Error {
-    dispatch.translate(&Profile::vulkan()).unwrap_err()
+    dispatch.translate(&Profile::vulkan_full()).unwrap_err()
 }
 
 #[test]
@@ -115,7 +115,7 @@ fn a_clamp_bounds_a_jump_table() {
     let table = [0x28u32, 0x28, 0x68 - 8, 0x28 - 8, 0x48 - 8, 0x08];
     let dispatch = switch(CLAMP, "LDC R0, c[0x1][R0+0x8]; BRX R0 -0xa8").constants(1, 0, &table);
     check_dispatch(&dispatch, &[0xc, 0xa, 0xb, 0xb]);
-    let shaders = dispatch.translate(&Profile::vulkan()).unwrap();
+    let shaders = dispatch.translate(&Profile::vulkan_full()).unwrap();
     assert_eq!(shaders[0].resources.approximations, []);
     assert!(
         shaders[0]
@@ -137,7 +137,7 @@ fn a_jump_table_may_lie_in_any_bank_and_be_indexed_by_the_jump() {
 fn a_table_without_a_bound_is_read_while_it_is_plausible_and_reported() {
     let dispatch = switch("NOP", TABLE_JUMP).constants(1, 8, &[0x20u32, 0x40, 0x60, 0x20, 0x7777]);
     check_dispatch(&dispatch, &[0xa, 0xb, 0xc, 0xa]);
-    let shaders = dispatch.translate(&Profile::vulkan()).unwrap();
+    let shaders = dispatch.translate(&Profile::vulkan_full()).unwrap();
     assert!(shaders[0].resources.approximations[0].description.contains("inferred"));
 }
 
@@ -149,7 +149,10 @@ const CASES: [u32; 4] = [0x28, 0x48, 0x68, 0x08];
 fn check_exact_switch(dispatch: Dispatch, expected: &[u32]) {
     let dispatch = dispatch.constants(1, 8, &CASES).constants(2, 8, &[0x68u32, 0x28, 0x48, 0x08]);
     check_dispatch(&dispatch, expected);
-    assert_eq!(dispatch.translate(&Profile::vulkan()).unwrap()[0].resources.approximations, []);
+    assert_eq!(
+        dispatch.translate(&Profile::vulkan_full()).unwrap()[0].resources.approximations,
+        []
+    );
 }
 
 #[test]
@@ -287,7 +290,7 @@ fn calls_through_one_pointer_may_be_many() {
         String::from_iter(calls),
         String::from_iter(subroutines),
     );
-    assert_eq!(Dispatch::new(&text).threads(2).run(&Profile::vulkan()), [2 * 150, 149 * 150]);
+    assert_eq!(Dispatch::new(&text).threads(2).run(&Profile::vulkan_full()), [2 * 150, 149 * 150]);
 }
 
 #[test]

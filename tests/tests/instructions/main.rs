@@ -27,7 +27,7 @@ fn check<const N: usize, const M: usize>(
 #[track_caller]
 fn check_dispatch(dispatch: &Dispatch, expected: &[u32]) {
     for_each_profile(|profile| assert_eq!(dispatch.run(profile), expected));
-    assert_eq!(dispatch.run(&Profile::vulkan().with_optimize(false)), expected, "unoptimised");
+    assert_eq!(dispatch.run(&Profile::vulkan_full().with_optimize(false)), expected, "unoptimised");
 }
 
 /// The rows 0, 1, 2 and so on.
@@ -37,7 +37,8 @@ fn counting(count: u32) -> Vec<[u32; 1]> {
 
 /// The IR of a dispatch after all passes, for the default profile.
 fn ir(dispatch: &Dispatch) -> String {
-    let mut stages =
-        heaviside::Compiler::new().ir_text(&dispatch.case(), &Profile::vulkan(), None).unwrap();
+    let mut stages = heaviside::Compiler::new()
+        .ir_text(&dispatch.case(), &Profile::vulkan_full(), None)
+        .unwrap();
     stages.remove(0).1
 }

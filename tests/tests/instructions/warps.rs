@@ -86,7 +86,7 @@ fn a_wide_subgroup_is_cut_into_warps() {
         &counting(128),
         1,
     );
-    let mut wide = Profile::vulkan();
+    let mut wide = Profile::vulkan_full();
     (wide.limits.min_subgroup_size, wide.limits.max_subgroup_size) = (64, 128);
     let (_, text) =
         heaviside::Compiler::new().ir_text(&dispatch.case(), &wide, None).unwrap().remove(0);
@@ -106,7 +106,7 @@ fn a_program_without_warp_operations_pays_nothing() {
 
 /// Runs a draw with each of these features missing in turn, and checks that the output changes.
 fn without_each(draw: &Draw, features: &[fn(&mut Features)], check: impl Fn(&Run)) {
-    let mut profile = Profile::vulkan();
+    let mut profile = Profile::vulkan_full();
     let mut outputs = vec![draw.translate(&profile).unwrap()];
     check(&draw.run(&profile));
     for remove in features {

@@ -215,7 +215,7 @@ fn arrays_have_a_length_and_wild_indices_stay_inside() {
 #[test]
 fn sizes_past_the_guests_limits_are_refused() {
     let scene = Dispatch::lanes("LDL R0, [R0];", &[[0]], 1).local_memory(u32::MAX);
-    let error = scene.translate(&Profile::vulkan()).unwrap_err();
+    let error = scene.translate(&Profile::vulkan_full()).unwrap_err();
     assert!(
         matches!(error.kind, ErrorKind::Limit { what: "bytes of local memory", .. }),
         "{error}"
@@ -257,7 +257,7 @@ fn no_buffer_is_read_only_beside_a_written_one() {
     let scene = scene.buffer(2, &[1u32]);
     let code = |profile| scene.translate(&profile).unwrap().remove(0).code.as_bytes().to_vec();
     assert!(!String::from_utf8(code(Profile::opengl())).unwrap().contains("readonly"));
-    let module = rspirv::dr::load_bytes(code(Profile::vulkan())).unwrap();
+    let module = rspirv::dr::load_bytes(code(Profile::vulkan_full())).unwrap();
     let text = rspirv::binary::Disassemble::disassemble(&module);
     assert!(text.contains("Aliased") && !text.contains("NonWritable"), "{text}");
 }

@@ -59,7 +59,8 @@ fn check_general(scene: &Dispatch, expected: [u32; 2]) {
 fn the_base_and_the_carry_vanish() {
     let body = "SHL R0, R0, 0x2; IADD R2.CC, R0, R10; IADD.X R3, RZ, R11; LDG.E R0, [R2+0x4];";
     check_traced(body, &[0x160], [21, 22]);
-    let ir = Compiler::new().ir_text(&two_lanes(body).case(), &Profile::vulkan(), None).unwrap();
+    let ir =
+        Compiler::new().ir_text(&two_lanes(body).case(), &Profile::vulkan_full(), None).unwrap();
     assert!(!ir[0].1.contains("Uniform") && !ir[0].1.contains("ULt"), "{}", ir[0].1);
 }
 
@@ -174,5 +175,5 @@ fn more_descriptors_than_bindings_need_device_addresses() {
     let scene = Dispatch::new(&((0..1000).map(|n| load(16 * n)).collect::<String>() + "EXIT;"));
     let error = scene.translate(&Profile::vulkan_minimal()).unwrap_err();
     assert_eq!(error.kind, ErrorKind::Limit { what: "storage buffers", limit: 16 });
-    assert!(storage(&scene.translate(&Profile::vulkan()).unwrap()[0]).1);
+    assert!(storage(&scene.translate(&Profile::vulkan_full()).unwrap()[0]).1);
 }

@@ -6,10 +6,10 @@ use heaviside_tests::{Dispatch, Host, corpus_case, for_each_profile, judge};
 /// Checks a corpus case with a setting of `vulkan` changed, and that the change reached the output.
 #[track_caller]
 fn check_case(name: &str, change: impl FnOnce(&mut Profile)) {
-    let (case, mut changed) = (corpus_case(name), Profile::vulkan());
+    let (case, mut changed) = (corpus_case(name), Profile::vulkan_full());
     change(&mut changed);
     judge(&case, &changed).unwrap();
-    let [before, after] = [Profile::vulkan(), changed]
+    let [before, after] = [Profile::vulkan_full(), changed]
         .map(|profile| heaviside::Compiler::new().ir_text(&case, &profile, None).unwrap());
     assert_ne!(before, after, "{name} does not depend on the setting");
 }

@@ -28,7 +28,7 @@ fn glsl_has_bindings_of_16_bits() {
     let case = Draw::new().stage(Stage::Fragment, program).case();
     let mut bindings = heaviside::Bindings::default();
     bindings.unified.binding = 0xffff;
-    let profile = Profile::vulkan().with_language(Language::Glsl);
+    let profile = Profile::vulkan_full().with_language(Language::Glsl);
     let error = heaviside::Compiler::new().translate(&case, &profile, &mut bindings).unwrap_err();
     assert_eq!(error.kind, ErrorKind::Limit { what: "binding numbers", limit: 0xffff });
 }
@@ -39,8 +39,8 @@ fn a_profile_of_no_possible_host_is_refused() {
     for profile in [
         opengl.with(Feature::DeviceAddresses),
         opengl.with(Feature::MaximalReconvergence),
-        Profile::vulkan().with_spirv_minor_version(2),
-        Profile::vulkan().with_spirv_minor_version(7),
+        Profile::vulkan_full().with_spirv_minor_version(2),
+        Profile::vulkan_full().with_spirv_minor_version(7),
     ] {
         assert!(matches!(error(&Dispatch::new("EXIT"), profile), Some(ErrorKind::BadProfile(_))));
     }
@@ -76,7 +76,7 @@ fn spirv(dispatch: &Dispatch, profile: &Profile) -> (Vec<rspirv::dr::Instruction
 #[test]
 fn a_loop_can_carry_its_booleans_as_words() {
     for avoids in [false, true] {
-        let mut profile = Profile::vulkan();
+        let mut profile = Profile::vulkan_full();
         profile.workarounds.avoid_loop_booleans = avoids;
         let (code, boolean) = spirv(&flag_loop(), &profile);
         let has_phi = code.iter().any(|it| it.class.opcode == Op::Phi && it.result_type == boolean);

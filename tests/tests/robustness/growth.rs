@@ -26,7 +26,7 @@ fn cost(guest: &Snapshot, profile: Profile) -> [u64; 2] {
 /// Quadratic growth would make a program of four times the size cost sixteen times as much.
 #[track_caller]
 fn assert_linear(guest: impl Fn(usize) -> Snapshot) {
-    let [small, large] = [256, 1024].map(|count| cost(&guest(count), Profile::vulkan()));
+    let [small, large] = [256, 1024].map(|count| cost(&guest(count), Profile::vulkan_full()));
     assert!(large[0] < 6 * small[0] && large[1] < 6 * small[1], "{small:?}, then {large:?}");
 }
 
@@ -42,7 +42,7 @@ fn a_costly_instruction_in_a_tree_of_calls_is_not_copied() {
     let mut guest = Snapshot::default();
     let code = assemble(&text).unwrap().to_bytes();
     guest.programs.insert(ProgramKind::Vertex, ProgramSnapshot { address: 0, code });
-    for profile in [Profile::vulkan(), Profile::opengl()] {
+    for profile in [Profile::vulkan_full(), Profile::opengl()] {
         let [output, memory] = cost(&guest, profile);
         assert!(output < 100 << 10 && memory < 32 << 20, "{output} bytes, from {memory}");
     }

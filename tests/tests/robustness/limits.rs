@@ -78,29 +78,29 @@ macro_rules! refusals {
 }
 
 refusals! {
-    code_without_end: "bytes of code", vulkan, compute(code("NOP; NOP; NOP").repeat(1 << 18));
+    code_without_end: "bytes of code", vulkan_full, compute(code("NOP; NOP; NOP").repeat(1 << 18));
     pushes_without_pops: "entries on the control stack", vulkan,
         compute(code(&(lines(4097, |_| "SSY end".into()) + "end: EXIT")));
-    a_copy_for_each_of_a_billion_stacks: "words of code, after copying", vulkan, {
+    a_copy_for_each_of_a_billion_stacks: "words of code, after copying", vulkan_full, {
         let forks = lines(30, |index| format!("@P0 BRA s{index}; SSY e{index}; s{index}:"));
         let ends = lines(30, |index| format!("e{index}: NOP"));
         compute(code(&(forks + &ends + &"NOP;".repeat(100) + "EXIT")))
     };
-    deep_loops: "nested constructs", vulkan, nest(1001, "");
+    deep_loops: "nested constructs", vulkan_full, nest(1001, "");
     loops_that_lowering_deepens: "nested constructs", vulkan_minimal, nest(1000, "STG.E.U8 [R8], R0;");
-    a_long_jump_table: "cases in one jump", vulkan, compute(code(
+    a_long_jump_table: "cases in one jump", vulkan_full, compute(code(
         "S2R R0, SR_TID.X; IMNMX.U32 R0, R0, 16000, PT; SHL R0, R0, 0x2; LDC R0, c[1][R0]; BRX R0 0x0"
     ));
-    a_loop_with_many_entries: "cases in one jump", vulkan, {
+    a_loop_with_many_entries: "cases in one jump", vulkan_full, {
         // Each block may jump to the one before it, and control enters at both ends.
         let block = code("IADD R0, R0, R0; ISETP.EQ.AND P0, PT, R0, R8, PT; x: @P0 BRA x");
         let blocks = retarget(block, -64).repeat(16_100);
         let entry = code("S2R R0, SR_TID.X; ISETP.EQ.AND P0, PT, R0, RZ, PT; x: @P0 BRA x");
         compute([retarget(entry, blocks.len() as i32), code("NOP; NOP; NOP"), blocks, code(END)].concat())
     };
-    many_edges_into_one_join: "edges into one join", vulkan, breaks(33_000, 0);
-    many_registers_on_many_edges: "phi operands", vulkan, breaks(60_000, 254);
-    many_textures: "textures and images", vulkan, compute(code(
+    many_edges_into_one_join: "edges into one join", vulkan_full, breaks(33_000, 0);
+    many_registers_on_many_edges: "phi operands", vulkan_full, breaks(60_000, 254);
+    many_textures: "textures and images", vulkan_full, compute(code(
         &(lines(1025, |handle| format!("TEXS.LZ RZ, R0, R0, R0, {handle}, 2D, R")) + END)
     ));
     many_storage_buffers: "storage buffers", vulkan_minimal, compute(code(&(lines(17, |index| {
@@ -113,7 +113,7 @@ refusals! {
         guest.state.storage_descriptors[Stage::Compute as usize] = Some(DescriptorTable { first, count: 16 });
         guest
     };
-    spills_on_many_edges: "phi operands", vulkan, {
+    spills_on_many_edges: "phi operands", vulkan_full, {
         // The pass that promotes spills is refused halfway, with a second loop still to come.
         let body = code("@P0 BRK; @P0 BRK; @P0 BRK").repeat(45_000);
         let top = code("x: PCNT x; IADD R0, R0, R8; ISETP.EQ.AND P0, PT, R0, R9, PT");
@@ -135,12 +135,12 @@ refusals! {
         let sum = code(&String::from_iter(live().map(|it| format!("IADD R0, R0, R{it};"))));
         compute([code(START), push, top, body, code("NOP; NOP; CONT"), sum, code(END)].concat())
     };
-    much_shared_memory: "bytes of shared memory", vulkan, {
+    much_shared_memory: "bytes of shared memory", vulkan_full, {
         let mut guest = compute(code("STS [R0], R0; EXIT"));
         guest.state.shared_memory_size = (96 << 10) + 1;
         guest
     };
-    much_local_memory: "bytes of local memory", vulkan, {
+    much_local_memory: "bytes of local memory", vulkan_full, {
         let mut guest = compute(code("STL [R0], R0; EXIT"));
         guest.state.local_memory_size = u32::MAX;
         guest
@@ -177,7 +177,7 @@ fn calls_that_would_inline_a_trillion_times_are_shared() {
         let levels = lines(40, |level| format!("s{level}: CAL s{0}; CAL s{0}; RET", level + 1));
         let guest =
             compute(code(&format!("{START} CAL s0; {END} {levels} s40: IADD R0, R0, R8; RET")));
-        assert_eq!(translate(&guest, Profile::vulkan()), Ok(()));
+        assert_eq!(translate(&guest, Profile::vulkan_full()), Ok(()));
     }
 }
 
@@ -187,7 +187,7 @@ fn a_workgroup_has_1_to_1024_threads() {
     for size in [[0, 1, 1], [1025, 1, 1], [1 << 16, 1 << 16, 1], [u32::MAX; 3]] {
         guest.state.workgroup_size = size;
         assert_eq!(
-            translate(&guest, Profile::vulkan()),
+            translate(&guest, Profile::vulkan_full()),
             Err(ErrorKind::InvalidState("workgroup_size"))
         );
     }
@@ -203,7 +203,7 @@ fn the_deepest_programs_need_no_more_than_a_small_stack() {
         chain("ISETP.LT.AND P0, PT, R0, R8, P0; @P0 IADD R0, R0, R9; SEL R0, R0, R8, P0"),
         chain("IADD R8.CC, R8, R0; IADD.X R9, R9, RZ; LDG.E R0, [R8]"),
     ];
-    for profile in [Profile::vulkan(), Profile::opengl()] {
+    for profile in [Profile::vulkan_full(), Profile::opengl()] {
         guests.iter().for_each(|guest| assert_eq!(translate(guest, profile), Ok(())));
         for shape in Shape::ALL {
             let case = shape.case(3000);

@@ -13,7 +13,7 @@ use crate::limits::{END, START, code, compute};
 
 /// Small programs that go through most passes, with a profile and a fresh compiler's translation.
 static PROBES: LazyLock<[(Snapshot, Profile, Translation); 2]> = LazyLock::new(|| {
-    [Profile::vulkan(), Profile::opengl()].map(|profile| {
+    [Profile::vulkan_full(), Profile::opengl()].map(|profile| {
         let mut guest = compute(code(&format!(
             "{START} STL [0x0], RZ;
              top: LDL R1, [0x0]; IADD R1, R1, R0; STL [0x0], R1; SHFL.BFLY PT, R0, R0, 0x1, 0x1f;

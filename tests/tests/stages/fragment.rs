@@ -37,7 +37,7 @@ fn the_multiplication_by_w_cancels_in_each_form() {
         IPA.PASS R1, a[0x84], RZ; FMUL.FTZ.RZ R1, R7, R1; IPA.PASS R2, a[0x88], RZ; FFMA R2, R2, R7, R5"
     ));
     assert_draws(&draw, |x, _| [corrected(uv(x)), corrected(uv(x)), corrected(uv(x)) + 3.0, 0.0]);
-    let shaders = draw.translate(&Profile::vulkan()).unwrap();
+    let shaders = draw.translate(&Profile::vulkan_full()).unwrap();
     assert!(!shaders[1].resources.built_ins.contains(&BuiltIn::FragCoord));
 }
 
@@ -48,7 +48,7 @@ fn each_component_has_its_own_interpolation() {
         IPA R0, a[0x80], R7; IPA.PASS R1, a[0x84], RZ; IPA.CONSTANT R2, a[0x88], RZ; IPA R3, a[0x8c], R7"
     ));
     assert_draws(&draw, |x, _| [corrected(uv(x)), uv(x), 0.0, corrected(uv(x))]);
-    let alone = draw.separate_stages().translate(&Profile::vulkan()).unwrap();
+    let alone = draw.separate_stages().translate(&Profile::vulkan_full()).unwrap();
     assert_eq!(alone[1].resources.approximations.len(), 1);
 }
 
@@ -211,14 +211,14 @@ fn counting_under_interlock(before: &str) -> Draw {
 fn the_interlock_subroutines_become_the_host_interlock() {
     for (before, first_column) in [("", 5), ("ISETP.EQ.AND P0, PT, R0, RZ, PT; @P0 EXIT;", 0)] {
         let draw = counting_under_interlock(before);
-        let table = draw.translate(&Profile::vulkan()).unwrap().remove(1).resources;
+        let table = draw.translate(&Profile::vulkan_full()).unwrap().remove(1).resources;
         assert!(table.features.interlock && table.approximations.is_empty());
         let without =
             draw.translate(&vulkan_with(|profile| profile.features.interlock = false)).unwrap();
         assert_eq!(without[1].resources.approximations.len(), 1);
         // A software driver runs a pixel's fragments in order, with an interlock or without.
         for host in Host::installed() {
-            for mut profile in [Profile::vulkan(), Profile::opengl()] {
+            for mut profile in [Profile::vulkan_full(), Profile::opengl()] {
                 profile.features.interlock = true;
                 let run = draw.run_on(host, &profile);
                 assert_eq!(run.memory(0), [[first_column, 5, 5, 5]; 4].as_flattened());

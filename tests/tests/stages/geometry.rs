@@ -118,7 +118,7 @@ fn a_lone_stage_that_the_host_lacks_is_refused_by_name() {
 
 /// The profiles that have transform feedback.
 fn recording_profiles() -> [Profile; 2] {
-    [Profile::vulkan(), Profile::opengl()]
+    [Profile::vulkan_full(), Profile::opengl()]
 }
 
 #[test]

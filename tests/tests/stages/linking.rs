@@ -58,7 +58,7 @@ fn linking_drops_what_is_never_read() {
     .fragment(&format!(
         ".input generic0, generic9.xz; {LOAD_W} IPA R0, a[0x110], R7; IPA R1, a[0x118], R7"
     ));
-    let shaders = draw.translate(&Profile::vulkan()).unwrap();
+    let shaders = draw.translate(&Profile::vulkan_full()).unwrap();
     let [vertex, fragment] = [0, 1].map(|stage| &shaders[stage].resources);
     assert_eq!((vertex.inputs.len(), vertex.bindings.len()), (0, 0));
     for variables in [&vertex.outputs, &fragment.inputs] {
@@ -114,15 +114,15 @@ fn legacy_attributes_pass_beside_generic_ones() {
 #[test]
 fn lone_stages_that_need_one_location_twice_are_refused() {
     let draw = vertex(".output generic16, front_color").white();
-    assert!(draw.translate(&Profile::vulkan()).is_ok());
-    let error = draw.separate_stages().translate(&Profile::vulkan()).unwrap_err();
+    assert!(draw.translate(&Profile::vulkan_full()).is_ok());
+    let error = draw.separate_stages().translate(&Profile::vulkan_full()).unwrap_err();
     assert!(matches!(error.kind, ErrorKind::Limit { what: "varyings", .. }));
 }
 
 #[test]
 fn a_lone_stage_keeps_its_key_with_any_neighbour_that_writes_its_inputs() {
     let with = |outputs| vertex(&format!(".output {outputs}")).showing("generic1", 0x90).case();
-    let (profile, bindings) = (Profile::vulkan(), &mut Bindings::default());
+    let (profile, bindings) = (Profile::vulkan_full(), &mut Bindings::default());
     let fragment = Compiler::new()
         .translate_stage(&with("generic1"), Stage::Fragment, &profile, bindings)
         .unwrap();
@@ -178,7 +178,7 @@ fn draw_parameters_come_from_the_host_where_it_has_them() {
         .state(move |state| state.draw_parameters = Some(places));
     assert!(
         base_vertex
-            .run(&Profile::vulkan())
+            .run(&Profile::vulkan_full())
             .table(Stage::Vertex)
             .built_ins
             .contains(&BuiltIn::BaseVertex)

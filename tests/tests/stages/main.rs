@@ -98,7 +98,7 @@ fn assert_draws_either_way(draw: Draw, expected: impl Fn(usize, usize) -> [f32; 
 
 /// The desktop profile with one change.
 fn vulkan_with(change: impl FnOnce(&mut Profile)) -> Profile {
-    let mut profile = Profile::vulkan();
+    let mut profile = Profile::vulkan_full();
     change(&mut profile);
     profile
 }

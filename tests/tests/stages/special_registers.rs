@@ -35,9 +35,9 @@ fn the_launch_is_described() {
 fn what_no_host_knows_is_reported() {
     let table =
         |register, profile| reading(&[register]).translate(&profile).unwrap().remove(0).resources;
-    assert_eq!(table("SR_VIRTID", Profile::vulkan()).approximations.len(), 1);
+    assert_eq!(table("SR_VIRTID", Profile::vulkan_full()).approximations.len(), 1);
     assert_eq!(table("SR_CLOCKLO", Profile::vulkan_minimal()).approximations.len(), 1);
-    let clock = table("SR_CLOCKLO", Profile::vulkan());
+    let clock = table("SR_CLOCKLO", Profile::vulkan_full());
     assert!(clock.features.clock && clock.approximations.is_empty());
 }
 
@@ -47,9 +47,9 @@ fn a_compute_program_has_no_graphics_state() {
     let places = DrawParameters { base_vertex: at, base_instance: at, draw_index: at };
     let draw =
         vertex("MOV R0, c[2][0]").white().state(move |state| state.draw_parameters = Some(places));
-    draw.translate(&Profile::vulkan()).unwrap();
+    draw.translate(&Profile::vulkan_full()).unwrap();
     let dispatch = Dispatch::lanes("MOV R0, c[2][0];", &[[0]], 1).constants(2, 0, &[7]);
-    assert_eq!(dispatch.run(&Profile::vulkan()), [7]);
+    assert_eq!(dispatch.run(&Profile::vulkan_full()), [7]);
     for instruction in [
         "ALD R0, a[0x80];",
         "AST a[0x80], R0;",
@@ -58,7 +58,7 @@ fn a_compute_program_has_no_graphics_state() {
         "OUT.EMIT R0, R0, RZ;",
     ] {
         let error =
-            Dispatch::lanes(instruction, &[[0]], 1).translate(&Profile::vulkan()).unwrap_err();
+            Dispatch::lanes(instruction, &[[0]], 1).translate(&Profile::vulkan_full()).unwrap_err();
         assert!(matches!(error.kind, ErrorKind::Invalid(_)), "{error}");
     }
 }

@@ -191,7 +191,7 @@ fn early_tests_write_the_depth_of_discarded_fragments() {
 fn state_that_cannot_matter_stays_out_of_the_key() {
     let draw = vertex(".output generic0; AST.128 a[0x80], R0").showing("generic0", 0x80);
     let key = Compiler::new()
-        .translate(&draw.case(), &Profile::vulkan(), &mut Bindings::default())
+        .translate(&draw.case(), &Profile::vulkan_full(), &mut Bindings::default())
         .unwrap()
         .key;
     assert!(key.facts().contains(&Fact::AlphaTest(None)));

@@ -28,7 +28,7 @@ fn tessellated(control: &str, evaluation: &str) -> Draw {
 }
 
 fn barriers(draw: &Draw) -> usize {
-    Compiler::new().ir_text(&draw.case(), &Profile::vulkan(), None).unwrap()[1]
+    Compiler::new().ir_text(&draw.case(), &Profile::vulkan_full(), None).unwrap()[1]
         .1
         .matches("Barrier")
         .count()
@@ -97,5 +97,8 @@ fn an_exchange_inside_a_loop_is_reported() {
         again: AST a[0x80], R4; ALD.O R4, a[0x80], RZ; ISETP.NE.AND P0, PT, R4, RZ, PT; @P0 BRA again",
         "",
     );
-    assert_eq!(draw.translate(&Profile::vulkan()).unwrap()[1].resources.approximations.len(), 1);
+    assert_eq!(
+        draw.translate(&Profile::vulkan_full()).unwrap()[1].resources.approximations.len(),
+        1
+    );
 }

@@ -27,7 +27,7 @@ fn a_formatted_load_declares_the_format_only_where_the_host_needs_it() {
     let format =
         |profile| last_shader(&dispatch, &profile).resources.bindings.pop().unwrap().format;
     assert_eq!(
-        (format(Profile::vulkan()), format(Profile::vulkan_minimal())),
+        (format(Profile::vulkan_full()), format(Profile::vulkan_minimal())),
         (None, Some(Format::Rgba8Unorm))
     );
     assert_only_code_changes(&dispatch, &bits([1.0, 0.0]), |profile| {
@@ -120,14 +120,14 @@ fn a_wide_atomic_carries_and_is_reported() {
     let dispatch = dispatch.texture(1, row(Format::Rg32Uint, 1), &[u32::MAX, 5]);
     assert_words(&dispatch, &[u32::MAX, 5]);
     assert_image(&dispatch, &[1, 7]);
-    assert_eq!(last_shader(&dispatch, &Profile::vulkan()).resources.approximations.len(), 1);
+    assert_eq!(last_shader(&dispatch, &Profile::vulkan_full()).resources.approximations.len(), 1);
 }
 
 #[test]
 fn cache_modifiers_become_qualifiers() {
     let body = "SULD.D.2D.IGN R0, [RZ], 0x1; SULD.D.2D.CV.IGN R1, [RZ], 0x2; SUST.D.2D.CG.IGN [RZ], R0, 0x3;";
     let bindings =
-        last_shader(&Dispatch::lanes(body, &[[0]], 2), &Profile::vulkan()).resources.bindings;
+        last_shader(&Dispatch::lanes(body, &[[0]], 2), &Profile::vulkan_full()).resources.bindings;
     let images = bindings.iter().filter(|binding| binding.kind == BindingKind::Image);
     let flags: Vec<_> = images
         .map(|it| [it.flags.read, it.flags.written, it.flags.coherent, it.flags.volatile])
@@ -147,7 +147,7 @@ fn each_lane_reaches_its_own_image_by_an_array_or_by_its_handle() {
         let dispatch =
             Dispatch::lanes(&body, &rows, 1).texture(1, image, &[10]).texture(2, image, &[20]);
         for host in Host::installed() {
-            let run = dispatch.run_on(host, &Profile::vulkan());
+            let run = dispatch.run_on(host, &Profile::vulkan_full());
             assert_eq!(run.memory(0), [20, 10]);
             assert_eq!([1, 2].map(|slot| run.read::<u32>(Output::Texture(slot))), [[17], [25]]);
         }

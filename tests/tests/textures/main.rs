@@ -118,7 +118,7 @@ fn glsl<W: Work>(scene: &Scene<W>) -> String {
 /// Checks that a change to the `vulkan` profile changes the code, but not the result.
 #[track_caller]
 fn assert_only_code_changes(dispatch: &Dispatch, expected: &[u32], change: impl Fn(&mut Profile)) {
-    let (plain, mut changed) = (Profile::vulkan(), Profile::vulkan());
+    let (plain, mut changed) = (Profile::vulkan_full(), Profile::vulkan_full());
     change(&mut changed);
     assert_ne!(last_shader(dispatch, &plain).code, last_shader(dispatch, &changed).code);
     assert_eq!(dispatch.run(&plain), expected);

@@ -38,7 +38,7 @@ fn a_sparse_predicate_says_mapped_and_is_reported() {
     let dispatch = one_texel(body, 2);
     assert_words(&dispatch, &[2f32.to_bits(), 7]);
     assert!(
-        last_shader(&dispatch, &Profile::vulkan()).resources.approximations[0]
+        last_shader(&dispatch, &Profile::vulkan_full()).resources.approximations[0]
             .description
             .contains("sparse")
     );

@@ -10,7 +10,7 @@ use crate::{Numbered, assert_floats, assert_reds, glsl, last_shader, shade};
 #[track_caller]
 fn assert_needs_no_subgroups(draw: &Draw) {
     for optimize in [true, false] {
-        let table = last_shader(draw, &Profile::vulkan().with_optimize(optimize)).resources;
+        let table = last_shader(draw, &Profile::vulkan_full().with_optimize(optimize)).resources;
         let Features { subgroup_ballot, subgroup_shuffle, subgroup_quad, .. } = table.features;
         assert!(!(subgroup_ballot || subgroup_shuffle || subgroup_quad));
     }

@@ -39,7 +39,7 @@ fn the_descriptor_tells_a_buffer_from_a_row_and_enters_the_key() {
     {
         assert_words(&with(dimension), &[-7i32 as u32, 3, 0, 0, 1]);
         assert_eq!(
-            last_shader(&with(dimension), &Profile::vulkan())
+            last_shader(&with(dimension), &Profile::vulkan_full())
                 .resources
                 .bindings
                 .last()
@@ -50,7 +50,7 @@ fn the_descriptor_tells_a_buffer_from_a_row_and_enters_the_key() {
     }
     let buffer = with(Dimension::Buffer).case();
     let key = heaviside::Compiler::new()
-        .translate(&buffer, &Profile::vulkan(), &mut Default::default())
+        .translate(&buffer, &Profile::vulkan_full(), &mut Default::default())
         .unwrap()
         .key;
     assert!(key.holds(&buffer) && !key.holds(&with(Dimension::D1).case()));
@@ -248,7 +248,7 @@ fn a_texture_can_be_rescaled_unless_the_program_would_notice() {
         let draw: Draw = (1..4).fold(shade(body), |draw, slot| Numbered::square().bind(draw, slot));
         let table = last_shader(
             &draw.state(move |state| state.resolution_scaling = scales),
-            &Profile::vulkan(),
+            &Profile::vulkan_full(),
         )
         .resources;
         assert_eq!(table.stage, Stage::Fragment);

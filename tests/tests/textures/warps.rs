@@ -49,7 +49,7 @@ fn barriers_reduce_over_the_workgroup() {
 fn a_barrier_for_some_warps_is_reported() {
     let approximations = |barrier: &str| {
         let dispatch = Dispatch::new(&format!("{barrier}; EXIT;")).threads(64);
-        last_shader(&dispatch, &Profile::vulkan()).resources.approximations.len()
+        last_shader(&dispatch, &Profile::vulkan_full()).resources.approximations.len()
     };
     assert_eq!(
         ["BAR.SYNC 0x0", "BAR.SYNC 0x1, 0x40", "BAR.SYNC 0x1, 0x20", "BAR.ARV 0x1, 0x40"]
@@ -60,6 +60,6 @@ fn a_barrier_for_some_warps_is_reported() {
 
 #[test]
 fn saving_a_barrier_is_refused() {
-    let error = Dispatch::new("B2R R0, 0x1; EXIT;").translate(&Profile::vulkan()).unwrap_err();
+    let error = Dispatch::new("B2R R0, 0x1; EXIT;").translate(&Profile::vulkan_full()).unwrap_err();
     assert!(matches!(error.kind, ErrorKind::Refused(_)));
 }

@@ -32,7 +32,7 @@ fn difference(expected: &Results, found: &Results) -> Option<String> {
 /// The first disagreement with the unoptimised `vulkan` profile, and a program that shows it.
 fn disagreement(seed: u64) -> Option<String> {
     let program = Program::new(seed, STATEMENTS);
-    let plain = Profile::vulkan().with_optimize(false);
+    let plain = Profile::vulkan_full().with_optimize(false);
     let expected = results(&program, &plain);
     let both = |(name, profile): (_, Profile)| {
         [true, false].map(|optimize| (name, profile.with_optimize(optimize)))

@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 
 use crate::error::excerpt;
-use crate::schedule::{DEFAULT_SCHEDULE, reuse_shift};
+use crate::listing::ELF_DIRECTIVES;
+use crate::schedule::{DEFAULT_SCHEDULE, control_shift, reuse_shift};
+use crate::scoreboard::safe_control;
 use crate::syntax::{self, Scanner};
 use crate::{
-    AssemblyError, AssemblyErrorKind, GROUP_SIZE, ProgramHeader, WORD_SIZE, directive,
+    AssemblyError, AssemblyErrorKind, GROUP_SIZE, Listing, ProgramHeader, WORD_SIZE, directive,
     is_scheduling_word,
 };
 
@@ -31,6 +33,7 @@ impl Assembly {
 }
 
 /// Assembles nvdisasm's syntax, with labels and directives; `docs/assembly.md` describes them.
+/// The scheduling words that it adds suit a recompiler or an emulator, but not a real GPU.
 ///
 /// ```
 /// let program = heaviside_isa::assemble("top: IADD R0, R0, 0x1 ; @P0 BRA top ; EXIT")?;
@@ -41,7 +44,36 @@ impl Assembly {
 /// # Errors
 /// Gives the line and the cause of a fault.
 pub fn assemble(text: &str) -> Result<Assembly, AssemblyError> {
-    let text = without_comments(text.trim_start_matches('\u{feff}'))?;
+    assemble_with(text, Scheduling::Plain)
+}
+
+/// As [`assemble`], with scheduling words that are safe on a real GPU wherever `.schedule` gives none.
+///
+/// # Errors
+/// Gives the line and the cause of a fault.
+pub fn assemble_for_hardware(text: &str) -> Result<Assembly, AssemblyError> {
+    assemble_with(text, Scheduling::Safe)
+}
+
+/// The scheduling words that the assembler adds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Scheduling {
+    /// Without scoreboards.
+    Plain,
+    Safe,
+}
+
+fn assemble_with(text: &str, scheduling: Scheduling) -> Result<Assembly, AssemblyError> {
+    let text = text.trim_start_matches('\u{feff}');
+    match Listing::parse(text).as_ref().map_or(&[][..], Listing::kernels) {
+        [] => assemble_part(text, scheduling),
+        [only] => only.assemble_with(scheduling),
+        [_, second, ..] => Err(AssemblyError { line: second.first_line - 1, kind: AssemblyErrorKind::SecondKernel }),
+    }
+}
+
+pub(crate) fn assemble_part(text: &str, scheduling: Scheduling) -> Result<Assembly, AssemblyError> {
+    let text = without_comments(text)?;
     let mut layout = Layout::default();
     for (line, content) in (1..).zip(text.lines()) {
         for statement in content.split(';') {
@@ -50,19 +82,21 @@ pub fn assemble(text: &str) -> Result<Assembly, AssemblyError> {
                 .map_err(|kind| AssemblyError { line, kind })?;
         }
     }
-    layout.finish()
+    layout.finish(scheduling)
 }
 
 /// Replaces each comment with a space, and each line break with `\n`.
 fn without_comments(text: &str) -> Result<String, AssemblyError> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let (mut kept, mut rest) = (String::with_capacity(text.len()), text.as_str());
-    while let Some(start) = rest.find(['/', '#']) {
+    while let Some(start) = rest.find(['/', '#', '(']) {
         kept += &rest[..start];
         rest = &rest[start..];
-        let (length, replacement) = if let Some(inside) = rest.strip_prefix("/*") {
+        // nvdisasm notes the targets of a jump in the second form.
+        let closer = [("/*", "*/"), ("(*", "*)")].into_iter().find(|(opener, _)| rest.starts_with(opener));
+        let (length, replacement) = if let Some((_, closer)) = closer {
             let line = || kept.matches('\n').count() + 1;
-            let end = inside.find("*/").ok_or_else(|| AssemblyError {
+            let end = rest[2..].find(closer).ok_or_else(|| AssemblyError {
                 line: line(),
                 kind: AssemblyErrorKind::UnclosedComment,
             })?;
@@ -70,7 +104,7 @@ fn without_comments(text: &str) -> Result<String, AssemblyError> {
         } else if rest.starts_with("//") || rest.starts_with('#') {
             (rest.find('\n').unwrap_or(rest.len()), ' ')
         } else {
-            (1, '/')
+            (1, char::from(rest.as_bytes()[0]))
         };
         kept.push(replacement);
         kept.extend(rest[..length].matches('\n'));
@@ -90,6 +124,8 @@ fn without_pairing(statement: &str) -> &str {
 /// A word whose address is known.
 enum Word<'a> {
     Bits(u64),
+    /// A scheduling word that the text leaves out.
+    Implied,
     Instruction { line: usize, text: &'a str },
 }
 
@@ -147,8 +183,7 @@ impl<'a> Layout<'a> {
             "schedule" => return Err(AssemblyErrorKind::MisplacedSchedule),
             "stage" if self.stage.is_some() => return Err(AssemblyErrorKind::DuplicateStage),
             "stage" => self.stage = Some(directive::stage(text)?),
-            // nvdisasm starts its listings with the flags of an ELF header.
-            "headerflags" => *text = Scanner(""),
+            name if ELF_DIRECTIVES.contains(&name) => *text = Scanner(""),
             name if directive::exists(name) => {
                 let header = self
                     .stage
@@ -164,7 +199,7 @@ impl<'a> Layout<'a> {
 
     fn push_instruction(&mut self, word: Word<'a>) {
         if is_scheduling_word(self.address()) {
-            self.words.push(Word::Bits(DEFAULT_SCHEDULE));
+            self.words.push(Word::Implied);
         }
         self.push(word);
     }
@@ -176,7 +211,7 @@ impl<'a> Layout<'a> {
     }
 
     /// The second pass.
-    fn finish(mut self) -> Result<Assembly, AssemblyError> {
+    fn finish(mut self, scheduling: Scheduling) -> Result<Assembly, AssemblyError> {
         while !is_scheduling_word(self.address()) || !self.unplaced.is_empty() {
             self.push_instruction(Word::Instruction { line: 0, text: "NOP" });
         }
@@ -184,6 +219,8 @@ impl<'a> Layout<'a> {
         for (address, word) in (0..).step_by(WORD_SIZE as usize).zip(&self.words) {
             match *word {
                 Word::Bits(bits) => words.push(bits),
+                Word::Implied if scheduling == Scheduling::Plain => words.push(DEFAULT_SCHEDULE),
+                Word::Implied => words.push(0),
                 Word::Instruction { line, text } => {
                     let (instruction, reuse) =
                         syntax::parse(text, address, &|name| self.labels.get(name).copied())
@@ -191,6 +228,14 @@ impl<'a> Layout<'a> {
                     words[(address / GROUP_SIZE * GROUP_SIZE / WORD_SIZE) as usize] |=
                         u64::from(reuse) << reuse_shift(address);
                     words.push(instruction.bits());
+                }
+            }
+        }
+        if scheduling == Scheduling::Safe {
+            let groups = words.as_chunks_mut::<4>().0.iter_mut().zip(self.words.iter().step_by(4));
+            for ([schedule, instructions @ ..], _) in groups.filter(|it| matches!(it.1, Word::Implied)) {
+                for (address, &word) in (WORD_SIZE..).step_by(WORD_SIZE as usize).zip(&*instructions) {
+                    *schedule |= safe_control(word) << control_shift(address);
                 }
             }
         }

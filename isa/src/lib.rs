@@ -22,19 +22,22 @@ mod field;
 mod form;
 mod header;
 mod instruction;
+mod listing;
 mod modifier;
 mod operand;
 mod schedule;
+mod scoreboard;
 mod special_register;
 mod syntax;
 mod table;
 mod writes;
 
-pub use assembler::{Assembly, assemble};
+pub use assembler::{Assembly, assemble, assemble_for_hardware};
 pub use disassembler::{DisassemblyOptions, disassemble};
 pub use error::{AssemblyError, AssemblyErrorKind};
 pub use header::{Interpolation, OutputTopology, ProgramHeader, Stage};
 pub use instruction::{Encoding, Fields, Instruction, OpcodeFilter};
+pub use listing::{ListedKernel, Listing};
 pub use modifier::*;
 pub use operand::{Handle, Predicate, Register, Source, Target};
 pub use schedule::{

@@ -20,9 +20,14 @@ const REUSE_SHIFT: u32 = 17;
 pub(crate) const DEFAULT_SCHEDULE: u64 =
     0x7ef | 0x7ef << CONTROL_BITS | 0x7ef << (2 * CONTROL_BITS);
 
+/// Where the bits of the instruction at `offset` lie in its scheduling word.
+pub(crate) const fn control_shift(offset: u32) -> u32 {
+    (offset % GROUP_SIZE / WORD_SIZE - 1) * CONTROL_BITS
+}
+
 /// Where the reuse flags of the instruction at `offset` lie in its scheduling word.
 pub(crate) const fn reuse_shift(offset: u32) -> u32 {
-    (offset % GROUP_SIZE / WORD_SIZE - 1) * CONTROL_BITS + REUSE_SHIFT
+    control_shift(offset) + REUSE_SHIFT
 }
 
 /// Whether the word at `offset` holds scheduling data, not an instruction.

@@ -1,33 +1,28 @@
 //! The keys of yuzu's graphics pipelines, which hold the state of the draw.
 
-use std::path::Path;
-
 use heaviside::{Api, AttributeType, FeedbackBuffer, InputTopology};
 
+use super::layout::Layout;
 use crate::bytes::{Fields, bits};
 use crate::draft::Draft;
-use crate::{Error, Result, registers};
+use crate::{Result, registers};
 
-/// How one version of the file lays out its graphics keys.
-#[derive(Clone, Copy)]
-pub(super) struct Layout {
-    pub(super) api: Api,
-    pub(super) key_bytes: u64,
-    /// Eden's Vulkan key has the host driver's version in its middle.
-    is_eden: bool,
-}
+/// The program hashes, and the word of flags that follows them.
+pub(super) const KEY_HEAD_BYTES: usize = 52;
 
 impl Layout {
-    pub(super) fn of(path: &Path, version: u32) -> Result<Self> {
-        let name = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
-        // Each renderer counts its own versions, so an old file may have the other one's number.
-        let (api, key_bytes) = match version {
-            10 | 15 if name != "vulkan" => (Api::OpenGl, 624),
-            11 if name != "opengl" => (Api::Vulkan, 1032),
-            18 if name != "opengl" => (Api::Vulkan, 1056),
-            _ => return Err(Error::Unsupported(format!("version {version} of yuzu's cache"))),
-        };
-        Ok(Self { api, key_bytes, is_eden: version >= 15 })
+    /// The length of the graphics key that starts so.
+    pub(super) fn key_bytes(self, head: &[u8]) -> Result<u64> {
+        let flags = head.u32(48)?;
+        let (has_feedback, has_dynamic_input) = (is_set(flags, 6), is_set(flags, 5));
+        // A short key ends before the state that the host sets dynamically.
+        Ok(match self.has_short_keys && !has_feedback {
+            false => self.whole_key_bytes,
+            true if has_dynamic_input && is_set(flags, 3) => self.shifted(112),
+            true if has_dynamic_input => self.shifted(152),
+            true if is_set(flags, 0) => self.shifted(408),
+            true => self.shifted(472),
+        })
     }
 
     pub(super) fn read_graphics_key(self, key: &[u8], draft: &mut Draft) -> Result<()> {
@@ -60,15 +55,16 @@ impl Layout {
         Ok(())
     }
 
+    /// An offset in yuzu's Vulkan key, past the place where later keys have the driver's version.
     fn shifted(self, offset: u64) -> u64 {
-        offset + if self.is_eden { 8 } else { 0 }
+        offset + if self.has_driver_version { 8 } else { 0 }
     }
 
     fn read_vulkan_state(self, key: &[u8], draft: &mut Draft) -> Result<()> {
         let (first, second, formats) = (key.u32(48)?, key.u32(52)?, key.array::<8>(56)?);
         let state = &mut draft.state;
         state.depth_from_minus_one = is_set(first, 7);
-        state.dual_source_blending = self.is_eden && is_set(first, 21);
+        state.dual_source_blending = self.has_driver_version && is_set(first, 21);
         state.alpha_test = registers::alpha_test(bits(second, 1, 3));
         state.early_fragment_tests = is_set(second, 4);
         state.y_negate = is_set(second, 11);
@@ -80,7 +76,7 @@ impl Layout {
         let (is_dynamic, dynamic_types) = (is_set(first, 5), key.u64(self.shifted(104))?);
         let types = draft.attribute_types.insert([Disabled; 32]);
         for (index, attribute_type) in (0..).zip(types) {
-            let word = key.u32(self.shifted(152) + 4 * index)?;
+            let word = if is_dynamic { 0 } else { key.u32(self.shifted(152) + 4 * index)? };
             *attribute_type = match bits(word, 20, 3) {
                 _ if is_dynamic => {
                     [Disabled, Float, Sint, Uint][(dynamic_types >> (2 * index) & 3) as usize]

@@ -10,8 +10,8 @@ use crate::draft::TextureFacts;
 
 const RECTANGLE: u32 = 8;
 
-/// Joins the two tables, each of which has a handle and a number in every entry.
-pub(super) fn by_handle(types: &[u8], formats: &[u8]) -> Result<BTreeMap<u32, TextureFacts>> {
+/// Joins the tables, each of which has a handle and a number in every entry.
+pub(super) fn by_handle(types: &[u8], components: &[u8], formats: &[u8]) -> Result<BTreeMap<u32, TextureFacts>> {
     use Dimension::*;
     let mut textures = BTreeMap::<_, TextureFacts>::new();
     for entry in types.chunks_exact(8) {
@@ -19,6 +19,11 @@ pub(super) fn by_handle(types: &[u8], formats: &[u8]) -> Result<BTreeMap<u32, Te
         let dimensions = [D1, D1Array, D2, D2Array, D3, Cube, CubeArray, Buffer, D2];
         facts.dimension = Some(pick(&dimensions, number, "texture type")?);
         facts.unnormalized = number == RECTANGLE;
+    }
+    for entry in components.chunks_exact(5) {
+        use Format::*;
+        let alike = pick(&[Rgba8Unorm, Rgba32Sint, Rgba32Uint, D32Float, Rgba32Uint], entry.u8(4)?.into(), "component type")?;
+        textures.entry(entry.u32(0)?).or_default().format = Some(alike);
     }
     for entry in formats.chunks_exact(8) {
         textures.entry(entry.u32(0)?).or_default().format = Some(format(entry.u32(4)?));

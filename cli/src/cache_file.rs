@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use heaviside::{Compiler, ProgramKind};
+use heaviside::{Compiler, ConstantAddress, ProgramKind};
 use heaviside_cache::file::{Attachment, Entry, Error, PipelineKey, Reader};
 use heaviside_cache::{Capture, Request};
 use heaviside_dumps::{Content, Dump, Notes};
@@ -51,10 +51,18 @@ pub fn entry_of(compiler: &mut Compiler, origin: &Origin, dump: Dump) -> Result<
     stages.dedup();
     let is_lone = stages.len() == 1 && dump.code(ProgramKind::Compute).is_none();
     let request = Request { stage: is_lone.then(|| stages[0]), ..Request::default() };
-    let capture = match dump.content {
+    let literals = Vec::from_iter(stages.iter().map(|&stage| (stage, dump.literals(stage))));
+    let mut capture = match dump.content {
         Content::Snapshot(snapshot) => Capture::of_snapshot(*snapshot, request),
         Content::Case(case) => Capture::new(compiler, &*case, request),
     };
+    // No translation asks for the words of a constant array, but `compile` lists them.
+    let bank = capture.snapshot.state.literal_bank.unwrap_or_default();
+    for (stage, words) in literals.into_iter().filter(|(_, words)| !words.is_empty()) {
+        let words =
+            words.into_iter().map(|(offset, word)| (ConstantAddress { bank, offset }, word));
+        capture.snapshot.stages.entry(stage).or_default().constants.extend(words);
+    }
     let name = origin.mirror.iter().map(|part| part.to_string_lossy().into()).collect();
     let note = Attachment::Note(serde_json::to_string(&Import { name, notes: dump.notes })?);
     let key = dump.key.map(|key| Attachment::Key(PipelineKey { api: key.api, bytes: key.bytes }));

@@ -9,11 +9,11 @@ use clap::Args;
 use heaviside_dumps::{Dump, FileFormat, Input, Options};
 
 use crate::cache_file;
-use crate::output::{Guard, safe_name};
+use crate::output::{Guard, record_folder};
 use crate::state::StateOptions;
 use crate::status::Status;
 use crate::terminal::{Stdout, printable, report};
-use crate::walk::{Entry, Order, walk};
+use crate::walk::{Entry, Order, split_record, walk};
 
 #[derive(Args)]
 pub struct InputOptions {
@@ -70,7 +70,7 @@ impl Reader {
         entry: Result<Entry, walkdir::Error>,
         mut visit: impl FnMut(Origin, Result<Dump>),
     ) -> bool {
-        let Entry { path, mirror, is_named, neighbors } = match entry {
+        let Entry { path, mirror, is_named, neighbors, selection } = match entry {
             Ok(entry) => entry,
             Err(error) => {
                 let (origin, cause) = unreadable(error);
@@ -80,20 +80,38 @@ impl Reader {
         };
         let origin = |record: Option<String>, format| {
             let mut mirror = mirror.clone();
-            mirror.extend(record.as_deref().map(safe_name));
+            mirror.extend(record.as_deref().map(record_folder));
             Origin { path: path.clone(), record, format, mirror }
+        };
+        let mut was_found = vec![false; selection.0.len()];
+        let mut visit_selected = |origin: Origin, dump: Result<Dump>| {
+            let names = selection.covering(origin.record.as_deref()).map(|it| was_found[it] = true);
+            if names.count() > 0
+                || selection.0.is_empty()
+                || origin.record.is_none() && dump.is_err()
+            {
+                visit(origin, dump);
+            }
         };
         let outcome = Input::open(&path, neighbors).and_then(|input| {
             if cache_file::is_cache(&path, input.head()) {
-                cache_file::read(origin(None, None), &mut visit);
+                cache_file::read(origin(None, None), &mut visit_selected);
                 return Ok(());
             }
             input.read(&self.options, &mut |record| {
-                visit(origin(record.name, Some(record.format)), record.dump.map_err(Into::into));
+                visit_selected(
+                    origin(record.name, Some(record.format)),
+                    record.dump.map_err(Into::into),
+                );
             })
         });
         match outcome {
-            Ok(()) => {}
+            Ok(()) => {
+                for (name, _) in selection.0.iter().zip(was_found).filter(|(_, found)| !found) {
+                    let error = anyhow!("the file has no record of that name; `info` lists them");
+                    visit(origin(Some(name.clone()), None), Err(error));
+                }
+            }
             Err(heaviside_dumps::Error::Unrecognized) if !is_named => return false,
             Err(error) => visit(origin(None, None), Err(error.into())),
         }
@@ -104,7 +122,8 @@ impl Reader {
 impl InputOptions {
     /// Guards these inputs, and any others that the command has.
     pub fn guard<'a>(&'a self, others: impl IntoIterator<Item = &'a Path>) -> Guard {
-        Guard::new(self.paths.iter().map(PathBuf::as_path).chain(self.state.files()).chain(others))
+        let files = self.paths.iter().map(|path| split_record(path).0);
+        Guard::new(files.chain(self.state.files().chain(others).map(PathBuf::from)))
     }
 
     pub fn reader(&self) -> Result<Reader> {
@@ -115,12 +134,21 @@ impl InputOptions {
     /// not stop the others; a failure to write does.
     pub fn for_each(
         &self,
+        visit: impl FnMut(&Origin, Dump, &mut dyn Write) -> Result<()>,
+    ) -> Result<Status> {
+        self.for_each_outside(None, visit)
+    }
+
+    /// As [`Self::for_each`], without reading the folder into which the command writes.
+    pub fn for_each_outside(
+        &self,
+        skipped: Option<&Path>,
         mut visit: impl FnMut(&Origin, Dump, &mut dyn Write) -> Result<()>,
     ) -> Result<Status> {
         let reader = self.reader()?;
         let mut out = BufWriter::new(Stdout);
         let (mut inputs, mut failures) = (0, 0);
-        for entry in walk(&self.paths, Order::ByName, None) {
+        for entry in walk(&self.paths, Order::ByName, skipped) {
             let mut written = Ok(());
             reader.read(entry, |origin, dump| {
                 if written.is_err() {
@@ -152,6 +180,9 @@ pub fn explain(error: &anyhow::Error) -> String {
         }
         Some(MissingState(key) | InvalidState(key)) => {
             format!("{error}; give it with --state {key}=VALUE")
+        }
+        _ if let Some(heaviside_dumps::Error::MissingDictionary(_)) = error.downcast_ref() => {
+            format!("{error}; give it with --dictionary FILE")
         }
         _ => format!("{error:#}"),
     }

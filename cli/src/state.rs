@@ -25,6 +25,9 @@ pub struct StateOptions {
     /// A file with the contents of a constant buffer, such as the jump tables in buffer 1
     #[arg(long, value_name = "BANK=FILE", value_parser = bank_file)]
     constants: Vec<(u8, PathBuf)>,
+    /// The Zstandard dictionary that files are packed with, or an archive of them such as ZsDic.pack.zs
+    #[arg(long, value_name = "FILE", value_parser = existing_file)]
+    dictionary: Option<PathBuf>,
     /// Any setting that an assumption names, such as `workgroup_size=[8,8,1]`
     #[arg(long, value_name = "KEY=VALUE", value_parser = Overlay::from_assignment)]
     state: Vec<Overlay>,
@@ -33,7 +36,7 @@ pub struct StateOptions {
 impl StateOptions {
     /// The files that the options name.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.constants.iter().map(|(_, file)| file.as_path())
+        self.constants.iter().map(|(_, file)| file.as_path()).chain(self.dictionary.as_deref())
     }
 
     pub fn resolve(&self) -> Result<Options> {
@@ -43,6 +46,7 @@ impl StateOptions {
         for (bank, file) in &self.constants {
             settings.set(format!("constants.{bank}"), file.to_string_lossy());
         }
+        self.dictionary.iter().for_each(|file| settings.set("dictionary", file.to_string_lossy()));
         self.state.iter().for_each(|change| settings.extend(change));
         settings.apply(&mut Settings::default()).map_err(usage)?;
         Ok(Options { format: self.format, settings })
@@ -64,7 +68,11 @@ fn format_parser() -> impl TypedValueParser<Value = FileFormat> {
 fn bank_file(text: &str) -> Result<(u8, PathBuf)> {
     let (bank, file) = text.split_once('=').context("expected BANK=FILE")?;
     let bank = bank.trim_start_matches('c').parse().ok().filter(|&bank| bank < 18);
-    let file = path::absolute(file)?;
+    Ok((bank.context("a bank is a number from 0 to 17")?, existing_file(file)?))
+}
+
+fn existing_file(text: &str) -> Result<PathBuf> {
+    let file = path::absolute(text)?;
     ensure!(file.is_file(), "there is no such file");
-    Ok((bank.context("a bank is a number from 0 to 17")?, file))
+    Ok(file)
 }

@@ -4,8 +4,44 @@ use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use heaviside_dumps::{Neighbors, is_case, leaders};
+use heaviside_dumps::{Neighbors, is_case, leader, leaders};
 use walkdir::WalkDir;
+
+use crate::terminal::printable;
+
+/// A path of the command line.
+pub struct Root {
+    pub path: PathBuf,
+    /// Its folder under `--out`, which no other has.
+    pub name: OsString,
+    pub selection: Selection,
+}
+
+/// The records of a file that the command line names, each as `FILE:RECORD`. Empty for all of them.
+#[derive(Clone, Default)]
+pub struct Selection(pub Vec<String>);
+
+impl Selection {
+    /// The place of each name that covers a record. That of an archive's member covers all within it.
+    pub fn covering(&self, record: Option<&str>) -> impl Iterator<Item = usize> {
+        let printed = record.filter(|_| !self.0.is_empty()).map(printable);
+        let covers = move |name: &String| {
+            let rest = printed.as_ref().and_then(|it| it.strip_prefix(name.as_str()));
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
+        self.0.iter().enumerate().filter(move |(_, name)| covers(name)).map(|(index, _)| index)
+    }
+}
+
+/// Splits `FILE:RECORD`, as messages print it, unless a file has that whole name.
+pub fn split_record(path: &Path) -> (PathBuf, Option<String>) {
+    let split =
+        path.to_str().filter(|text| text.contains(':') && !path.exists()).and_then(|text| {
+            let mut splits = text.match_indices(':').map(|(at, _)| (&text[..at], &text[at + 1..]));
+            splits.find(|(file, _)| Path::new(file).is_file())
+        });
+    split.map_or((path.into(), None), |(file, record)| (file.into(), Some(record.into())))
+}
 
 /// A file or a case's folder.
 pub struct Entry {
@@ -15,6 +51,7 @@ pub struct Entry {
     /// Whether the command line names it, and not only a folder above it.
     pub is_named: bool,
     pub neighbors: Neighbors,
+    pub selection: Selection,
 }
 
 /// The order of the entries of a folder.
@@ -32,7 +69,7 @@ pub fn walk(
     skipped: Option<&Path>,
 ) -> impl Iterator<Item = Result<Entry, walkdir::Error>> + Send + use<> {
     let skipped = skipped.and_then(|folder| folder.canonicalize().ok());
-    roots(paths).into_iter().flat_map(move |(root, name)| {
+    roots(paths).into_iter().flat_map(move |Root { path: root, name, selection }| {
         let walker = WalkDir::new(&root).follow_links(true);
         let mut walker =
             if order == Order::ByName { walker.sort_by_file_name() } else { walker }.into_iter();
@@ -64,15 +101,33 @@ pub fn walk(
                 let mut mirror = PathBuf::from(&name);
                 mirror.extend(path.strip_prefix(&root).unwrap_or(path));
                 let neighbors = surveys[entry.depth()];
-                return Some(Ok(Entry { path: entry.into_path(), mirror, is_named, neighbors }));
+                let (path, selection) = (entry.into_path(), selection.clone());
+                return Some(Ok(Entry { path, mirror, is_named, neighbors, selection }));
             }
         })
     })
 }
 
 /// Each path with a name of its own. The files of a set count as one path.
-pub fn roots(paths: &[PathBuf]) -> Vec<(PathBuf, OsString)> {
-    let roots = leaders(paths);
+pub fn roots(paths: &[PathBuf]) -> Vec<Root> {
+    let (files, records): (Vec<_>, Vec<_>) = paths.iter().map(|path| split_record(path)).unzip();
+    let mut selections = HashMap::<PathBuf, Selection>::new();
+    for (file, record) in files.iter().zip(&records) {
+        if let Some(record) = record {
+            selections
+                .entry(leader(file).unwrap_or(file.clone()))
+                .or_default()
+                .0
+                .push(record.clone());
+        }
+    }
+    // A file that is also named whole is read whole.
+    files
+        .iter()
+        .zip(&records)
+        .filter(|it| it.1.is_none())
+        .for_each(|it| drop(selections.remove(it.0)));
+    let roots = leaders(&files);
     // Some file systems ignore case.
     let folded = |name: &OsString| name.to_string_lossy().to_lowercase();
     let names: Vec<_> = roots.iter().map(|root| own_name(root)).collect();
@@ -92,7 +147,9 @@ pub fn roots(paths: &[PathBuf]) -> Vec<(PathBuf, OsString)> {
             }
         }
     });
-    roots.into_iter().zip(distinct).collect()
+    let root =
+        |(path, name)| Root { selection: selections.remove(&path).unwrap_or_default(), path, name };
+    roots.into_iter().zip(distinct).map(root).collect()
 }
 
 /// The last part of a path, also of one such as `.` or `..`.

@@ -9,6 +9,9 @@ pub(crate) trait Fields {
     /// Everything from `offset` on.
     fn after(&self, offset: impl Into<u64>) -> Result<&[u8]>;
 
+    /// Where a part that was taken from this data starts in it.
+    fn offset_of(&self, part: &[u8]) -> u64;
+
     fn range(&self, offset: impl Into<u64>, length: impl Into<u64>) -> Result<&[u8]> {
         let length = usize::try_from(length.into()).map_err(|_| Error::Truncated)?;
         self.after(offset)?.get(..length).ok_or(Error::Truncated)
@@ -44,6 +47,10 @@ pub(crate) trait Fields {
 impl Fields for [u8] {
     fn after(&self, offset: impl Into<u64>) -> Result<&[u8]> {
         usize::try_from(offset.into()).ok().and_then(|at| self.get(at..)).ok_or(Error::Truncated)
+    }
+
+    fn offset_of(&self, part: &[u8]) -> u64 {
+        part.as_ptr().addr().wrapping_sub(self.as_ptr().addr()) as u64
     }
 }
 

@@ -1,8 +1,11 @@
 //! Walking code of unknown length.
 
 use heaviside_isa::{
-    Instruction, Opcode, Operation, Target, WORD_SIZE, is_closing_branch, is_scheduling_word,
+    DisassemblyOptions, GROUP_SIZE, Instruction, Opcode, Operation, ProgramHeader, Target,
+    WORD_SIZE, disassemble, is_closing_branch, is_scheduling_word, next_instruction,
 };
+
+use crate::bytes::Fields;
 
 /// The instructions with their addresses, up to the first word that is none, or to the branch that
 /// closes the program, which is included.
@@ -27,6 +30,21 @@ pub(crate) fn closed_length(code: &[u8]) -> Option<u32> {
     is_closing_branch(last.bits(), address).then_some(address + WORD_SIZE)
 }
 
+/// The same, with the `NOP`s that pad it.
+pub(crate) fn padded_length(code: &[u8]) -> Option<u32> {
+    let is_nop = |at| {
+        code.u64(u64::from(at))
+            .ok()
+            .and_then(Instruction::decode)
+            .is_some_and(|it| it.opcode() == Opcode::Nop)
+    };
+    let mut last = closed_length(code)? - WORD_SIZE;
+    while is_nop(next_instruction(last)) {
+        last = next_instruction(last);
+    }
+    Some((last + WORD_SIZE).next_multiple_of(GROUP_SIZE).min(code.len() as u32))
+}
+
 pub(crate) fn branch_target(instruction: Instruction, address: u32) -> Option<u32> {
     use Opcode::*;
     if !matches!(instruction.opcode(), Bra | Cal | Ssy | Pbk | Pcnt) {
@@ -42,4 +60,19 @@ pub(crate) fn branch_target(instruction: Instruction, address: u32) -> Option<u3
     };
     let Target::Relative(distance) = target else { return None };
     address.checked_add(WORD_SIZE)?.checked_add_signed(distance)
+}
+
+/// Code without the words of zeros that files pad it with, which are no instructions.
+pub fn without_padding(code: &[u8]) -> &[u8] {
+    let used = code.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+    code.get(..used.next_multiple_of(WORD_SIZE as usize)).unwrap_or(code)
+}
+
+/// A listing in which lines can be added and removed: it has labels, and no trace of the scheduling.
+pub fn editable_listing(header: Option<ProgramHeader>, code: &[u8]) -> String {
+    let mut code = without_padding(code).to_vec();
+    for group in code.chunks_mut(GROUP_SIZE as usize) {
+        group.iter_mut().take(WORD_SIZE as usize).for_each(|byte| *byte = 0);
+    }
+    disassemble(&code, DisassemblyOptions { header, labels: true, scheduling_words: false })
 }

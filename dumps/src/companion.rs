@@ -6,14 +6,17 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
+use crate::bytes::Sequence;
 use crate::case::DESCRIPTION_FILE;
 use crate::limits::Limit;
+use crate::readers::nvn::CONTROL_MAGIC;
 use crate::{Error, Result};
 
 pub(crate) const LITERALS: &str = "c1";
 pub(crate) const SETTINGS: &str = "toml";
 
-/// What a control blob's name has where its code blob's has `code`.
+/// What the names of a code blob and its control blob have where they differ.
+const CODE_NAMES: [&str; 4] = ["bytecode", "byte_code", "code", "program"];
 const CONTROL_NAMES: [&str; 2] = ["control", "ctrl"];
 
 /// What is known of the files beside a dump. By default, nothing is.
@@ -45,8 +48,11 @@ impl Neighbors {
 
     /// The control blob beside a code blob.
     pub(crate) fn control_of(self, path: &Path) -> Option<PathBuf> {
-        let named = |name| renamed(path, "code", name).or_else(|| self.companion(path, name));
-        CONTROL_NAMES.into_iter().find_map(named)
+        CONTROL_NAMES.into_iter().find_map(|control| {
+            let mut partners =
+                CODE_NAMES.into_iter().filter_map(|code| renamed(path, code, control));
+            partners.find(|it| is_control(it)).or_else(|| self.companion(path, control))
+        })
     }
 }
 
@@ -77,6 +83,23 @@ pub fn leaders(paths: &[PathBuf]) -> Vec<PathBuf> {
         .map(|path| leader(path).unwrap_or_else(|| path.clone()))
         .filter(|path| seen.insert(path.clone()))
         .collect()
+}
+
+/// The files beside a dump that are read with it.
+pub fn companions(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let [literals, settings] =
+        [LITERALS, SETTINGS].map(|extension| with_extension(path, extension));
+    [Neighbors::default().control_of(path), literals, settings].into_iter().flatten()
+}
+
+/// A name under which the control blob of this code blob is found.
+pub fn control_path_for(code: &Path) -> PathBuf {
+    let name = code.file_name().and_then(|it| it.to_str()).unwrap_or_default();
+    let found = CODE_NAMES.into_iter().find_map(|word| around_last(name, word));
+    let [control, _] = CONTROL_NAMES;
+    found.map_or(code.with_extension(control), |(start, end)| {
+        code.with_file_name([start, control, end].concat())
+    })
 }
 
 /// Whether a file only adds to another one.
@@ -110,34 +133,50 @@ fn cache_leader(path: &Path) -> Option<PathBuf> {
 fn code_of(path: &Path) -> Option<PathBuf> {
     CONTROL_NAMES.into_iter().find_map(|control| {
         let plain = || has_extension(path, control).then(|| with_extension(path, "bin"))?;
-        renamed(path, control, "code").or_else(plain)
+        let code = CODE_NAMES.into_iter().find_map(|code| renamed(path, control, code));
+        code.filter(|_| is_control(path)).or_else(plain)
     })
+}
+
+/// The word in a name proves little, as `tess_control.bin` shows.
+fn is_control(path: &Path) -> bool {
+    let magic = || File::open(path).ok()?.next_array().ok();
+    CONTROL_NAMES.iter().any(|it| has_extension(path, it)) || magic() == Some(CONTROL_MAGIC)
 }
 
 /// The file whose name has `new` in the place of the last `old`.
 fn renamed(path: &Path, old: &str, new: &str) -> Option<PathBuf> {
-    let name = path.file_name()?.to_str()?;
-    let at = name.to_ascii_lowercase().rfind(old)?;
-    let (start, end) = (&name[..at], &name[at + old.len()..]);
-    in_either_case(new, |new| path.with_file_name(format!("{start}{new}{end}")))
+    let (start, end) = around_last(path.file_name()?.to_str()?, old)?;
+    in_any_case(new, |new| path.with_file_name(format!("{start}{new}{end}")))
+}
+
+/// What comes before and after the last `word` of a name, in any case.
+fn around_last<'a>(name: &'a str, word: &str) -> Option<(&'a str, &'a str)> {
+    let at = name.to_ascii_lowercase().rfind(word)?;
+    Some((&name[..at], &name[at + word.len()..]))
 }
 
 /// The file with the same stem and this extension.
 fn with_extension(path: &Path, extension: &str) -> Option<PathBuf> {
-    in_either_case(extension, |extension| path.with_extension(extension)).filter(|it| it != path)
+    in_any_case(extension, |extension| path.with_extension(extension)).filter(|it| it != path)
 }
 
 /// The file with this name in the same folder.
 pub(crate) fn sibling(path: &Path, name: &str) -> Option<PathBuf> {
     let (stem, extension) = name.split_once('.')?;
     let with_stem = |stem: &str| {
-        in_either_case(extension, |extension| path.with_file_name(stem).with_extension(extension))
+        in_any_case(extension, |extension| path.with_file_name(stem).with_extension(extension))
     };
     with_stem(stem).or_else(|| with_stem(&stem.to_uppercase()))
 }
 
-fn in_either_case(part: &str, path_with: impl Fn(&str) -> PathBuf) -> Option<PathBuf> {
-    [part, &part.to_uppercase()].into_iter().map(path_with).find(|path| path.is_file())
+/// Tries a word of ASCII in small letters, in capitals and with a capital first.
+fn in_any_case(part: &str, path_with: impl Fn(&str) -> PathBuf) -> Option<PathBuf> {
+    let upper = part.to_uppercase();
+    [part, &upper, &[&upper[..1], &part[1..]].concat()]
+        .into_iter()
+        .map(path_with)
+        .find(|path| path.is_file())
 }
 
 pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {

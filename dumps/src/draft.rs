@@ -10,7 +10,7 @@ use heaviside::{
 use heaviside_isa::ProgramHeader;
 
 use crate::limits::{BANK_BYTES, CODE_BYTES};
-use crate::{Driver, Error, PipelineKey, ResourceName, Result};
+use crate::{Driver, Error, Model, PipelineKey, Result, Symbol};
 
 /// Takes each record that a reader finds, with its name in the file.
 pub(crate) type Sink<'s> = &'s mut dyn FnMut(Option<String>, Result<Draft<'_>>);
@@ -35,7 +35,8 @@ pub(crate) struct Draft<'a> {
     /// The state that is never inferred, because it is off unless the file says otherwise.
     pub(crate) state: PipelineState,
     pub(crate) key: Option<PipelineKey>,
-    pub(crate) names: Vec<ResourceName>,
+    pub(crate) symbols: Vec<Symbol>,
+    pub(crate) model: Option<Model>,
 }
 
 impl<'a> From<Program<'a>> for Draft<'a> {
@@ -57,6 +58,28 @@ pub(crate) struct Program<'a> {
     /// Other known words of its constant buffers.
     pub(crate) constants: BTreeMap<ConstantAddress, u32>,
     pub(crate) textures: Textures,
+    pub(crate) home: Option<Home<'a>>,
+}
+
+/// The parts of a file that hold a program, in the containers in which it can be replaced.
+#[derive(Clone, Copy)]
+pub(crate) enum Home<'a> {
+    Dksh {
+        module: &'a [u8],
+        entry: &'a [u8],
+    },
+    /// A code blob, with its control blob if that is known.
+    Nvn {
+        code: &'a [u8],
+        control: Option<&'a [u8]>,
+    },
+    /// `record` points to the two blobs.
+    Bnsh {
+        archive: &'a [u8],
+        record: &'a [u8],
+        code: &'a [u8],
+        control: &'a [u8],
+    },
 }
 
 impl<'a> Program<'a> {
@@ -78,9 +101,9 @@ impl<'a> Program<'a> {
     }
 
     pub(crate) fn into_owned(self) -> Program<'static> {
-        let Self { kind, header, code, address, literals, constants, textures } = self;
+        let Self { kind, header, code, address, literals, constants, textures, home: _ } = self;
         let (code, literals) = (code.into_owned().into(), literals.into_owned().into());
-        Program { kind, header, code, address, literals, constants, textures }
+        Program { kind, header, code, address, literals, constants, textures, home: None }
     }
 }
 

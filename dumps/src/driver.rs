@@ -4,7 +4,7 @@ use heaviside::{ConstantAddress, DescriptorTable, DrawParameters, PipelineState,
 use serde::{Deserialize, Serialize};
 
 /// Where a CUDA kernel's parameters start in constant buffer 0.
-const KERNEL_PARAMETERS: u16 = 0x140;
+pub(crate) const KERNEL_PARAMETERS: u16 = 0x140;
 
 pub(crate) const NVN_DRAW_PARAMETERS: DrawParameters = DrawParameters {
     base_vertex: ConstantAddress { bank: 0, offset: 0x640 },

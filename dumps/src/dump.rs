@@ -1,11 +1,13 @@
 //! What a reader gives.
 
+use std::collections::BTreeMap;
+
 use heaviside::{
     Api, Bindings, Compiler, Guest, Profile, ProgramKind, Shader, Snapshot, Source, Stage,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Case, FileFormat, Result};
+use crate::{Case, FileFormat, Model, Result, Symbol};
 
 /// One place in a file that should hold a pipeline or a program.
 #[derive(Debug)]
@@ -54,6 +56,12 @@ pub struct Notes {
     pub assumptions: Vec<Assumption>,
     /// The names that resources had in the source.
     pub names: Vec<ResourceName>,
+    /// All that the file records of the source's declarations, by stage, kind and slot.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub symbols: Vec<Symbol>,
+    /// The shader model and its options, for a pipeline of a BFSHA archive.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<Model>,
 }
 
 /// State that was inferred or given a default.
@@ -97,6 +105,24 @@ impl Dump {
         match &self.content {
             Content::Case(case) => case.code(program),
             Content::Snapshot(snapshot) => snapshot.programs.get(&program).map(|it| &it.code[..]),
+        }
+    }
+
+    /// The known words of the constant buffer that holds a stage's literals, its constant arrays and
+    /// its jump tables, by their offsets in bytes.
+    pub fn literals(&self, stage: Stage) -> BTreeMap<u16, u32> {
+        let Some(bank) = self.guest().state().literal_bank else { return BTreeMap::new() };
+        match &self.content {
+            Content::Case(case) => crate::infer::words(bank, case.bank(stage, bank))
+                .map(|(at, word)| (at.offset, word))
+                .collect(),
+            Content::Snapshot(snapshot) => {
+                let known = snapshot.stages.get(&stage).into_iter().flat_map(|it| &it.constants);
+                known
+                    .filter(|(at, _)| at.bank == bank)
+                    .map(|(at, &word)| (at.offset, word))
+                    .collect()
+            }
         }
     }
 

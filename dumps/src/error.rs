@@ -35,6 +35,9 @@ pub enum Error {
         /// The most that is allowed.
         most: u64,
     },
+    /// The file is packed with a Zstandard dictionary, of this number, that was not found.
+    #[error("it is packed with the Zstandard dictionary {0}, which was not found")]
+    MissingDictionary(u32),
     /// JSON, TOML or assembly text does not parse.
     #[error("{file}: {message}")]
     Syntax {

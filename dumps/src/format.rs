@@ -5,7 +5,9 @@ use std::path::Path;
 
 use crate::companion::has_extension;
 use crate::decode_text;
-use crate::readers::{assembly, bnsh, cubin, dksh, glslc, nvn, packed, raw, ryujinx, yuzu};
+use crate::readers::{
+    assembly, bfsha, bnsh, cubin, dksh, glslc, nso, nvn, packed, raw, ryujinx, sarc, yuzu,
+};
 use crate::text::is_text;
 
 macro_rules! formats {
@@ -45,10 +47,12 @@ formats! {
     Glslc "glslc" "GLSLC output",
     Bnsh "bnsh" "BNSH",
     Bfsha "bfsha" "BFSHA",
-    Yuzu "yuzu" "A pipeline cache of yuzu or Eden",
+    Yuzu "yuzu" "A pipeline cache of yuzu, Eden, Citron or ruzu",
     Ryujinx "ryujinx" "A guest cache of Ryujinx",
     Packed "packed" "Yaz0 or Zstandard around any other format",
-    Scan "scan" "Any other file, searched for NVN blobs, GLSLC output, BNSH and DKSH",
+    Scan "scan" "Any other file, searched for programs and their containers",
+    Sarc "sarc" "A SARC archive",
+    Nso "nso" "An NSO executable",
 }
 
 impl fmt::Display for FileFormat {
@@ -64,7 +68,9 @@ impl FileFormat {
             (dksh::MAGIC, Self::Dksh),
             (&glslc::MAGIC, Self::Glslc),
             (bnsh::MAGIC, Self::Bnsh),
-            (bnsh::BFSHA_MAGIC, Self::Bfsha),
+            (bfsha::MAGIC, Self::Bfsha),
+            (sarc::MAGIC, Self::Sarc),
+            (nso::MAGIC, Self::Nso),
             (yuzu::MAGIC, Self::Yuzu),
             (ryujinx::PIPELINES_MAGIC, Self::Ryujinx),
             (ryujinx::PROGRAMS_MAGIC, Self::Ryujinx),

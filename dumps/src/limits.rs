@@ -22,3 +22,11 @@ pub(crate) const TEXT_BYTES: Limit = Limit { what: "bytes of text", most: 32 << 
 pub(crate) const CODE_BYTES: Limit = Limit { what: "bytes of code", most: 4 << 20 };
 pub(crate) const BANK_BYTES: Limit = Limit { what: "bytes in a constant buffer", most: 1 << 16 };
 pub(crate) const TABLE_ENTRIES: Limit = Limit { what: "entries in a table", most: 1 << 16 };
+/// Over all the members and layers of one file.
+pub(crate) const UNPACKED_BYTES: Limit =
+    Limit { what: "bytes unpacked from one file", most: 2 << 30 };
+pub(crate) const NESTING: Limit = Limit { what: "layers of archives and compression", most: 6 };
+/// Past it, a pipeline is read without those names.
+pub(crate) const NAMES: Limit = Limit { what: "names in a table", most: 1 << 13 };
+/// A longer name is cut to this many bytes.
+pub(crate) const LONGEST_NAME: u16 = 1024;

@@ -18,6 +18,8 @@ pub struct Settings {
     /// For each constant buffer, a file with its contents, relative to the dump's folder. A TOML
     /// file beside the dump can name none outside that folder.
     pub constants: [Option<PathBuf>; 18],
+    /// The Zstandard dictionary that the dump is packed with, or an archive that has it.
+    pub dictionary: Option<PathBuf>,
     /// Textures and images.
     pub textures: Vec<TextureSetting>,
     /// The parts of a missing program header that code does not settle.

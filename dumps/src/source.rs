@@ -2,18 +2,18 @@
 
 use std::fs::File;
 use std::io::{BufReader, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::companion::{self, LITERALS, Neighbors, SETTINGS, named_by, read_file, read_rest};
+use crate::contents::{Contents, HEAD_BYTES, size_limit};
 use crate::draft::{Draft, Sink};
 use crate::infer::{self, Given};
-use crate::limits::{BANK_BYTES, FILE_BYTES, Limit, TEXT_BYTES};
-use crate::readers::nvn::LoneCode;
-use crate::readers::{assembly, bnsh, cubin, dksh, glslc, nvn, packed, raw, ryujinx, scan, yuzu};
-use crate::{Case, Dump, Error, FileFormat, Overlay, Record, Result, Settings, is_case, read_text};
-
-/// How much of a file decides its format. Most shader files are shorter.
-const HEAD_BYTES: u64 = 1 << 18;
+use crate::limits::BANK_BYTES;
+use crate::readers::{ryujinx, scan, yuzu};
+use crate::{
+    Case, Dump, Error, FileFormat, Overlay, Record, Result, Settings, dictionary, is_case,
+    read_text,
+};
 
 /// What the caller knows about the files.
 #[derive(Clone, Debug, Default)]
@@ -72,82 +72,52 @@ impl<'a> Input<'a> {
     /// # Errors
     /// As for [`read`].
     pub fn read(self, options: &Options, sink: &mut dyn FnMut(Record)) -> Result<()> {
-        let Self { path, neighbors, file, head: mut bytes } = self;
-        let Some(file) = file else {
+        let Self { path, neighbors, .. } = self;
+        if self.file.is_none() {
             sink(Record { name: None, format: FileFormat::Case, dump: read_case(path, options) });
             return Ok(());
-        };
-        let format = options.format.unwrap_or_else(|| FileFormat::detect(path, &bytes));
-        let reopen = || File::open(path).map(BufReader::new).map_err(Error::io(path));
-        let is_streamed = matches!(format, FileFormat::Yuzu | FileFormat::Ryujinx);
-        if bytes.len() as u64 == HEAD_BYTES && !is_streamed {
-            if format == FileFormat::Scan
-                && !scan::is_promising(reopen()?).map_err(Error::io(path))?
-            {
-                return Err(Error::Unrecognized);
-            }
-            read_rest(path, file, size_limit(format), &mut bytes)?;
         }
-
         // Settings are read only for a file that turns out to hold something.
         let mut given = None;
         let mut complete = |draft: Draft| match &given {
             Some(given) => infer::complete(draft, given),
             None => infer::complete(draft, given.insert(read_given(path, neighbors, options)?)),
         };
-        let sink: Sink =
-            &mut |name, draft| sink(Record { name, format, dump: draft.and_then(&mut complete) });
-        match format {
-            FileFormat::Yuzu => yuzu::read(path, reopen()?, sink),
-            FileFormat::Ryujinx => ryujinx::read(path, sink),
-            FileFormat::Packed => {
-                let bytes = packed::unpack(&bytes)?;
-                let head = bytes.get(..HEAD_BYTES as usize).unwrap_or(&bytes);
-                let format = FileFormat::detect(Path::new(""), head);
-                size_limit(format).check(bytes.len() as u64)?;
-                read_bytes(format, path, neighbors, &bytes, sink)
-            }
-            _ => read_bytes(format, path, neighbors, &bytes, sink),
-        }
+        let format = self.format(options);
+        self.read_drafts(format, options, &mut |name, draft| {
+            sink(Record { name, format, dump: draft.and_then(&mut complete) });
+        })
     }
-}
 
-fn size_limit(format: FileFormat) -> Limit {
-    if format == FileFormat::Assembly { TEXT_BYTES } else { FILE_BYTES }
-}
+    pub(crate) fn format(&self, options: &Options) -> FileFormat {
+        options.format.unwrap_or_else(|| FileFormat::detect(self.path, &self.head))
+    }
 
-fn read_bytes(
-    format: FileFormat,
-    path: &Path,
-    neighbors: Neighbors,
-    bytes: &[u8],
-    sink: Sink,
-) -> Result<()> {
-    let control = || neighbors.control_of(path).map(|it| read_file(&it, FILE_BYTES)).transpose();
-    let draft = match format {
-        _ if scan::is_first_of_several(format, bytes) => return scan::read(bytes, sink),
-        FileFormat::Dksh => return dksh::read(bytes, sink),
-        FileFormat::Cubin => return cubin::read(bytes, sink),
-        FileFormat::Bnsh => return bnsh::read(bytes, sink),
-        FileFormat::Bfsha | FileFormat::Scan => return scan::read(bytes, sink),
-        FileFormat::Case | FileFormat::Yuzu | FileFormat::Ryujinx | FileFormat::Packed => {
-            return Err(Error::Unrecognized);
+    /// Hands over what the file itself records.
+    pub(crate) fn read_drafts(
+        self,
+        format: FileFormat,
+        options: &Options,
+        sink: Sink,
+    ) -> Result<()> {
+        let Self { path, neighbors, file, head: mut bytes } = self;
+        let file = file.ok_or(Error::Unrecognized)?;
+        let reopen = || File::open(path).map(BufReader::new).map_err(Error::io(path));
+        match format {
+            FileFormat::Yuzu => return yuzu::read(path, reopen()?, sink),
+            FileFormat::Ryujinx => return ryujinx::read(path, sink),
+            _ if (bytes.len() as u64) < HEAD_BYTES => {}
+            FileFormat::Scan if !scan::is_promising(reopen()?).map_err(Error::io(path))? => {
+                return Err(Error::Unrecognized);
+            }
+            _ => read_rest(path, file, size_limit(format), &mut bytes)?,
         }
-        FileFormat::Assembly => assembly::read(path, bytes),
-        FileFormat::Program => raw::read_program(bytes),
-        FileFormat::Glslc => glslc::read(bytes),
-        FileFormat::NvnPair => nvn::read_pair(bytes),
-        FileFormat::NvnSized => nvn::draft([nvn::sized_blobs(bytes)?]),
-        // NVN's compute code may have nothing before it.
-        FileFormat::Nvn | FileFormat::Code => match control()? {
-            Some(control) => nvn::draft([(bytes, &control[..])]),
-            None if format == FileFormat::Code => raw::read_code(path, bytes),
-            None if scan::holds_several(bytes) => return scan::read(bytes, sink),
-            None => LoneCode::new(bytes)?.draft(true),
-        },
-    };
-    sink(None, draft);
-    Ok(())
+        let dictionaries = |id| {
+            let named = read_given(path, neighbors, options)?.settings.dictionary;
+            dictionary::find(id, path, named.as_deref())
+        };
+        Contents::new(path, neighbors, &dictionaries).read(format, &bytes, sink)
+    }
 }
 
 fn read_case(folder: &Path, options: &Options) -> Result<Dump> {
@@ -157,7 +127,7 @@ fn read_case(folder: &Path, options: &Options) -> Result<Dump> {
 }
 
 /// The options, over the files that lie beside a dump.
-fn read_given(path: &Path, neighbors: Neighbors, options: &Options) -> Result<Given> {
+pub(crate) fn read_given(path: &Path, neighbors: Neighbors, options: &Options) -> Result<Given> {
     let mut changes = match neighbors.companion(path, SETTINGS) {
         Some(file) => Overlay::from_toml(&file.display().to_string(), &read_text(&file)?)?,
         None => Overlay::default(),
@@ -168,14 +138,17 @@ fn read_given(path: &Path, neighbors: Neighbors, options: &Options) -> Result<Gi
     given.settings.check()?;
     let mut own = Settings::default();
     options.settings.apply(&mut own)?;
+    // The caller may name any file, and the dump's own settings only those beside it.
+    let locate = |own: Option<PathBuf>, name: Option<PathBuf>| match (own, name) {
+        (Some(any), _) => Ok(Some(path.with_file_name(".").join(any))),
+        (None, name) => name.map(|name| named_by(path, &name)).transpose(),
+    };
+    given.settings.dictionary = locate(own.dictionary, given.settings.dictionary)?;
     for (bank, (name, own)) in (0..).zip(given.settings.constants.iter().zip(own.constants)) {
         let beside = || Some(neighbors.companion(path, LITERALS)?.file_name()?.into());
-        let file = match (own, name.clone().or_else(|| (bank == 1).then(beside)?)) {
-            (Some(any), _) => path.with_file_name(".").join(any),
-            (None, Some(name)) => named_by(path, &name)?,
-            (None, None) => continue,
-        };
-        given.banks.push((bank, read_file(&file, BANK_BYTES)?));
+        if let Some(file) = locate(own, name.clone().or_else(|| (bank == 1).then(beside)?))? {
+            given.banks.push((bank, read_file(&file, BANK_BYTES)?));
+        }
     }
     Ok(given)
 }

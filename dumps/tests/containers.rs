@@ -6,7 +6,8 @@ use std::io::Write;
 
 use common::*;
 use heaviside::{Compiler, Guest, Profile, ProgramKind, Source, Stage};
-use heaviside_dumps::{Dump, Error, FileFormat};
+use heaviside_dumps::{Dump, Error, FileFormat, Options, Place, SymbolKind, replace};
+use serde_json::json;
 
 const LITERAL: u32 = 0x3f00_0000;
 
@@ -41,6 +42,30 @@ fn pair() -> Vec<u8> {
     file
 }
 
+/// `in vec3 normal` at location 2, and the fragment stage's `Lights { mat4x3 bones[3]; }` and `shadow`.
+fn reflection() -> Vec<u8> {
+    const NONE: usize = u32::MAX as usize;
+    let mut data = b"Lights\0bones\0shadow\0normal\0".to_vec();
+    let fragment_only = |slot| [NONE, slot, NONE, NONE, NONE, NONE];
+    for (at, words) in [
+        (0x100, &[0, 7][..]),
+        (0x100 + 52, &fragment_only(4)),
+        (0x200, &[7, 6]),
+        (0x200 + 40, &[56, 0, 16, 3, 64, 16]),
+        (0x200 + 100, &[0x101]),
+        (0x200 + 164, &[13, 7]),
+        (0x200 + 164 + 40, &[67, NONE]),
+        (0x200 + 164 + 72, &fragment_only(5)),
+        (0x200 + 164 + 96, &[1]),
+        (0x400, &[20, 7]),
+        (0x400 + 40, &[38, 1, 2, 1]),
+        (0x500, &[0]),
+    ] {
+        put_words(&mut data, at, words);
+    }
+    data
+}
+
 fn glslc() -> Vec<u8> {
     let mut file = vec![0; 0x90 * 4];
     for (section, stage) in [(1, Stage::Vertex), (3, Stage::Fragment)] {
@@ -49,7 +74,13 @@ fn glslc() -> Vec<u8> {
         put_words(&mut file, 0x90 * section + 4, &[data]);
         put_words(&mut file, 0x90 * section + 0x30, &[0, control.len(), code.len(), control.len()]);
     }
-    put_words(&mut file, 0x90 * 2 + 8, &[3]);
+    let data = append(&mut file, &reflection());
+    put_words(&mut file, 0x90 * 2 + 4, &[data, 3]);
+    put_words(
+        &mut file,
+        0x90 * 2 + 0x2c,
+        &[1, 0x100, 2, 0x200, 1, 0x400, 0, 0, 0, 0, 0, 0, 0, 0, 0x40, 0],
+    );
     put_words(&mut file, 0, &[0x1986_6891]);
     let size = file.len();
     put_words(&mut file, 0x44, &[size, 0x90 * 4, 3]);
@@ -126,9 +157,15 @@ fn nvn_code_is_read_with_and_without_its_control_blob() {
         let sized = |blob: &[u8]| [&(blob.len() as u64).to_le_bytes(), blob].concat();
         assert_holds(&only(&[("x.code", &code)]), &[stage]);
         assert_holds(&only(&[("x", &[sized(&code), sized(&control)].concat())]), &[stage]);
-        for names in
-            [["x.code", "x.control"], ["X.CODE", "X.CONTROL"], ["a_code.bin", "a_control.bin"]]
-        {
+        for names in [
+            ["x.code", "x.control"],
+            ["X.CODE", "X.CONTROL"],
+            ["a_code.bin", "a_control.bin"],
+            ["program.bin", "control.bin"],
+            ["a_program.bin", "a_control.bin"],
+            ["a_bytecode.bin", "a_control.bin"],
+            ["aBytecode.bin", "aControl.bin"],
+        ] {
             let dump = only(&[(names[0], &code), (names[1], &control)]);
             assert_holds(&dump, &[stage]);
             assert!(dump.notes.assumptions.iter().all(|it| it.setting == "target_types"));
@@ -196,6 +233,204 @@ fn bnsh_gives_the_names_of_resources() {
 }
 
 #[test]
+fn glslc_gives_names_and_types() {
+    let symbols = serde_json::to_value(only(&[("x", &glslc())]).notes.symbols).unwrap();
+    let bones = json!({"name": "mat4x3", "length": 3, "array_stride": 64, "matrix_stride": 16, "is_row_major": false});
+    assert_eq!(symbols[0]["type"]["name"], "vec3");
+    assert_eq!(symbols[1]["members"], json!([{"name": "bones", "offset": 16, "type": bones}]));
+    let places = symbols
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| json!([it["stage"], it["kind"], it["slot"], it["name"]]));
+    let wanted = json!([
+        ["vertex", "input", 2, "normal"],
+        ["fragment", "uniform_block", 4, "Lights"],
+        ["fragment", "sampler", 5, "shadow"]
+    ]);
+    assert_eq!(places.collect::<serde_json::Value>(), wanted);
+}
+
+#[test]
+fn a_tessellation_program_has_the_mode_that_its_control_blob_records() {
+    let (mut code, mut control) = nvn(Stage::Vertex);
+    put(&mut code, 0x30, &assembled(".stage tess_eval\nEXIT"));
+    put_words(&mut control, 0x714, &[4]);
+    put_words(&mut control, 0x738, &[7, 0x8e7c, 0, 0x900]);
+    let mode = only(&[("x.code", &code), ("x.control", &control)]).guest().state().tessellation;
+    let wanted = json!({"primitive": "quads", "spacing": "fractional_even", "clockwise": true, "point_mode": false});
+    assert_eq!(json!(mode), wanted);
+}
+
+fn sarc(members: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut file = b"SARC\x14\0\xff\xfe".to_vec();
+    put(&mut file, 0x14, &[b"SFAT\x0c\0", &[members.len() as u8][..]].concat());
+    let (mut names, mut data) = (b"SFNT\x08\0\0\0".to_vec(), Vec::new());
+    for (index, (name, bytes)) in members.iter().enumerate() {
+        let name_at = append(&mut names, format!("{name:\0<32}").as_bytes()) - 8;
+        let start = append(&mut data, bytes);
+        put_words(&mut file, 0x20 + 16 * index, &[0, 1 << 24 | (name_at / 4), start, data.len()]);
+    }
+    file.extend(names);
+    let data_at = append(&mut file, &data);
+    put_words(&mut file, 0x0c, &[data_at]);
+    file
+}
+
+#[test]
+fn each_member_of_an_archive_stands_alone_under_a_name_of_its_own() {
+    let inner = zstd(&sarc(&[("b", &pair())]));
+    let members = [
+        ("a", &glslc()[..]),
+        ("notes", b"text"),
+        ("cut", &yaz0(&pair())[..99]),
+        ("A", &pair()),
+        ("in", &inner),
+    ];
+    let found = records(&[("x", &sarc(&members))]).unwrap();
+    let found =
+        Vec::from_iter(found.iter().map(|it| (it.name.as_deref().unwrap(), it.dump.is_ok())));
+    assert_eq!(found, [("a", true), ("cut", false), ("A~2", true), ("in/b", true)]);
+    let deep = (0..7).fold(pair(), |file, _| zstd(&file));
+    assert!(matches!(records(&[("x", &deep)]), Err(Error::Limit { .. })));
+}
+
+#[test]
+fn a_dictionary_is_found_beside_a_file_or_in_the_games_pack() {
+    let [file, dictionary] =
+        ["bfsha.zs", "zsdic"].map(|it| bytes(&format!("dumps/containers/dictionary.{it}")));
+    assert!(matches!(records(&[("x", &file)]), Err(Error::MissingDictionary(0x6965_69c9))));
+    assert_eq!(dumps(&[("x", &file), ("other.zsdic", &dictionary)]).len(), 2);
+    let pack =
+        zstd(&sarc(&[("bcett.zsdic", b"\x37\xa4\x30\xec\x01\0\0\0"), ("zs.zsdic", &dictionary)]));
+    assert_eq!(dumps(&[("Shader/x", &file), ("Pack/ZsDic.pack.zs", &pack)]).len(), 2);
+    assert_eq!(
+        dumps(&[("x", &file), ("d", &dictionary), ("x.toml", b"dictionary = 'd'")]).len(),
+        2
+    );
+}
+
+#[test]
+fn the_samples_give_their_records() {
+    for (name, wanted) in [
+        ("v8.bfsha", &["toon-variation0000", "toon-variation0001"][..]),
+        (
+            "yaz0_in_sarc.pack",
+            &["toon.sbfsha/toon-variation0000", "toon.sbfsha/toon-variation0001"],
+        ),
+        ("lz4.nso", &["rodata/variation0000"]),
+        ("k32.cubin", &["k"]),
+        ("other_order.bin", &["00000400", "00000100"]),
+        ("heap.bin", &["00000030", "00000130"]),
+    ] {
+        let records = records(&[(name, &bytes(&format!("dumps/containers/{name}")))]).unwrap();
+        assert_eq!(Vec::from_iter(records.iter().flat_map(|it| &it.name)), wanted);
+        for record in records {
+            record.dump.unwrap().translate(&mut Compiler::new(), &Profile::vulkan()).unwrap();
+        }
+    }
+}
+
+#[test]
+fn bfsha_gives_models_options_and_members() {
+    let file = bytes("dumps/containers/v8.bfsha");
+    for file in [[&[0; 3], &file[..]].concat(), file] {
+        for (choice, dump) in dumps(&[("x", &file)]).into_iter().enumerate() {
+            assert_eq!(
+                json!(dump.notes.model),
+                json!({"name": "toon", "options": [["enable_rim", choice.to_string()]]})
+            );
+            let resources =
+                dump.notes.symbols.iter().filter(|it| it.kind != SymbolKind::Input).map(|it| {
+                    let members = Vec::from_iter(it.members.iter().map(|it| (&it.name, it.offset)));
+                    json!([it.stage, it.slot, it.name, members])
+                });
+            let wanted = [
+                json!(["vertex", 0, "Camera", []]),
+                json!(["fragment", 1, "Material", [["tint", 0], ["light_dir", 16], ["rim", 28]]]),
+                json!(["fragment", 0, "albedo", []]),
+                json!(["fragment", 3, "emission", []]),
+            ];
+            assert_eq!(Vec::from_iter(resources), wanted);
+        }
+    }
+}
+
+#[test]
+fn the_listings_of_a_cubin_give_its_kernels() {
+    let nvdisasm = "\t.headerflags\t@\"EF_CUDA_SM53\"
+        .section\t.nv.info,\"\",@\"SHT_CUDA_INFO\"
+        /*0000*/ .word index@(a)
+        .section\t.nv.constant2.a,\"a\",@progbits
+        /*0000*/ .byte 0x10, 0x00, 0x00, 0x00
+        .section\t.text.a,\"ax\",@progbits
+        .size a,(.L_x_1 - a)
+        a:
+        .text.a:
+        /*0008*/ { MOV R0, RZ ;
+        /*0010*/ SYNC (*\"BRANCH_TARGETS .L_x_0\"*) }
+        .L_x_0:
+        /*0018*/ BRA `(.L_x_0) ;
+        .L_x_1:
+        //------ .text.b ------
+        .section\t.text.b,\"ax\",@progbits
+        /*0008*/ NOPE ;";
+    let cuobjdump = "\r\n\tcode for sm_53\r\n\t\tFunction : a\r\n\t.headerflags @\"EF_CUDA_SM53\"\r
+        /* 0x001c7c00e22007f6 */
+        /*0008*/ MOV R0, RZ ; /* 0x5c9807800ff70000 */
+        /*0010*/ SYNC ;
+        /*0018*/ BRA 0x18 ;
+        ..........\r\n\r\nFatbin elf code:";
+    let code = assembled("MOV R0, RZ; SYNC; end: BRA end");
+    let [a, b] = records(&[("x.txt", nvdisasm.as_bytes())]).unwrap().try_into().unwrap();
+    let a = a.dump.unwrap();
+    assert_eq!(
+        (a.code(ProgramKind::Compute), a.guest().constant(Stage::Compute, 2, 0)),
+        (Some(&code[..]), Some(0x10))
+    );
+    assert!(b.dump.unwrap_err().to_string().contains("line 17"));
+    assert_eq!(assembled(cuobjdump), code);
+    assert!(
+        heaviside_isa::assemble(nvdisasm)
+            .unwrap_err()
+            .to_string()
+            .contains("line 16: a second kernel")
+    );
+}
+
+#[test]
+fn nvn_blobs_are_replaced_in_every_wrapper() {
+    let (code, control) = nvn(Stage::Fragment);
+    let sized = |blob: &[u8]| [&(blob.len() as u64).to_le_bytes(), blob].concat();
+    let files = [
+        (code.clone(), true),
+        ([sized(&code), sized(&control)].concat(), true),
+        (pair(), true),
+        (glslc(), false),
+    ];
+    for ((file, can_grow), steps) in files.iter().flat_map(|it| [(it, 1), (it, 100)]) {
+        let folder = tempfile::tempdir().unwrap();
+        let [old, new] = ["old", "new.s"].map(|name| folder.path().join(name));
+        let text =
+            format!(".stage fragment\n.color 0 r\n{}EXIT", "FADD R0, R0, c[1][0]\n".repeat(steps));
+        std::fs::write(&old, file).and(std::fs::write(&new, &text)).unwrap();
+        let [old, new] = [&old, &new].map(|path| Place { path, record: None });
+        match replace(old, new, &Options::default()) {
+            Ok(replaced) => {
+                let dump = only(&[("x", &replaced.container)]);
+                let wanted = heaviside_isa::assemble_for_hardware(&text).unwrap().to_bytes();
+                assert!(dump.code(ProgramKind::Fragment).unwrap().starts_with(&wanted));
+                assert_eq!(dump.guest().constant(Stage::Fragment, 1, 0), Some(LITERAL));
+            }
+            Err(error) => assert!(
+                !can_grow && steps > 1 && error.to_string().contains("cannot grow"),
+                "{error}"
+            ),
+        }
+    }
+}
+
+#[test]
 fn a_scan_pairs_separate_runs_of_code_and_control_at_odd_offsets() {
     let (vertex, compute) = (nvn(Stage::Vertex), nvn(Stage::Compute));
     let found = dumps(&[("x", &[vec![0; 7], vertex.0, compute.0, vertex.1, compute.1].concat())]);
@@ -258,6 +493,11 @@ fn no_damage_makes_a_reader_or_the_compiler_panic() {
         [
             "corpus/stages/all_five/tess_eval.dksh",
             "corpus/cuda/shared_words/kernel.cubin",
+            "dumps/containers/v8.bfsha",
+            "dumps/containers/yaz0_in_sarc.pack",
+            "dumps/containers/lz4.nso",
+            "dumps/containers/k32.cubin",
+            "dumps/containers/heap.bin",
             "dumps/yuzu/eden/vulkan.bin",
             "dumps/yuzu/shaders/cd10923f25505bf1_GS_8fd73aa8671c6c9d.ash",
             "dumps/ryujinx/Code/Shader0018.bin",

@@ -7,6 +7,7 @@ use heaviside::{
     AttributeType, Compiler, ComponentType, ConstantAddress, Dimension, ErrorKind, Guest,
     HandleLocation, Profile, ProgramKind, Stage,
 };
+use heaviside_dumps::case::StageDescription;
 use heaviside_dumps::{Case, Dump};
 use heaviside_isa::{Interpolation, ProgramHeader};
 
@@ -79,6 +80,12 @@ fn the_depth_is_found_in_just_those_cases_that_write_it() {
     for folder in case_folders() {
         let case = Case::load(&folder).unwrap();
         let Some(code) = case.code(ProgramKind::Fragment) else { continue };
+        // The inference counts on a compiler, which leaves no result unwritten and no dead code.
+        let is_compiled =
+            |it: &StageDescription| it.stage != ProgramKind::Fragment || it.file.ends_with(".dksh");
+        if !case.description().stages.iter().all(is_compiled) {
+            continue;
+        }
         let dump = only(&[("x_FS.ash", &code[ProgramHeader::SIZE..])]);
         let [real, inferred] = [code, dump.code(ProgramKind::Fragment).unwrap()].map(header);
         // A sample mask beside the depth makes the two look like a colour.

@@ -51,13 +51,17 @@ fn assert_same(version: u32, records: &[Record], original: (u32, &[Record]), api
         let wanted = dumps(&[("x", &join(original.0, &original.1[part.clone()]))]);
         assert!(found.iter().map(snapshot).eq(wanted.iter().map(snapshot)), "version {version}");
         let keys = found.into_iter().map(|it| it.key.map(|key| (key.api, key.bytes)));
-        assert!(keys.eq(records[part].iter().map(|it| Some((Some(api), it.1.clone())))), "version {version}");
+        assert!(
+            keys.eq(records[part].iter().map(|it| Some((Some(api), it.1.clone())))),
+            "version {version}"
+        );
     }
 }
 
 #[test]
 fn versions_that_share_a_number_are_told_apart_by_their_contents() {
-    let (vulkan, opengl) = (split("dumps/yuzu/vulkan.bin", 1032), split("dumps/yuzu/opengl.bin", 624));
+    let (vulkan, opengl) =
+        (split("dumps/yuzu/vulkan.bin", 1032), split("dumps/yuzu/opengl.bin", 624));
     let eden = with_keys(&vulkan, |key| key.extend([0; 16]));
     (12..=17).for_each(|version| assert_same(version, &eden, (11, &vulkan), Api::Vulkan));
     (11..=13).for_each(|version| assert_same(version, &vulkan, (11, &vulkan), Api::Vulkan));
@@ -69,7 +73,8 @@ fn citrons_table_of_component_types_is_read() {
     let vulkan = split("dumps/yuzu/vulkan.bin", 1032);
     let mut citron = vulkan.clone();
     for program in citron.iter_mut().flat_map(|it| &mut it.0) {
-        let [code, types] = [0, 8].map(|at| u64::from_le_bytes(program[at..][..8].try_into().unwrap()));
+        let [code, types] =
+            [0, 8].map(|at| u64::from_le_bytes(program[at..][..8].try_into().unwrap()));
         let at = (68 + code + 8 * types) as usize;
         program.splice(at..at, [0xff, 0xff, 0, 0, 2]);
         program.splice(24..24, 1_u64.to_le_bytes());
@@ -82,7 +87,9 @@ fn ruzus_keys_end_where_their_flags_say() {
     let forms = [(0x28, 120), (0x20, 160), (0x01, 416), (0x00, 480), (0x68, 1056)];
     let (mut flags, mut lengths) = (forms.iter().cycle(), forms.iter().cycle());
     let eden = split("dumps/yuzu/eden/vulkan.bin", 1056);
-    let eden = with_keys(&[&eden[..], &eden].concat(), |key| key[48] = key[48] & 0x80 | flags.next().unwrap().0);
+    let eden = with_keys(&[&eden[..], &eden].concat(), |key| {
+        key[48] = key[48] & 0x80 | flags.next().unwrap().0
+    });
     let ruzu = with_keys(&eden, |key| key.truncate(lengths.next().unwrap().1));
     assert_same(18, &ruzu, (18, &eden), Api::Vulkan);
 }

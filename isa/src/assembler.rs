@@ -68,7 +68,10 @@ fn assemble_with(text: &str, scheduling: Scheduling) -> Result<Assembly, Assembl
     match Listing::parse(text).as_ref().map_or(&[][..], Listing::kernels) {
         [] => assemble_part(text, scheduling),
         [only] => only.assemble_with(scheduling),
-        [_, second, ..] => Err(AssemblyError { line: second.first_line - 1, kind: AssemblyErrorKind::SecondKernel }),
+        [_, second, ..] => Err(AssemblyError {
+            line: second.first_line - 1,
+            kind: AssemblyErrorKind::SecondKernel,
+        }),
     }
 }
 
@@ -93,7 +96,8 @@ fn without_comments(text: &str) -> Result<String, AssemblyError> {
         kept += &rest[..start];
         rest = &rest[start..];
         // nvdisasm notes the targets of a jump in the second form.
-        let closer = [("/*", "*/"), ("(*", "*)")].into_iter().find(|(opener, _)| rest.starts_with(opener));
+        let closer =
+            [("/*", "*/"), ("(*", "*)")].into_iter().find(|(opener, _)| rest.starts_with(opener));
         let (length, replacement) = if let Some((_, closer)) = closer {
             let line = || kept.matches('\n').count() + 1;
             let end = rest[2..].find(closer).ok_or_else(|| AssemblyError {
@@ -126,7 +130,10 @@ enum Word<'a> {
     Bits(u64),
     /// A scheduling word that the text leaves out.
     Implied,
-    Instruction { line: usize, text: &'a str },
+    Instruction {
+        line: usize,
+        text: &'a str,
+    },
 }
 
 /// The first pass: it gives each word and label its address.
@@ -233,8 +240,12 @@ impl<'a> Layout<'a> {
         }
         if scheduling == Scheduling::Safe {
             let groups = words.as_chunks_mut::<4>().0.iter_mut().zip(self.words.iter().step_by(4));
-            for ([schedule, instructions @ ..], _) in groups.filter(|it| matches!(it.1, Word::Implied)) {
-                for (address, &word) in (WORD_SIZE..).step_by(WORD_SIZE as usize).zip(&*instructions) {
+            for ([schedule, instructions @ ..], _) in
+                groups.filter(|it| matches!(it.1, Word::Implied))
+            {
+                for (address, &word) in
+                    (WORD_SIZE..).step_by(WORD_SIZE as usize).zip(&*instructions)
+                {
                     *schedule |= safe_control(word) << control_shift(address);
                 }
             }

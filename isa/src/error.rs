@@ -66,7 +66,9 @@ pub enum AssemblyErrorKind {
     #[error("this comment is never closed")]
     UnclosedComment,
     /// The listing of a cubin has several kernels, and the result has room for one.
-    #[error("a second kernel starts here; list one alone, with `nvdisasm -fun` or `cuobjdump -fun`")]
+    #[error(
+        "a second kernel starts here; list one alone, with `nvdisasm -fun` or `cuobjdump -fun`"
+    )]
     SecondKernel,
     /// Addresses have 32 bits.
     #[error("the code is longer than 4 GiB")]

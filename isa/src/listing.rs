@@ -63,14 +63,18 @@ impl<'a> Listing<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
         let (mut starts, mut offset) = (Vec::new(), 0);
         for (number, line) in (1..).zip(text.split_inclusive('\n')) {
-            starts.extend(Start::of(line).map(|start| (start, number, offset..offset + line.len())));
+            starts
+                .extend(Start::of(line).map(|start| (start, number, offset..offset + line.len())));
             offset += line.len();
         }
         let mut listing = Self { kernels: Vec::new(), data: HashMap::new() };
         for (index, (start, number, line)) in starts.iter().enumerate() {
-            let text = &text[line.end..starts.get(index + 1).map_or(text.len(), |next| next.2.start)];
+            let text =
+                &text[line.end..starts.get(index + 1).map_or(text.len(), |next| next.2.start)];
             match *start {
-                Start::Kernel(name) => listing.kernels.push(ListedKernel { name, first_line: number + 1, text }),
+                Start::Kernel(name) => {
+                    listing.kernels.push(ListedKernel { name, first_line: number + 1, text })
+                }
                 Start::Data(name) => drop(listing.data.insert(name, text)),
                 Start::Nothing => {}
             }
@@ -127,7 +131,10 @@ impl ListedKernel<'_> {
         {
             text = before.trim_end();
         }
-        let in_listing = |error: AssemblyError| AssemblyError { line: error.line + self.first_line - 1, ..error };
+        let in_listing = |error: AssemblyError| AssemblyError {
+            line: error.line + self.first_line - 1,
+            ..error
+        };
         assemble_part(text, scheduling).map_err(in_listing)
     }
 }

@@ -16,13 +16,18 @@ const WAIT_FOR_ALL: u64 = 0x3f << 11;
 /// An instruction's bits of the scheduling word, without reuse flags.
 pub(crate) fn safe_control(word: u64) -> u64 {
     let (mut write, mut read) = (NO_SCOREBOARD, NO_SCOREBOARD);
-    if let Some(instruction) = Instruction::decode(word).filter(|it| it.opcode().has_variable_latency()) {
+    if let Some(instruction) =
+        Instruction::decode(word).filter(|it| it.opcode().has_variable_latency())
+    {
         let Writes { registers, predicates, condition_codes } = instruction.writes();
         if registers.iter().any(|&(_, count)| count > 0) || predicates != 0 || condition_codes {
             write = 0;
         }
         // Such an instruction may read its operands late, so nothing may change them until then.
-        if instruction.sources().any(|source| source.register().is_some_and(|it| it != Register::ZERO)) {
+        if instruction
+            .sources()
+            .any(|source| source.register().is_some_and(|it| it != Register::ZERO))
+        {
             read = 1;
         }
     }
@@ -41,14 +46,73 @@ impl Opcode {
         use Opcode::*;
         matches!(
             self,
-            Mufu | Fchk | F2f | F2i | I2f | I2i | Imul | Imad | Imadsp | Flo | Popc
-                | Dadd | Dmul | Dfma | Dmnmx | Dset | Dsetp | Hadd2 | Hmul2 | Hfma2 | Hset2 | Hsetp2 | Vmad
-                | Ld | St | Ldg | Stg | Ldl | Stl | Lds | Sts | Ldc | Cctl | Cctll | Cctlt
-                | Atom | Atoms | Red | Suld | Sust | Suatom | Sured
-                | Tex | Texs | Tld | Tlds | Tld4 | Tld4s | Txd | Tmml | Txq | Txa
-                | Ald | Ast | Al2p | Ipa | Isberd | Pixld | Out
-                | S2r | Shfl | Bar | B2r | R2b
-                | Getcrsptr | Setcrsptr | Getlmembase | Setlmembase
+            Mufu | Fchk
+                | F2f
+                | F2i
+                | I2f
+                | I2i
+                | Imul
+                | Imad
+                | Imadsp
+                | Flo
+                | Popc
+                | Dadd
+                | Dmul
+                | Dfma
+                | Dmnmx
+                | Dset
+                | Dsetp
+                | Hadd2
+                | Hmul2
+                | Hfma2
+                | Hset2
+                | Hsetp2
+                | Vmad
+                | Ld
+                | St
+                | Ldg
+                | Stg
+                | Ldl
+                | Stl
+                | Lds
+                | Sts
+                | Ldc
+                | Cctl
+                | Cctll
+                | Cctlt
+                | Atom
+                | Atoms
+                | Red
+                | Suld
+                | Sust
+                | Suatom
+                | Sured
+                | Tex
+                | Texs
+                | Tld
+                | Tlds
+                | Tld4
+                | Tld4s
+                | Txd
+                | Tmml
+                | Txq
+                | Txa
+                | Ald
+                | Ast
+                | Al2p
+                | Ipa
+                | Isberd
+                | Pixld
+                | Out
+                | S2r
+                | Shfl
+                | Bar
+                | B2r
+                | R2b
+                | Getcrsptr
+                | Setcrsptr
+                | Getlmembase
+                | Setlmembase
         )
     }
 }

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use heaviside_dumps::read_text;
-use heaviside_isa::{DisassemblyOptions, ProgramHeader, WORD_SIZE, assemble, disassemble};
+use heaviside_isa::{DisassemblyOptions, assemble_for_hardware, disassemble};
 
+use super::container::split_program;
 use crate::input::InputOptions;
 use crate::output::{Guard, read_regular};
 use crate::status::Status;
@@ -31,29 +32,20 @@ impl Disasm {
         self.inputs.for_each(|origin, dump, out| {
             let is_only_input = origin.record.is_none() && self.inputs.paths == [&*origin.path];
             for program in dump.programs() {
-                let bytes = dump.code(program).unwrap_or_default();
-                let (header, code) = (bytes.split_at_checked(program.header_bytes() as usize))
-                    .context("the program header is cut off")?;
-                let header = header.try_into().ok().filter(|_| self.header);
+                let (header, code) = split_program(&dump, program)?;
                 let options = DisassemblyOptions {
-                    header: header.map(ProgramHeader::from_bytes),
+                    header: header.filter(|_| self.header),
                     scheduling_words: self.scheduling,
                     labels: self.labels,
                 };
                 if !is_only_input || dump.programs().count() > 1 {
                     writeln!(out, "// {origin}: {}", program.stage())?;
                 }
-                write!(out, "{}", disassemble(without_padding(code), options))?;
+                write!(out, "{}", disassemble(code, options))?;
             }
             Ok(())
         })
     }
-}
-
-/// Files pad code with words of zeros, which are no instructions.
-fn without_padding(code: &[u8]) -> &[u8] {
-    let used = code.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
-    code.get(..used.next_multiple_of(WORD_SIZE as usize)).unwrap_or(code)
 }
 
 #[derive(Args)]
@@ -69,7 +61,7 @@ impl Asm {
     pub fn run(self) -> Result<Status> {
         let name = self.file.display();
         let text = read_text(&self.file).with_context(|| name.to_string())?;
-        let bytes = assemble(&text).with_context(|| name.to_string())?.to_bytes();
+        let bytes = assemble_for_hardware(&text).with_context(|| name.to_string())?.to_bytes();
         let beside = self.file.with_extension("bin");
         // It may well be the dump that the text was listed from.
         ensure!(

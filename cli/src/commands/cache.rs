@@ -143,7 +143,9 @@ fn add(path: &Path, inputs: &InputOptions) -> Result<Status> {
     let (mut target, mut compiler) = (Target::open(path)?, Compiler::new());
     let mut last_merged = None;
     let status = inputs.for_each(|origin, dump, _| {
-        if !origin.is_cached() {
+        let is_whole_cache =
+            origin.is_cached() && inputs.paths.iter().any(|it| origin.path.starts_with(it));
+        if !is_whole_cache {
             target.push(entry_of(&mut compiler, origin, dump)?);
         } else if last_merged.replace(origin.path.clone()).as_ref() != Some(&origin.path) {
             // A dump has no room for all that a cache keeps with a pipeline.

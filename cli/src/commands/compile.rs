@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::{Result, ensure};
 use clap::Args;
 use heaviside::{Code, Compiler, Profile, Shader};
-use heaviside_dumps::{Content, Dump, Notes};
+use heaviside_dumps::{Content, Dump};
 use quick_cache::sync::Cache;
 use serde::Serialize;
 use xxhash_rust::xxh3::Xxh3Default;
@@ -149,7 +149,7 @@ impl Job<'_> {
         let (mut files, mut approximations) = (Files::new(), BTreeMap::new());
         for shader in &shaders {
             let stage = shader.resources.guest_stage();
-            files.extend(files_of(shader.resources.name(), shader, &dump.notes)?);
+            files.extend(files_of(shader.resources.name(), shader, dump)?);
             for it in &shader.resources.approximations {
                 let place = || format!("{stage} at {:#06x}", it.address);
                 approximations.entry(it.description.to_string()).or_insert_with(place);
@@ -165,14 +165,14 @@ impl Job<'_> {
 }
 
 /// A shader's resource table and its code.
-fn files_of(stem: &str, shader: &Shader, notes: &Notes) -> Result<[(String, Vec<u8>); 2]> {
+fn files_of(stem: &str, shader: &Shader, dump: &Dump) -> Result<[(String, Vec<u8>); 2]> {
     let table = &shader.resources;
     let code = match &shader.code {
-        Code::Glsl(text) => (format!("{stem}.glsl"), annotated_glsl(text, table, notes).into()),
+        Code::Glsl(text) => (format!("{stem}.glsl"), annotated_glsl(text, table, dump).into()),
         code => (format!("{stem}.spv"), code.as_bytes().to_vec()),
     };
     let receipt = Receipt::new(COMMAND, std::slice::from_ref(&code));
-    Ok([(format!("{stem}.json"), annotated_table(table, notes, receipt)?.into()), code])
+    Ok([(format!("{stem}.json"), annotated_table(table, dump, receipt)?.into()), code])
 }
 
 /// A hash of all that the results depend on.
@@ -182,7 +182,9 @@ fn content_hash(dump: &Dump) -> u128 {
         Content::Snapshot(snapshot) => snapshot.hash(&mut hasher),
         Content::Case(case) => {
             COMPILER.with_borrow_mut(|compiler| compiler.snapshot(&**case)).hash(&mut hasher);
-            dump.programs().for_each(|program| dump.code(program).hash(&mut hasher));
+            dump.programs().for_each(|program| {
+                (dump.code(program), dump.literals(program.stage())).hash(&mut hasher)
+            });
         }
     }
     dump.notes.hash(&mut hasher);

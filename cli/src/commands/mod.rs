@@ -5,6 +5,7 @@ mod bench;
 mod cache;
 mod compare;
 mod compile;
+mod container;
 mod info;
 mod inspect;
 mod profile;
@@ -36,6 +37,10 @@ pub enum Command {
     Disasm(assembly::Disasm),
     /// Turns assembly into machine code
     Asm(assembly::Asm),
+    /// Takes the programs out of containers, as bytes and as assembly
+    Extract(container::Extract),
+    /// Writes a new container, with one program exchanged
+    Replace(container::Replace),
     /// Prints the intermediate representation
     Ir(inspect::Ir),
     /// Prints control flow graphs in the DOT language
@@ -64,6 +69,8 @@ impl Command {
             Self::Info(command) => command.run(),
             Self::Disasm(command) => command.run(),
             Self::Asm(command) => command.run(),
+            Self::Extract(command) => command.run(),
+            Self::Replace(command) => command.run(),
             Self::Ir(command) => command.run(),
             Self::Cfg(command) => command.run(),
             Self::Cache(command) => command.run(),

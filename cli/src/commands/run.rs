@@ -11,11 +11,11 @@ use heaviside_replay::{Outputs, check};
 use crate::cases::CaseOptions;
 use crate::device::ReplayOptions;
 use crate::input::Origin;
-use crate::output::{Guard, OutFolder, Receipt};
+use crate::output::{Guard, OutFolder};
 use crate::picture::picture;
 use crate::profile::ProfileOptions;
 use crate::status::Status;
-use crate::terminal::{Stdout, json, printable};
+use crate::terminal::{Stdout, printable};
 
 const COMMAND: &str = "run";
 
@@ -74,7 +74,5 @@ fn save(folder: &OutFolder, origin: &Origin, outputs: &Outputs) -> Result<()> {
             files.push((format!("{what}.png"), picture(layout, &contents.bytes)?));
         }
     }
-    let receipt = serde_json::json!({ "written": Receipt::new(COMMAND, &files) });
-    files.insert(0, ("outputs.json".into(), json(&receipt)?.into()));
-    folder.write(&origin.mirror, &files).map(drop)
+    folder.write_listed(&origin.mirror, "outputs.json", files).map(drop)
 }

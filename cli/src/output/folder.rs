@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use walkdir::WalkDir;
 
-use super::receipt::{read_regular, remove_results};
-use super::{Guard, write_whole};
-use crate::walk::{Order, roots, walk};
+use super::receipt::{Receipt, read_regular, remove_results};
+use super::{Guard, record_folder, write_whole};
+use crate::terminal::json;
+use crate::walk::{Order, Root, roots, walk};
 
 /// The name and the contents of each file of one input. A receipt comes before the files that it lists.
 pub type Files = Vec<(String, Vec<u8>)>;
@@ -31,10 +32,14 @@ impl<'a> OutFolder<'a> {
     ) -> Result<Self> {
         fs::create_dir_all(root).with_context(|| format!("cannot make {}", root.display()))?;
         let out = Self { root, command, guard };
-        for (path, name) in roots(paths) {
+        for Root { path, name, selection } in roots(paths) {
             let folder = out.beside_files(name.as_ref());
-            // Among the inputs there may be other trees of results, which are not this run's.
-            if folder.canonicalize().ok() == path.canonicalize().ok() && folder.is_dir() {
+            if !selection.0.is_empty() {
+                let mut records =
+                    selection.0.iter().map(|record| folder.join(record_folder(record)));
+                records.try_for_each(|folder| out.clear_tree(&folder))?;
+            } else if folder.canonicalize().ok() == path.canonicalize().ok() && folder.is_dir() {
+                // Among the inputs there may be other trees of results, which are not this run's.
                 let entries = walk(&[path], Order::Any, None).flatten();
                 let mirrors = entries.map(|entry| out.beside_files(&entry.mirror));
                 mirrors.collect::<Vec<_>>().iter().try_for_each(|mirror| out.clear_tree(mirror))?;
@@ -93,6 +98,13 @@ impl<'a> OutFolder<'a> {
         }
         files.iter().try_for_each(|(name, bytes)| write_whole(&folder.join(name), bytes))?;
         Ok(folder)
+    }
+
+    /// As [`Self::write`], for files of which none is a receipt. It adds one of this name.
+    pub fn write_listed(&self, mirror: &Path, receipt: &str, mut files: Files) -> Result<PathBuf> {
+        let listing = serde_json::json!({ "written": Receipt::new(self.command, &files) });
+        files.insert(0, (receipt.into(), json(&listing)?.into()));
+        self.write(mirror, &files)
     }
 
     fn check(&self, path: &Path, bytes: &[u8]) -> Result<()> {

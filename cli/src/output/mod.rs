@@ -30,6 +30,12 @@ pub fn safe_name(name: &str) -> String {
     }
 }
 
+/// The folder for a record of a file. The members of archives get folders within folders.
+pub fn record_folder(record: &str) -> PathBuf {
+    const MOST_PARTS: usize = 16;
+    record.splitn(MOST_PARTS, '/').map(safe_name).collect()
+}
+
 /// Knows the files that no result may replace, by whatever name it is asked to.
 pub struct Guard {
     inputs: HashSet<PathBuf>,

@@ -7,7 +7,7 @@ mod program;
 mod state;
 mod texture;
 
-use std::path::{Component, Path};
+use std::path::Path;
 
 pub use description::*;
 pub use draw::*;
@@ -16,7 +16,7 @@ use heaviside::{Guest, HandleLocation, PipelineState, ProgramKind, Stage, Textur
 use program::Program;
 pub use texture::*;
 
-use crate::companion::read_file;
+use crate::companion::{named_by, read_file};
 use crate::limits::FILE_BYTES;
 use crate::{Error, Result, decode_text};
 
@@ -38,12 +38,8 @@ pub struct Case {
 impl Case {
     /// Reads a case's folder.
     pub fn load(folder: &Path) -> Result<Self> {
-        let read = |name: &str| {
-            if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
-                return Err(Error::malformed(format!("`{name}` lies outside the case's folder")));
-            }
-            read_file(&folder.join(name), FILE_BYTES)
-        };
+        let owner = folder.join(DESCRIPTION_FILE);
+        let read = |name: &str| read_file(&named_by(&owner, name.as_ref())?, FILE_BYTES);
         let description: Description = serde_json::from_str(&decode_text(&read(DESCRIPTION_FILE)?))
             .map_err(|error| Error::syntax(DESCRIPTION_FILE, error))?;
         if description.format != 1 {

@@ -13,7 +13,9 @@ use heaviside::{ConstantAddress, PipelineState, ProgramKind, ProgramSnapshot, Sn
 use serde::Serialize;
 
 use crate::draft::{Draft, Program};
-use crate::{Assumption, Driver, Dump, Error, Notes, Overlay, Result, Settings};
+use crate::{
+    Assumption, Driver, Dump, Error, Notes, Overlay, ResourceName, Result, Settings, Symbol,
+};
 
 /// What the user gave for one file.
 #[derive(Default)]
@@ -82,7 +84,17 @@ pub(crate) fn complete(mut draft: Draft, given: &Given) -> Result<Dump> {
         constants.extend(banks.flat_map(|(bank, bytes)| words(bank, bytes)));
     }
     textures::add(&mut snapshot, &subjects, &given.settings.textures, log);
-    let notes = Notes { assumptions: std::mem::take(&mut log.assumptions), names: draft.names };
+    let (assumptions, mut symbols) = (std::mem::take(&mut log.assumptions), draft.symbols);
+    symbols.sort_by_key(|it| (it.stage, it.kind, it.slot));
+    let name = |it: &Symbol| {
+        Some(ResourceName { stage: it.stage, source: it.nvn_source()?, name: it.name.clone() })
+    };
+    let notes = Notes {
+        assumptions,
+        names: symbols.iter().filter_map(name).collect(),
+        symbols,
+        model: draft.model,
+    };
     Ok(Dump { key: draft.key, notes, ..snapshot.into() })
 }
 
@@ -138,7 +150,7 @@ fn choose_driver(subjects: &[Subject], log: &mut Log) -> Driver {
     driver
 }
 
-fn words(bank: u8, bytes: &[u8]) -> impl Iterator<Item = (ConstantAddress, u32)> {
+pub(crate) fn words(bank: u8, bytes: &[u8]) -> impl Iterator<Item = (ConstantAddress, u32)> {
     let words = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes);
     (0..=u16::MAX).step_by(4).map(move |offset| ConstantAddress { bank, offset }).zip(words)
 }

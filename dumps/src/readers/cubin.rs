@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use heaviside::ProgramKind;
-use object::read::elf::{ElfFile64, ElfSection64};
-use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SymbolIndex};
+use object::{Object, ObjectSection, ObjectSymbol, Section, SymbolIndex};
 
 use crate::bytes::Fields;
 use crate::draft::{Draft, Program, Sink};
@@ -40,9 +39,10 @@ pub(crate) fn matches(file: &[u8]) -> bool {
 
 /// Every kernel, in the order of their names.
 pub(crate) fn kernels(file: &[u8]) -> Result<Vec<Kernel<'_>>> {
-    let elf = ElfFile64::<LittleEndian>::parse(file).map_err(bad_elf)?;
+    let elf = object::File::parse(file).map_err(bad_elf)?;
+    let flags = if elf.is_64() { 0x30 } else { 0x24 };
     // CUDA 13 moved the number of the architecture up by a byte, with ABI version 8.
-    let architecture = file.u8(if file.u8(8)? < 8 { 0x30 } else { 0x31 })?;
+    let architecture = file.u8(flags + u64::from(file.u8(8)? >= 8))?;
     if !(50..=53).contains(&architecture) {
         return Err(Error::Unsupported(format!("a cubin for sm_{architecture}, not Maxwell,")));
     }
@@ -102,7 +102,7 @@ fn draft<'a>(kernel: &Kernel<'a>) -> Result<Draft<'a>> {
     })
 }
 
-fn section_data<'a>(section: &ElfSection64<'a, '_, LittleEndian>) -> Result<&'a [u8]> {
+fn section_data<'a>(section: &Section<'a, '_>) -> Result<&'a [u8]> {
     section.data().map_err(bad_elf)
 }
 

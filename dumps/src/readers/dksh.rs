@@ -1,13 +1,13 @@
 //! DKSH, the output of deko3d's compiler.
 
-use heaviside::ProgramKind;
+use heaviside::{ProgramKind, Stage};
 
 use crate::bytes::{Fields, pick};
-use crate::draft::{Draft, Program, Sink};
+use crate::draft::{Draft, Home, Program, Sink};
 use crate::registers::tessellation_register;
 use crate::{Driver, Result};
 
-const ENTRY_BYTES: usize = 0x40;
+pub(crate) const ENTRY_BYTES: usize = 0x40;
 
 /// The magic, and the size of the header.
 pub(crate) const MAGIC: &[u8] = b"DKSH\x18\0\0\0";
@@ -20,13 +20,17 @@ pub(crate) struct Entry<'a> {
     /// Its header and code.
     pub(crate) code: &'a [u8],
     literals: &'a [u8],
-    fields: &'a [u8],
+    pub(crate) fields: &'a [u8],
 }
 
-/// A stage's number, as DKSH and NVN give it.
+/// The stages, as DKSH and NVN number them.
+pub(crate) const STAGES: [Stage; 6] = {
+    use Stage::*;
+    [Vertex, Fragment, Geometry, TessControl, TessEval, Compute]
+};
+
 pub(crate) fn program_kind(number: u32) -> Result<ProgramKind> {
-    use ProgramKind::*;
-    pick(&[Vertex, Fragment, Geometry, TessControl, TessEval, Compute], number, "stage")
+    pick(&STAGES, number, "stage").map(Into::into)
 }
 
 /// Reads the sizes of a compute program, which DKSH and NVN lay out alike.
@@ -71,14 +75,18 @@ pub(crate) fn read(file: &[u8], sink: Sink) -> Result<()> {
     let programs = programs(file)?;
     let has_several = programs.len() > 1;
     for (index, entry) in programs.enumerate() {
-        sink(has_several.then(|| format!("program{index}")), entry.and_then(draft));
+        sink(
+            has_several.then(|| format!("program{index}")),
+            entry.and_then(|entry| draft(file, entry)),
+        );
     }
     Ok(())
 }
 
-fn draft(entry: Entry) -> Result<Draft> {
+fn draft<'a>(module: &'a [u8], entry: Entry<'a>) -> Result<Draft<'a>> {
     let Entry { kind, address, code, literals, fields } = entry;
-    let program = Program { address, ..Program::whole(kind, code)?.with_literals(literals)? };
+    let home = Some(Home::Dksh { module, entry: fields });
+    let program = Program { address, home, ..Program::whole(kind, code)?.with_literals(literals)? };
     let mut draft = Draft { driver: Some(Driver::Deko3d), ..program.into() };
     match kind {
         ProgramKind::Compute => read_compute_sizes(fields.after(0x18_u32)?, &mut draft)?,

@@ -1,29 +1,29 @@
 //! NVN's code and control blobs, and the simple wrappers that hold both.
 
-use heaviside::ProgramKind;
+use heaviside::{ProgramKind, Tessellation};
 
 use super::dksh::{program_kind, read_compute_sizes};
 use crate::bytes::Fields;
-use crate::code::closed_length;
-use crate::draft::{Draft, Program, announced_kind};
-use crate::{Driver, Error, Result};
+use crate::code::{closed_length, padded_length};
+use crate::draft::{Draft, Home, Program, announced_kind};
+use crate::{Driver, Error, Result, registers};
 
 pub(crate) const GRAPHICS_MAGIC: [u8; 4] = 0x1234_5678_u32.to_le_bytes();
 pub(crate) const COMPUTE_MAGIC: [u8; 4] = 0x1234_5679_u32.to_le_bytes();
 pub(crate) const CONTROL_MAGIC: [u8; 4] = 0x9876_1234_u32.to_le_bytes();
 
-const HEADER_START: u32 = 0x30;
+pub(crate) const HEADER_START: u32 = 0x30;
 const GRAPHICS_CODE_START: u32 = 0x80;
 const COMPUTE_CODE_START: u32 = 0x100;
 /// Literals start at a multiple of this, and the blob is padded to one.
-const ALIGNMENT: u32 = 0x100;
+pub(crate) const ALIGNMENT: u32 = 0x100;
 
 /// A code blob whose control blob is not known.
 pub(crate) struct LoneCode<'a> {
     blob: &'a [u8],
-    kind: ProgramKind,
+    pub(crate) kind: ProgramKind,
     /// Where the program starts.
-    start: u32,
+    pub(crate) start: u32,
     /// Where its closing branch ends.
     end: Option<u32>,
 }
@@ -40,8 +40,13 @@ impl<'a> LoneCode<'a> {
         Ok(Self { blob, kind, start, end })
     }
 
+    /// The bytes of code, with their padding and without the header, if it has a closing branch.
+    pub(crate) fn code_bytes(&self) -> Option<u32> {
+        padded_length(self.blob.after(self.start + self.kind.header_bytes()).ok()?)
+    }
+
     /// The bytes from the start of the program to the end of its closing branch.
-    pub(crate) fn program_bytes(&self) -> Option<u32> {
+    fn program_bytes(&self) -> Option<u32> {
         self.end.map(|end| end - self.start)
     }
 
@@ -56,7 +61,11 @@ impl<'a> LoneCode<'a> {
         });
         let program =
             Program::whole(self.kind, code)?.with_literals(literals.unwrap_or_default())?;
-        Ok(Draft { driver: Some(Driver::Nvn), ..Program { address: self.start, ..program }.into() })
+        let home = is_whole_file.then_some(Home::Nvn { code: self.blob, control: None });
+        Ok(Draft {
+            driver: Some(Driver::Nvn),
+            ..Program { address: self.start, home, ..program }.into()
+        })
     }
 }
 
@@ -77,10 +86,23 @@ pub(crate) fn program_size(control: &[u8]) -> Result<u32> {
     }
 }
 
+pub(crate) fn control_kind(control: &[u8]) -> Result<ProgramKind> {
+    program_kind(control.u32(0x714)?)
+}
+
+/// A location or a binding, which reflection gives as -1 where there is none.
+pub(super) fn slot(number: u32) -> Option<u32> {
+    (number.cast_signed() >= 0).then_some(number)
+}
+
 /// Adds one stage to a draft.
-pub(crate) fn add_stage<'a>(draft: &mut Draft<'a>, code: &'a [u8], control: &[u8]) -> Result<()> {
+pub(crate) fn add_stage<'a, 'd>(
+    draft: &'d mut Draft<'a>,
+    code: &'a [u8],
+    control: &'a [u8],
+) -> Result<&'d mut Program<'a>> {
     let size = program_size(control)?;
-    let kind = program_kind(control.u32(0x714)?)?;
+    let kind = control_kind(control)?;
     let (address, bytes) = match kind {
         // The compilers disagree on what comes before compute code, and on whether the size counts it.
         ProgramKind::Compute => {
@@ -97,21 +119,35 @@ pub(crate) fn add_stage<'a>(draft: &mut Draft<'a>, code: &'a [u8], control: &[u8
     match kind {
         ProgramKind::Compute => read_compute_sizes(control.after(0x748_u32)?, draft)?,
         ProgramKind::Fragment => draft.state.early_fragment_tests = control.u8(0x718)? != 0,
+        ProgramKind::TessEval => draft.tessellation = tessellation(control),
         _ => {}
     }
     draft.driver = Some(Driver::Nvn);
-    draft
-        .programs
-        .push(Program { address, ..Program::whole(kind, bytes)?.with_literals(literals)? });
-    Ok(())
+    let home = Some(Home::Nvn { code, control: Some(control) });
+    let program = Program::whole(kind, bytes)?.with_literals(literals)?;
+    Ok(draft.programs.push_mut(Program { address, home, ..program }))
+}
+
+/// NVIDIA's compiler records the mode in OpenGL's numbers. Others leave it blank.
+fn tessellation(control: &[u8]) -> Option<Tessellation> {
+    let position = |at, names: [u32; 3]| {
+        Some(names.iter().position(|&it| Some(it) == control.u32(at).ok())? as u32)
+    };
+    let primitive = position(0x738, [0x8e7a, 0x4, 0x7])?;
+    let spacing = position(0x73c, [0x202, 0x8e7b, 0x8e7c])?;
+    let mode =
+        registers::tessellation(primitive, spacing, control.u32(0x744).ok()? == 0x900).ok()?;
+    Some(Tessellation { point_mode: control.u32(0x740).ok()? != 0, ..mode })
 }
 
 /// A pipeline from the code and the control blob of each stage.
-pub(crate) fn draft<'a, 'c>(
-    stages: impl IntoIterator<Item = (&'a [u8], &'c [u8])>,
+pub(crate) fn draft<'a>(
+    stages: impl IntoIterator<Item = (&'a [u8], &'a [u8])>,
 ) -> Result<Draft<'a>> {
     let mut draft = Draft::default();
-    stages.into_iter().try_for_each(|(code, control)| add_stage(&mut draft, code, control))?;
+    stages
+        .into_iter()
+        .try_for_each(|(code, control)| add_stage(&mut draft, code, control).map(drop))?;
     Ok(draft)
 }
 

@@ -27,7 +27,8 @@ pub fn bytes(path: &str) -> Vec<u8> {
 pub fn records(files: &[(&str, &[u8])]) -> Result<Vec<Record>> {
     let folder = tempfile::tempdir().unwrap();
     for (name, bytes) in files {
-        fs::write(folder.path().join(name), bytes).unwrap();
+        let path = folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(path, bytes)).unwrap();
     }
     let mut records = Vec::new();
     read(&folder.path().join(files[0].0), &Options::default(), &mut |it| records.push(it))?;

@@ -49,14 +49,19 @@ const LAYOUTS: [(RangeInclusive<u32>, Layout); 8] = [
 impl Layout {
     /// The layout of this version under which the most records are sound. `count_sound` reads the
     /// file from its start, and stops at a fault or at the number that it is given.
-    pub(super) fn settle(version: u32, named: Api, mut count_sound: impl FnMut(Self, u64) -> Result<u64>) -> Result<Self> {
+    pub(super) fn settle(
+        version: u32,
+        named: Api,
+        mut count_sound: impl FnMut(Self, u64) -> Result<u64>,
+    ) -> Result<Self> {
         let known = LAYOUTS.into_iter().filter(|(versions, _)| versions.contains(&version));
         let mut open: Vec<_> = known.map(|(_, layout)| layout).collect();
         // Where the contents cannot tell, as with compute pipelines alone, the file's name does.
         open.sort_by_key(|layout| layout.api != named);
         let mut most = 4;
         while open.len() > 1 {
-            let counts: Vec<_> = open.iter().map(|&it| count_sound(it, most)).collect::<Result<_>>()?;
+            let counts: Vec<_> =
+                open.iter().map(|&it| count_sound(it, most)).collect::<Result<_>>()?;
             let best = counts.iter().copied().max().unwrap_or(0);
             open = open.into_iter().zip(counts).filter(|it| it.1 == best).map(|it| it.0).collect();
             if best < most {
@@ -65,7 +70,9 @@ impl Layout {
             most *= 4;
         }
         open.first().copied().ok_or_else(|| {
-            Error::Unsupported(format!("version {version} of yuzu's cache, of which 10 to 18 are known,"))
+            Error::Unsupported(format!(
+                "version {version} of yuzu's cache, of which 10 to 18 are known,"
+            ))
         })
     }
 }

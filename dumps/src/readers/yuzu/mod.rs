@@ -28,11 +28,15 @@ pub(crate) fn read(path: &Path, mut file: impl BufRead + Seek, sink: Sink) -> Re
     if !head.starts_with(MAGIC) {
         return Err(Error::malformed("this is not a yuzu pipeline cache"));
     }
-    let rewind = |file: &mut dyn Seek| file.seek(SeekFrom::Start(HEAD_BYTES as u64)).map_err(Error::io(path));
+    let rewind = |file: &mut dyn Seek| {
+        file.seek(SeekFrom::Start(HEAD_BYTES as u64)).map_err(Error::io(path))
+    };
     let is_opengl = path.file_stem().is_some_and(|name| name.eq_ignore_ascii_case("opengl"));
-    let layout = Layout::settle(head.u32(8)?, if is_opengl { Api::OpenGl } else { Api::Vulkan }, |layout, most| {
-        rewind(&mut file).map(|_| count_sound(&mut file, layout, most))
-    })?;
+    let layout = Layout::settle(
+        head.u32(8)?,
+        if is_opengl { Api::OpenGl } else { Api::Vulkan },
+        |layout, most| rewind(&mut file).map(|_| count_sound(&mut file, layout, most)),
+    )?;
     rewind(&mut file)?;
     for index in 0_u64.. {
         if file.fill_buf().map_err(Error::io(path))?.is_empty() {
@@ -87,12 +91,17 @@ impl Record {
         (0..count).map(|_| StoredProgram::read(file, layout)).collect()
     }
 
-    fn read_key(file: &mut impl BufRead, layout: Layout, programs: &[StoredProgram]) -> Result<Vec<u8>> {
+    fn read_key(
+        file: &mut impl BufRead,
+        layout: Layout,
+        programs: &[StoredProgram],
+    ) -> Result<Vec<u8>> {
         if programs[0].kind == ProgramKind::Compute {
             return file.next_bytes(COMPUTE_KEY_BYTES);
         }
         let head = file.next_array::<KEY_HEAD_BYTES>()?;
-        Ok([&head[..], &file.next_bytes(layout.key_bytes(&head)? - KEY_HEAD_BYTES as u64)?].concat())
+        Ok([&head[..], &file.next_bytes(layout.key_bytes(&head)? - KEY_HEAD_BYTES as u64)?]
+            .concat())
     }
 
     fn draft(&self, layout: Layout) -> Result<Draft<'_>> {
@@ -124,13 +133,15 @@ impl StoredProgram {
     fn read(file: &mut impl BufRead, layout: Layout) -> Result<Self> {
         use ProgramKind::*;
         let mut head = file.next_bytes(24)?;
-        let components = if layout.has_component_types { u64::from_le_bytes(file.next_array()?) } else { 0 };
+        let components =
+            if layout.has_component_types { u64::from_le_bytes(file.next_array()?) } else { 0 };
         head.extend(file.next_array::<44>()?);
         let kinds = [Vertex, TessControl, TessEval, Geometry, Fragment, Compute, VertexA];
         let kind = pick(&kinds, head.u32(64)?, "stage")?;
         let code = file.next_bytes(CODE_BYTES.check(head.u64(0)?)?)?;
-        let mut table =
-            |entries: u64, entry_bytes| file.next_bytes(TABLE_ENTRIES.check(entries)? * entry_bytes);
+        let mut table = |entries: u64, entry_bytes| {
+            file.next_bytes(TABLE_ENTRIES.check(entries)? * entry_bytes)
+        };
         Ok(Self {
             kind,
             code,
@@ -152,7 +163,8 @@ impl StoredProgram {
         let mut program = Program::whole(self.kind, &self.code)?;
         program.address = self.head.u32(48)?;
         program.constants = located_words(&self.constants).collect::<Result<_>>()?;
-        program.textures.by_handle = textures::by_handle(&self.texture_types, &self.component_types, &self.pixel_formats)?;
+        program.textures.by_handle =
+            textures::by_handle(&self.texture_types, &self.component_types, &self.pixel_formats)?;
         draft.programs.push(program);
 
         let handle_bank = self.head.u8(44)?;

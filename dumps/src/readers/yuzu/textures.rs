@@ -11,7 +11,11 @@ use crate::draft::TextureFacts;
 const RECTANGLE: u32 = 8;
 
 /// Joins the tables, each of which has a handle and a number in every entry.
-pub(super) fn by_handle(types: &[u8], components: &[u8], formats: &[u8]) -> Result<BTreeMap<u32, TextureFacts>> {
+pub(super) fn by_handle(
+    types: &[u8],
+    components: &[u8],
+    formats: &[u8],
+) -> Result<BTreeMap<u32, TextureFacts>> {
     use Dimension::*;
     let mut textures = BTreeMap::<_, TextureFacts>::new();
     for entry in types.chunks_exact(8) {
@@ -22,7 +26,11 @@ pub(super) fn by_handle(types: &[u8], components: &[u8], formats: &[u8]) -> Resu
     }
     for entry in components.chunks_exact(5) {
         use Format::*;
-        let alike = pick(&[Rgba8Unorm, Rgba32Sint, Rgba32Uint, D32Float, Rgba32Uint], entry.u8(4)?.into(), "component type")?;
+        let alike = pick(
+            &[Rgba8Unorm, Rgba32Sint, Rgba32Uint, D32Float, Rgba32Uint],
+            entry.u8(4)?.into(),
+            "component type",
+        )?;
         textures.entry(entry.u32(0)?).or_default().format = Some(alike);
     }
     for entry in formats.chunks_exact(8) {

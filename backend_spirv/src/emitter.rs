@@ -193,7 +193,7 @@ impl<'a> Emitter<'a> {
             InsertField => self.insert_field(value, inst),
             Saturate => self.saturate(value, inst),
             FCompare => self.compare_floats(value, inst)?,
-            Call => self.call(value, inst),
+            Call | Perform => self.call(value, inst),
 
             Uniform => self.uniform(value, inst)?,
             Load => self.load(value, inst)?,

@@ -151,7 +151,7 @@ impl Subgroup {
             // Accesses are never reordered here, and a subgroup's lanes always meet again.
             (Phi | Fence | SubgroupBarrier, _) | (_, Behaviour::Constant) => {}
             (Barrier, _) => self.state = State::AtBarrier,
-            (Call, _) => self.call(routine, inst, &workgroup.routines[inst.callee()]),
+            (Call | Perform, _) => self.call(routine, inst, &workgroup.routines[inst.callee()]),
             (Return, _) => self.leave(routine, inst, workgroup.routines),
             (Unreachable, _) => return Err(Fault::Unreachable),
             (Break | Continue, _) | (_, Behaviour::Structure) => self.steer(routine, inst),

@@ -125,7 +125,7 @@ impl Inst {
     /// Which of [`Program::helpers`](crate::Program::helpers) an [`Op::Call`] calls.
     #[inline]
     pub const fn callee(&self) -> usize {
-        debug_assert!(matches!(self.op, Op::Call));
+        debug_assert!(matches!(self.op, Op::Call | Op::Perform));
         self.aux as usize
     }
 }

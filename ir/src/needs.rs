@@ -45,7 +45,10 @@ fn note_code(features: &mut Features, program: &Program) {
     let may_have_typed_atomics = ops.contains_any(&[Op::Atomic, Op::CompareSwap])
         && (types.contains(Type::U64) || types.contains(Type::F32));
     if may_have_typed_atomics || ops.contains_any(&[Op::Gather, Op::EmitVertex]) {
-        program.main.insts.iter().for_each(|inst| note_instruction(features, program, inst));
+        let functions = program.helpers.iter().chain([&program.main]);
+        functions
+            .flat_map(|function| &function.insts)
+            .for_each(|inst| note_instruction(features, program, inst));
     }
 }
 

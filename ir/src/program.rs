@@ -17,7 +17,7 @@ pub struct Program {
     pub modes: Modes,
     /// The entry point.
     pub main: Function,
-    /// Pure functions that fallbacks call. Each calls only those before it.
+    /// The functions that fallbacks call. Each calls only those before it.
     pub helpers: Vec<Function>,
     /// The helpers of earlier programs, whose buffers [`Program::add_helper`] uses again.
     pub spare_helpers: Vec<Function>,

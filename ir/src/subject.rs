@@ -26,7 +26,7 @@ impl Op {
             InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset => Subject::Place,
             LoadAttribute | LoadAttributeAt | InterpolateAttribute | ReadBackAttribute
             | StoreAttribute => Subject::Attribute,
-            Call => Subject::Helper,
+            Call | Perform => Subject::Helper,
             UnsignedToFloat | SignedToFloat => Subject::FloatFlags,
             _ if self.is_texture_access() => Subject::Texture,
             _ if self.read(0) == Read::Float => Subject::FloatFlags,

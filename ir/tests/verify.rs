@@ -96,7 +96,7 @@ fn types_and_ids() {
             "Return / helper @again -> u32 / Call u32 @again",
             "a function calls only the helpers before it",
         ),
-        ("Return / helper @loud -> u32 / Barrier", "a helper has no effects"),
+        ("Return / helper @loud -> u32 / Barrier", "a helper has no effects but on buffers"),
     ]);
 }
 

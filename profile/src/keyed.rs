@@ -107,6 +107,8 @@ macro_rules! flags {
         impl $name {
             /// Every flag set.
             pub const ALL: Self = Self { $($field: true,)* };
+            /// No flag set.
+            pub const NONE: Self = Self { $($field: false,)* };
 
             /// The first flag that `other` lacks.
             #[inline]

@@ -31,6 +31,9 @@ flags! {
         /// Leaves out memory fences, for software drivers that run one as a barrier, which diverged
         /// lanes must not meet. Only for a host that keeps accesses in order anyway.
         omit_fences,
+        /// Stores by an exchange where an atomic operation may follow, for hosts that would drop the
+        /// store if a later one overwrites it.
+        exchange_before_atomics,
         /// Converts between floats and words only as signed, where a program does both, for hosts that
         /// take one conversion for the other.
         avoid_unsigned_conversions,

@@ -7,7 +7,7 @@ use crate::flow::{Calls, Fault, Flow, read_header};
 use crate::key::Recorder;
 use crate::lift::{self, Companions, Lifter};
 use crate::link::{self, Neighbours, Previous};
-use crate::lower::{self, PASSES};
+use crate::lower::{self, BEFORE_CLEANUP, PASSES};
 use crate::structure::Structurizer;
 use crate::{Error, ErrorKind, Observer, Phase, ProgramKind, fixed, limits};
 
@@ -26,7 +26,7 @@ pub(crate) fn pass_names() -> impl Iterator<Item = &'static str> {
         .chain(before_link)
         .chain([LINK])
         .chain(after_link)
-        .chain([CLEANUP])
+        .chain([BEFORE_CLEANUP.name, CLEANUP])
         .chain(lowerings)
 }
 
@@ -295,7 +295,7 @@ impl FrontEnd {
         let lifter = Lifter::new(
             &mut self.builder,
             program,
-            request.profile,
+            request.profile.optimize,
             guest.reborrow(),
             neighbours.header,
             companions,
@@ -386,6 +386,10 @@ impl FrontEnd {
             }
         }
 
+        if request.wants(BEFORE_CLEANUP.name) {
+            let result = (BEFORE_CLEANUP.run)(&mut context, program);
+            check(&context, program, BEFORE_CLEANUP.name, result)?;
+        }
         let typed_views = profile.features.descriptor_aliasing;
         if !request.wants(CLEANUP) {
             // The stage before still needs to know which inputs are live.

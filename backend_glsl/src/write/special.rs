@@ -38,12 +38,7 @@ impl Writer<'_> {
                     operands.iter().copied().zip([ty, ty, Ty::INT, Ty::INT]),
                 );
             }
-            Op::Call => {
-                self.helper_name(inst.callee());
-                let types = self.program.helpers[inst.callee()].parameters.iter();
-                let arguments = self.function.list(inst).iter().copied();
-                self.call("(", arguments.zip(types.map(|&ty| Ty::of(ty))));
-            }
+            Op::Call | Op::Perform => self.call_helper(inst),
             Op::Pack64 => {
                 let opening = if inst.ty == Type::F64 { "packDouble2x32" } else { "packUint2x32" };
                 self.text.push(opening);
@@ -72,6 +67,13 @@ impl Writer<'_> {
             op if op.is_texture_access() => self.texture_access(inst),
             _ => self.lane_operation(inst, ty),
         }
+    }
+
+    pub(super) fn call_helper(&mut self, inst: &Inst) {
+        self.helper_name(inst.callee());
+        let types = self.program.helpers[inst.callee()].parameters.iter();
+        let arguments = self.function.list(inst).iter().copied();
+        self.call("(", arguments.zip(types.map(|&ty| Ty::of(ty))));
     }
 
     /// Writes `opening`, the arguments and a closing parenthesis.

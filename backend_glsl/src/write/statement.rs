@@ -128,6 +128,7 @@ impl Writer<'_> {
                 self.assigned(inst.operand(2), ty);
             }
             Op::Store => self.store(inst),
+            Op::Perform => self.call_helper(inst),
             Op::ImageStore => self.texture_access(inst),
             Op::Atomic | Op::CompareSwap | Op::ImageAtomic | Op::ImageCompareSwap => {
                 self.atomic(inst)

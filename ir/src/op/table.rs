@@ -318,6 +318,8 @@ operations! {
         Atomic(Int, Same);
         /// Index, value, comparator: replaces an element of buffer `aux` if it equals the comparator, and gives the old one.
         CompareSwap(Int, Same, Same);
+        /// As [`Op::Call`], for a function that writes buffers.
+        Perform[Any];
         /// As [`Op::GlobalLoad`], for a store or an atomic operation, whose words follow the address. Lowered.
         GlobalUpdate[Int];
         /// Address, value: writes the word that [`Op::ReadBackAttribute`] reads. The address is optional. Linked.

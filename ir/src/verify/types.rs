@@ -26,6 +26,10 @@ fn is_integer(ty: Type) -> bool {
     ty.bytes() != 0 && !ty.is_float()
 }
 
+fn has_effect(inst: &Inst) -> bool {
+    inst.op.behaviour() == Behaviour::Effect
+}
+
 /// Whether the operand at `position` may be absent.
 fn is_optional(op: Op, position: usize) -> bool {
     match op {
@@ -42,7 +46,11 @@ fn is_optional(op: Op, position: usize) -> bool {
 impl Checker<'_> {
     pub fn check(&self, inst: &Inst) -> Result<(), Problem> {
         let is_helper = self.callable < self.program.helpers.len();
-        ensure(!is_helper || inst.op.behaviour() != Behaviour::Effect, "a helper has no effects")?;
+        let writes_buffer = matches!(inst.op, Op::Store | Op::Atomic | Op::CompareSwap);
+        ensure(
+            !is_helper || writes_buffer || !has_effect(inst),
+            "a helper has no effects but on buffers",
+        )?;
         for (position, operand) in self.function.operands(inst).enumerate() {
             if operand == Value::NONE {
                 ensure(is_optional(inst.op, position), "an operand is missing")?;
@@ -197,6 +205,11 @@ impl Checker<'_> {
     fn call(&self, inst: &Inst) -> Result<(), Problem> {
         let callee = self.program.helpers[..self.callable].get(inst.callee());
         let callee = callee.ok_or("a function calls only the helpers before it")?;
+        let is_pure = || !callee.insts.iter().any(has_effect);
+        ensure(
+            inst.op == Op::Perform || is_pure(),
+            "a helper with effects is performed, not called",
+        )?;
         let arguments =
             self.function.list(inst).iter().map(|&it| self.function[it].ty.as_integer());
         ensure(arguments.eq(callee.parameters.iter().map(|ty| ty.as_integer())), MISMATCH)?;

@@ -62,7 +62,7 @@ const FAULTS: &[(&[Driver], &[Api], Devices, Cure)] = &[
     (&[Qualcomm], VULKAN, All, Avoid(&[DescriptorAliasing, Int64Atomics, FlushFloat32Denormals])),
     (&[Qualcomm, Arm], VULKAN, All, Avoid(&[ScaledVertexFormats])),
 
-    (MESA, OPENGL, MesaBefore(26), Use(&[AvoidExtendedProducts])),
+    (MESA, OPENGL, MesaBefore(26), Use(&[AvoidExtendedProducts, ExchangeBeforeAtomics])),
     (&[Llvmpipe], BOTH, MesaBefore(26), Use(&[PinLoopResults, OmitFences, AvoidOffsetInterpolation])),
     // It has the fault on processors without AVX-512, which its report does not tell.
     (&[Llvmpipe], BOTH, All, Use(&[AvoidDoubleRounding])),

@@ -16,7 +16,7 @@ mod stage;
 mod texture;
 mod warp;
 
-use heaviside_ir::{Builder, Profile, Program, Stage, Value};
+use heaviside_ir::{Builder, Program, Stage, Value};
 use heaviside_isa::ProgramHeader;
 
 pub use self::dispatch::Treatment;
@@ -43,7 +43,6 @@ pub(crate) struct Lifter<'a> {
     b: &'a mut Builder,
     /// The declarations. Its `main` stays empty until the builder finishes.
     program: &'a mut Program,
-    profile: &'a Profile,
     guest: Recorder<'a>,
     stage: Stage,
     /// All zeros in a compute program.
@@ -65,19 +64,18 @@ impl<'a> Lifter<'a> {
     pub(crate) fn new(
         builder: &'a mut Builder,
         program: &'a mut Program,
-        profile: &'a Profile,
+        optimize: bool,
         guest: Recorder<'a>,
         header: ProgramHeader,
         companions: Companions,
         scratch: &'a mut Scratch,
     ) -> Lifted<Self> {
-        builder.start_for(&mut program.main, profile.optimize);
+        builder.start_for(&mut program.main, optimize);
         scratch.guards.clear();
         let mut lifter = Self {
             b: builder,
             stage: program.stage,
             program,
-            profile,
             guest,
             header,
             companions,

@@ -7,7 +7,7 @@ use heaviside_isa::{Predicate, Register, Source};
 
 use super::Lifter;
 use crate::ErrorKind;
-use crate::memory::{BANK_BYTES, BANKS};
+use crate::memory::BANKS;
 
 /// How the builder's variables are numbered.
 pub(super) mod vars {
@@ -136,7 +136,7 @@ impl Lifter<'_> {
             ));
         }
         *self.banks.declared[usize::from(bank % 32)].get_or_insert_with(|| {
-            self.program.add_buffer(Buffer::new(Space::Uniform, Origin::Bank(bank), BANK_BYTES))
+            self.program.add_buffer(Buffer::new(Space::Uniform, Origin::Bank(bank), 0))
         })
     }
 }

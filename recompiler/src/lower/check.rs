@@ -15,6 +15,7 @@ const BANS: &[(Workaround, Op)] = &[
     (Workaround::AvoidNegation, Op::FNeg),
     (Workaround::AvoidExtendedProducts, Op::UMulHigh),
     (Workaround::AvoidExtendedProducts, Op::SMulHigh),
+    (Workaround::AvoidDynamicVectorIndex, Op::ExtractDynamic),
     (Workaround::OmitFences, Op::Fence),
 ];
 

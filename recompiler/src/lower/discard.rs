@@ -187,6 +187,6 @@ fn writes_memory(program: &Program, inst: &Inst) -> bool {
         Op::Store | Op::Atomic | Op::CompareSwap => {
             program[BufferId(inst.aux)].space != Space::Private
         }
-        op => matches!(op, Op::ImageStore | Op::ImageAtomic | Op::ImageCompareSwap),
+        op => matches!(op, Op::Perform | Op::ImageStore | Op::ImageAtomic | Op::ImageCompareSwap),
     }
 }

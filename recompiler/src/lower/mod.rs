@@ -15,6 +15,7 @@ mod splice;
 pub(crate) mod stage;
 pub(crate) mod texture;
 mod unsigned_conversions;
+mod vector_indices;
 pub(crate) mod warp;
 
 use heaviside_ir::{Behaviour, Builder, Inst, Profile, Program, Rewriter, Value};
@@ -32,7 +33,11 @@ pub(crate) struct Pass {
     pub(crate) run: fn(&mut Context<'_>, &mut Program) -> Result<bool, ErrorKind>,
 }
 
-/// The passes, in order. Each may produce what a later one lowers, and cleanup runs after each
+/// The pass that runs on the code as it was lifted. Many programs need it, so it shares the first cleanup.
+pub(crate) const BEFORE_CLEANUP: Pass =
+    Pass { name: "robust-banks", run: memory::trust_robustness };
+
+/// The other passes, in order. Each may produce what a later one lowers, and cleanup runs after each
 /// one that changes the program.
 pub(crate) const PASSES: &[Pass] = &[
     // What the stage needs. These come first, as they look at the guest's own constants and accesses.
@@ -53,6 +58,7 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass { name: "image-atomics", run: texture::expand_atomics },
     Pass { name: "texture-lookups", run: texture::fit_lookups },
     Pass { name: "resolve-global", run: memory::resolve_global },
+    Pass { name: "bank-rows", run: memory::load_rows },
     Pass { name: "order-memory", run: memory::order_memory },
     // Stages.
     Pass { name: "early-tests", run: early_tests::run },
@@ -67,6 +73,7 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass { name: "lockstep", run: warp::run_in_lockstep },
     Pass { name: "subgroups", run: warp::map_to_subgroups },
     // Arithmetic comes after everything that may compute.
+    Pass { name: "vector-indices", run: vector_indices::run },
     Pass { name: "unsigned-conversions", run: unsigned_conversions::run },
     Pass { name: "extended-products", run: extended_products::run },
     Pass { name: "signed-atomics", run: signed_atomics::run },
@@ -74,6 +81,7 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass { name: "fit-buffers", run: memory::fit_buffers },
     // Any pass above may write memory, or ask whether the lane is a helper.
     Pass { name: "discard", run: discard::run },
+    Pass { name: "stores-before-atomics", run: memory::exchange_before_atomics },
     // Any pass above may add a loop.
     Pass { name: "pin-loop-results", run: loops::pin_results },
     Pass { name: "loop-uniforms", run: loops::vary_uniform_values },
@@ -123,14 +131,21 @@ impl Context<'_> {
         program: &mut Program,
         mut replace: impl FnMut(&mut Builder, Inst) -> Option<Value>,
     ) -> Result<bool, ErrorKind> {
-        for helper in &mut program.helpers {
-            self.rewriter.start(self.builder, helper, self.profile.optimize);
-            let whole = 0..helper.insts.len() as u32;
-            let replace = |builder: &mut Builder, inst| Ok(replace(builder, inst));
-            self.rewriter.replace_in::<ErrorKind>(self.builder, helper, whole, replace)?;
-            self.builder.finish(helper);
+        self.rewrite_functions(program, |builder, _, inst| Ok(replace(builder, inst)))
+    }
+
+    /// As [`Context::rewrite`], on the helpers too.
+    pub(crate) fn rewrite_functions(
+        &mut self,
+        program: &mut Program,
+        mut replace: impl FnMut(&mut Builder, &mut Program, Inst) -> Result<Option<Value>, ErrorKind>,
+    ) -> Result<bool, ErrorKind> {
+        for helper in 0..program.helpers.len() {
+            program.main.swap_body(&mut program.helpers[helper]);
+            self.rewrite(program, &mut replace)?;
+            program.main.swap_body(&mut program.helpers[helper]);
         }
-        self.rewrite(program, |builder, _, inst| Ok(replace(builder, inst)))
+        self.rewrite(program, replace)
     }
 
     /// The first half of [`Context::rewrite`]. What the builder gets now comes before the old code.

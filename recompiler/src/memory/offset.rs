@@ -14,6 +14,8 @@ pub(crate) struct Offset {
 }
 
 impl Offset {
+    pub(crate) const ZERO: Self = Self { base: Builder::ZERO, displacement: 0 };
+
     pub(crate) fn new(b: &Builder, base: Value, displacement: i32) -> Self {
         let split = match b.as_constant(base) {
             Some(constant) => Some((Builder::ZERO, constant)),

@@ -204,7 +204,7 @@ fn atomic_loops_end_in_fragment_helpers() {
 
 #[test]
 fn arrays_have_a_length_and_wild_indices_stay_inside() {
-    let body = "STS [R0], R1; STL.64 [R0], R2; LDS R0, [R0]; LDL R2, [R2];";
+    let body = "STS [RZ], R1; STS [R0], RZ; STL.64 [R0], R2; LDS R0, [RZ]; LDL R2, [R2];";
     for bytes in [0, 40, 64] {
         let scene = Dispatch::lanes(body, &[[0x7fff_fff0, 9, 0x8000_0000, 0]], 3);
         let scene = scene.shared_memory(bytes).local_memory(bytes);
@@ -260,4 +260,14 @@ fn no_buffer_is_read_only_beside_a_written_one() {
     let module = rspirv::dr::load_bytes(code(Profile::vulkan_full())).unwrap();
     let text = rspirv::binary::Disassemble::disassemble(&module);
     assert!(text.contains("Aliased") && !text.contains("NonWritable"), "{text}");
+}
+
+#[test]
+fn high_local_memory_lies_at_the_top_of_its_window() {
+    let text = ".stage fragment; .color 0 rgb; .local_memory_low 16; .local_memory_high 32;
+        MOV32I R4, 1.0; MOV32I R5, 2.0; MOV32I R6, 3.0; MOV R7, c[0x3][0x0];
+        STL [0x0], R4; STL [R7], R5; STL [R7+0x1c], R6; LDL R0, [0x0]; LDL R1, [-0x20]; LDL R2, [-0x4]; EXIT";
+    let draw = Draw::new().size(1, 1).stage(Stage::Fragment, text);
+    let draw = draw.constants(3, 0, &[0xff_ffe0u32]);
+    for_each_profile(|profile| assert_eq!(draw.run(profile).color(0)[0][..3], [1.0, 2.0, 3.0]));
 }

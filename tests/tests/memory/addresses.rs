@@ -177,3 +177,29 @@ fn more_descriptors_than_bindings_need_device_addresses() {
     assert_eq!(error.kind, ErrorKind::Limit { what: "storage buffers", limit: 16 });
     assert!(storage(&scene.translate(&Profile::vulkan_full()).unwrap()[0]).1);
 }
+
+#[test]
+fn every_kind_of_access_works_through_a_shared_search() {
+    // Lane 0 points at buffer 2 and lane 1 at buffer 3, by a minimum that cannot be traced.
+    let body = "SEL R2, R12, R10, P0; SEL R3, R13, R11, P0; IMNMX.U32 R3, R3, 0xffff, PT;
+        RED.E.OR [R10], RZ; RED.E.OR [R12], RZ; LDC.64 R14, c[0x0][0x180]; STG.E [R14], RZ;
+        LDG.E.64 R4, [R2+0x8]; STG.E.64 [R2+0x8], R0; STG.E.U8 [R2+0x1], R5; ATOM.E.ADD R6, [R2], R4;
+        RED.E.ADD.U64 [R2+0x8], R4; LDG.E.U16 R7, [R2]; LDG.E R8, [R2+0x8];
+        IADD3 R0, R6, R7, R8;";
+    let expected = [0, 1].map(|lane| {
+        let word = |number: u32| 10 * (2 + lane) + number;
+        let old = word(0) + (word(3) << 8);
+        old + (old + word(2)) + (lane + word(2))
+    });
+    let scene = two_lanes(body);
+    let mut few_banks = Profile::vulkan_full().without(Feature::DeviceAddresses);
+    few_banks.limits.uniform_buffer_bytes = 16;
+    let check = |profile: &Profile| {
+        let profile = profile.without(Feature::DeviceAddresses);
+        assert_eq!(scene.run(&profile), expected);
+        let ir = Compiler::new().ir_text(&scene.case(), &profile, None).unwrap();
+        assert!(ir[0].1.contains("find_buffer"));
+    };
+    for_each_profile(check);
+    check(&few_banks);
+}

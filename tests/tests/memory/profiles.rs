@@ -143,3 +143,22 @@ fn omit_fences() {
         }
     });
 }
+
+#[test]
+fn exchange_before_atomics() {
+    let pointer = "LDC.64 R2, c[0x0][0x160];";
+    let twice = |step: &str| {
+        format!("again: {step} IADD R6, R6, 0x1; ISETP.LT.AND P0, PT, R6, 0x2, PT; @P0 BRA again;")
+    };
+    for body in [
+        format!(
+            "{pointer} STG.E [R2], R0; ATOM.E.ADD R1, [R2], R0; STG.E [R2], R1; LDG.E R0, [R2];"
+        ),
+        format!("{pointer} STG.E [R2], R0; ATOM.E.CAS R0, [R2], R0, R1; STG.E [R2], RZ;"),
+        format!("{pointer} {} MOV R0, R1;", twice("ATOM.E.EXCH R1, [R2], RZ; STG.E [R2], R0;")),
+        "STS [RZ], R0; ATOMS.ADD R1, [RZ], R0; STS [RZ], R1; LDS R0, [RZ];".to_owned(),
+    ] {
+        let scene = Dispatch::lanes(&body, &[[5]], 1).buffer(2, &[77u32]).shared_memory(16);
+        for_each_profile(|profile| assert_eq!(scene.run(profile), [5], "{body}"));
+    }
+}

@@ -2,8 +2,8 @@
 
 use allocation_counter::measure;
 use heaviside::{
-    Bindings, Code, Compiler, ConstantAddress, Profile, ProgramKind, ProgramSnapshot, Snapshot,
-    Stage,
+    Bindings, Code, Compiler, ConstantAddress, DescriptorTable, Profile, ProgramKind,
+    ProgramSnapshot, Snapshot, Stage,
 };
 use heaviside_isa::assemble;
 
@@ -74,4 +74,17 @@ fn jumps_over_one_table_grow_linearly() {
             (0..=count as u16).map(entry).collect();
         guest
     });
+}
+
+#[test]
+fn accesses_that_search_many_buffers_share_the_search() {
+    let chase = code("LDG.E.64 R8, [R8+0x8]; STG.E.U8 [R8], R0; RED.E.ADD [R8], R0").repeat(300);
+    let mut guest = compute([code(START), chase, code(END)].concat());
+    let [few, many] = [5, 16].map(|count| {
+        let first = ConstantAddress { bank: 0, offset: 0x140 };
+        guest.state.storage_descriptors[Stage::Compute as usize] =
+            Some(DescriptorTable { first, count });
+        cost(&guest, Profile::vulkan_minimal())[0]
+    });
+    assert!(many < 900 * 1024 && many < few + few / 10, "{few} bytes, then {many}");
 }

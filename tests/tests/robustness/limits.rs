@@ -3,10 +3,7 @@
 use std::process::Command;
 use std::{env, thread};
 
-use heaviside::{
-    Bindings, Compiler, ConstantAddress, DescriptorTable, ErrorKind, Profile, ProgramKind,
-    ProgramSnapshot, Snapshot, Stage,
-};
+use heaviside::{Bindings, Compiler, ErrorKind, Profile, ProgramKind, ProgramSnapshot, Snapshot};
 use heaviside_isa::assemble;
 use heaviside_tests::{Shape, on_small_stack};
 
@@ -106,13 +103,6 @@ refusals! {
     many_storage_buffers: "storage buffers", vulkan_minimal, compute(code(&(lines(17, |index| {
         format!("MOV R8, c[0][{}]; MOV R9, c[0][{}]; STG.E [R8], RZ", 16 * index, 16 * index + 4)
     }) + "EXIT")));
-    searches_that_grow_in_lowering: "IR instructions", vulkan_minimal, {
-        let chase = code("LDG.E.128 R8, [R8]; LDG.E.128 R8, [R8]; LDG.E.128 R8, [R8]").repeat(10_000);
-        let mut guest = compute([code(START), chase, code(END)].concat());
-        let first = ConstantAddress { bank: 0, offset: 0x140 };
-        guest.state.storage_descriptors[Stage::Compute as usize] = Some(DescriptorTable { first, count: 16 });
-        guest
-    };
     spills_on_many_edges: "phi operands", vulkan_full, {
         // The pass that promotes spills is refused halfway, with a second loop still to come.
         let body = code("@P0 BRK; @P0 BRK; @P0 BRK").repeat(45_000);

@@ -1,11 +1,11 @@
 //! `LDC`: constant buffer loads with a run-time offset, and perhaps a run-time bank.
 
-use heaviside_ir::{BufferId, Builder, ConstantAddress, Feature, Inst, Op, Type, Value};
+use heaviside_ir::{BufferId, Builder, ConstantAddress, Op, Type, Value};
 use heaviside_isa::ConstantAddressing;
 use heaviside_isa::op::Ldc;
 
 use crate::lift::Lifter;
-use crate::memory::{BANK_BYTES, BANKS, Offset, Words, first_words, narrow_part};
+use crate::memory::{BANK_BYTES, BANKS, Offset, Words, bank, first_words, narrow_part};
 
 /// The bytes of the four-word rows of which every host can make a uniform buffer.
 const ROW_BYTES: u32 = 16;
@@ -103,18 +103,9 @@ impl Lifter<'_> {
         if let Some(row) = self.aligned_row(bank, offset) {
             let first = (offset.displacement as u32 & (ROW_BYTES - bytes)) as usize / 4;
             first_words(count, |word| self.b.extract(row, first + word))
-        } else if self.profile.features.descriptor_aliasing {
+        } else {
             let element = self.element(bank, offset, Type::words(count));
             first_words(count, |word| self.b.extract(element, word))
-        } else {
-            self.program.fall_back(Feature::DescriptorAliasing);
-            let row = self.element(bank, offset, Type::U32x4);
-            let first = offset.within(self.b, ROW_BYTES, bytes);
-            let first = self.b.ushr_imm(first, 2);
-            first_words(count, |word| {
-                let column = self.b.iadd_imm(first, word as u32);
-                self.column(row, column)
-            })
         }
     }
 
@@ -133,45 +124,19 @@ impl Lifter<'_> {
     /// An element of a bank, or zeros past its end.
     fn element(&mut self, bank: Bank, offset: Offset, ty: Type) -> Value {
         let index = offset.index(self.b, ty.bytes());
-        let (index, is_inside) = self.bounded_index(index, BANK_BYTES / ty.bytes());
-        let words = if bank.distance == Builder::ZERO && bank.first < bank.end {
-            let buffer = self.bank(bank.first);
-            self.bank_element(buffer, ty, index)
+        if bank.distance == Builder::ZERO && bank.first < bank.end {
+            let buffer = self.indexed_bank(bank.first);
+            bank::guarded(self.b, index, ty, |b, index| bank::element(b, buffer, ty, index))
         } else {
             self.chosen_bank_element(bank, ty, index)
-        };
-        if is_inside == Builder::TRUE {
-            return words;
         }
-        let zeros = self.b.vector(&[Builder::ZERO; 4][..ty.components()]);
-        self.b.select(is_inside, words, zeros)
     }
 
-    /// An index that the host can take, and whether what it finds there counts.
-    fn bounded_index(&mut self, index: Value, length: u32) -> (Value, Value) {
-        if self.profile.features.robust_uniform_buffers {
-            return (index, Builder::TRUE);
-        }
-        let is_inside = self.b.ult_imm(index, length);
-        if is_inside != Builder::TRUE {
-            self.program.fall_back(Feature::RobustUniformBuffers);
-        }
-        (self.b.bit_and_imm(index, length - 1), is_inside)
-    }
-
-    /// Banks never change while a program runs, so equal loads are one.
-    fn bank_element(&mut self, buffer: BufferId, ty: Type, index: Value) -> Value {
-        self.b.number(Inst::new(Op::Load, ty, [index]).with_aux(buffer.0))
-    }
-
-    fn column(&mut self, row: Value, column: Value) -> Value {
-        if !self.profile.workarounds.avoid_dynamic_vector_index {
-            return self.b.pure(Inst::new(Op::ExtractDynamic, Type::U32, [row, column]));
-        }
-        let words = first_words(4, |word| self.b.extract(row, word));
-        let [is_odd, is_upper] = [1, 2].map(|bit| self.b.has_bits(column, bit));
-        let [lower, upper] = [0, 2].map(|even| self.b.select(is_odd, words[even + 1], words[even]));
-        self.b.select(is_upper, upper, lower)
+    /// The buffer of a bank, of which an index may now reach any byte.
+    fn indexed_bank(&mut self, number: u8) -> BufferId {
+        let buffer = self.bank(number);
+        self.program[buffer].bytes = BANK_BYTES;
+        buffer
     }
 
     /// Switches over the banks that are bound and in reach. The others read zeros.
@@ -186,15 +151,20 @@ impl Lifter<'_> {
             arms[count] = self.b.constant((number - bank.first).into());
             count += 1;
         }
-        let marker = self.b.begin_switch(bank.distance);
-        for (arm, number) in arms.iter_mut().zip(banks) {
-            self.b.begin_case([*arm]);
-            let buffer = self.bank(number);
-            *arm = self.bank_element(buffer, ty, index);
+        let mut buffers = [BufferId(0); BANKS as usize];
+        for (buffer, number) in buffers.iter_mut().zip(banks) {
+            *buffer = self.indexed_bank(number);
         }
-        self.b.begin_case([]);
-        arms[count] = self.b.vector(&[Builder::ZERO; 4][..ty.components()]);
-        self.b.end_switch();
-        self.b.phi(marker, ty, arms[..=count].iter().copied())
+        bank::guarded(self.b, index, ty, |b, index| {
+            let marker = b.begin_switch(bank.distance);
+            for (arm, buffer) in arms[..count].iter_mut().zip(buffers) {
+                b.begin_case([*arm]);
+                *arm = bank::element(b, buffer, ty, index);
+            }
+            b.begin_case([]);
+            arms[count] = bank::zeros(b, ty);
+            b.end_switch();
+            b.phi(marker, ty, arms[..=count].iter().copied())
+        })
     }
 }

@@ -4,29 +4,23 @@ pub(super) mod atomic;
 mod constant;
 mod spaces;
 
-use heaviside_ir::{BufferId, Builder, Inst, MemoryScope, Op, Stage, Type, Value};
+use heaviside_ir::{Builder, Inst, MemoryScope, Op, Stage, Type, Value};
 use heaviside_isa::op::{Cctl, Ld, Ldg, Ldl, Lds, Membar, St, Stg, Stl, Sts};
 use heaviside_isa::{
     AccessSize, Cache, CacheOperation, FenceScope, LoadCache, Predicate, Register, StoreCache,
 };
 
-use self::spaces::{Address, GuestSpace};
+use self::spaces::{Address, Array, GuestSpace};
 use super::{Lifted, Lifter};
-use crate::DescriptorTable;
-use crate::lower::memory::{Location, Memory, Recent};
-use crate::memory::{Access, Action, Caching, Last, NO_WORDS, first_words};
+use crate::memory::{Access, Action, Caching, Last, Memory, NO_WORDS, Recent, first_words};
 
 /// What is known of the memory that the program has used so far.
 #[derive(Debug, Default)]
 pub(super) struct State {
-    shared: Option<BufferId>,
-    local: Option<BufferId>,
-    /// The guest's table of storage descriptors, once it has been asked for.
-    table: Option<Option<DescriptorTable>>,
+    shared: Option<Array>,
+    local: Option<Array>,
     /// The row of a bank that was loaded last, which the loads of its other words share.
     last_row: Last<constant::Row, Value>,
-    /// Where the two words of the last global address point.
-    last_pointer: Last<[Value; 2], Location>,
     recent: Recent,
 }
 
@@ -37,8 +31,7 @@ impl Lifter<'_> {
     }
 
     fn memory(&mut self) -> Memory<'_> {
-        let recent = &mut self.scratch.memory.recent;
-        Memory { b: self.b, program: self.program, profile: self.profile, recent }
+        Memory::for_arrays(self.b, self.program, &mut self.scratch.memory.recent)
     }
 
     pub(super) fn ld(&mut self, op: Ld) -> Lifted {
@@ -159,10 +152,9 @@ impl Lifter<'_> {
         if invalidates && op.cache == Cache::Data {
             let address =
                 Address::new(GuestSpace::Generic, op.address, op.offset).wide_if(op.wide_address);
-            match self.evident_buffer(address) {
-                Some(buffer) => self.program[buffer].coherent = true,
-                None => self.fence(MemoryScope::Device),
-            }
+            let access =
+                Access { action: Action::Invalidate, bytes: 4, caching: Caching::Coherent };
+            access.defer(self.b, self.address_words(address), op.offset, NO_WORDS);
         }
     }
 

@@ -1,12 +1,12 @@
-//! Finds the host memory that a guest address names.
+//! Finds the memory that a guest address names. Global addresses are left to a pass.
 
 use heaviside_ir::{Buffer, BufferId, Builder, Source, Space, Stage, Value};
 use heaviside_isa::Register;
 
 use crate::ErrorKind;
 use crate::lift::{Lifted, Lifter};
-use crate::lower::memory::{Location, Memory, evident_pointer};
-use crate::memory::{Access, Offset, Words, displace};
+use crate::memory::provenance::evident_pointer;
+use crate::memory::{Access, Location, Memory, Offset, Words, displace};
 
 /// The bytes of generic addresses at which shared memory appears, and likewise local memory.
 const WINDOW_BYTES: u32 = 1 << 24;
@@ -50,6 +50,25 @@ impl Address {
     }
 }
 
+/// The array that stands for shared or local memory.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Array {
+    buffer: BufferId,
+    /// The bytes at the top of the window, where a stack grows down. They come first in the array.
+    top_bytes: u32,
+}
+
+impl Array {
+    fn locate(self, b: &mut Builder, base: Value, displacement: i32) -> Location {
+        if self.top_bytes == 0 {
+            return Location::new(self.buffer, Offset::new(b, base, displacement));
+        }
+        let moved = b.iadd_imm(base, self.top_bytes.wrapping_add_signed(displacement));
+        let wrapped = b.bit_and_imm(moved, WINDOW_BYTES - 1);
+        Location::new(self.buffer, Offset::new(b, wrapped, 0))
+    }
+}
+
 impl Lifter<'_> {
     /// Makes an access, and gives the words that it read.
     pub(super) fn access_memory(
@@ -58,58 +77,34 @@ impl Lifter<'_> {
         access: Access,
         data: Words,
     ) -> Lifted<Words> {
-        let location = match address.space {
-            GuestSpace::Shared | GuestSpace::Local => {
-                let (buffer, base) = (self.array(address.space)?, self.register(address.register));
-                Location::new(buffer, Offset::new(self.b, base, address.displacement))
-            }
-            _ => match self.evident_location(address) {
-                Some(location) => location.displaced(address.displacement),
-                None => return self.access_unplaced(address, access, data),
-            },
-        };
-        Ok(self.memory().access(location, access, data))
-    }
-
-    fn high_word(&self, address: Address) -> Value {
-        if address.is_wide { self.register(address.register.offset(1)) } else { Builder::ZERO }
-    }
-
-    /// Where in a storage buffer the registers of a global address plainly point.
-    fn evident_location(&mut self, address: Address) -> Option<Location> {
-        let words = [self.register(address.register), self.high_word(address)];
-        self.scratch.memory.last_pointer.get(self.b, words).or_else(|| {
-            let buffer = self.evident_buffer(address)?;
-            let location = self.memory().locate(buffer, words[0]);
-            Some(self.scratch.memory.last_pointer.set(self.b, words, location))
-        })
-    }
-
-    /// The storage buffer that a global address plainly lies in.
-    pub(super) fn evident_buffer(&mut self, address: Address) -> Option<BufferId> {
-        let pointer = evident_pointer(self.program, self.b.function(), self.high_word(address))?;
-        let table = *self
-            .scratch
-            .memory
-            .table
-            .get_or_insert_with(|| self.guest.storage_descriptors(self.stage));
-        self.memory().bind(pointer, table)
-    }
-
-    /// Leaves a global access to the tracing pass, after testing a generic address against the windows.
-    fn access_unplaced(&mut self, address: Address, access: Access, data: Words) -> Lifted<Words> {
-        let words = [self.register(address.register), self.high_word(address)];
+        let words = self.address_words(address);
         let mut windows = [None; 2];
-        if address.space == GuestSpace::Generic {
-            windows[0] = self.window(GuestSpace::Shared)?;
-            // Local memory has no atomics.
-            windows[1] = if access.is_atomic() { None } else { self.window(GuestSpace::Local)? };
+        match address.space {
+            GuestSpace::Shared | GuestSpace::Local => {
+                let at = self.array(address.space)?.locate(self.b, words[0], address.displacement);
+                return Ok(self.memory().access(at, access, data));
+            }
+            GuestSpace::Generic
+                if evident_pointer(self.program, self.b.function(), words[1]).is_none() =>
+            {
+                windows[0] = self.window(GuestSpace::Shared)?;
+                // Local memory has no atomics.
+                windows[1] =
+                    if access.is_atomic() { None } else { self.window(GuestSpace::Local)? };
+            }
+            GuestSpace::Generic | GuestSpace::Global => {}
         }
         Ok(through_windows(&mut self.memory(), &windows, words, address.displacement, access, data))
     }
 
+    /// The low and the high word of an address, before its displacement.
+    pub(super) fn address_words(&self, address: Address) -> [Value; 2] {
+        let high = if address.is_wide { address.register.offset(1) } else { Register::ZERO };
+        [address.register, high].map(|register| self.register(register))
+    }
+
     /// The generic address of shared or local memory, and its array, if the program has any.
-    fn window(&mut self, space: GuestSpace) -> Lifted<Option<(u32, BufferId)>> {
+    fn window(&mut self, space: GuestSpace) -> Lifted<Option<(u32, Array)>> {
         if self.array_bytes(space) == 0 {
             return Ok(None);
         }
@@ -131,12 +126,17 @@ impl Lifter<'_> {
             (GuestSpace::Shared, Stage::Compute) => self.guest.shared_memory_size(),
             (GuestSpace::Shared, _) => 0,
             (_, Stage::Compute) => self.guest.local_memory_size(),
-            _ => self.header.local_memory_size(),
+            // Some programs keep words in what their header counts as the stack of calls.
+            _ => {
+                let declared = self.header.local_memory_size();
+                declared
+                    + self.header.call_stack_size().min(MOST_LOCAL_BYTES.saturating_sub(declared))
+            }
         }
     }
 
-    /// The array that stands for shared or local memory.
-    fn array(&mut self, space: GuestSpace) -> Lifted<BufferId> {
+    /// Declares the array when it is first used.
+    fn array(&mut self, space: GuestSpace) -> Lifted<Array> {
         let (is_shared, state) = (space == GuestSpace::Shared, &self.scratch.memory);
         if let Some(known) = if is_shared { state.shared } else { state.local } {
             return Ok(known);
@@ -153,17 +153,23 @@ impl Lifter<'_> {
         if bytes > limit {
             return Err(ErrorKind::Limit { what, limit: limit.into() });
         }
-        let bytes = bytes.max(1).next_multiple_of(WIDEST_BYTES);
+        let has_top = !is_shared && self.stage != Stage::Compute;
+        let top_bytes = if has_top { self.header.local_memory_high() } else { 0 }
+            .next_multiple_of(WIDEST_BYTES);
+        // Accesses past the end of local memory go to spare words, and leave the others alone.
+        let spare_bytes = if is_shared { 0 } else { WIDEST_BYTES };
+        let bytes = top_bytes + bytes.max(1).next_multiple_of(WIDEST_BYTES) + spare_bytes;
         let buffer = self.program.add_buffer(Buffer::new(host_space, Source::Internal, bytes));
         let state = &mut self.scratch.memory;
-        Ok(*if is_shared { &mut state.shared } else { &mut state.local }.insert(buffer))
+        Ok(*if is_shared { &mut state.shared } else { &mut state.local }
+            .insert(Array { buffer, top_bytes }))
     }
 }
 
 /// Makes an access in the first of the windows that holds the address, or else in global memory.
 fn through_windows(
     memory: &mut Memory<'_>,
-    windows: &[Option<(u32, BufferId)>],
+    windows: &[Option<(u32, Array)>],
     address: [Value; 2],
     displacement: i32,
     access: Access,
@@ -175,13 +181,13 @@ fn through_windows(
     let elsewhere = |memory: &mut Memory<'_>| {
         through_windows(memory, rest, address, displacement, access, data)
     };
-    let Some((start, buffer)) = *window else { return elsewhere(memory) };
+    let Some((start, array)) = *window else { return elsewhere(memory) };
     let [low, high] = displace(memory.b, address, displacement);
     let offset = memory.b.iadd_imm(low, start.wrapping_neg());
     let (is_low, is_near) =
         (memory.b.ieq(high, Builder::ZERO), memory.b.ult_imm(offset, WINDOW_BYTES));
     let is_inside = memory.b.and(is_low, is_near);
     let offset = memory.b.bit_and_imm(offset, WINDOW_BYTES - 1);
-    let at = Location::new(buffer, Offset::new(memory.b, offset, 0));
+    let at = array.locate(memory.b, offset, 0);
     memory.either(is_inside, |memory| memory.access(at, access, data), elsewhere)
 }

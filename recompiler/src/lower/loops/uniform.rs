@@ -15,7 +15,8 @@ use super::hidden_zero::HiddenZero;
 use crate::ErrorKind;
 use crate::lower::Context;
 
-const ATOMICS: &[Op] = &[Op::Atomic, Op::CompareSwap, Op::ImageAtomic, Op::ImageCompareSwap];
+const ATOMICS: &[Op] =
+    &[Op::Atomic, Op::CompareSwap, Op::Perform, Op::ImageAtomic, Op::ImageCompareSwap];
 
 pub(in crate::lower) fn vary_uniform_values(
     context: &mut Context<'_>,

@@ -4,9 +4,9 @@ use heaviside_ir::{
     Access, Builder, Inst, MemoryScope, Op, Program, Source, Space, TextureKind, Type,
 };
 
-use super::find_buffer;
 use crate::ErrorKind;
 use crate::lower::Context;
+use crate::memory::find_buffer;
 
 /// Marks the buffers and images through which invocations may talk, and opens the lock of shared memory.
 pub(crate) fn order_memory(

@@ -4,7 +4,6 @@ use heaviside_ir::{
     BufferId, Builder, BuiltIn, Inst, Limit, Limits, Op, Program, Source, Space, Type, Value,
 };
 
-use super::{Memory, Recent};
 use crate::ErrorKind;
 use crate::lower::Context;
 use crate::memory::first_words;
@@ -20,12 +19,10 @@ pub(crate) fn fit_buffers(
     if !moves_banks && !moves_shared {
         return Ok(false);
     }
-    let recent = &mut Recent::default();
-    context.rewrite(program, |b, program, inst| {
-        let mut memory = Memory { b, program, profile, recent };
+    context.rewrite_functions(program, |b, program, inst| {
         Ok(match inst.op {
             Op::Uniform | Op::Load | Op::Store | Op::Atomic | Op::CompareSwap => {
-                memory.access_moved(inst)
+                access_moved(b, program, inst)
             }
             _ => None,
         })
@@ -74,47 +71,45 @@ fn move_shared(program: &mut Program, limits: &Limits) -> bool {
     has_moved
 }
 
-impl Memory<'_> {
-    /// The replacement of an access, if its buffer has moved.
-    fn access_moved(&mut self, mut inst: Inst) -> Option<Value> {
-        let buffer = BufferId(inst.aux);
-        match (self.program[buffer].space, self.program[buffer].source) {
-            (Space::Storage, Source::Bank(_)) => Some(self.load_moved_bank(buffer, inst)),
-            (_, Source::WorkgroupScratch(bytes)) => {
-                let workgroup = self.workgroup_number();
-                let first = self.b.imul_imm(workgroup, bytes / 4);
-                inst.args[0] = self.b.iadd(first, inst.operand(0)).0;
-                Some(self.b.push(inst))
-            }
-            _ => None,
+/// The replacement of an access, if its buffer has moved.
+fn access_moved(b: &mut Builder, program: &mut Program, mut inst: Inst) -> Option<Value> {
+    let buffer = BufferId(inst.aux);
+    match (program[buffer].space, program[buffer].source) {
+        (Space::Storage, Source::Bank(_)) => Some(load_moved_bank(b, buffer, inst)),
+        (_, Source::WorkgroupScratch(bytes)) => {
+            let workgroup = workgroup_number(b, program);
+            let first = b.imul_imm(workgroup, bytes / 4);
+            inst.set_operand(0, b.iadd(first, inst.operand(0)));
+            Some(b.push(inst))
         }
+        _ => None,
     }
+}
 
-    fn load_moved_bank(&mut self, buffer: BufferId, inst: Inst) -> Value {
-        let count = inst.ty.components();
-        let length = self.storage_words(buffer);
-        let first = match inst.op {
-            Op::Uniform => self.b.constant(inst.immediate() / 4),
-            _ => self.b.imul_imm(inst.operand(0), count as u32),
-        };
-        // A bank reads zeros past its end, which a storage buffer need not.
-        let words = first_words(count, |word| {
-            let index = self.b.iadd_imm(first, word as u32);
-            let is_inside = self.b.ult(index, length);
-            let index = self.b.select(is_inside, index, Builder::ZERO);
-            let value = self.b.number(Inst::new(Op::Load, Type::U32, [index]).with_aux(buffer.0));
-            self.b.select(is_inside, value, Builder::ZERO)
-        });
-        self.b.vector(&words[..count])
-    }
+fn load_moved_bank(b: &mut Builder, buffer: BufferId, inst: Inst) -> Value {
+    let count = inst.ty.components();
+    let length = b.number(Inst::new(Op::BufferWords, Type::U32, []).with_buffer(buffer));
+    let first = match inst.op {
+        Op::Uniform => b.constant(inst.immediate() / 4),
+        _ => b.imul_imm(inst.operand(0), count as u32),
+    };
+    // A bank reads zeros past its end, which a storage buffer need not.
+    let words = first_words(count, |word| {
+        let index = b.iadd_imm(first, word as u32);
+        let is_inside = b.ult(index, length);
+        let index = b.select(is_inside, index, Builder::ZERO);
+        let value = b.number(Inst::new(Op::Load, Type::U32, [index]).with_aux(buffer.0));
+        b.select(is_inside, value, Builder::ZERO)
+    });
+    b.vector(&words[..count])
+}
 
-    fn workgroup_number(&mut self) -> Value {
-        let [id, counts] = [BuiltIn::WorkgroupId, BuiltIn::NumWorkgroups]
-            .map(|built_in| self.program.load_built_in(self.b, built_in));
-        (0..3).rev().fold(Builder::ZERO, |outer, axis| {
-            let (position, count) = (self.b.extract(id, axis), self.b.extract(counts, axis));
-            let first = self.b.imul(outer, count);
-            self.b.iadd(first, position)
-        })
-    }
+fn workgroup_number(b: &mut Builder, program: &mut Program) -> Value {
+    let [id, counts] = [BuiltIn::WorkgroupId, BuiltIn::NumWorkgroups]
+        .map(|built_in| program.load_built_in(b, built_in));
+    (0..3).rev().fold(Builder::ZERO, |outer, axis| {
+        let (position, count) = (b.extract(id, axis), b.extract(counts, axis));
+        let first = b.imul(outer, count);
+        b.iadd(first, position)
+    })
 }

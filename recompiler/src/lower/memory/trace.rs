@@ -3,10 +3,12 @@
 //! The high word of an address is followed, because offsets hardly touch it: it is the high word
 //! of a pointer plus a carry. So no driver's layout is needed to tell a pointer from an offset.
 
-use heaviside_ir::{ConstantAddress, Function, Inst, Op, Program, Value, refill};
+use heaviside_ir::{ConstantAddress, Inst, Op, Program, Value, refill};
 
-use super::provenance::{Flow, Guard, arm_under, flow, guard, is_spill_space, pointer_at};
 use crate::memory::Access;
+use crate::memory::provenance::{
+    Flow, Guard, arm_under, evident_pointer, flow, guard, is_spill_space, pointer_at,
+};
 
 /// How many definitions deep an access's predicate rules out what it cannot have come from.
 const GUARDED_DEPTH: u32 = 6;
@@ -31,7 +33,9 @@ pub(super) struct Trace {
     is_high: bool,
     /// What holds in the innermost branch around the access.
     guard: Option<Guard>,
-    /// The roots that may be its pointer.
+    /// Its pointer, if that is plain without the analysis, as it mostly is.
+    evident: Option<ConstantAddress>,
+    /// Otherwise, the roots that may be its pointer.
     pointers: Origins,
     /// Whether no other can be.
     pub(super) is_complete: bool,
@@ -64,15 +68,21 @@ pub(super) struct Tracer {
 
 impl Tracer {
     pub(super) fn run(&mut self, program: &Program) {
-        self.find_accesses(&program.main);
-        self.find_relevant(program);
+        self.find_accesses(program);
         self.roots.clear();
         self.arrays.clear();
+        if self.traces.iter().all(|trace| trace.is_complete) {
+            return;
+        }
+        self.find_relevant(program);
         refill(&mut self.origins, program.main.insts.len(), 0);
         let mut spills = Spills { fixed: [0; CELLS], moving: 0, all: 0 };
         let has_settled = (0..SWEEPS).any(|_| !self.sweep(program, &mut spills));
         for position in 0..self.traces.len() {
             let trace = self.traces[position];
+            if trace.is_complete {
+                continue;
+            }
             let origins = self.origins_under(program, trace.word, trace.guard, GUARDED_DEPTH);
             let wanted = if trace.is_high { 4 } else { 0 };
             let pointers = self.subset(origins, |root| root.offset % 8 == wanted);
@@ -87,7 +97,7 @@ impl Tracer {
 
     /// Where the guest keeps the pointers from which an address may come.
     pub(super) fn pointers(&self, trace: Trace) -> impl Iterator<Item = ConstantAddress> {
-        self.members(trace.pointers).map(pointer_at)
+        trace.evident.into_iter().chain(self.members(trace.pointers).map(pointer_at))
     }
 
     fn members(&self, origins: Origins) -> impl Iterator<Item = ConstantAddress> {
@@ -99,7 +109,8 @@ impl Tracer {
         kept.fold(0, |subset, (bit, _)| subset | 1 << bit)
     }
 
-    fn find_accesses(&mut self, function: &Function) {
+    fn find_accesses(&mut self, program: &Program) {
+        let function = &program.main;
         self.traces.clear();
         self.branches.clear();
         for inst in &function.insts {
@@ -114,12 +125,14 @@ impl Tracer {
                     let is_high = function.constant(address[1]) != Some(0);
                     let (word, guard) =
                         (address[usize::from(is_high)], self.branches.last().copied());
+                    let evident = evident_pointer(program, function, address[1]);
                     self.traces.push(Trace {
+                        evident,
                         word,
                         is_high,
                         guard,
                         pointers: 0,
-                        is_complete: false,
+                        is_complete: evident.is_some(),
                     });
                 }
                 _ => {}
@@ -156,7 +169,10 @@ impl Tracer {
                 relevant.push(value);
             }
         };
-        traces.iter().for_each(|trace| mark(relevant, trace.word));
+        traces
+            .iter()
+            .filter(|trace| !trace.is_complete)
+            .for_each(|trace| mark(relevant, trace.word));
         let (mut next, mut has_spills) = (0, false);
         while let Some(&value) = relevant.get(next) {
             next += 1;

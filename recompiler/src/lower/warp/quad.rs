@@ -2,6 +2,8 @@
 
 use heaviside_ir::{Builder, BuiltIn, FloatMode, Inst, Op, Program, Type, Value};
 
+use crate::lower::vector_indices::pick;
+
 /// The caller's lane in its quad: bit 0 is the column and bit 1 the row.
 pub(super) fn lane(b: &mut Builder, program: &mut Program) -> Value {
     let position = program.load_built_in(b, BuiltIn::FragCoord);
@@ -12,17 +14,6 @@ pub(super) fn lane(b: &mut Builder, program: &mut Program) -> Value {
         b.shl_imm(is_odd, axis as u32)
     });
     b.bit_or(column, row)
-}
-
-/// The one of four values that a lane's low two bits name.
-pub(super) fn pick(
-    b: &mut Builder,
-    [first, second, third, fourth]: [Value; 4],
-    lane: Value,
-) -> Value {
-    let (is_right, is_below) = (b.has_bits(lane, 1), b.has_bits(lane, 2));
-    let (above, below) = (b.select(is_right, second, first), b.select(is_right, fourth, third));
-    b.select(is_below, below, above)
 }
 
 /// The word that another lane of the quad has. Floats hold its halves exactly, and so do their differences.

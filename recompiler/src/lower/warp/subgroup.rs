@@ -5,6 +5,7 @@ use heaviside_ir::{Builder, BuiltIn, Feature, Features, Inst, Op, Program, Stage
 use super::{EXCHANGES, LANES, can_require_warps, quad};
 use crate::ErrorKind;
 use crate::lower::Context;
+use crate::lower::vector_indices::pick;
 
 /// What the host offers in one stage.
 #[derive(Clone, Copy)]
@@ -122,7 +123,7 @@ impl Subgroups {
         match self.stage {
             Stage::Fragment if self.quad => {
                 let values = [0, 1, 2, 3].map(|lane| broadcast(b, lane));
-                quad::pick(b, values, lane)
+                pick(b, values, lane)
             }
             Stage::Fragment => {
                 let own = self.invocation(b, program);

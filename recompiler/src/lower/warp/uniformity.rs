@@ -134,6 +134,9 @@ fn is_divergent_source(program: &Program, inst: &Inst, writes_memory: bool) -> b
             Space::Storage => writes_memory,
             _ => true,
         },
+        Op::Call => {
+            writes_memory && program.helpers[inst.callee()].insts.iter().any(|it| it.op == Op::Load)
+        }
         Op::LoadOutput | Op::WarpLane | Op::Clock | Op::ImageLoad => true,
         op => matches!(op.behaviour(), Behaviour::Convergent | Behaviour::Effect),
     }

@@ -2,7 +2,7 @@
 
 use heaviside_ir::{BufferId, Builder, Inst, Op, Type, Value};
 
-use crate::memory::Offset;
+use super::Offset;
 
 /// Some bytes of the host's memory.
 #[derive(Clone, Copy, Debug)]
@@ -11,15 +11,26 @@ pub(crate) struct Location {
     /// From the start of the buffer, or the low word of a device address.
     pub(crate) offset: Offset,
     /// More bytes, which the host has bound before the guest's buffer; absent if there are never any.
-    pub(super) remainder: Value,
+    pub(crate) remainder: Value,
     /// The high word of a device address.
-    pub(super) high: Value,
+    pub(crate) high: Value,
+    /// Which of several storage buffers it is in, if a search at run time says so. `buffer` is then any of them.
+    pub(crate) choice: Value,
+    /// Whether a test has shown that it lies inside its array.
+    pub(super) is_inside: bool,
 }
 
 impl Location {
     /// A place in an array.
     pub(crate) fn new(buffer: BufferId, offset: Offset) -> Self {
-        Self { buffer, offset, remainder: Value::NONE, high: Value::NONE }
+        Self {
+            buffer,
+            offset,
+            remainder: Value::NONE,
+            high: Value::NONE,
+            choice: Value::NONE,
+            is_inside: false,
+        }
     }
 
     /// The place some bytes further on.
@@ -29,7 +40,7 @@ impl Location {
     }
 
     /// The bytes from the start of what the host has bound.
-    pub(super) fn bound_offset(self, b: &mut Builder) -> Offset {
+    pub(crate) fn bound_offset(self, b: &mut Builder) -> Offset {
         let base = self.remainder.present().map(|bytes| b.iadd(self.offset.base, bytes));
         Offset { base: base.unwrap_or(self.offset.base), ..self.offset }
     }

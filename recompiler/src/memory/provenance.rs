@@ -4,13 +4,13 @@ use heaviside_ir::{
     Behaviour, BufferId, ConstantAddress, Function, Inst, Op, Program, Source, Space, Value,
 };
 
-use crate::memory::Offset;
+use super::Offset;
 
 /// How many additions deep [`evident_pointer`] looks.
 const EVIDENT_DEPTH: u32 = 3;
 
 /// How a word comes about.
-pub(super) enum Flow {
+pub(crate) enum Flow {
     Zero,
     Number,
     Foreign,
@@ -29,7 +29,7 @@ pub(super) enum Flow {
 }
 
 #[inline(always)]
-pub(super) fn flow(program: &Program, function: &Function, value: Value) -> Flow {
+pub(crate) fn flow(program: &Program, function: &Function, value: Value) -> Flow {
     let inst = &function[value];
     let is_constant = |position| function[inst.operand(position)].op == Op::Const;
     match inst.op {
@@ -55,7 +55,7 @@ pub(super) fn flow(program: &Program, function: &Function, value: Value) -> Flow
     }
 }
 
-pub(super) fn is_spill_space(program: &Program, access: &Inst) -> bool {
+pub(crate) fn is_spill_space(program: &Program, access: &Inst) -> bool {
     matches!(program[BufferId(access.aux)].space, Space::Shared | Space::Private)
 }
 
@@ -112,20 +112,20 @@ fn sole_word_of_sum(
     (first.is_none() || second.is_none()).then_some(first.or(second))
 }
 
-pub(super) fn pointer_at(word: ConstantAddress) -> ConstantAddress {
+pub(crate) fn pointer_at(word: ConstantAddress) -> ConstantAddress {
     ConstantAddress { offset: word.offset & !7, ..word }
 }
 
 /// A condition that is not a negation, and whether it holds.
-pub(super) type Guard = (Value, bool);
+pub(crate) type Guard = (Value, bool);
 
-pub(super) fn guard(function: &Function, condition: Value) -> Guard {
+pub(crate) fn guard(function: &Function, condition: Value) -> Guard {
     let inst = &function[condition];
     if inst.op == Op::Not { (inst.operand(0), false) } else { (condition, true) }
 }
 
 /// The operand of a select or a phi that it gives where a guard holds, if the guard decides that.
-pub(super) fn arm_under(function: &Function, value: Value, (known, holds): Guard) -> Option<Value> {
+pub(crate) fn arm_under(function: &Function, value: Value, (known, holds): Guard) -> Option<Value> {
     let inst = &function[value];
     let (condition, arms) = match inst.op {
         Op::Select => (inst.operand(0), [inst.operand(1), inst.operand(2)]),

@@ -1,33 +1,40 @@
 //! Loads and stores of every width, in the elements that the host has.
 
-use heaviside_ir::{BufferId, Feature, Inst, Op, Space, Type, Value};
+use heaviside_ir::{Feature, Inst, Op, Space, Type, Value};
 
-use super::{Location, Memory};
-use crate::memory::{
-    Access, Action, Caching, NO_WORDS, Words, first_bit, first_words, narrow_part,
+use super::{
+    Access, Action, Location, Memory, NO_WORDS, Words, first_bit, first_words, narrow_part,
 };
 
 impl Memory<'_> {
     /// Makes an access, and gives the words that it read.
     #[inline(never)]
     pub(crate) fn access(&mut self, at: Location, access: Access, data: Words) -> Words {
-        let buffer = &mut self.program[at.buffer];
-        if matches!(buffer.space, Space::Storage | Space::Device) {
-            buffer.coherent |= access.caching != Caching::Any;
-            buffer.volatile |= access.caching == Caching::Volatile;
+        match self.program[at.buffer].space {
+            Space::Storage if self.storage.checks_bounds => self.access_checked(at, access, data),
+            Space::Shared if !access.is_load() => self.write_shared(at, access, data),
+            _ => self.access_unchecked(at, access, data),
         }
-        if buffer.space == Space::Storage && self.profile.workarounds.check_storage_bounds {
-            return self.access_checked(at, access, data);
-        }
-        self.access_unchecked(at, access, data)
     }
 
     #[cold]
     fn access_checked(&mut self, at: Location, access: Access, data: Words) -> Words {
         let first = self.word_index(at, access.words());
         let last = self.b.iadd_imm(first, access.words() as u32 - 1);
-        let length = self.storage_words(at.buffer);
+        let length = self.storage_words(at);
         let is_inside = self.b.ult(last, length);
+        self.or_zeros(is_inside, |memory| memory.access_unchecked(at, access, data))
+    }
+
+    /// Drops a write past the end. Shared memory has no spare words to take it, as a private array
+    /// has: a program may use all that the host allows.
+    fn write_shared(&mut self, at: Location, access: Access, data: Words) -> Words {
+        let last = self.program[at.buffer].bytes / 4 - access.words() as u32;
+        let (index, at) = (self.array_index(at, 4), Location { is_inside: true, ..at });
+        if self.b.upper_bound(index) <= last {
+            return self.access_unchecked(at, access, data);
+        }
+        let is_inside = self.b.ule_imm(index, last);
         self.or_zeros(is_inside, |memory| memory.access_unchecked(at, access, data))
     }
 
@@ -56,19 +63,23 @@ impl Memory<'_> {
         match self.program[at.buffer].space {
             Space::Storage => self
                 .program
-                .prefer(self.profile.features.descriptor_aliasing, Feature::DescriptorAliasing),
+                .prefer(self.storage.features.descriptor_aliasing, Feature::DescriptorAliasing),
             space => space == Space::Device,
         }
     }
 
     fn narrow_view(&mut self, at: Location, bytes: u32) -> Option<Type> {
-        let features = &self.profile.features;
+        let features = &self.storage.features;
         let (ty, is_present, key) = if bytes == 1 {
             (Type::U8, features.int8, Feature::Int8)
         } else {
             (Type::U16, features.int16, Feature::Int16)
         };
-        (self.has_typed_views(at) && self.program.prefer(is_present, key)).then_some(ty)
+        // A host may have narrow elements in buffers only, and not as a helper's parameters.
+        (at.choice == Value::NONE
+            && self.has_typed_views(at)
+            && self.program.prefer(is_present, key))
+        .then_some(ty)
     }
 
     /// The index operand for an element of a typed view.
@@ -100,7 +111,8 @@ impl Memory<'_> {
         let (buffer, count) = (self.program[at.buffer], count as u32);
         let words = buffer.bytes / 4;
         match buffer.space {
-            Space::Shared | Space::Private if words.is_power_of_two() => {
+            Space::Shared if at.is_inside => self.array_index(at, 4),
+            Space::Shared if words.is_power_of_two() => {
                 let index = at.offset.wrapping_index(self.b, 4);
                 self.b.bit_and_imm(index, words - count)
             }
@@ -112,30 +124,31 @@ impl Memory<'_> {
         }
     }
 
-    pub(super) fn storage_words(&mut self, buffer: BufferId) -> Value {
-        self.b.number(Inst::new(Op::BufferWords, Type::U32, []).with_aux(buffer.0))
+    /// The length of the storage buffer that holds a place.
+    pub(crate) fn storage_words(&mut self, at: Location) -> Value {
+        self.operate(at, Inst::new(Op::BufferWords, Type::U32, []))
     }
 
-    pub(super) fn load(&mut self, buffer: BufferId, ty: Type, index: Value) -> Value {
-        self.b.push(Inst::new(Op::Load, ty, [index]).with_aux(buffer.0))
+    pub(super) fn load(&mut self, at: Location, ty: Type, index: Value) -> Value {
+        self.operate(at, Inst::new(Op::Load, ty, [index]))
     }
 
     fn store(&mut self, at: Location, index: Value, value: Value) {
         let ty = self.b.ty(value).as_integer();
-        self.b.push(Inst::new(Op::Store, ty, [index, value]).with_aux(at.buffer.0));
+        self.operate(at, Inst::new(Op::Store, ty, [index, value]));
     }
 
     #[inline(always)]
     pub(super) fn load_words(&mut self, at: Location, count: usize) -> Words {
         if count > 1 && self.has_typed_views(at) {
             let index = self.element_index(at, 4 * count as u32);
-            let vector = self.load(at.buffer, Type::words(count), index);
+            let vector = self.load(at, Type::words(count), index);
             return first_words(count, |word| self.b.extract(vector, word));
         }
         let first = self.word_index(at, count);
         first_words(count, |word| {
             let index = self.nth(first, word as u32);
-            self.load(at.buffer, Type::U32, index)
+            self.load(at, Type::U32, index)
         })
     }
 
@@ -167,7 +180,7 @@ impl Memory<'_> {
             return narrow_part(self.b, word, offset, access.bytes, signed);
         };
         let index = self.element_index(at, access.bytes);
-        let narrow = self.load(at.buffer, ty, index);
+        let narrow = self.load(at, ty, index);
         let word = self.b.convert(Op::UConvert, Type::U32, narrow);
         if signed { self.b.field(word, 0, 8 * access.bytes, true) } else { word }
     }

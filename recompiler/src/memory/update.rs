@@ -1,9 +1,11 @@
 //! Atomic operations: the host's own, or else a compare-and-swap loop, or else a lock.
 
-use heaviside_ir::{BufferId, Builder, Feature, Inst, Op, Source, Space, Stage, Type, Value};
+use heaviside_ir::{Builder, Feature, Inst, Op, Source, Space, Stage, Type, Value};
 
-use super::{Location, Memory, declare_buffer};
-use crate::memory::{Access, Action, Words, first_words, host_operation, next_wide, next_word};
+use super::{
+    Access, Action, Location, Memory, Offset, Words, declare_buffer, first_words, host_operation,
+    next_wide, next_word,
+};
 
 impl Memory<'_> {
     /// Makes an atomic access, and gives the old value.
@@ -16,7 +18,7 @@ impl Memory<'_> {
         first_words(1, |_| match self.native_type(at, access.action) {
             Some(ty) => {
                 let index = self.word_index(at, 1);
-                self.native(at.buffer, access.action, ty, index, [data[0], data[1]])
+                self.native(at, access.action, ty, index, [data[0], data[1]])
             }
             None => self.update_word(at, |b, old| next_word(b, access.action, old, data[0])),
         })
@@ -28,17 +30,15 @@ impl Memory<'_> {
             return (action == Action::CompareSwap || host_operation(action).is_some())
                 .then_some(Type::U32);
         }
-        // The guest flushes denormals, which a host's atomic addition need not.
-        let is_native =
-            self.program.prefer(self.profile.features.float_atomics, Feature::FloatAtomics)
-                && !self.profile.exact_floats
-                && self.has_typed_views(at);
+        let is_native = self.has_typed_views(at)
+            && self.program.prefer(self.storage.features.float_atomics, Feature::FloatAtomics)
+            && !self.storage.exact_floats;
         is_native.then_some(Type::F32)
     }
 
     fn native(
         &mut self,
-        buffer: BufferId,
+        at: Location,
         action: Action,
         ty: Type,
         index: Value,
@@ -50,7 +50,7 @@ impl Memory<'_> {
             }
             None => Inst::new(Op::CompareSwap, ty, [index, replacement, operand]),
         };
-        self.b.push(inst.with_aux(buffer.0))
+        self.operate(at, inst)
     }
 
     /// Replaces a word by a function of itself, atomically, and gives the old one.
@@ -60,12 +60,12 @@ impl Memory<'_> {
         next: impl FnOnce(&mut Builder, Value) -> Value,
     ) -> Value {
         let index = self.word_index(at, 1);
-        let guess = self.load(at.buffer, Type::U32, index);
+        let guess = self.load(at, Type::U32, index);
         // The guess that held is the old value. Unlike the swap's result, it outlasts the
         // iterations of other lanes on every driver.
         let [_, old] = self.retry([guess; 2], |memory, [guess, _]| {
             let new = next(memory.b, guess);
-            let old = memory.native(at.buffer, Action::CompareSwap, Type::U32, index, [guess, new]);
+            let old = memory.native(at, Action::CompareSwap, Type::U32, index, [guess, new]);
             ([old, guess], memory.b.ieq(old, guess))
         });
         old
@@ -77,9 +77,9 @@ impl Memory<'_> {
         initial: [Value; N],
         attempt: impl FnOnce(&mut Memory<'_>, [Value; N]) -> ([Value; N], Value),
     ) -> [Value; N] {
-        let Self { b, program, profile, recent } = self;
+        let Self { b, program, storage, recent } = self;
         b.repeat(initial, |b, state| {
-            let (state, mut is_done) = attempt(&mut Memory { b, program, profile, recent }, state);
+            let (state, mut is_done) = attempt(&mut Memory { b, program, storage, recent }, state);
             if program.stage == Stage::Fragment {
                 // A helper's atomics do nothing, so it would never succeed.
                 let is_helper = b.push(Inst::new(Op::IsHelper, Type::Bool, []));
@@ -90,7 +90,7 @@ impl Memory<'_> {
     }
 
     fn update_wide(&mut self, at: Location, action: Action, data: Words) -> [Value; 2] {
-        let features = &self.profile.features;
+        let features = &self.storage.features;
         let has_atomics = features.int64 && features.int64_atomics;
         if !(self.has_typed_views(at) && self.program.prefer(has_atomics, Feature::Int64Atomics)) {
             return self.update_locked(at, action, data);
@@ -98,13 +98,8 @@ impl Memory<'_> {
         let index = self.element_index(at, 8);
         let operand = self.b.pack64(Type::U64, [data[0], data[1]]);
         let replacement = data[2].present().map(|low| self.b.pack64(Type::U64, [low, data[3]]));
-        let old = self.native(
-            at.buffer,
-            action,
-            Type::U64,
-            index,
-            [operand, replacement.unwrap_or_default()],
-        );
+        let old =
+            self.native(at, action, Type::U64, index, [operand, replacement.unwrap_or_default()]);
         self.b.unpack64(old)
     }
 
@@ -118,8 +113,9 @@ impl Memory<'_> {
             Space::Shared => declare_buffer(self.program, Space::Shared, Source::Lock, 4),
             _ => declare_buffer(self.program, Space::Storage, Source::Lock, 0),
         };
-        let apply = |memory: &mut Memory<'_>, buffer, action, index, operand| {
-            memory.native(buffer, action, Type::U32, index, [operand, Value::NONE])
+        let lock = Location::new(lock, Offset::ZERO);
+        let apply = |memory: &mut Memory<'_>, at, action, index, operand| {
+            memory.native(at, action, Type::U32, index, [operand, Value::NONE])
         };
         let held = self.b.constant(1);
         let low_index = self.word_index(at, 2);
@@ -128,12 +124,10 @@ impl Memory<'_> {
             let was_held = apply(memory, lock, Action::Or, Builder::ZERO, held);
             let has_won = memory.b.ieq(was_held, Builder::ZERO);
             let [low, high, receipt, _] = memory.or_zeros(has_won, |memory| {
-                let old =
-                    indices.map(|index| apply(memory, at.buffer, Action::Or, index, Builder::ZERO));
+                let old = indices.map(|index| apply(memory, at, Action::Or, index, Builder::ZERO));
                 let new = next_wide(memory.b, action, old, data);
-                let [first, second] = [0, 1].map(|word| {
-                    apply(memory, at.buffer, Action::Exchange, indices[word], new[word])
-                });
+                let [first, second] = [0, 1]
+                    .map(|word| apply(memory, at, Action::Exchange, indices[word], new[word]));
                 [old[0], old[1], memory.b.bit_or(first, second), Value::NONE]
             });
             // The receipt only reaches bits of the lock that are never set.

@@ -111,7 +111,7 @@ impl Text {
                 self.push("packDouble2x32(uvec2(").literal(bits, Ty::UINT).push(", ");
                 self.literal(bits >> 32, Ty::UINT).push("))")
             }
-            Scalar::Half => match widen_half(bits as u32) {
+            Scalar::Half => match half_as_literal(bits as u16) {
                 Some(float) => self.push("float16_t(").literal(float.into(), Ty::FLOAT).byte(b')'),
                 None => self.push("unpackFloat2x16(").hexadecimal(bits, 4).push("u).x"),
             },
@@ -125,12 +125,9 @@ impl Text {
 }
 
 /// The float with the value of a half that is normal or +0.
-fn widen_half(half: u32) -> Option<u32> {
-    const REBIAS: u32 = (127 - 15) << 23;
-    match half >> 10 & 31 {
-        0 | 31 => (half == 0).then_some(0),
-        _ => Some((half & 0x8000) << 16 | (((half & 0x7fff) << 13) + REBIAS)),
-    }
+fn half_as_literal(bits: u16) -> Option<u32> {
+    let half = half::f16::from_bits(bits);
+    (half.is_normal() || bits == 0).then(|| half.to_f32().to_bits())
 }
 
 #[cfg(test)]

@@ -73,6 +73,16 @@ fn funnel_shifts_take_every_count() {
 }
 
 #[test]
+fn funnel_shifts_give_the_high_word_when_asked() {
+    let rows = [0, 1, 31, 32, 33, 64, 99].map(|count| [0x8765_4321, 0x9abc_def0, count]);
+    let body = "SHF.R.S64.HI R3, R0, R2, R1; SHF.R.W.U64.HI R0, R0, R2, R1; MOV R1, R3";
+    check(body, &rows, |[low, high, n]| {
+        let pair = long(low, high);
+        [pair >> (n % 64), (pair as i64).unbounded_shr(n) as u64].map(|pair| (pair >> 32) as u32)
+    });
+}
+
+#[test]
 fn a_field_is_clipped_to_its_word() {
     let places = [(0, 0), (4, 8), (0, 32), (28, 8), (31, 1), (32, 4), (200, 200), (8, 255)];
     let rows = places.map(|(offset, count)| [0x9abc_def1, count << 8 | offset]);

@@ -38,11 +38,8 @@ impl Builder {
         match inst.op {
             Op::Select => self.simplify_select(a, inst.operand(1), inst.operand(2)),
             Op::FCompare => self.simplify_float_comparison(*inst),
-            Op::FNeg | Op::FAbs => self.simplify_sign(inst.op, a),
-            Op::IsNan => {
-                let bits = self.as_constant(a).filter(|_| self.ty(a).is_words())?;
-                Some(Self::boolean(f32::from_bits(bits).is_nan()))
-            }
+            Op::FNeg | Op::FAbs => self.simplify_sign(*inst),
+            Op::IsNan => self.fold_exactly(*inst),
             Op::UnsignedToFloat | Op::SignedToFloat => self.convert_choice(*inst),
             Op::Pack64 => self.simplify_pack64(*inst),
             Op::Extract => {

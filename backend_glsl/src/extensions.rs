@@ -34,6 +34,7 @@ extensions! {
     DrawParameters: ["ARB_shader_draw_parameters"];
     VertexLayer: ["ARB_shader_viewport_layer_array"];
     ViewportMask: ["NV_viewport_array2"];
+    Passthrough: ["NV_geometry_shader_passthrough"];
     MaximalReconvergence: ["EXT_maximal_reconvergence"];
     ArbBallot: ["ARB_shader_ballot"];
     SubgroupBasic: ["KHR_shader_subgroup_basic"];

@@ -33,6 +33,7 @@ impl Extension {
             }
             ShaderClockKHR => Self("SPV_KHR_shader_clock", NEVER_CORE),
             ShaderViewportIndexLayerEXT => Self("SPV_EXT_shader_viewport_index_layer", NEVER_CORE),
+            GeometryShaderPassthroughNV => Self("SPV_NV_geometry_shader_passthrough", NEVER_CORE),
             ShaderViewportMaskNV => Self("SPV_NV_viewport_array2", NEVER_CORE),
             SubgroupBallotKHR => Self("SPV_KHR_shader_ballot", NEVER_CORE),
             _ => return None,

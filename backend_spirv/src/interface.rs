@@ -110,12 +110,20 @@ impl Emitter<'_> {
             Direction::Input if self.program.stage == Stage::Fragment => {
                 self.qualify_fragment_input(id, variable);
             }
+            Direction::Input if variable.rate == Rate::Vertex => self.qualify_passthrough(id),
             Direction::Input => {}
         }
         if self.has_names() {
             self.module.name(id, variable.name().as_bytes());
         }
         id
+    }
+
+    fn qualify_passthrough(&mut self, input: Id) {
+        if self.program.modes.passes_through {
+            self.module.require(Capability::GeometryShaderPassthroughNV);
+            self.module.decorate(input, Decoration::PassthroughNV, []);
+        }
     }
 
     fn qualify_output(&mut self, id: Id, variable: &Variable) {
@@ -168,6 +176,7 @@ impl Emitter<'_> {
         self.module.decorate(block, Decoration::Block, []);
         let array = self.module.array(block, self.vertex_count(direction));
         let variable = self.module.variable(storage_class(direction), array);
+        self.qualify_passthrough(variable);
         if self.has_names() {
             self.module.name(block, "gl_PerVertex");
             self.module.name(variable, name);

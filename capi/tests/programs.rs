@@ -52,10 +52,15 @@ fn the_cpp_example_starts_warm_on_every_profile() {
     assert!(!cold[1].ends_with(" 0 textures"));
     for profile in ["vulkan", "vulkan-minimal", "opengl", "opengl-spirv"] {
         assert_eq!(
-            play(profile),
+            play(profile)[..3],
             [format!("{cases} pipelines warmed up"), cold[1].clone(), during(0)]
         );
     }
+    assert_eq!(cold[3], format!("{cases} host commands and 0 bytes of scratch"));
+    // Metal has no geometry stage, so one draw takes three dispatches first.
+    let emulated = &play("moltenvk")[3];
+    assert!(emulated.starts_with(&format!("{} host commands", cases + 3)), "{emulated}");
+    assert!(!emulated.ends_with(" 0 bytes of scratch"));
 }
 
 #[test]

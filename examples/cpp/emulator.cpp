@@ -68,10 +68,17 @@ Owned<HvCache> make_cache(const char *profile_name) {
 struct HostShaders {
     struct Module {
         HvStage stage;
+        // The stage whose constant buffers and textures it binds.
+        HvStage guest_stage;
         Bytes code;
         std::vector<HvBinding> layout;
     };
-    std::vector<Module> modules;
+    // One host pipeline, and the command that runs it.
+    struct Pass {
+        HvPass command;
+        std::vector<Module> modules;
+    };
+    std::vector<Pass> passes;
     // The fixed state of each host pipeline that has been made of them.
     std::set<Bytes> pipelines;
 
@@ -85,21 +92,32 @@ struct HostShaders {
     }
 
     explicit HostShaders(const HvVariant *variant) {
-        while (const HvShader *shader = hv_variant_shader(variant, modules.size())) {
-            auto info = sized<HvShaderInfo>();
-            check(hv_shader_info(shader, &info));
-            std::vector layout(info.binding_count, sized<HvBinding>());
-            for (size_t index = 0; index < layout.size(); index++) {
-                check(hv_shader_binding(shader, index, &layout[index]));
+        passes.resize(hv_variant_pass_count(variant), {sized<HvPass>(), {}});
+        for (size_t index = 0; index < passes.size(); index++) {
+            auto &[command, modules] = passes[index];
+            check(hv_variant_pass(variant, index, &command));
+            while (modules.size() < command.shader_count) {
+                modules.push_back(make_module(hv_variant_shader(variant, command.first_shader + modules.size())));
             }
-            modules.push_back({info.stage, Bytes(info.code, info.code + info.code_size), layout});
         }
+    }
+
+    static Module make_module(const HvShader *shader) {
+        auto info = sized<HvShaderInfo>();
+        check(hv_shader_info(shader, &info));
+        std::vector layout(info.binding_count, sized<HvBinding>());
+        for (size_t index = 0; index < layout.size(); index++) {
+            check(hv_shader_binding(shader, index, &layout[index]));
+        }
+        return {info.stage, info.guest_stage, Bytes(info.code, info.code + info.code_size), layout};
     }
 };
 
 class Emulator {
 public:
-    size_t new_pipelines = 0, textures_bound = 0;
+    size_t new_pipelines = 0, textures_bound = 0, commands = 0;
+    // What the passes of an emulated draw share. It only ever grows.
+    uint64_t scratch_bytes = 0;
 
     explicit Emulator(const char *profile) : cache(make_cache(profile)) {}
 
@@ -137,11 +155,11 @@ public:
             check(hv_cache_record_key(cache.get(), &pipeline, guest.get(), &key));
             new_pipelines++;
         }
-        for (const auto &module : host.modules) {
-            for (const HvBinding &binding : module.layout) {
-                const bool is_handle = binding.source == HV_SOURCE_KIND_HANDLE;
-                textures_bound += is_handle && gpu.texture(module.stage, binding.handle);
-            }
+        for (const auto &[command, modules] : host.passes) {
+            if (command.barrier == HV_BARRIER_BEFORE_EMULATION) begin_emulation(command.scratch);
+            for (const auto &module : modules) bind(module);
+            // Here a renderer puts `command.barrier`, and then the draw or the dispatch that `command.work` names.
+            commands += command.for_each_layer ? gpu.layers : 1;
         }
     }
 
@@ -158,6 +176,25 @@ private:
     Owned<HvGuest> guest = make_guest(gpu);
     Owned<HvCache> cache;
     HvPipeline pipeline{};
+    // The contents of the buffer whose source is HV_SOURCE_KIND_DRAW_DESCRIPTION.
+    std::array<uint32_t, HvDRAW_DESCRIPTION_WORDS> description{};
+
+    void begin_emulation(HvScratchSize scratch) {
+        uint64_t needed;
+        check(hv_guest_draw_scratch_bytes(&gpu.draw, scratch, &needed));
+        scratch_bytes = std::max(scratch_bytes, needed);
+        check(hv_guest_draw_describe(&gpu.draw, description.data()));
+    }
+
+    void bind(const HostShaders::Module &module) {
+        for (const HvBinding &binding : module.layout) {
+            if (binding.source == HV_SOURCE_KIND_HANDLE) {
+                textures_bound += gpu.texture(module.guest_stage, binding.handle) != nullptr;
+            } else if (binding.source == HV_SOURCE_KIND_ATTRIBUTE && !gpu.draw.attributes[binding.number].stride) {
+                throw std::runtime_error("the draw lacks an attribute that its shader reads");
+            }
+        }
+    }
 
     static void make_pipelines(void *, const HvWarmed *warmed) noexcept {
         if (warmed->damage) std::cerr << warmed->damage << '\n';
@@ -182,7 +219,8 @@ int main(int count, char **arguments) try {
     emulator.save();
     std::cout << count - 3 << " draws bound " << emulator.textures_bound << " textures\n"
               << emulator.translations() - at_boot << " translations and " << emulator.new_pipelines
-              << " new pipelines during the draws\n";
+              << " new pipelines during the draws\n"
+              << emulator.commands << " host commands and " << emulator.scratch_bytes << " bytes of scratch\n";
 } catch (const std::exception &error) {
     std::cerr << error.what() << '\n';
     return 1;

@@ -1,5 +1,6 @@
 #include "gpu.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <fstream>
 #include <iterator>
@@ -33,34 +34,48 @@ const std::map<std::string, HvDimension> dimensions = {
 
 struct Format {
     HvFormat format;
-    HvComponentType type = HV_COMPONENT_TYPE_FLOAT;
-    HvAttributeType attribute = HV_ATTRIBUTE_TYPE_FLOAT;
+    uint8_t components, bits;
+    HvEncoding encoding;
+
+    HvComponentType type() const {
+        return encoding == HV_ENCODING_UINT   ? HV_COMPONENT_TYPE_UINT
+               : encoding == HV_ENCODING_SINT ? HV_COMPONENT_TYPE_SINT
+                                              : HV_COMPONENT_TYPE_FLOAT;
+    }
+
+    HvAttributeType attribute_type() const {
+        return encoding == HV_ENCODING_UINT   ? HV_ATTRIBUTE_TYPE_UINT
+               : encoding == HV_ENCODING_SINT ? HV_ATTRIBUTE_TYPE_SINT
+                                              : HV_ATTRIBUTE_TYPE_FLOAT;
+    }
 };
 
-Format unsigned_format(HvFormat format) {
-    return {format, HV_COMPONENT_TYPE_UINT, HV_ATTRIBUTE_TYPE_UINT};
-}
-
-Format signed_format(HvFormat format) {
-    return {format, HV_COMPONENT_TYPE_SINT, HV_ATTRIBUTE_TYPE_SINT};
-}
-
 const std::map<std::string, Format> formats = {
-    {"rgba8_unorm", {HV_FORMAT_RGBA8_UNORM}},
-    {"rgba8_snorm", {HV_FORMAT_RGBA8_SNORM}},
-    {"rgba16_float", {HV_FORMAT_RGBA16_FLOAT}},
-    {"r32_float", {HV_FORMAT_R32_FLOAT}},
-    {"rg32_float", {HV_FORMAT_RG32_FLOAT}},
-    {"rgb32_float", {HV_FORMAT_RGB32_FLOAT}},
-    {"rgba32_float", {HV_FORMAT_RGBA32_FLOAT}},
-    {"d32_float", {HV_FORMAT_D32_FLOAT}},
-    {"rgba8_uint", unsigned_format(HV_FORMAT_RGBA8_UINT)},
-    {"rgba16_uint", unsigned_format(HV_FORMAT_RGBA16_UINT)},
-    {"r32_uint", unsigned_format(HV_FORMAT_R32_UINT)},
-    {"rgba32_uint", unsigned_format(HV_FORMAT_RGBA32_UINT)},
-    {"rgba8_sint", signed_format(HV_FORMAT_RGBA8_SINT)},
-    {"r32_sint", signed_format(HV_FORMAT_R32_SINT)},
-    {"rgba32_sint", signed_format(HV_FORMAT_RGBA32_SINT)},
+    {"rgba8_unorm", {HV_FORMAT_RGBA8_UNORM, 4, 8, HV_ENCODING_UNORM}},
+    {"rgba8_snorm", {HV_FORMAT_RGBA8_SNORM, 4, 8, HV_ENCODING_SNORM}},
+    {"rgba16_float", {HV_FORMAT_RGBA16_FLOAT, 4, 16, HV_ENCODING_FLOAT}},
+    {"r32_float", {HV_FORMAT_R32_FLOAT, 1, 32, HV_ENCODING_FLOAT}},
+    {"rg32_float", {HV_FORMAT_RG32_FLOAT, 2, 32, HV_ENCODING_FLOAT}},
+    {"rgb32_float", {HV_FORMAT_RGB32_FLOAT, 3, 32, HV_ENCODING_FLOAT}},
+    {"rgba32_float", {HV_FORMAT_RGBA32_FLOAT, 4, 32, HV_ENCODING_FLOAT}},
+    {"d32_float", {HV_FORMAT_D32_FLOAT, 1, 32, HV_ENCODING_FLOAT}},
+    {"rgba8_uint", {HV_FORMAT_RGBA8_UINT, 4, 8, HV_ENCODING_UINT}},
+    {"rgba16_uint", {HV_FORMAT_RGBA16_UINT, 4, 16, HV_ENCODING_UINT}},
+    {"r32_uint", {HV_FORMAT_R32_UINT, 1, 32, HV_ENCODING_UINT}},
+    {"rgba32_uint", {HV_FORMAT_RGBA32_UINT, 4, 32, HV_ENCODING_UINT}},
+    {"rgba8_sint", {HV_FORMAT_RGBA8_SINT, 4, 8, HV_ENCODING_SINT}},
+    {"r32_sint", {HV_FORMAT_R32_SINT, 1, 32, HV_ENCODING_SINT}},
+    {"rgba32_sint", {HV_FORMAT_RGBA32_SINT, 4, 32, HV_ENCODING_SINT}},
+};
+
+const std::map<std::string, HvTopology> draw_topologies = {
+    {"points", HV_TOPOLOGY_POINTS},
+    {"lines", HV_TOPOLOGY_LINES},
+    {"lines_adjacency", HV_TOPOLOGY_LINES_ADJACENCY},
+    {"triangles", HV_TOPOLOGY_TRIANGLES},
+    {"triangle_strip", HV_TOPOLOGY_TRIANGLE_STRIP},
+    {"triangles_adjacency", HV_TOPOLOGY_TRIANGLES_ADJACENCY},
+    {"patches", HV_TOPOLOGY_PATCHES},
 };
 
 const std::map<std::string, HvInputTopology> topologies = {
@@ -132,12 +147,25 @@ void load_draw(Gpu &gpu, const json &draw) {
     for (uint32_t &type : state.attribute_types) type = HV_ATTRIBUTE_TYPE_DISABLED;
     for (const json &attribute : draw.value("attributes", json::array())) {
         const size_t location = attribute.at("location");
-        state.attribute_types[location % 32] = formats.at(attribute.at("format")).attribute;
+        const Format &format = formats.at(attribute.at("format"));
+        state.attribute_types[location % 32] = format.attribute_type();
+        HvVertexAttribute &place = gpu.draw.attributes[location % 32];
+        place.stride = format.components * format.bits / 8;
+        place.divisor = attribute.value("per_instance", false);
+        place.encoding = format.encoding;
+        std::fill_n(place.bits, format.components, format.bits);
     }
+    gpu.draw.size = sizeof gpu.draw;
+    gpu.draw.topology = draw_topologies.at(draw.at("topology"));
+    gpu.draw.vertices = draw.at("vertex_count");
+    gpu.draw.instances = draw.value("instance_count", 1u);
+    gpu.draw.first = draw.value("first_vertex", 0u);
+    gpu.draw.first_instance = draw.value("first_instance", 0u);
+    gpu.layers = draw.at("size").at(2);
     for (const json &name : draw.at("color_targets")) {
         const size_t target = gpu.target_formats.size() % 8;
         state.bound_targets |= 1 << target;
-        state.target_types[target] = formats.at(name).type;
+        state.target_types[target] = formats.at(name).type();
         gpu.target_formats.push_back(static_cast<uint8_t>(formats.at(name).format));
     }
     state.has_clip_distances = true;

@@ -18,6 +18,9 @@ struct Gpu {
     std::array<std::array<Bytes, 18>, 6> banks;
     std::map<uint32_t, HvTextureInfo> texture_pool;
     HvPipelineState state{};
+    // What only a host without a geometry stage or transform feedback needs to be told.
+    HvGuestDraw draw{};
+    uint32_t layers = 1;
     // What a host pipeline depends on beside its shaders.
     Bytes target_formats;
 

@@ -37,6 +37,7 @@ fn note_code(features: &mut Features, program: &Program) {
     features.subgroup_shuffle = ops.contains(Op::SubgroupShuffle);
     features.subgroup_quad = ops.contains(Op::SubgroupQuadBroadcast);
     features.subgroup_size_control = program.modes.subgroup_size.is_some();
+    features.geometry_passthrough = program.modes.passes_through;
     features.geometry = program.stage == Stage::Geometry;
     features.tessellation = matches!(program.stage, Stage::TessControl | Stage::TessEval);
     let Tessellation { primitive, point_mode, .. } = program.modes.tessellation;

@@ -178,6 +178,9 @@ pub struct Modes {
     pub output_topology: OutputTopology,
     /// Geometry: the invocations for each primitive.
     pub invocations: u32,
+    /// Geometry: whether the host copies the primitive, with each input at its own location, and
+    /// the code only routes it.
+    pub passes_through: bool,
     /// Fragment: whether depth and stencil tests run first.
     pub early_fragment_tests: bool,
     /// The subgroup size that the pipeline must be created with, in full subgroups.

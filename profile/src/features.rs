@@ -79,6 +79,8 @@ flags! {
         cull_distances,
         /// The geometry stage.
         geometry,
+        /// NVIDIA's geometry stage that copies its primitive at no cost.
+        geometry_passthrough,
         /// Several geometry streams.
         geometry_streams,
         /// The tessellation stages.

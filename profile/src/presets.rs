@@ -69,6 +69,7 @@ impl Profile {
             debug_names: false,
             features: Features {
                 viewport_mask: false,
+                geometry_passthrough: false,
                 depth_clip_control: false,
                 flushes_by_default: false,
                 flush_float32_denormals: false,

@@ -14,6 +14,7 @@ pub(crate) fn nvidia() -> Profile {
         flushes_by_default: true,
         depth_clip_control: true,
         viewport_mask: true,
+        geometry_passthrough: true,
         ..full.features
     };
     let limits =
@@ -28,6 +29,7 @@ pub(crate) fn nvidia_opengl() -> Profile {
         flushes_by_default: true,
         typeless_image_loads: true,
         vertex_layer_and_viewport: true,
+        geometry_passthrough: true,
         subgroup_ballot: true,
         subgroup_shuffle: true,
         subgroup_quad: true,

@@ -145,6 +145,11 @@ impl Compiler {
             if folded.map_err(|kind| Error::new(previous.into(), kind))? {
                 front.clean_up(previous_program, profile);
                 stages = stages.without(Stage::Geometry);
+            } else if profile.features.geometry && profile.features.geometry_passthrough {
+                let locations = profile.limits.varyings;
+                if emulate::pass_through(previous_program, geometry, locations) {
+                    front.clean_up(geometry, profile);
+                }
             }
         }
 

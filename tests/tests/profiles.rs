@@ -19,6 +19,7 @@ const TESTED_ELSEWHERE: &[&str] = &[
     "bgra_targets",
     "scaled_vertex_formats",
     "viewport_mask",
+    "geometry_passthrough",
     "depth_clip_control",
     "geometry_streams",
     "subgroup_quad",

@@ -22,7 +22,7 @@ const CLIP_DISTANCES: u8 = 8;
 
 impl Declarer<'_> {
     pub(super) fn interface(&mut self) -> Result<(), EmitError> {
-        let stage = self.program.stage;
+        let (stage, passes_through) = (self.program.stage, self.program.modes.passes_through);
         let mut per_vertex = [[None; PER_VERTEX.len()]; 2];
         let mut position = None;
         for direction in [Direction::Input, Direction::Output] {
@@ -50,11 +50,12 @@ impl Declarer<'_> {
             self.text.push("in float gl_ClipDistance[").decimal(count).push("];\n");
         }
         if matches!(stage, Stage::TessControl | Stage::TessEval | Stage::Geometry) {
-            self.per_vertex(inputs, "in", " gl_in[];\n")?;
+            let qualifiers = if passes_through { "layout(passthrough) in" } else { "in" };
+            self.per_vertex(inputs, qualifiers, " gl_in[];\n")?;
         }
         if stage == Stage::TessControl {
             self.per_vertex(outputs, "out", " gl_out[];\n")?;
-        } else if stage < Stage::Fragment {
+        } else if stage < Stage::Fragment && !passes_through {
             self.per_vertex(outputs, "out", ";\n")?;
             if let Some(position) = position {
                 self.text.push("invariant gl_Position;\n");
@@ -73,6 +74,9 @@ impl Declarer<'_> {
             }
             _ => self.text.push("0, index = 1"),
         };
+        if self.program.modes.passes_through && variable.rate == Rate::Vertex {
+            self.text.push(", passthrough");
+        }
         if variable.stream != 0 {
             self.text.push(", stream = ").decimal(variable.stream);
         }

@@ -129,6 +129,10 @@ impl Declarer<'_> {
                     InputTopology::Triangles => "layout(triangles",
                     InputTopology::TrianglesAdjacency => "layout(triangles_adjacency",
                 });
+                if modes.passes_through {
+                    text.push(") in;\n");
+                    return self.symbols.extensions.require(Extension::Passthrough);
+                }
                 text.push(", invocations = ").decimal(modes.invocations.max(1)).push(") in;\n");
                 text.push(match modes.output_topology {
                     OutputTopology::Points => "layout(points",

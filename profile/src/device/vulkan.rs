@@ -99,6 +99,7 @@ fn features(device: &Answers<'_>, minor: u32, limits: &Limits) -> Features {
                 ..2 => device.has_extension("VK_EXT_shader_viewport_index_layer"),
                 _ => has_layer_outputs,
             },
+        geometry_passthrough: device.has_extension("VK_NV_geometry_shader_passthrough"),
         viewport_mask: device.has_extension("VK_NV_viewport_array2"),
         draw_parameters: has("shaderDrawParameters")
             || device.has_extension("VK_KHR_shader_draw_parameters"),

@@ -129,7 +129,7 @@ impl Folder {
     }
 }
 
-fn outputs_of(program: &Program) -> impl Iterator<Item = &Variable> {
+pub(super) fn outputs_of(program: &Program) -> impl Iterator<Item = &Variable> {
     let variables = program.used_variables().map(|(_, variable)| variable);
     variables.filter(|variable| variable.direction == Direction::Output)
 }
@@ -145,8 +145,7 @@ fn is_of_instance(input: &Variable) -> bool {
 /// Whether the program is straight code that has no effect but to emit one primitive like the one
 /// that it receives.
 fn copies_one_primitive(geometry: &Program) -> bool {
-    let (modes, mut emitted) = (&geometry.modes, 0);
-    let vertices = modes.input_topology.vertices();
+    let (vertices, mut emitted) = (geometry.modes.input_topology.vertices(), 0);
     let is_harmless = |inst: &Inst| match inst.op {
         Op::EmitVertex => {
             emitted += 1;
@@ -155,6 +154,14 @@ fn copies_one_primitive(geometry: &Program) -> bool {
         Op::EndPrimitive => emitted % vertices == 0,
         op => matches!(op, Op::StoreOutput | Op::Return) || op.behaviour().is_pure(),
     };
+    has_shape_of_a_copy(geometry)
+        && geometry.main.insts.iter().all(is_harmless)
+        && emitted == vertices
+}
+
+/// Whether the program runs once, and may emit one primitive like the one that it receives.
+pub(super) fn has_shape_of_a_copy(geometry: &Program) -> bool {
+    let (modes, vertices) = (&geometry.modes, geometry.modes.input_topology.vertices());
     // After any other stage, a point without a size has none, and not the default.
     let has_size =
         || outputs_of(geometry).any(|it| it.semantic == Semantic::BuiltIn(BuiltIn::PointSize));
@@ -163,8 +170,6 @@ fn copies_one_primitive(geometry: &Program) -> bool {
         && modes.input_topology.own_vertices().len() == vertices as usize
         && modes.input_topology.output() == modes.output_topology
         && (modes.output_topology != OutputTopology::Points || has_size())
-        && geometry.main.insts.iter().all(is_harmless)
-        && emitted == vertices
 }
 
 /// The first word that an access reaches among the outputs that `interface` has, if it is known.

@@ -12,6 +12,7 @@ mod feedback;
 mod fold;
 mod geometry;
 mod interface;
+mod passthrough;
 mod present;
 mod primitives;
 mod scratch;
@@ -26,6 +27,7 @@ use heaviside_ir::{
 use self::code::{Code, WORKGROUP};
 use self::geometry::{Emitted, Geometry};
 use self::interface::Interface;
+pub(crate) use self::passthrough::pass_through;
 use self::scratch::header;
 use self::vertex::Vertex;
 use crate::{ErrorKind, limits};

@@ -19,7 +19,7 @@ macro_rules! capabilities {
         }
 
         impl Capabilities {
-            const EXTENSIONS: &[Option<&CStr>] = &[Some(VIEWPORT_MASK), $($extension,)*];
+            const EXTENSIONS: &[Option<&CStr>] = &[Some(VIEWPORT_MASK), Some(PASSTHROUGH), $($extension,)*];
 
             /// Links the structures that the device knows, for the time of one call.
             fn chained<T>(&mut self, call: impl FnOnce(&mut vk::PhysicalDeviceFeatures2) -> T) -> T {
@@ -44,6 +44,7 @@ macro_rules! tell {
 }
 
 const VIEWPORT_MASK: &CStr = ash::nv::viewport_array2::NAME;
+const PASSTHROUGH: &CStr = ash::nv::geometry_shader_passthrough::NAME;
 const RECONVERGENCE: &CStr = khr::shader_maximal_reconvergence::NAME;
 /// Older validation layers take that extension for a mistake.
 const RECONVERGENCE_SINCE: u32 = vk::make_api_version(0, 1, 3, 276);

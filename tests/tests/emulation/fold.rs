@@ -97,3 +97,39 @@ fn what_would_not_be_exact_is_not_folded() {
         assert!(!folds(&volume(&vertex(FROM_INSTANCE), &program)), "{program}");
     }
 }
+
+/// Drops the primitive into layer 3 unless its second vertex lies to the right of its first.
+const CULLS: &str = "
+    .stage geometry; .passthrough; .input position, generic1.x; .output layer
+    ISBERD R0, [RZ]; MOV32I R1, 0x1; ISBERD R1, [R1]; ALD R2, a[0x70], R0; ALD R3, a[0x70], R1;
+    FSETP.LT.AND P0, PT, R2, R3, PT; @P0 BRA kept; MOV32I R4, 0x3; AST a[0x64], R4; EXIT;
+    kept: ALD R4, a[0x90], R1; AST a[0x64], R4; EXIT;";
+
+/// No software driver has the extension, so there only the validators see this code.
+#[test]
+fn a_program_that_cannot_be_folded_uses_the_hosts_passthrough_stage() {
+    let shows = "
+        .stage fragment; .input generic0.xy; .multiple_render_targets; .color 0
+        IPA.PASS R7, a[0x7c], RZ; MUFU.RCP R7, R7; IPA R0, a[0x80], R7; IPA R1, a[0x84], R7;
+        MOV R2, RZ; MOV32I R3, 1.0; EXIT;";
+    let draw = volume(&vertex(FROM_INSTANCE), CULLS).stage(Stage::Fragment, shows);
+    let want = run_native(&draw).color(0);
+    for name in ["nvidia", "nvidia-opengl"] {
+        let profile = Profile::named(name).unwrap();
+        let shaders = draw.translate(&profile).unwrap();
+        heaviside_tests::validate(&shaders, &profile).unwrap();
+        let [vertex, geometry, fragment] = [0, 1, 2].map(|at| &shaders[at].resources);
+        assert!(geometry.features.geometry_passthrough && geometry.outputs.is_empty());
+        for input in &fragment.inputs {
+            let is_alike = |it: &heaviside::Variable| {
+                (it.semantic, it.attributes) == (input.semantic, input.attributes)
+            };
+            assert!(vertex.outputs.iter().any(is_alike) && geometry.inputs.iter().any(is_alike));
+        }
+        assert_eq!(draw.run(&profile).color(0), want);
+    }
+    let reorders =
+        volume(&vertex(FROM_INSTANCE), &geometry([0, 2, 1], [""; 3])).stage(Stage::Fragment, shows);
+    let shaders = reorders.translate(&Profile::named("nvidia").unwrap()).unwrap();
+    assert!(!shaders[1].resources.features.geometry_passthrough);
+}

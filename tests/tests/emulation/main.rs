@@ -1,5 +1,8 @@
 //! Geometry programs and transform feedback on hosts that lack them, against the driver's own.
 
+#[macro_use(test)]
+extern crate heaviside_tests;
+
 mod attributes;
 mod corpus;
 mod fold;
@@ -8,7 +11,7 @@ mod rasterizer;
 
 use heaviside::{Feature, FeedbackBuffer, HostPass, Profile, Work};
 use heaviside_dumps::case::Output;
-use heaviside_tests::{Draw, Run};
+use heaviside_tests::{Draw, Run, main};
 
 fn without_stages(profile: Profile) -> Profile {
     let lacking = [Feature::Geometry, Feature::GeometryStreams, Feature::TransformFeedback];

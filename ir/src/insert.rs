@@ -16,6 +16,11 @@ pub struct Inserter {
 }
 
 impl Inserter {
+    /// Forgets what a pass that failed has left.
+    pub fn clear(&mut self) {
+        self.places.clear();
+    }
+
     /// Adds an instruction before an old one, which is no phi. Calls must come in the order of the stream.
     pub fn insert(&mut self, function: &mut Function, before: Value, inst: Inst) -> Value {
         debug_assert!(self.places.last().is_none_or(|&last| last <= before));
@@ -25,6 +30,7 @@ impl Inserter {
     }
 
     /// Puts the new instructions in their places, and records what they use. Says whether there were any.
+    #[inline(never)]
     pub fn finish(&mut self, function: &mut Function, usage: &mut Usage) -> bool {
         if self.places.is_empty() {
             return false;
@@ -32,7 +38,8 @@ impl Inserter {
         let old_count = function.insts.len() - self.places.len();
         self.renumber(old_count as u32);
         let Self { places, waiting, renumbered } = self;
-        let new = |value: Value| renumbered[value.index()];
+        let renumbered = renumbered.as_slice();
+        let new = move |value: Value| renumbered[value.index()];
         waiting.clear();
         waiting.extend_from_slice(&function.insts[old_count..]);
 
@@ -67,12 +74,20 @@ impl Inserter {
 
 #[inline]
 fn renumber_references(inst: &mut Inst, new: impl Fn(Value) -> Value) {
-    for position in 0..inst.op.inline_operands().min(3) {
+    let count = inst.op.inline_operands();
+    for position in 0..3 {
+        if position == count {
+            break;
+        }
         inst.set_operand(position, new(inst.operand(position)));
     }
-    if inst.op.behaviour() != Behaviour::Structure {
-        return;
+    if inst.op.behaviour() == Behaviour::Structure {
+        renumber_links(inst, new);
     }
+}
+
+#[cold]
+fn renumber_links(inst: &mut Inst, new: impl Fn(Value) -> Value) {
     if inst.op == Op::If {
         inst.set_else_marker(new(inst.else_marker()));
     }

@@ -41,6 +41,7 @@ pub(crate) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bo
     }
     let Program { main: function, usage, .. } = program;
     let scratch = &mut *context.flush;
+    scratch.inserter.clear();
     scratch.find_sites(function);
     scratch.constants.clear();
     while let Some(site) = scratch.sites.pop() {
@@ -60,26 +61,59 @@ fn flushes(inst: &Inst) -> bool {
     inst.op.inline_reads()[0] == Read::Float && inst.float_mode().contains(FloatMode::FLUSH)
 }
 
+/// What an operation does with a denormal operand.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reader {
+    /// It has none, or gives the same as for zero.
+    Blind,
+    /// Arithmetic that is left to the host. It is blind if it flushes.
+    Arithmetic,
+    /// It passes it on to its own readers.
+    Transparent,
+    /// It may need code to flush.
+    Site,
+    Exposing,
+}
+
+static READERS: [Reader; Op::ALL.len()] = {
+    use Op::*;
+    let (mut readers, mut index) = ([Reader::Exposing; _], 0);
+    while index < Op::ALL.len() {
+        readers[index] = match Op::ALL[index] {
+            Nop | Const | Uniform | Extract => Reader::Blind,
+            RoundEven | Trunc | FloatToSigned | FloatToUnsigned | IsNan | Cos => Reader::Blind,
+            FAdd | FSub | FMul | Fma | FConvert => Reader::Arithmetic,
+            FNeg | FAbs | Saturate | Select => Reader::Transparent,
+            FCompare | FMin | FMax | Floor | Ceil => Reader::Site,
+            FDiv | Sqrt | InverseSqrt | Exp2 | Log2 | Sin => Reader::Site,
+            _ => Reader::Exposing,
+        };
+        index += 1;
+    }
+    readers
+};
+
 impl Scratch {
+    #[inline(never)]
     fn find_sites(&mut self, function: &Function) {
-        use Op::*;
+        self.sites.clear();
         refill(&mut self.is_exposed, function.insts.len(), false);
         let is_exposed = &mut self.is_exposed[..];
         // Phis have lists, so this covers the readers that come before a value.
         function.lists.iter().for_each(|operand| is_exposed[operand.index()] = true);
-        for (value, inst) in function.iter().rev() {
-            let flushes = inst.float_mode().contains(FloatMode::FLUSH);
-            let exposes_operands = match inst.op {
-                Nop | Const | Uniform | Extract => false,
-                FAdd | FSub | FMul | Fma | FConvert | Cos => !flushes,
-                RoundEven | Trunc | FloatToSigned | FloatToUnsigned | IsNan => false,
-                FNeg | FAbs | Saturate | Select => is_exposed[value.index()],
-                FCompare | FMin | FMax | Floor | Ceil | FDiv | Sqrt | InverseSqrt | Exp2 | Log2
-                | Sin => {
-                    if flushes || inst.op == FCompare {
-                        self.sites.push(value);
-                    }
-                    !flushes
+        let flushes = |inst: &Inst| inst.float_mode().contains(FloatMode::FLUSH);
+        let matters = |inst: &Inst| match READERS[inst.op as usize] {
+            Reader::Blind => false,
+            reader => reader != Reader::Arithmetic || !flushes(inst),
+        };
+        let mut rest = &function.insts[..];
+        while let Some(index) = rest.iter().rposition(matters) {
+            let inst = &rest[index];
+            let exposes_operands = match READERS[inst.op as usize] {
+                Reader::Transparent => is_exposed[index],
+                Reader::Site if flushes(inst) || inst.op == Op::FCompare => {
+                    self.sites.push(Value(index as u32));
+                    !flushes(inst)
                 }
                 _ => true,
             };
@@ -88,6 +122,7 @@ impl Scratch {
                     is_exposed[inst.operand(position).index()] = true;
                 }
             }
+            rest = &rest[..index];
         }
     }
 }

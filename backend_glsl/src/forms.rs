@@ -242,7 +242,7 @@ pub const fn form(op: Op) -> Form {
         Op::TextureLod => all(Float, Special),
         Op::Clock => all(Unsigned, call("clock2x32ARB(")),
         Op::SubgroupShuffle => mixed([Shared, Unsigned, Any], Shared, call("subgroupShuffle(")),
-        Op::SubgroupQuadBroadcast => all(Shared, Special),
+        Op::SubgroupQuadBroadcast | Op::SubgroupQuadSwap => all(Shared, Special),
         Op::Store | Op::Atomic | Op::CompareSwap => mixed([Integer, Shared, Shared], Any, Special),
         Op::StoreOutput => mixed([Integer, Integer, Shared], Any, Special),
         Op::Return => mixed([Shared; 3], Any, Special),

@@ -216,7 +216,9 @@ impl<'a> Emitter<'a> {
             DerivativeX | DerivativeY => self.derivative(value, inst),
             SubgroupBallot => self.ballot(value, inst),
             SubgroupBarrier => self.subgroup_barrier()?,
-            SubgroupShuffle | SubgroupQuadBroadcast => self.shuffle(value, inst)?,
+            SubgroupShuffle | SubgroupQuadBroadcast | SubgroupQuadSwap => {
+                self.shuffle(value, inst)?
+            }
             Clock => self.clock(value),
             Barrier => self.barrier(),
             Fence => self.fence(inst),

@@ -58,7 +58,14 @@ impl Emitter<'_> {
             (Spv::GroupNonUniformShuffle, self.integer(inst.operand(1)))
         } else {
             self.module.require(Capability::GroupNonUniformQuad);
-            (Spv::GroupNonUniformQuadBroadcast, self.module.uint(inst.quad_lane()))
+            match inst.op {
+                // The directions count from zero: horizontal, vertical, diagonal.
+                Op::SubgroupQuadSwap => (
+                    Spv::GroupNonUniformQuadSwap,
+                    self.module.uint(inst.quad_lane().clamp(1, 3) - 1),
+                ),
+                _ => (Spv::GroupNonUniformQuadBroadcast, self.module.uint(inst.quad_lane())),
+            }
         };
         let operands = [self.scope(Scope::Subgroup), self.read(inst.operand(0), inst.ty), lane];
         self.define(value, inst.ty, op, operands);

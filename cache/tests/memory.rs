@@ -45,7 +45,9 @@ impl Guest for Live {
     fn texture(&self, stage: Stage, handle: &HandleLocation) -> Option<TextureInfo> {
         let formats = [Format::Rgba8Unorm, Format::Rgba16Float, Format::R32Float];
         let format = formats[self.handle as usize % formats.len()];
-        Some(TextureInfo { format, ..self.programs.texture(stage, handle)? })
+        let mut texture = self.programs.texture(stage, handle)?;
+        texture.format = format;
+        Some(texture)
     }
 
     fn state(&self) -> &PipelineState {

@@ -141,12 +141,14 @@ impl heaviside::Guest for Guest {
         // SAFETY: the embedder's callback takes these arguments.
         unsafe { texture(self.callbacks.user, stage.into(), &(*handle).into(), &mut info) }
             .then_some(())?;
-        Some(heaviside::TextureInfo {
-            dimension: Mirrored::from_c(info.dimension).ok()?,
-            format: Mirrored::from_c(info.format).ok()?,
-            unnormalized: info.unnormalized,
-            multisample: info.multisample,
-        })
+        Some(
+            heaviside::TextureInfo::new(
+                Mirrored::from_c(info.dimension).ok()?,
+                Mirrored::from_c(info.format).ok()?,
+            )
+            .with_unnormalized(info.unnormalized)
+            .with_multisample(info.multisample),
+        )
     }
 
     #[inline]

@@ -176,55 +176,53 @@ impl PipelineState {
             let buffers = slice(self.transform_feedback, self.transform_feedback_count)?;
             buffers.iter().map(copy).collect::<Result<_, Error>>()?
         };
-        Ok(heaviside::PipelineState {
-            texture_handle_bank: self.texture_handle_bank,
-            literal_bank: self.has_literal_bank.then_some(self.literal_bank),
-            draw_parameters: self.has_draw_parameters.then(|| heaviside::DrawParameters {
-                base_vertex: self.base_vertex.into(),
-                base_instance: self.base_instance.into(),
-                draw_index: self.draw_index.into(),
-            }),
-            storage_descriptors: self.stages.map(|stage| {
-                let (first, count) =
-                    (stage.storage_descriptors.into(), stage.storage_descriptor_count);
-                (count != 0).then_some(heaviside::DescriptorTable { first, count })
-            }),
-            shared_window: self.has_shared_window.then_some(self.shared_window),
-            local_window: self.has_local_window.then_some(self.local_window),
-            bank_sizes: self.stages.map(|stage| stage.has_bank_sizes.then_some(stage.bank_sizes)),
-            texture_pool_size: self.texture_pool_size,
-            sampler_pool_size: self.sampler_pool_size,
-            workgroup_size: self.workgroup_size,
-            shared_memory_size: self.shared_memory_size,
-            local_memory_size: self.local_memory_size,
-            attribute_types,
-            input_topology: Mirrored::from_c(self.input_topology)?,
-            tessellation: heaviside::Tessellation {
-                primitive: Mirrored::from_c(self.tessellation_primitive)?,
-                spacing: Mirrored::from_c(self.tessellation_spacing)?,
-                clockwise: self.tessellation_clockwise,
-                point_mode: self.tessellation_point_mode,
-            },
-            passthrough_skip_mask: self.passthrough_skip_mask,
-            transform_feedback,
-            clip_distances: self.has_clip_distances.then_some(self.clip_distances),
-            depth_from_minus_one: self.depth_from_minus_one,
-            viewport_transform_off: self.viewport_transform_off,
-            fixed_point_size: self.fixed_point_size,
-            y_negate: self.y_negate,
-            resolution_scaling: self.resolution_scaling,
-            target_types,
-            bgra_targets: self.bgra_targets,
-            early_fragment_tests: self.early_fragment_tests,
-            alpha_test: self
-                .has_alpha_test
-                .then(|| Mirrored::from_c(self.alpha_test))
-                .transpose()?,
-            dual_source_blending: self.dual_source_blending,
-            alpha_to_coverage_dither: self.alpha_to_coverage_dither,
-            cull_distances: self.cull_distances,
-            two_sided_color: self.two_sided_color,
-            flat_shading: self.flat_shading,
-        })
+        let mut state = heaviside::PipelineState::default();
+        state.texture_handle_bank = self.texture_handle_bank;
+        state.literal_bank = self.has_literal_bank.then_some(self.literal_bank);
+        state.draw_parameters = self.has_draw_parameters.then(|| heaviside::DrawParameters {
+            base_vertex: self.base_vertex.into(),
+            base_instance: self.base_instance.into(),
+            draw_index: self.draw_index.into(),
+        });
+        state.storage_descriptors = self.stages.map(|stage| {
+            let (first, count) = (stage.storage_descriptors.into(), stage.storage_descriptor_count);
+            (count != 0).then_some(heaviside::DescriptorTable { first, count })
+        });
+        state.shared_window = self.has_shared_window.then_some(self.shared_window);
+        state.local_window = self.has_local_window.then_some(self.local_window);
+        state.bank_sizes =
+            self.stages.map(|stage| stage.has_bank_sizes.then_some(stage.bank_sizes));
+        state.texture_pool_size = self.texture_pool_size;
+        state.sampler_pool_size = self.sampler_pool_size;
+        state.workgroup_size = self.workgroup_size;
+        state.shared_memory_size = self.shared_memory_size;
+        state.local_memory_size = self.local_memory_size;
+        state.attribute_types = attribute_types;
+        state.input_topology = Mirrored::from_c(self.input_topology)?;
+        state.tessellation = heaviside::Tessellation {
+            primitive: Mirrored::from_c(self.tessellation_primitive)?,
+            spacing: Mirrored::from_c(self.tessellation_spacing)?,
+            clockwise: self.tessellation_clockwise,
+            point_mode: self.tessellation_point_mode,
+        };
+        state.passthrough_skip_mask = self.passthrough_skip_mask;
+        state.transform_feedback = transform_feedback;
+        state.clip_distances = self.has_clip_distances.then_some(self.clip_distances);
+        state.depth_from_minus_one = self.depth_from_minus_one;
+        state.viewport_transform_off = self.viewport_transform_off;
+        state.fixed_point_size = self.fixed_point_size;
+        state.y_negate = self.y_negate;
+        state.resolution_scaling = self.resolution_scaling;
+        state.target_types = target_types;
+        state.bgra_targets = self.bgra_targets;
+        state.early_fragment_tests = self.early_fragment_tests;
+        state.alpha_test =
+            self.has_alpha_test.then(|| Mirrored::from_c(self.alpha_test)).transpose()?;
+        state.dual_source_blending = self.dual_source_blending;
+        state.alpha_to_coverage_dither = self.alpha_to_coverage_dither;
+        state.cull_distances = self.cull_distances;
+        state.two_sided_color = self.two_sided_color;
+        state.flat_shading = self.flat_shading;
+        Ok(state)
     }
 }

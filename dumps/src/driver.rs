@@ -47,12 +47,11 @@ impl Driver {
 
     /// The state that follows from the driver alone.
     pub fn state(self) -> PipelineState {
-        PipelineState {
-            texture_handle_bank: self.texture_handle_bank(),
-            literal_bank: Some(self.literal_bank()),
-            storage_descriptors: Stage::ALL.map(|stage| Some(self.storage_descriptors(stage))),
-            ..PipelineState::default()
-        }
+        let mut state = PipelineState::default();
+        state.texture_handle_bank = self.texture_handle_bank();
+        state.literal_bank = Some(self.literal_bank());
+        state.storage_descriptors = Stage::ALL.map(|stage| Some(self.storage_descriptors(stage)));
+        state
     }
 }
 

@@ -5,9 +5,10 @@ use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
 
+use heaviside::instructions::Treatment;
 use heaviside::{
     Bindings, Compiler, Dimension, Error, ErrorKind, Format, Guest, HandleLocation, PipelineState,
-    Profile, ProgramKind, Shader, Stage, TextureInfo, Treatment, copy_code,
+    Profile, ProgramKind, Shader, Stage, TextureInfo, copy_code,
 };
 use heaviside_isa::{
     DisassemblyOptions, Encoding, Instruction, Opcode, ProgramHeader, assemble, disassemble,
@@ -206,11 +207,13 @@ impl Guest for Pipeline {
     fn texture(&self, _: Stage, handle: &HandleLocation) -> Option<TextureInfo> {
         use Dimension::*;
         let hash = self.hash(handle);
-        (hash & 7 != 0).then(|| TextureInfo {
-            dimension: [D2, D2Array, D1, D1Array, D3, Cube, CubeArray, Buffer][hash >> 3 & 7],
-            format: Format::ALL[(hash >> 12) % Format::ALL.len()],
-            unnormalized: hash >> 6 & 7 == 0,
-            multisample: hash >> 9 & 7 == 0,
+        (hash & 7 != 0).then(|| {
+            TextureInfo::new(
+                [D2, D2Array, D1, D1Array, D3, Cube, CubeArray, Buffer][hash >> 3 & 7],
+                Format::ALL[(hash >> 12) % Format::ALL.len()],
+            )
+            .with_unnormalized(hash >> 6 & 7 == 0)
+            .with_multisample(hash >> 9 & 7 == 0)
         })
     }
 

@@ -95,59 +95,54 @@ impl<'a> Choices<'a> {
             DescriptorTable { first: self.address(0x10), count: self.number(4) as u16 };
         let bank_sizes: [_; 3] = array::from_fn(|_| self.number(0x100));
         let feedback_buffers = if self.rarely() { self.any::<u8>() % 6 } else { 0 };
-        PipelineState {
-            texture_handle_bank: self.number(0) as u8,
-            literal_bank: (!self.rarely()).then(|| self.number(1) as u8),
-            draw_parameters: self.rarely().then(|| DrawParameters {
-                base_vertex: self.address(0),
-                base_instance: self.address(4),
-                draw_index: self.address(8),
-            }),
-            storage_descriptors: [(!self.rarely()).then_some(descriptors); 6],
-            shared_window: self.any::<bool>().then(|| self.number(0x100_0000)),
-            local_window: self.any::<bool>().then(|| self.number(0x300_0000)),
-            bank_sizes: [(!self.rarely()).then(|| array::from_fn(|bank| bank_sizes[bank % 3])); 6],
-            texture_pool_size: self.number(4),
-            sampler_pool_size: self.number(2),
-            workgroup_size: [self.number(64), self.number(1), self.number(1)],
-            shared_memory_size: self.number(0x400),
-            local_memory_size: self.number(0x40),
-            attribute_types: array::from_fn(|index| attributes[index % 4]),
-            input_topology: self.pick(&[
-                Triangles,
-                Points,
-                Lines,
-                LinesAdjacency,
-                TrianglesAdjacency,
-            ]),
-            tessellation: Tessellation {
-                primitive: self.pick(&primitives),
-                spacing: self.pick(&[Equal, FractionalOdd, FractionalEven]),
-                clockwise: self.any(),
-                point_mode: self.any(),
-            },
-            passthrough_skip_mask: [self.number(0); 8],
-            clip_distances: self.any(),
-            depth_from_minus_one: self.any(),
-            viewport_transform_off: self.rarely(),
-            fixed_point_size: self.rarely(),
-            y_negate: self.any(),
-            resolution_scaling: self.rarely(),
-            target_types: array::from_fn(|_| {
-                self.pick(&[targets[0], targets[1], targets[2], None])
-            }),
-            bgra_targets: self.any(),
-            early_fragment_tests: self.rarely(),
-            alpha_test: self.rarely().then(|| {
-                use Comparison::*;
-                self.pick(&[Never, Less, Equal, LessEqual, Greater, NotEqual, GreaterEqual, Always])
-            }),
-            dual_source_blending: self.rarely(),
-            alpha_to_coverage_dither: self.rarely(),
-            cull_distances: u8::from(self.rarely()),
-            two_sided_color: self.rarely(),
-            flat_shading: self.rarely(),
-            transform_feedback: (0..feedback_buffers).map(|_| self.feedback_buffer()).collect(),
-        }
+        let mut state = PipelineState::default();
+        state.texture_handle_bank = self.number(0) as u8;
+        state.literal_bank = (!self.rarely()).then(|| self.number(1) as u8);
+        state.draw_parameters = self.rarely().then(|| DrawParameters {
+            base_vertex: self.address(0),
+            base_instance: self.address(4),
+            draw_index: self.address(8),
+        });
+        state.storage_descriptors = [(!self.rarely()).then_some(descriptors); 6];
+        state.shared_window = self.any::<bool>().then(|| self.number(0x100_0000));
+        state.local_window = self.any::<bool>().then(|| self.number(0x300_0000));
+        state.bank_sizes =
+            [(!self.rarely()).then(|| array::from_fn(|bank| bank_sizes[bank % 3])); 6];
+        state.texture_pool_size = self.number(4);
+        state.sampler_pool_size = self.number(2);
+        state.workgroup_size = [self.number(64), self.number(1), self.number(1)];
+        state.shared_memory_size = self.number(0x400);
+        state.local_memory_size = self.number(0x40);
+        state.attribute_types = array::from_fn(|index| attributes[index % 4]);
+        state.input_topology =
+            self.pick(&[Triangles, Points, Lines, LinesAdjacency, TrianglesAdjacency]);
+        state.tessellation = Tessellation {
+            primitive: self.pick(&primitives),
+            spacing: self.pick(&[Equal, FractionalOdd, FractionalEven]),
+            clockwise: self.any(),
+            point_mode: self.any(),
+        };
+        state.passthrough_skip_mask = [self.number(0); 8];
+        state.clip_distances = self.any();
+        state.depth_from_minus_one = self.any();
+        state.viewport_transform_off = self.rarely();
+        state.fixed_point_size = self.rarely();
+        state.y_negate = self.any();
+        state.resolution_scaling = self.rarely();
+        state.target_types =
+            array::from_fn(|_| self.pick(&[targets[0], targets[1], targets[2], None]));
+        state.bgra_targets = self.any();
+        state.early_fragment_tests = self.rarely();
+        state.alpha_test = self.rarely().then(|| {
+            use Comparison::*;
+            self.pick(&[Never, Less, Equal, LessEqual, Greater, NotEqual, GreaterEqual, Always])
+        });
+        state.dual_source_blending = self.rarely();
+        state.alpha_to_coverage_dither = self.rarely();
+        state.cull_distances = u8::from(self.rarely());
+        state.two_sided_color = self.rarely();
+        state.flat_shading = self.rarely();
+        state.transform_feedback = (0..feedback_buffers).map(|_| self.feedback_buffer()).collect();
+        state
     }
 }

@@ -28,6 +28,7 @@ pub(crate) fn run<'a>(
         Op::WarpShuffle | Op::SubgroupShuffle => shuffle(&|lane| operand(1)[lane] as usize),
         Op::QuadShuffle => shuffle(&|lane| in_quad(lane, operand(1)[lane] as usize)),
         Op::SubgroupQuadBroadcast => shuffle(&|lane| in_quad(lane, inst.quad_lane() as usize)),
+        Op::SubgroupQuadSwap => shuffle(&|lane| lane ^ inst.quad_lane() as usize),
         op => return Err(Fault::Unsupported(op)),
     })
 }

@@ -169,10 +169,10 @@ impl Inst {
         self.with_aux(component as u16)
     }
 
-    /// The lane that an [`Op::SubgroupQuadBroadcast`] reads.
+    /// The lane that an [`Op::SubgroupQuadBroadcast`] reads, or the bits that an [`Op::SubgroupQuadSwap`] flips.
     #[inline]
     pub const fn quad_lane(&self) -> u32 {
-        debug_assert!(matches!(self.op, Op::SubgroupQuadBroadcast));
+        debug_assert!(matches!(self.op, Op::SubgroupQuadBroadcast | Op::SubgroupQuadSwap));
         self.aux as u32
     }
 

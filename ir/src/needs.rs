@@ -35,7 +35,7 @@ fn note_code(features: &mut Features, program: &Program) {
     features.clock = ops.contains(Op::Clock);
     features.subgroup_ballot = ops.contains(Op::SubgroupBallot);
     features.subgroup_shuffle = ops.contains(Op::SubgroupShuffle);
-    features.subgroup_quad = ops.contains(Op::SubgroupQuadBroadcast);
+    features.subgroup_quad = ops.contains_any(&[Op::SubgroupQuadBroadcast, Op::SubgroupQuadSwap]);
     features.subgroup_size_control = program.modes.subgroup_size.is_some();
     features.geometry_passthrough = program.modes.passes_through;
     features.geometry = program.stage == Stage::Geometry;

@@ -70,6 +70,7 @@ pub struct BindingFlags {
 
 /// One descriptor, or one array of them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Binding {
     /// Its name in the output, made from the stage and the guest's slot.
     pub name: String,
@@ -108,6 +109,7 @@ pub struct Approximation {
 
 /// What one translated stage needs and does.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct ResourceTable {
     /// The stage.
     pub stage: Stage,

@@ -81,6 +81,7 @@ impl From<LimitError> for ErrorKind {
 
 /// The instruction at which a translation failed.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct ErrorSite {
     /// Bytes from the start of the code, after the header.
     pub address: u32,

@@ -47,6 +47,7 @@ impl From<Stage> for ProgramKind {
 /// What the guest's descriptor says of a texture or an image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct TextureInfo {
     /// Its shape.
     pub dimension: Dimension,
@@ -64,6 +65,16 @@ impl TextureInfo {
     /// A single-sample texture with normalised coordinates.
     pub const fn new(dimension: Dimension, format: Format) -> Self {
         Self { dimension, format, unnormalized: false, multisample: false }
+    }
+
+    /// The same, with coordinates that count texels or not.
+    pub const fn with_unnormalized(self, unnormalized: bool) -> Self {
+        Self { unnormalized, ..self }
+    }
+
+    /// The same, with several samples for each texel or one.
+    pub const fn with_multisample(self, multisample: bool) -> Self {
+        Self { multisample, ..self }
     }
 }
 

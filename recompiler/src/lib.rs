@@ -137,7 +137,6 @@ mod wide;
 
 pub use bind::Bindings;
 pub use compiler::Compiler;
-pub use dimension::{image_dimension, texture_dimension};
 pub use draw::{
     DrawCounts, FeedbackRange, GuestDraw, IndexSize, Indices, Topology, VertexAttribute,
 };
@@ -154,7 +153,6 @@ pub use heaviside_ir::{
 pub use heaviside_profile::*;
 pub use host_pass::{Barrier, HostPass};
 pub use key::{Fact, Key};
-pub use lift::Treatment;
 pub use output::{Code, ProgramIdentity, Shader, Translation};
 pub use phase::{Observer, Phase};
 pub use snapshot::{ProgramSnapshot, Snapshot, StageSnapshot, copy_code};
@@ -162,3 +160,9 @@ pub use state::{
     AttributeType, Comparison, DescriptorTable, DrawParameters, FeedbackBuffer, PipelineState,
 };
 pub use texture::{TextureQuestion, TextureTraits, TextureView};
+
+/// What the recompiler makes of single instructions, for tools that read code with `heaviside-isa`.
+pub mod instructions {
+    pub use crate::dimension::{image_dimension, texture_dimension};
+    pub use crate::lift::Treatment;
+}

@@ -23,6 +23,7 @@ pub struct ProgramSnapshot {
 
 /// What is known of one stage's constant buffers and textures.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct StageSnapshot {
     /// The known words.
     pub constants: BTreeMap<ConstantAddress, u32>,
@@ -32,6 +33,7 @@ pub struct StageSnapshot {
 
 /// Everything that a translation for any profile could ask of a guest. It is a [`Guest`] itself.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Snapshot {
     /// The programs of the pipeline.
     pub programs: BTreeMap<ProgramKind, ProgramSnapshot>,
@@ -81,7 +83,7 @@ impl Compiler {
     }
 
     fn freeze(&mut self, guest: &dyn Guest) -> Snapshot {
-        let mut snapshot = Snapshot { state: guest.state().clone(), ..Snapshot::default() };
+        let mut snapshot = Snapshot::new(guest.state().clone());
         self.facts.clear();
         let mut recorder = Recorder::new(guest, &mut self.facts);
         for program in ProgramKind::ALL {
@@ -120,6 +122,11 @@ impl Compiler {
 }
 
 impl Snapshot {
+    /// A guest with this state, and as yet no programs or resources.
+    pub fn new(state: PipelineState) -> Self {
+        Self { state, ..Self::default() }
+    }
+
     /// Takes in the guest's answer to a fact's question, if it is about a constant or a texture.
     pub fn record(&mut self, fact: &Fact, guest: &dyn Guest) {
         match *fact {

@@ -76,6 +76,7 @@ pub struct DescriptorTable {
 /// Arrays of six have an entry for each [`Stage`](crate::Stage).
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct PipelineState {
     /// The constant buffer that holds the handles of bound textures: 2 with NVN, 0 with deko3d.
     pub texture_handle_bank: u8,

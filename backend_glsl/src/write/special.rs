@@ -98,6 +98,16 @@ impl Writer<'_> {
                 self.call("uvec4(unpackUint2x32(ballotARB(", [(inst.operand(0), Ty::BOOL)]);
                 self.text.push("), 0u, 0u)");
             }
+            Op::SubgroupQuadSwap => {
+                self.require(Extension::SubgroupQuad);
+                self.text.push(match inst.quad_lane() {
+                    1 => "subgroupQuadSwapHorizontal(",
+                    2 => "subgroupQuadSwapVertical(",
+                    _ => "subgroupQuadSwapDiagonal(",
+                });
+                self.argument(inst.operand(0), ty);
+                self.text.byte(b')');
+            }
             Op::SubgroupQuadBroadcast => {
                 self.require(Extension::SubgroupQuad);
                 self.text.push("subgroupQuadBroadcast(");

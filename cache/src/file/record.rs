@@ -53,7 +53,7 @@ pub(super) struct ProgramReference {
 
 impl PipelineRecord {
     pub(super) fn new(Capture { snapshot, request, unanswered }: &Capture) -> Self {
-        let Snapshot { programs, stages, state } = snapshot;
+        let Snapshot { programs, stages, state, .. } = snapshot;
         let reference = |(&kind, ProgramSnapshot { address, code }): (_, &_)| {
             (kind, ProgramReference { address: *address, hash: row::hash(code) })
         };
@@ -72,7 +72,9 @@ impl PipelineRecord {
         let program = |((kind, ProgramReference { address, .. }), code)| {
             (kind, ProgramSnapshot { address, code })
         };
-        let programs = programs.into_iter().zip(code).map(program).collect();
-        Capture { snapshot: Snapshot { programs, stages, state }, request, unanswered }
+        let mut snapshot = Snapshot::new(state);
+        snapshot.programs = programs.into_iter().zip(code).map(program).collect();
+        snapshot.stages = stages;
+        Capture { snapshot, request, unanswered }
     }
 }

@@ -14,7 +14,7 @@ fn full_guest() -> Snapshot {
     stage.constants.insert(at(8), 0xdead_beef);
     let second = Some(HandlePart { address: at(12), shift: 20, mask: 0xfff0_0000 });
     let texture = TextureInfo::new(Dimension::CubeArray, Format::D32Float);
-    let texture = TextureInfo { unnormalized: true, multisample: true, ..texture };
+    let texture = texture.with_unnormalized(true).with_multisample(true);
     stage.textures.insert(HandleLocation { second, ..HANDLE }, texture);
 
     let state = &mut guest.state;
@@ -44,7 +44,9 @@ fn full_guest() -> Snapshot {
 }
 
 fn untextured() -> Snapshot {
-    Snapshot { stages: Default::default(), ..textured(Format::R8Unorm) }
+    let mut snapshot = textured(Format::R8Unorm);
+    snapshot.stages.clear();
+    snapshot
 }
 
 fn copy_of_version_1() -> (PathBuf, TempDir) {

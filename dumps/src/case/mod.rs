@@ -137,7 +137,11 @@ impl Guest for Case {
     fn texture(&self, stage: Stage, handle: &HandleLocation) -> Option<TextureInfo> {
         let handle = handle.resolve(0, |bank, offset| self.word(stage, bank, offset));
         let &Texture { dimension, format, unnormalized, samples, .. } = self.texture_of(handle)?;
-        Some(TextureInfo { dimension, format, unnormalized, multisample: samples > 1 })
+        Some(
+            TextureInfo::new(dimension, format)
+                .with_unnormalized(unnormalized)
+                .with_multisample(samples > 1),
+        )
     }
 
     fn state(&self) -> &PipelineState {

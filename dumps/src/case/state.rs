@@ -12,12 +12,13 @@ impl Case {
         let description = &self.description;
         let compute = self.programs[ProgramKind::Compute as usize].as_ref();
         let mut state = match compute.and_then(|program| program.parameter_bytes) {
-            Some(parameter_bytes) => PipelineState {
-                storage_descriptors: [Some(kernel_descriptors(parameter_bytes)); _],
-                shared_window: Some(self.word(Stage::Compute, 0, 0)),
-                local_window: Some(self.word(Stage::Compute, 0, 4)),
-                ..Driver::Cuda.state()
-            },
+            Some(parameter_bytes) => {
+                let mut state = Driver::Cuda.state();
+                state.storage_descriptors = [Some(kernel_descriptors(parameter_bytes)); _];
+                state.shared_window = Some(self.word(Stage::Compute, 0, 0));
+                state.local_window = Some(self.word(Stage::Compute, 0, 4));
+                state
+            }
             None => Driver::Deko3d.state(),
         };
         state.texture_handle_bank = description.texture_handle_buffer;

@@ -68,7 +68,7 @@ pub(crate) fn complete(mut draft: Draft, given: &Given) -> Result<Dump> {
         given.settings.driver.or(draft.driver).unwrap_or_else(|| choose_driver(&subjects, log));
     let state = changed_state(state::infer(&draft, &subjects, driver, log), &given.changes)?;
 
-    let mut snapshot = Snapshot { state, ..Snapshot::default() };
+    let mut snapshot = Snapshot::new(state);
     for subject in &subjects {
         let program = &subject.program;
         let header = program.header.map(|header| header.to_bytes());

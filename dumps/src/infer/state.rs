@@ -26,16 +26,14 @@ pub(super) fn infer(
 ) -> PipelineState {
     let PipelineState { texture_handle_bank, literal_bank, storage_descriptors, .. } =
         driver.state();
-    let mut state = PipelineState {
-        texture_handle_bank: draft.texture_handle_bank.unwrap_or(texture_handle_bank),
-        literal_bank,
-        storage_descriptors: (draft.parameter_bytes)
-            .map_or(storage_descriptors, |bytes| [Some(kernel_descriptors(bytes)); _]),
-        attribute_types: draft.attribute_types.unwrap_or_default(),
-        target_types: draft.target_types.unwrap_or_default(),
-        tessellation: draft.tessellation.unwrap_or_default(),
-        ..draft.state.clone()
-    };
+    let mut state = draft.state.clone();
+    state.texture_handle_bank = draft.texture_handle_bank.unwrap_or(texture_handle_bank);
+    state.literal_bank = literal_bank;
+    state.storage_descriptors = (draft.parameter_bytes)
+        .map_or(storage_descriptors, |bytes| [Some(kernel_descriptors(bytes)); _]);
+    state.attribute_types = draft.attribute_types.unwrap_or_default();
+    state.target_types = draft.target_types.unwrap_or_default();
+    state.tessellation = draft.tessellation.unwrap_or_default();
     let is_tessellated = subjects.iter().any(|it| it.stage() == Stage::TessEval);
     let tessellated = is_tessellated.then(|| tessellated_topology(state.tessellation));
     let topology = tessellated.or(draft.input_topology);

@@ -113,7 +113,10 @@ impl Known<'_> {
             if facts.format.is_some() || !usage.is_image {
                 let info = TextureInfo::new(dimension, format);
                 let (unnormalized, multisample) = (facts.unnormalized, usage.is_multisample);
-                table.insert(location, TextureInfo { unnormalized, multisample, ..info });
+                table.insert(
+                    location,
+                    info.with_unnormalized(unnormalized).with_multisample(multisample),
+                );
             }
         }
         if !plain.is_empty() {
@@ -160,7 +163,7 @@ impl Guest for Known<'_> {
             dimension.unwrap_or(Dimension::D2),
             format.unwrap_or(Format::Rgba32Float),
         );
-        (dimension.is_some() || format.is_some()).then_some(TextureInfo { unnormalized, ..info })
+        (dimension.is_some() || format.is_some()).then_some(info.with_unnormalized(unnormalized))
     }
 
     fn state(&self) -> &PipelineState {

@@ -289,6 +289,8 @@ operations! {
         SubgroupShuffle(Same, Int);
         /// The value in lane `aux` of the host's quad.
         SubgroupQuadBroadcast(Same);
+        /// The value in the lane of the host's quad that differs from the caller's in the bits of `aux`, from 1 to 3.
+        SubgroupQuadSwap(Same);
     }
     Structure {
         /// One operand for each edge that reaches the marker above it, in the order of the stream.

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use heaviside::Treatment;
+use heaviside::instructions::Treatment;
 use heaviside_isa::Opcode;
 
 const MARKER: &str = "<!-- The rest is generated from the code. -->\n";

@@ -1,7 +1,8 @@
 //! The drivers here have subgroups of 8 lanes, so these run through emulation.
 
-use heaviside::{Features, Format, Profile, Stage};
+use heaviside::{Compiler, Feature, Features, Format, Profile, Stage};
 use heaviside_dumps::case::{Output, Topology};
+use heaviside_replay::Interpreter;
 use heaviside_tests::{Dispatch, Draw, Run};
 
 use crate::{check, check_dispatch, counting, ir};
@@ -146,4 +147,53 @@ fn a_vertex_is_in_its_own_ballot_with_or_without_subgroups() {
     without_each(&draw, &[|it| it.subgroups_in_vertex_stages = false], |run| {
         assert_eq!(run.read::<u32>(Output::Color(0)), [1])
     });
+}
+
+#[test]
+fn a_shuffle_in_a_quad_of_fragments_is_never_a_general_one() {
+    // Each fragment has its column plus twice its row, and reads the three others of its quad.
+    let text = ".stage fragment; .input position.xy linear; .color 0 rgba;
+        IPA.PASS R4, a[0x70], RZ; IPA.PASS R5, a[0x74], RZ; FFMA R4, R5, 2, R4; FADD R4, R4, -1.5;
+        SHFL.BFLY PT, R0, R4, 0x1, 0x1c03; SHFL.BFLY PT, R1, R4, 0x2, 0x1c03;
+        SHFL.BFLY PT, R2, R4, 0x3, 0x1c03; MOV R3, R4; EXIT";
+    let draw = Draw::new().size(2, 2).stage(Stage::Fragment, text);
+    let full = Profile::vulkan_full();
+    for (profile, op) in
+        [(full, "SubgroupQuadSwap"), (full.without(Feature::SubgroupQuad), "DerivativeX")]
+    {
+        let ir = Compiler::new().ir_text(&draw.case(), &profile, None).unwrap().pop().unwrap().1;
+        assert!(ir.contains(op) && !ir.contains("SubgroupShuffle"), "{ir}");
+        for pixel in draw.run(&profile).color(0) {
+            assert_eq!(pixel, [1, 2, 3, 0].map(|flipped| (pixel[3] as u32 ^ flipped) as f32));
+        }
+    }
+}
+
+#[test]
+fn warps_are_emulated_only_where_a_subgroup_is_too_narrow_for_those_that_exchange() {
+    let in_quad = ("SHFL.BFLY PT, R0, R0, 0x3, 0x1c03", 3);
+    let in_warp = ("SHFL.BFLY PT, R0, R0, 0x4, 0x1f", 4);
+    for ((shuffle, flipped), threads, least_width) in
+        [(in_quad, 72, 4), (in_warp, 8, 8), (in_warp, 72, 32)]
+    {
+        let dispatch =
+            Dispatch::lanes(&format!("{shuffle}; S2R R1, SR_LANEID"), &counting(threads), 2);
+        let expected = Vec::from_iter((0..threads).flat_map(|lane| [lane ^ flipped, lane % 32]));
+        for narrowest in [4, 8, 16, 32, 64, 128] {
+            for widest in [narrowest, 128] {
+                let mut profile = Profile::vulkan_full().without(Feature::SubgroupSizeControl);
+                (profile.limits.min_subgroup_size, profile.limits.max_subgroup_size) =
+                    (narrowest, widest);
+                let (case, compiler) = (dispatch.case(), &mut Compiler::new());
+                let outputs =
+                    Interpreter::default().run(&Interpreter::setup(&case, &profile), compiler);
+                assert_eq!(
+                    outputs.unwrap()[&Output::Memory(0)].bytes,
+                    bytemuck::cast_slice::<u32, u8>(&expected)
+                );
+                let ir = compiler.ir_text(&case, &profile, None).unwrap();
+                assert_eq!(ir[0].1.contains("Barrier"), narrowest < least_width);
+            }
+        }
+    }
 }

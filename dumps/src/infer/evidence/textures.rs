@@ -1,6 +1,7 @@
 //! What texture and image instructions show.
 
-use heaviside::{Dimension, image_dimension, texture_dimension};
+use heaviside::Dimension;
+use heaviside::instructions::{image_dimension, texture_dimension};
 use heaviside_isa::{Handle, LodMode, Operation, TextureDimension, TextureQuery};
 
 use super::{Evidence, Origin, TextureUse};

@@ -4,9 +4,10 @@ use heaviside_ir::{Builder, Dimension, Inst, Op, Type, Value};
 use heaviside_isa::{self as isa, Predicate, Register, TextureDimension};
 
 use super::resolve::Handle;
+use crate::ErrorKind;
+use crate::dimension::texture_dimension;
 use crate::lift::{Lifted, Lifter};
 use crate::texture::{ABSENT, Lookup, Triple};
-use crate::{ErrorKind, texture_dimension};
 
 /// An instruction's arguments in order: some from `a` on, and the rest from `b` on.
 pub(super) struct Arguments {

@@ -9,7 +9,7 @@ use heaviside_isa::{
 
 use super::idioms::LAST_LAYER;
 use super::resolve::{Handle, Target};
-use crate::image_dimension;
+use crate::dimension::image_dimension;
 use crate::lift::{Lifted, Lifter};
 use crate::texture::{Level, Lookup, TextureQuestion, TextureUse, View};
 

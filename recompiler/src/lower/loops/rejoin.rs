@@ -9,7 +9,8 @@ use super::{after_phis, copy};
 use crate::ErrorKind;
 use crate::lower::Context;
 
-const EXCHANGES: &[Op] = &[Op::SubgroupBallot, Op::SubgroupShuffle, Op::SubgroupQuadBroadcast];
+const EXCHANGES: &[Op] =
+    &[Op::SubgroupBallot, Op::SubgroupShuffle, Op::SubgroupQuadBroadcast, Op::SubgroupQuadSwap];
 
 pub(in crate::lower) fn rejoin_lanes(
     context: &mut Context<'_>,

@@ -4,7 +4,7 @@ use heaviside_ir::{
     Atomic, Buffer, BufferId, Builder, BuiltIn, Inst, Op, Program, Source, Space, Type, Value,
 };
 
-use super::LANES;
+use super::{LANES, threads};
 
 pub(super) struct Exchange {
     lanes: u32,
@@ -39,7 +39,7 @@ impl Exchange {
         let (lane, one) = (b.bit_and_imm(thread, LANES - 1), b.constant(1));
         let own_bit = b.shl(one, lane);
         Self {
-            lanes: program.modes.workgroup_size.into_iter().fold(1, u32::saturating_mul),
+            lanes: threads(program),
             thread,
             warp: b.ushr_imm(thread, LANES.ilog2()),
             lane,

@@ -1,7 +1,8 @@
 //! Gives the guest's 32-lane warps and its barriers their meaning on any host.
 //!
-//! Wider subgroups are cut into warps. In a compute program, narrower ones are replaced by shared
-//! memory. In other stages the guest cannot choose which lanes share a warp, so a narrow subgroup
+//! Wider subgroups are cut into warps. In a compute program, those too narrow for the lanes that
+//! exchange are replaced by shared memory.
+//! In other stages the guest cannot choose which lanes share a warp, so a narrow subgroup
 //! is simply a warp with few lanes active.
 
 mod exchange;
@@ -19,6 +20,7 @@ use super::Context;
 use crate::ErrorKind;
 
 const LANES: u32 = 32;
+const QUAD: u32 = 4;
 /// The operations through which lanes see each other.
 const EXCHANGES: [Op; 3] = [Op::WarpBallot, Op::WarpShuffle, Op::QuadShuffle];
 
@@ -39,11 +41,24 @@ fn missing_for_warps(program: &Program, profile: &Profile) -> Option<Feature> {
         Some(Feature::SubgroupBallot)
     } else if ops.contains_any(&[Op::WarpShuffle, Op::QuadShuffle]) && !features.subgroup_shuffle {
         Some(Feature::SubgroupShuffle)
-    } else if profile.limits.min_subgroup_size < LANES && !can_require_warps(program, profile) {
+    } else if profile.limits.min_subgroup_size < lanes_that_exchange(program)
+        && !can_require_warps(program, profile)
+    {
         Some(Feature::SubgroupSizeControl)
     } else {
         None
     }
+}
+
+/// The most neighbouring threads of a compute program that see each other. A subgroup that holds
+/// so many can stand in for their warp.
+fn lanes_that_exchange(program: &Program) -> u32 {
+    let is_in_quads = !program.usage.ops.contains_any(&[Op::WarpBallot, Op::WarpShuffle]);
+    threads(program).min(if is_in_quads { QUAD } else { LANES })
+}
+
+fn threads(program: &Program) -> u32 {
+    program.modes.workgroup_size.into_iter().fold(1, u32::saturating_mul)
 }
 
 /// Full subgroups can be required only if they divide the workgroup's width.

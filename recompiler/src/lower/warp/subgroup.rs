@@ -2,7 +2,7 @@
 
 use heaviside_ir::{Builder, BuiltIn, Feature, Features, Inst, Op, Program, Stage, Type, Value};
 
-use super::{EXCHANGES, LANES, can_require_warps, quad};
+use super::{EXCHANGES, LANES, QUAD, can_require_warps, quad, threads};
 use crate::ErrorKind;
 use crate::lower::Context;
 use crate::lower::vector_indices::pick;
@@ -16,6 +16,8 @@ struct Subgroups {
     quad: bool,
     /// Whether a subgroup may hold several warps.
     is_wide: bool,
+    /// Whether it may hold less than one.
+    is_narrow: bool,
 }
 
 pub(in crate::lower) fn map_to_subgroups(
@@ -43,19 +45,24 @@ pub(in crate::lower) fn map_to_subgroups(
         program.modes.subgroup_size = Some(LANES);
     }
     program.modes.reconverges = has_exchanges && profile.features.maximal_reconvergence;
+    let limits = &profile.limits;
+    let [narrowest, widest] = [limits.min_subgroup_size, limits.max_subgroup_size]
+        .map(|size| program.modes.subgroup_size.unwrap_or(size));
+    let is_one_warp = program.stage == Stage::Compute && threads(program) <= LANES;
     let subgroups = Subgroups {
         stage: program.stage,
         ballot: is_present && subgroup_ballot,
         shuffle: is_present && subgroup_shuffle,
         quad: is_present && subgroup_quad && program.stage == Stage::Fragment,
-        is_wide: program.modes.subgroup_size.unwrap_or(profile.limits.max_subgroup_size) > LANES,
+        is_wide: widest > LANES && !is_one_warp,
+        is_narrow: narrowest < LANES,
     };
     context.rewrite(program, |b, program, inst| {
         Ok(match inst.op {
             Op::WarpLane => Some(subgroups.lane(b, program)),
             Op::WarpBallot => Some(subgroups.ballot(b, program, inst.operand(0))),
             Op::WarpShuffle => Some(subgroups.shuffle(b, program, inst, LANES)),
-            Op::QuadShuffle => Some(subgroups.shuffle(b, program, inst, 4)),
+            Op::QuadShuffle => Some(subgroups.shuffle(b, program, inst, QUAD)),
             _ => None,
         })
     })
@@ -74,7 +81,12 @@ impl Subgroups {
     }
 
     fn lane(self, b: &mut Builder, program: &mut Program) -> Value {
-        let invocation = self.invocation(b, program);
+        let invocation = match self.stage {
+            Stage::Compute if self.is_narrow => {
+                program.load_built_in(b, BuiltIn::LocalInvocationIndex)
+            }
+            _ => self.invocation(b, program),
+        };
         b.bit_and_imm(invocation, LANES - 1)
     }
 
@@ -97,11 +109,9 @@ impl Subgroups {
     /// Reads a lane of the caller's group of `width` lanes.
     fn shuffle(self, b: &mut Builder, program: &mut Program, inst: Inst, width: u32) -> Value {
         let (value, lane) = (inst.operand(0), inst.operand(1));
-        let broadcast = |b: &mut Builder, lane: u32| {
-            b.push(Inst::new(Op::SubgroupQuadBroadcast, inst.ty, [value]).with_aux(lane as u16))
-        };
-        if let Some(lane) = b.as_constant(lane).filter(|_| width == 4 && self.quad) {
-            return broadcast(b, lane % 4);
+        // Only in quad operations and derivatives does a host have to let helper lanes take part.
+        if width == QUAD && self.stage == Stage::Fragment {
+            return self.shuffle_in_quad(b, program, inst);
         }
         if self.shuffle {
             let invocation = if self.is_wide || width < LANES {
@@ -120,16 +130,29 @@ impl Subgroups {
                 "the host has no shuffle here, so a lane outside the caller's quad cannot be read",
             );
         }
-        match self.stage {
-            Stage::Fragment if self.quad => {
-                let values = [0, 1, 2, 3].map(|lane| broadcast(b, lane));
+        if self.stage == Stage::Fragment { self.shuffle_in_quad(b, program, inst) } else { value }
+    }
+
+    /// Reads the fragment of the caller's quad that the low two bits of a lane name.
+    fn shuffle_in_quad(self, b: &mut Builder, program: &mut Program, inst: Inst) -> Value {
+        let (value, lane) = (inst.operand(0), inst.operand(1));
+        let own = self.invocation(b, program);
+        if !program.prefer(self.quad, Feature::SubgroupQuad) {
+            return quad::shuffle(b, program, value, own, lane);
+        }
+        let read = |b: &mut Builder, op, lane: u32| {
+            b.push(Inst::new(op, inst.ty, [value]).with_aux((lane % QUAD) as u16))
+        };
+        let own = b.bit_and_imm(own, QUAD - 1);
+        match (b.as_constant(lane), b.as_binary_with_constant(lane, Op::BitXor)) {
+            (Some(lane), _) => read(b, Op::SubgroupQuadBroadcast, lane),
+            (_, Some((start, flipped @ 1..QUAD))) if start == own => {
+                read(b, Op::SubgroupQuadSwap, flipped)
+            }
+            _ => {
+                let values = [0, 1, 2, 3].map(|lane| read(b, Op::SubgroupQuadBroadcast, lane));
                 pick(b, values, lane)
             }
-            Stage::Fragment => {
-                let own = self.invocation(b, program);
-                quad::shuffle(b, program, value, own, lane)
-            }
-            _ => value,
         }
     }
 }

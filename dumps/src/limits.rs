@@ -26,7 +26,8 @@ pub(crate) const TABLE_ENTRIES: Limit = Limit { what: "entries in a table", most
 pub(crate) const UNPACKED_BYTES: Limit =
     Limit { what: "bytes unpacked from one file", most: 2 << 30 };
 pub(crate) const NESTING: Limit = Limit { what: "layers of archives and compression", most: 6 };
-/// Past it, a pipeline is read without those names.
+/// Past either, a pipeline is read without those names.
+pub(crate) const RESOURCES: Limit = Limit { what: "resources of one kind", most: 256 };
 pub(crate) const NAMES: Limit = Limit { what: "names in a table", most: 1 << 13 };
 /// A longer name is cut to this many bytes.
 pub(crate) const LONGEST_NAME: u16 = 1024;

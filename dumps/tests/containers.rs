@@ -484,6 +484,44 @@ fn unrelated_files_are_not_taken_for_shaders() {
     }
 }
 
+fn damage_rounds() -> usize {
+    std::env::var("HEAVISIDE_DAMAGE_ROUNDS").map_or(40, |it| it.parse().unwrap())
+}
+
+fn damage(file: &mut Vec<u8>, random: &mut fastrand::Rng) {
+        for _ in 0..random.usize(1..6) {
+            // Headers and tables come first, so aim at the start more often.
+            let reach = random.usize(1..=file.len());
+            let at = random.usize(..reach);
+            match random.u8(..8) {
+                0 => file.truncate(at + 1),
+                1..4 => put(file, at & !3, &[0xff; 4]),
+                _ => file[at] = random.u8(..),
+            }
+        }
+}
+
+#[test]
+fn no_damage_makes_a_replacement_panic() {
+    let folder = tempfile::tempdir().unwrap();
+    let [old, new] = ["old", "new.s"].map(|name| folder.path().join(name));
+    std::fs::write(&new, format!(".stage fragment\n{}EXIT", "NOP\n".repeat(80))).unwrap();
+    let samples = ["dumps/containers/named.bnsh", "dumps/containers/v8.bfsha", "corpus/game/sky/fragment.dksh"];
+    let (mut random, mut outcomes) = (fastrand::Rng::with_seed(3), [0; 2]);
+    for (index, sound) in samples.map(bytes).into_iter().chain([pair(), glslc()]).enumerate() {
+        for mut file in std::iter::repeat_n(sound, damage_rounds()) {
+            // Relocation tables come last.
+            let mut end = file.split_off(if random.bool() { 0 } else { file.len() - 0x200 });
+            damage(&mut end, &mut random);
+            std::fs::write(&old, [file, end].concat()).unwrap();
+            let container = Place { path: &old, record: (index == 1).then_some("toon-variation0000") };
+            let outcome = replace(container, Place { path: &new, record: None }, &Options::default());
+            outcomes[usize::from(outcome.is_ok())] += 1;
+        }
+    }
+    assert!(outcomes.iter().all(|&count| count > 0), "{outcomes:?}");
+}
+
 #[test]
 fn no_damage_makes_a_reader_or_the_compiler_panic() {
     let sample = |path: &'static str| (path.rsplit('/').next().unwrap(), bytes(path));
@@ -507,21 +545,11 @@ fn no_damage_makes_a_reader_or_the_compiler_panic() {
     let cache = ["shared.toc", "shared.data", "guest.toc", "guest.data"];
     sets.push(cache.map(|name| (name, bytes(&format!("dumps/ryujinx/cache/{name}")))).to_vec());
 
-    let rounds = std::env::var("HEAVISIDE_DAMAGE_ROUNDS").map_or(40, |it| it.parse().unwrap());
+    let rounds = damage_rounds();
     let (mut random, mut compiler, mut faults) = (fastrand::Rng::with_seed(2), Compiler::new(), 0);
     for mut set in sets.iter().flat_map(|set| std::iter::repeat_n(set.clone(), rounds)) {
         let victim = random.usize(..set.len());
-        let file = &mut set[victim].1;
-        for _ in 0..random.usize(1..6) {
-            // Headers and tables come first, so aim at the start more often.
-            let reach = random.usize(1..=file.len());
-            let at = random.usize(..reach);
-            match random.u8(..8) {
-                0 => file.truncate(at + 1),
-                1..4 => put(file, at & !3, &[0xff; 4]),
-                _ => file[at] = random.u8(..),
-            }
-        }
+        damage(&mut set[victim].1, &mut random);
         let files: Vec<_> = set.iter().map(|(name, bytes)| (*name, &bytes[..])).collect();
         for record in records(&files).unwrap_or_default() {
             let translation = record.dump.map(|it| it.translate(&mut compiler, &Profile::vulkan()));

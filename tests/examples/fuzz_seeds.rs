@@ -53,6 +53,17 @@ impl Seeds {
         folders.iter().try_for_each(|folder| self.add_tree(folder))
     }
 
+    /// Each container with its dictionary, and with a program to put into it.
+    fn add_containers(&mut self, folder: &Path) -> Result {
+        for entry in fs::read_dir(folder)? {
+            let path = entry?.path();
+            for other in ["dictionary.zsdic", "table.code"] {
+                self.add_files(&[path.clone(), folder.join(other)])?;
+            }
+        }
+        Ok(())
+    }
+
     fn add_case(&mut self, name: &str, is_sampled: bool) -> Result {
         let (case, mut compiler, mut programs) = (corpus_case(name), Compiler::new(), Vec::new());
         for kind in ProgramKind::ALL {
@@ -103,5 +114,7 @@ fn main() -> Result {
         let noise = std::iter::repeat_with(|| random.u8(..)).take(SETTINGS_BYTES + 400);
         seeds.add("instructions", Vec::from_iter(noise))?;
     }
-    seeds.add_tree(&Path::new(env!("CARGO_MANIFEST_DIR")).join("dumps"))
+    let dumps = Path::new(env!("CARGO_MANIFEST_DIR")).join("dumps");
+    seeds.add_containers(&dumps.join("containers"))?;
+    seeds.add_tree(&dumps)
 }

@@ -8,7 +8,7 @@ use super::resource::{self, follow, key, keys, text};
 use super::{bnsh, nvn};
 use crate::bytes::Fields;
 use crate::draft::{Draft, Sink};
-use crate::limits::NAMES;
+use crate::limits::{NAMES, RESOURCES};
 use crate::{Error, Member, Model, Result, Symbol, SymbolKind};
 
 pub(crate) const MAGIC: &[u8] = b"FSHA    ";
@@ -128,7 +128,7 @@ fn models<'a>(file: &'a [u8], layout: &'a Layout) -> Result<Vec<ModelRecord<'a>>
             .ok_or_else(|| Error::malformed("shader models overlap"))?;
         Ok(ModelRecord { file, layout, record, name, bnsh })
     };
-    let models: Vec<_> = (0..).zip(keys(file, file, 0x50)?).map(model).collect::<Result<_>>()?;
+    let models: Vec<_> = (0..).zip(keys(file, file, 0x50, NAMES)?).map(model).collect::<Result<_>>()?;
     if models.is_empty() { Err(Error::Unrecognized) } else { Ok(models) }
 }
 
@@ -174,7 +174,7 @@ impl<'a> ModelRecord<'a> {
             self.element(layout.programs + 8, program, 4 * (static_words + dynamic_words))?;
         let mut options = Vec::new();
         for (array, is_dynamic) in [(0x08, false), (0x18, true)] {
-            for (index, name) in (0..).zip(keys(file, record, array + 8)?) {
+            for (index, name) in (0..).zip(keys(file, record, array + 8, NAMES)?) {
                 let option = self.element(array, index, OPTION_BYTES)?;
                 let [first, word, shift] = layout.option_fields.map(|at| option.u8(at));
                 let word = match is_dynamic {
@@ -195,14 +195,14 @@ impl<'a> ModelRecord<'a> {
         let Self { file, layout, record, .. } = *self;
         let has = |stage: Stage| draft.programs.iter().any(|it| it.kind == Some(stage.into()));
         let (mut symbols, mut members) = (Vec::new(), 0);
-        for (index, name) in (0..).zip(keys(file, record, 0x30)?).filter(|_| has(Stage::Vertex)) {
+        for (index, name) in (0..).zip(keys(file, record, 0x30, RESOURCES)?).filter(|_| has(Stage::Vertex)) {
             let location = u32::try_from(self.element(0x28, index, 2)?.u8(1)?.cast_signed());
             symbols
                 .extend(location.map(|it| Symbol::new(Stage::Vertex, SymbolKind::Input, it, name)));
         }
         for (number, &(kind, array)) in (0..).zip(layout.kinds) {
             let Some(slots) = follow(file, self.program(program)?, 8 * number)? else { continue };
-            for (index, name) in (0..).zip(keys(file, record, array + 8)?) {
+            for (index, name) in (0..).zip(keys(file, record, array + 8, RESOURCES)?) {
                 for (at, &stage) in (index * layout.stages.len() as u64..).zip(layout.stages) {
                     let slot = nvn::slot(slots.u32(4 * at)?);
                     let Some((stage, slot)) = stage.filter(|&it| has(it)).zip(slot) else {

@@ -3,7 +3,7 @@
 
 use crate::Result;
 use crate::bytes::Fields;
-use crate::limits::{LONGEST_NAME, NAMES};
+use crate::limits::{LONGEST_NAME, Limit};
 
 /// The size of the file that starts here.
 pub(crate) fn size(file: &[u8]) -> Result<u32> {
@@ -35,7 +35,7 @@ pub(super) fn key(file: &[u8], dictionary: &[u8], index: u64) -> Result<String> 
 
 /// The keys of the dictionary that the pointer at `offset` in `record` points to. They are in the
 /// order of the array that they name.
-pub(super) fn keys(file: &[u8], record: &[u8], offset: u64) -> Result<Vec<String>> {
+pub(super) fn keys(file: &[u8], record: &[u8], offset: u64, limit: Limit) -> Result<Vec<String>> {
     let Some(dictionary) = follow(file, record, offset)? else { return Ok(Vec::new()) };
-    (0..NAMES.check(dictionary.u32(4)?)?).map(|index| key(file, dictionary, index)).collect()
+    (0..limit.check(dictionary.u32(4)?)?).map(|index| key(file, dictionary, index)).collect()
 }

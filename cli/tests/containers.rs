@@ -161,6 +161,16 @@ fn a_compiled_program_brings_its_constants_and_its_sizes() {
 }
 
 #[test]
+fn the_manuals_commands_work() {
+    let folder = Folder::with(&[]);
+    let page = fs::read_to_string(Path::new(TESTS).join("../docs/replacing.md")).unwrap();
+    let commands =
+        page.lines().filter_map(|line| line.trim_start_matches("$ ").strip_prefix("heaviside "));
+    commands.for_each(|line| drop(folder.expect(0, &line.replace("tests/", "@/"))));
+    assert!(folder.read("new.bfsha") == samples().read("v8.bfsha"));
+}
+
+#[test]
 fn what_would_go_wrong_is_refused() {
     let folder = samples();
     folder.write("a.s", RED);

@@ -489,16 +489,16 @@ fn damage_rounds() -> usize {
 }
 
 fn damage(file: &mut Vec<u8>, random: &mut fastrand::Rng) {
-        for _ in 0..random.usize(1..6) {
-            // Headers and tables come first, so aim at the start more often.
-            let reach = random.usize(1..=file.len());
-            let at = random.usize(..reach);
-            match random.u8(..8) {
-                0 => file.truncate(at + 1),
-                1..4 => put(file, at & !3, &[0xff; 4]),
-                _ => file[at] = random.u8(..),
-            }
+    for _ in 0..random.usize(1..6) {
+        // Headers and tables come first, so aim at the start more often.
+        let reach = random.usize(1..=file.len());
+        let at = random.usize(..reach);
+        match random.u8(..8) {
+            0 => file.truncate(at + 1),
+            1..4 => put(file, at & !3, &[0xff; 4]),
+            _ => file[at] = random.u8(..),
         }
+    }
 }
 
 #[test]
@@ -506,7 +506,11 @@ fn no_damage_makes_a_replacement_panic() {
     let folder = tempfile::tempdir().unwrap();
     let [old, new] = ["old", "new.s"].map(|name| folder.path().join(name));
     std::fs::write(&new, format!(".stage fragment\n{}EXIT", "NOP\n".repeat(80))).unwrap();
-    let samples = ["dumps/containers/named.bnsh", "dumps/containers/v8.bfsha", "corpus/game/sky/fragment.dksh"];
+    let samples = [
+        "dumps/containers/named.bnsh",
+        "dumps/containers/v8.bfsha",
+        "corpus/game/sky/fragment.dksh",
+    ];
     let (mut random, mut outcomes) = (fastrand::Rng::with_seed(3), [0; 2]);
     for (index, sound) in samples.map(bytes).into_iter().chain([pair(), glslc()]).enumerate() {
         for mut file in std::iter::repeat_n(sound, damage_rounds()) {
@@ -514,8 +518,10 @@ fn no_damage_makes_a_replacement_panic() {
             let mut end = file.split_off(if random.bool() { 0 } else { file.len() - 0x200 });
             damage(&mut end, &mut random);
             std::fs::write(&old, [file, end].concat()).unwrap();
-            let container = Place { path: &old, record: (index == 1).then_some("toon-variation0000") };
-            let outcome = replace(container, Place { path: &new, record: None }, &Options::default());
+            let container =
+                Place { path: &old, record: (index == 1).then_some("toon-variation0000") };
+            let outcome =
+                replace(container, Place { path: &new, record: None }, &Options::default());
             outcomes[usize::from(outcome.is_ok())] += 1;
         }
     }

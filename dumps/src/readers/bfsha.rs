@@ -128,7 +128,8 @@ fn models<'a>(file: &'a [u8], layout: &'a Layout) -> Result<Vec<ModelRecord<'a>>
             .ok_or_else(|| Error::malformed("shader models overlap"))?;
         Ok(ModelRecord { file, layout, record, name, bnsh })
     };
-    let models: Vec<_> = (0..).zip(keys(file, file, 0x50, NAMES)?).map(model).collect::<Result<_>>()?;
+    let models: Vec<_> =
+        (0..).zip(keys(file, file, 0x50, NAMES)?).map(model).collect::<Result<_>>()?;
     if models.is_empty() { Err(Error::Unrecognized) } else { Ok(models) }
 }
 
@@ -195,7 +196,9 @@ impl<'a> ModelRecord<'a> {
         let Self { file, layout, record, .. } = *self;
         let has = |stage: Stage| draft.programs.iter().any(|it| it.kind == Some(stage.into()));
         let (mut symbols, mut members) = (Vec::new(), 0);
-        for (index, name) in (0..).zip(keys(file, record, 0x30, RESOURCES)?).filter(|_| has(Stage::Vertex)) {
+        for (index, name) in
+            (0..).zip(keys(file, record, 0x30, RESOURCES)?).filter(|_| has(Stage::Vertex))
+        {
             let location = u32::try_from(self.element(0x28, index, 2)?.u8(1)?.cast_signed());
             symbols
                 .extend(location.map(|it| Symbol::new(Stage::Vertex, SymbolKind::Input, it, name)));

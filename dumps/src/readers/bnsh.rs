@@ -73,7 +73,9 @@ fn symbols(file: &[u8], program: &[u8], stage: Stage) -> Result<Vec<Symbol>> {
     let slots = file.after(reflection.u32(0x38)?)?;
     for (number, kind) in (0..).zip([Input, Output, Sampler, UniformBlock, StorageBlock]) {
         let first = if kind == Input { 0 } else { reflection.u32(0x24 + 4 * number)? };
-        for (index, name) in (u64::from(first)..).zip(keys(file, reflection, 8 * number, RESOURCES)?) {
+        for (index, name) in
+            (u64::from(first)..).zip(keys(file, reflection, 8 * number, RESOURCES)?)
+        {
             symbols.extend(
                 nvn::slot(slots.u32(4 * index)?).map(|slot| Symbol::new(stage, kind, slot, name)),
             );

@@ -76,6 +76,10 @@ impl Symbols {
             let symbol = &mut self.variables[usize::from(id.0)];
             symbol.name = match local_name(variable, program.stage, profile) {
                 Some(name) => Word::new(name.as_bytes()),
+                // It has no location, so both stages must call it the same.
+                None if program.shares_location(variable) => Word::new(
+                    Variable { direction: Direction::Output, ..*variable }.name().as_bytes(),
+                ),
                 None => Word::new(variable.name().as_bytes()),
             };
             symbol.ty = match variable.ty() {

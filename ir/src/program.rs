@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use crate::{
     Approximation, Bound, Buffer, BufferId, Builder, BuiltIn, ConstantAddress, Direction, Fallback,
-    Function, Inst, Modes, Op, Place, Semantic, Source, Space, Stage, SupportValue, Texture,
+    Function, Inst, Modes, Op, Place, Rate, Semantic, Source, Space, Stage, SupportValue, Texture,
     TextureId, Usage, Value, Variable, VariableId,
 };
 
@@ -170,6 +170,16 @@ impl Program {
             self.fall_back(wanted);
         }
         is_present
+    }
+
+    /// Whether a variable of the patch has the location number of one of its vertices'. The two have
+    /// separate spaces, but not in GLSL.
+    pub fn shares_location(&self, variable: &Variable) -> bool {
+        variable.rate == Rate::Patch
+            && self.used_variables().any(|(_, other)| {
+                (other.rate, other.direction, other.semantic)
+                    == (Rate::Vertex, variable.direction, variable.semantic)
+            })
     }
 
     /// The variables that must be declared.

@@ -52,6 +52,8 @@ flags! {
         signedness_from_types,
         /// Follows slopes to interpolate at an offset, for hosts that would use the centre's w there.
         avoid_offset_interpolation,
+        /// Makes a branch on long arithmetic of uniforms seem to vary, for hosts that never finish analysing it.
+        vary_deep_conditions,
         /// Checks the bounds of storage accesses in the shader.
         check_storage_bounds,
         /// Writes zero to enabled clip distances and to a second blend source that the guest leaves alone.

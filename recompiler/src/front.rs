@@ -100,6 +100,7 @@ pub(crate) struct FrontEnd {
     memory: lower::memory::Scratch,
     textures: lower::texture::Scratch,
     warp: lower::warp::Scratch,
+    conditions: lower::uniform_conditions::Scratch,
     patch: lower::stage::Scratch,
     contraction: lower::contraction::Scratch,
     loops: lower::loops::Scratch,
@@ -337,6 +338,7 @@ impl FrontEnd {
             memory: &mut self.memory,
             textures: &mut self.textures,
             warp: &mut self.warp,
+            conditions: &mut self.conditions,
             patch: &mut self.patch,
             loops: &mut self.loops,
             contraction: &mut self.contraction,
@@ -364,7 +366,7 @@ impl FrontEnd {
         {
             request.begin(Phase::Link);
             let is_fragment = program.stage == Stage::Fragment;
-            self.linking.survey.take(&program.main);
+            self.linking.survey.take_within(&program.main, self.lifting.attribute_spans());
             for &(name, run) in
                 fixed::FRAGMENT_INPUTS.iter().filter(|it| is_fragment && request.wants(it.0))
             {

@@ -149,6 +149,8 @@ questions! { guest;
     DualSourceBlending = dual_source_blending() -> bool { guest.state().dual_source_blending }
     /// Whether coverage is dithered.
     AlphaToCoverageDither = alpha_to_coverage_dither() -> bool { guest.state().alpha_to_coverage_dither }
+    /// Whether the primitives are points. Only a last vertex stage that gives no size asks.
+    DrawsPoints = draws_points() -> bool { guest.state().input_topology == InputTopology::Points }
     /// The distances that cull.
     CullDistances = cull_distances() -> u8 { guest.state().cull_distances }
     /// Whether primitives that face away take the back colours.

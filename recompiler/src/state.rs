@@ -125,7 +125,7 @@ pub struct PipelineState {
     pub depth_from_minus_one: bool,
     /// Whether positions are already in pixels, the viewport transform being off.
     pub viewport_transform_off: bool,
-    /// Whether the point size comes from the state and not from the program.
+    /// Whether the point size comes from the state even where the program gives one.
     pub fixed_point_size: bool,
     /// Whether Y is negated, which flips the Y-direction register and the fragment position.
     pub y_negate: bool,

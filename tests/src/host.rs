@@ -31,6 +31,12 @@ static SYSTEM: LazyLock<Pool> = LazyLock::new(|| {
     Pool::new(worker_command, options, TIMEOUT)
 });
 
+/// The system's drivers without Vulkan's validation layers, for what old layers wrongly refuse.
+pub(crate) static WITHOUT_LAYERS: LazyLock<Pool> = LazyLock::new(|| {
+    let options = DriverOptions { device: env::var(DEVICE_VARIABLE).ok(), validate: false };
+    Pool::new(worker_command, options, TIMEOUT)
+});
+
 static RECENT: LazyLock<Pool> = LazyLock::new(|| {
     let command = || {
         let (mut command, mesa) = (worker_command(), recent_mesa());

@@ -39,7 +39,7 @@ pub use inventory;
 pub use run::{Run, on_small_stack};
 pub use scene::{Scene, Work};
 pub use shapes::Shape;
-pub use validate::{glslang_extension, validate};
+pub use validate::{glslang_extension, shares_patch_locations, validate};
 
 /// The five profiles on which everything must work.
 pub fn reference_profiles() -> impl Iterator<Item = (&'static str, Profile)> {

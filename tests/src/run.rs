@@ -5,11 +5,12 @@ use std::sync::Mutex;
 use std::thread;
 
 use bytemuck::Pod;
-use heaviside::{Compiler, Profile, ResourceTable, Shader, Stage};
+use heaviside::{Api, Compiler, Profile, ResourceTable, Shader, Stage};
 use heaviside_dumps::{Case, case::Output};
 use heaviside_replay::{Error, Linking, Outputs, Setup};
 
-use crate::{Host, validate};
+use crate::host::WITHOUT_LAYERS;
+use crate::{Host, shares_patch_locations, validate};
 
 /// Tests share their compilers, so that state left over from one translation would show.
 static IDLE_COMPILERS: Mutex<Vec<Compiler>> = Mutex::new(Vec::new());
@@ -56,8 +57,11 @@ impl Run {
         let setup = Setup::new(case, profile, &host.device(profile.api), linking);
         let shaders = translate(&setup).map_err(|error| error.to_string())?;
         validate(&shaders, &setup.profile)?;
-        let outputs =
-            host.pool().with_case(profile.api, case, |worker| setup.run(&shaders, worker));
+        // Layers from before 2024 count a patch's variables with those of its vertices.
+        let confuses_layers = (host, profile.api) == (Host::System, Api::Vulkan)
+            && shaders.iter().any(shares_patch_locations);
+        let pool = if confuses_layers { &WITHOUT_LAYERS } else { host.pool() };
+        let outputs = pool.with_case(profile.api, case, |worker| setup.run(&shaders, worker));
         let outputs = outputs.map_err(Error::from).flatten();
         Ok(Self {
             profile: setup.profile,

@@ -3,7 +3,10 @@
 use std::fs;
 use std::process::Command;
 
-use heaviside::{Api, HostPass, Language, Profile, Shader, Stage};
+use heaviside::{Api, Code, HostPass, Language, Profile, Rate, Shader, Stage};
+use rspirv::binary::Assemble;
+use rspirv::dr::Operand;
+use rspirv::spirv::Decoration;
 
 /// Checks each shader with `spirv-val` or `glslangValidator`, for the oldest environment that the
 /// profile allows, and gives the tool's complaint.
@@ -16,7 +19,7 @@ fn validate_pipeline(shaders: &[Shader], profile: &Profile) -> Result<(), String
     let files = shaders.iter().map(|shader| {
         let extension = glslang_extension(shader.resources.stage);
         let file = folder.path().join(shader.resources.stage.name()).with_extension(extension);
-        fs::write(&file, shader.code.as_bytes()).unwrap();
+        fs::write(&file, with_patch_apart(shader).as_bytes()).unwrap();
         file
     });
     let environment = match (profile.api, profile.spirv_minor_version) {
@@ -41,6 +44,40 @@ fn validate_pipeline(shaders: &[Shader], profile: &Profile) -> Result<(), String
             succeed(Command::new("spirv-val").args(["--target-env", environment]).arg(file))
         }),
     }
+}
+
+/// Whether a variable of the patch has the location number of one of its vertices'.
+pub fn shares_patch_locations(shader: &Shader) -> bool {
+    [&shader.resources.inputs, &shader.resources.outputs].into_iter().any(|variables| {
+        let has =
+            |rate, semantic| variables.iter().any(|it| (it.rate, it.semantic) == (rate, semantic));
+        variables.iter().any(|it| it.rate == Rate::Patch && has(Rate::Vertex, it.semantic))
+    })
+}
+
+/// The code, with the patch's locations moved past the others if it shares any. They are a space of
+/// their own, which `spirv-val` has known only since 2024.
+fn with_patch_apart(shader: &Shader) -> Code {
+    let words = match &shader.code {
+        Code::Spirv(words) if shares_patch_locations(shader) => words,
+        code => return code.clone(),
+    };
+    let mut module = rspirv::dr::load_words(words).unwrap();
+    let annotations = module.annotations.clone();
+    let is_patch = |id: &Operand| {
+        annotations
+            .iter()
+            .any(|it| it.operands == [id.clone(), Operand::Decoration(Decoration::Patch)])
+    };
+    for annotation in &mut module.annotations {
+        if let [id, Operand::Decoration(Decoration::Location), Operand::LiteralBit32(location)] =
+            &mut annotation.operands[..]
+            && is_patch(id)
+        {
+            *location += 32;
+        }
+    }
+    Code::Spirv(module.assemble())
 }
 
 /// The extension by which `glslangValidator` tells a file's stage.

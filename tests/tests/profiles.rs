@@ -12,8 +12,8 @@ use rspirv::spirv::Capability;
 const TESTED_ELSEWHERE: &[&str] = &[
     "push_constants",
     "interlock",
+    "vary_deep_conditions",
     "quad_divergent_lod",
-    "cull_distances",
     "typeless_image_loads",
     "snorm_texel_buffers",
     "bgra_targets",

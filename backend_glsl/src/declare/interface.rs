@@ -65,7 +65,7 @@ impl Declarer<'_> {
         Ok(())
     }
 
-    fn located(&mut self, variable: &Variable, symbol: &VariableSymbol) {
+    fn layout(&mut self, variable: &Variable) {
         self.text.push("layout(location = ");
         match variable.semantic {
             Semantic::Location { location, component: 0 } => self.text.decimal(location),
@@ -86,6 +86,12 @@ impl Declarer<'_> {
             self.text.push(", xfb_offset = ").decimal(capture.offset);
         }
         self.text.push(") ");
+    }
+
+    fn located(&mut self, variable: &Variable, symbol: &VariableSymbol) {
+        if !self.program.shares_location(variable) {
+            self.layout(variable);
+        }
         if symbol.precise {
             self.text.push("precise ");
         }

@@ -157,6 +157,9 @@ fn statement<'a>(line: usize, text: &'a str, labels: &Labels<'_>) -> Result<Stat
             inst.args[position] = value;
         } else if word.starts_with('@') {
             (inst.aux, has_subject) = (reference(word, op, labels)?, true);
+        } else if let Some(address) = word.strip_prefix("a[").and_then(|it| it.strip_suffix(']')) {
+            let address: u16 = literal::parse_number(address).ok_or_else(unexpected)?;
+            (inst.aux, has_subject) = (address / 4, true);
         } else if let Some(number) = word.strip_prefix("aux=") {
             (inst.aux, has_subject) = (literal::parse_number(number).ok_or_else(unexpected)?, true);
         } else if let Some(bit) = float_flag(word).filter(|_| op.subject() == Subject::FloatFlags) {

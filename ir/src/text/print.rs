@@ -51,6 +51,7 @@ impl Labels {
             Subject::Buffer => label(&self.buffers, inst.aux),
             Subject::Texture => label(&self.textures, inst.aux),
             Subject::Helper => label(&self.helpers, inst.aux),
+            Subject::Attribute => Some(format!("a[{:#x}]", 4 * u32::from(inst.aux))),
             Subject::Place => {
                 let Place { variable, component } = Place::from_aux(inst.aux);
                 label(&self.variables, variable.0).map(|label| match component {

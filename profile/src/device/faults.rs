@@ -64,6 +64,7 @@ const FAULTS: &[(&[Driver], &[Api], Devices, Cure)] = &[
 
     (MESA, OPENGL, MesaBefore(26), Use(&[AvoidExtendedProducts, ExchangeBeforeAtomics])),
     (&[Llvmpipe], BOTH, MesaBefore(26), Use(&[PinLoopResults, OmitFences, AvoidOffsetInterpolation])),
+    (&[Llvmpipe], VULKAN, MesaBefore(26), Use(&[VaryDeepConditions])),
     // It has the fault on processors without AVX-512, which its report does not tell.
     (&[Llvmpipe], BOTH, All, Use(&[AvoidDoubleRounding])),
 ];

@@ -47,18 +47,24 @@ pub(super) fn adjust_position(
     })
 }
 
-/// Takes the size of points from the state where that fixes it, and scales it with the resolution.
+/// Takes the size of points from the state where that fixes it or the program gives none, and scales
+/// it with the resolution.
 pub(super) fn adjust_point_size(
     context: &mut Context<'_>,
     neighbours: &Neighbours<'_>,
     program: &mut Program,
 ) -> Changed {
     let guest = &mut context.guest;
-    let may_be_points =
-        program.stage != Stage::Geometry || program.modes.output_topology == OutputTopology::Points;
-    let is_fixed = may_be_points && guest.fixed_point_size();
-    let is_given = || program.find_built_in(Direction::Output, BuiltIn::PointSize).is_some();
-    let is_scaled = (is_fixed || is_given()) && guest.resolution_scaling();
+    let is_given = program.find_built_in(Direction::Output, BuiltIn::PointSize).is_some();
+    let is_fixed = match program.stage {
+        Stage::Geometry if program.modes.output_topology != OutputTopology::Points => false,
+        Stage::Geometry => !is_given || guest.fixed_point_size(),
+        Stage::TessEval => {
+            !is_given && program.modes.tessellation.point_mode || guest.fixed_point_size()
+        }
+        _ => !is_given && guest.draws_points() || guest.fixed_point_size(),
+    };
+    let is_scaled = (is_fixed || is_given) && guest.resolution_scaling();
     if !(is_fixed || is_scaled) || !neighbours.feeds_rasterizer(guest) {
         return Ok(false);
     }

@@ -2,52 +2,84 @@
 
 use heaviside_ir::{Inst, Interpolation, Op, Place, Rate, Semantic, Type, Value};
 
-use super::ports::Port;
+use super::ports::{Components, Port};
 use super::survey::Load;
 use super::{Linked, Linker};
-use crate::attribute::words;
+use crate::attribute::{word_of, words};
+
+fn extraction(vector: Value, component: usize) -> Inst {
+    Inst::new(Op::Extract, Type::F32, [vector]).with_component(component as u8)
+}
 
 impl Linker<'_> {
     pub(super) fn link_loads(&mut self) -> Linked {
         for position in 0..self.scratch.survey.loads.len() {
-            let load = self.scratch.survey.loads[position];
-            self.load = load.at;
-            // A vector access is free until the first of its words claims it for a port.
-            if self.program.main[load.source].op == load.access.op {
-                self.program.main[load.source] = Inst::NOP;
+            let load = self.scratch.survey.loads[position].clone();
+            self.link_load(&load)?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn link_load(&mut self, load: &Load) -> Linked {
+        // A vector access is free until the first of its words claims it for a port.
+        if self.program.main[load.source].op == load.access.op {
+            self.program.main[load.source] = Inst::NOP;
+        }
+        // The words of the port that the access is known to load.
+        let mut loaded = Components::default();
+        for at in load.words.clone().map(Value) {
+            let inst = &mut self.program.main[at];
+            let word =
+                word_of(&load.access) + if at == load.source { 0 } else { inst.component().into() };
+            if let Some(component) = loaded.position(word) {
+                *inst = inst.with_component(component as u8);
+                continue;
             }
+            self.load = at;
             let found = match load.access.op {
-                Op::ReadBackAttribute => self.scratch.outputs.port_of(load.word),
-                _ => self.input_port(load.word)?,
+                Op::ReadBackAttribute => self.scratch.outputs.port_of(word),
+                _ => self.input_port(word)?,
             };
-            self.program.main[load.at] = match found {
-                Some((port, component)) => self.load_component(&load, port, component as u8),
-                None => Inst::constant(Type::U32, words::default_bits(load.word).into()),
+            self.program.main[at] = match found {
+                Some((port, component)) if self.claim(load, port) => {
+                    loaded = port.components;
+                    extraction(load.source, component)
+                }
+                Some((port, component)) => self.load_apart(load, port, component),
+                None => Inst::constant(Type::U32, words::default_bits(word).into()),
             };
         }
         Ok(())
     }
 
-    /// The instruction that gives one component of a port, in place of a load.
+    /// Makes a vector access load a port if it is free, and says whether it loads that port.
     #[inline]
-    fn load_component(&mut self, load: &Load, port: Port, component: u8) -> Inst {
-        let (ty, source) = (self.program[port.variable].ty(), self.program.main[load.source]);
-        let extract =
-            |vector| Inst::new(Op::Extract, ty.component(), [vector]).with_component(component);
-        if source.op != Op::Nop && source.place().variable == port.variable {
-            return extract(load.source);
+    fn claim(&mut self, load: &Load, port: Port) -> bool {
+        let source = self.program.main[load.source];
+        if source.op != Op::Nop {
+            return source.place().variable == port.variable;
         }
+        let are_vectors = self.load != load.source && self.program[port.variable].components > 1;
+        if are_vectors {
+            self.program.main[load.source] = self.load_port(load, port);
+        }
+        are_vectors
+    }
+
+    /// The instruction that gives one component of a port, with no help from a vector access.
+    fn load_apart(&mut self, load: &Load, port: Port, component: usize) -> Inst {
         let whole = self.load_port(load, port);
-        if ty.components() == 1 {
+        if whole.ty.components() == 1 {
             whole
-        } else if source.op == Op::Nop && load.source != load.at {
-            self.program.main[load.source] = whole;
-            extract(load.source)
         } else if matches!(whole.op, Op::LoadInput | Op::LoadOutput) {
-            let place = Place { variable: port.variable, component: Some(component) };
-            Inst { ty: ty.component(), ..whole }.with_place(place)
+            let place = Place { variable: port.variable, component: Some(component as u8) };
+            Inst { ty: whole.ty.component(), ..whole }.with_place(place)
         } else {
-            extract(self.scratch.edits.insert(&mut self.program.main, load.at, whole))
+            extraction(
+                self.scratch.edits.insert(&mut self.program.main, self.load, whole),
+                component,
+            )
         }
     }
 

@@ -1,7 +1,7 @@
 //! Ports: the host variables that carry the guest's attribute words.
 
 use heaviside_ir::{
-    BuiltIn, ComponentType, Direction, Language, Rate, Stage, Variable, VariableId,
+    Api, BuiltIn, ComponentType, Direction, Language, Rate, Stage, Variable, VariableId,
 };
 
 use super::{Linked, Linker};
@@ -118,13 +118,14 @@ impl Linker<'_> {
             _ => Limit::of_host("varyings", self.profile.limits.varyings.min(LOCATIONS)),
         };
         let rate = self.rate(direction, components.words[0].into());
-        // GLSL matches a patch's variable by name where it shares its location. Both stages must
+        // OpenGL's GLSL matches a patch's variable by name where it shares its location. Both stages must
         // then see the same sharing, so only the inputs of a linked stage may bring it about.
         let may_share = self.profile.language == Language::Spirv
-            || match direction {
-                Direction::Input => self.neighbours.previous.is_some(),
-                Direction::Output => self.neighbours.next.is_some() && location.is_some(),
-            };
+            || self.profile.api == Api::OpenGl
+                && match direction {
+                    Direction::Input => self.neighbours.previous.is_some(),
+                    Direction::Output => self.neighbours.next.is_some() && location.is_some(),
+                };
         let locations = &mut self.scratch.locations[direction as usize];
         let location = locations.take(location, rate, may_share, limit.most);
         let location = location.ok_or_else(|| limit.exceeded())?;

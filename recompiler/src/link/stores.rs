@@ -15,14 +15,17 @@ use crate::attribute::{WordSet, word_of, words};
 
 impl Linker<'_> {
     pub(super) fn link_stores(&mut self) {
-        let (end_of_vertex, never_stored) = match self.stage {
-            Stage::Fragment => (Op::Return, WordSet::EMPTY),
-            stage => (
-                if stage == Stage::Geometry { Op::EmitVertex } else { Op::Return },
-                self.scratch.outputs.carried - self.scratch.survey.stored - WordSet::LEVELS,
-            ),
+        let mut never_stored = match self.stage {
+            Stage::Fragment => WordSet::EMPTY,
+            _ => self.scratch.outputs.carried - self.scratch.survey.stored - WordSet::LEVELS,
         };
-        let vertex = if self.stage == Stage::TessControl { self.own_vertex() } else { Value::NONE };
+        let mut vertex = Value::NONE;
+        if self.stage == Stage::TessControl {
+            vertex = self.own_vertex();
+            // At each exit, the defaults would be stores of several invocations to be kept in order.
+            self.link_run(0..0, std::mem::take(&mut never_stored), vertex);
+        }
+        let end_of_vertex = if self.stage == Stage::Geometry { Op::EmitVertex } else { Op::Return };
         for position in 0..self.scratch.survey.runs.len() {
             let Run { stores, end } = self.scratch.survey.runs[position].clone();
             let is_dropped = end.is_some() && self.drop_if_unseen(Value(stores.end));

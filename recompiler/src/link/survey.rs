@@ -6,14 +6,14 @@ use heaviside_ir::{Function, Inst, Op, Value};
 
 use crate::attribute::{Reach, Word, WordSet, word_of};
 
-/// An instruction that gives one word: a scalar access, or the extraction from a vector one.
-#[derive(Clone, Copy, Debug)]
+/// An access that reads, and instructions side by side that each give one word of it.
+#[derive(Clone, Debug)]
 pub(super) struct Load {
-    pub(super) at: Value,
-    pub(super) word: Word,
-    /// Where the access stands. For a scalar one that is `at`.
+    /// Where the access stands.
     pub(super) source: Value,
     pub(super) access: Inst,
+    /// The positions of extractions from a vector access, or that of a scalar access itself.
+    pub(super) words: Range<u32>,
 }
 
 /// Stores to fixed addresses that stand side by side.
@@ -38,68 +38,63 @@ pub(crate) struct Survey {
     pub(super) has_indexed: bool,
 }
 
-/// Whether an operation is worth a second look. A table keeps the sweep over the others short.
-static IS_OF_INTEREST: [bool; 256] = {
-    use Op::*;
-    let ops = [
-        Extract,
-        LoadAttribute,
-        LoadAttributeAt,
-        InterpolateAttribute,
-        ReadBackAttribute,
-        StoreAttribute,
-        Return,
-        EmitVertex,
-        EndPrimitive,
-    ];
-    let (mut table, mut index) = ([false; _], 0);
-    while index < ops.len() {
-        table[ops[index] as usize] = true;
-        index += 1;
-    }
-    table
-};
-
 impl Survey {
+    /// Surveys a whole function.
     pub(crate) fn take(&mut self, main: &Function) {
+        self.take_within(main, std::slice::from_ref(&(0..main.insts.len() as u32)));
+    }
+
+    /// Surveys a function whose accesses and ends of vertices all lie in these spans, which are in order.
+    pub(crate) fn take_within(&mut self, main: &Function, spans: &[Range<u32>]) {
         self.loads.clear();
         self.runs.clear();
         (self.read, self.read_back, self.stored, self.has_indexed) = Default::default();
-        let mut rest = main.insts.iter();
-        while let Some(inst) = rest.find(|inst| IS_OF_INTEREST[inst.op as usize]) {
-            self.note(main, Value((main.insts.len() - rest.len() - 1) as u32), inst);
+        for at in spans.iter().cloned().flatten().map(Value) {
+            let inst = &main[at];
+            match inst.op {
+                Op::Extract => self.note_extraction(main, at, inst),
+                Op::StoreAttribute if inst.attribute_address() == Value::NONE => {
+                    self.stored.insert(word_of(inst));
+                    self.run_up_to(at).stores.end += 1;
+                }
+                Op::Return | Op::EmitVertex | Op::EndPrimitive => {
+                    self.run_up_to(at).end = Some(inst.op)
+                }
+                // The extractions say what is read of a vector.
+                Op::LoadAttribute | Op::InterpolateAttribute if inst.ty.components() > 1 => {}
+                Op::LoadAttribute
+                | Op::InterpolateAttribute
+                | Op::LoadAttributeAt
+                | Op::ReadBackAttribute
+                | Op::StoreAttribute => {
+                    self.note_word(at, inst);
+                }
+                _ => {}
+            }
         }
     }
 
     #[inline]
-    fn note(&mut self, main: &Function, at: Value, inst: &Inst) {
-        let is_input =
-            |inst: &Inst| matches!(inst.op, Op::LoadAttribute | Op::InterpolateAttribute);
-        match inst.op {
-            Op::Extract => {
-                let (source, access) = (inst.operand(0), main[inst.operand(0)]);
-                if is_input(&access) {
-                    let word = word_of(&access) + Word::from(inst.component());
-                    self.read.insert(word);
-                    self.loads.push(Load { at, word, source, access });
-                }
-            }
-            Op::Return | Op::EmitVertex | Op::EndPrimitive => {
-                self.run_up_to(at).end = Some(inst.op)
-            }
-            _ if inst.attribute_address() != Value::NONE => {
-                self.has_indexed = true;
-                *self.words_of(inst.op) |= Reach::of(inst).words();
-            }
-            Op::StoreAttribute => {
-                self.stored.insert(word_of(inst));
-                self.run_up_to(at).stores.end += 1;
-            }
-            _ if inst.ty.components() == 1 => {
-                self.words_of(inst.op).insert(word_of(inst));
-                self.loads.push(Load { at, word: word_of(inst), source: at, access: *inst });
-            }
-            _ => {}
+    fn note_extraction(&mut self, main: &Function, at: Value, extraction: &Inst) {
+        let (source, access) = (extraction.operand(0), &main[extraction.operand(0)]);
+        if !matches!(access.op, Op::LoadAttribute | Op::InterpolateAttribute) {
+            return;
+        }
+        self.read.insert(word_of(access) + Word::from(extraction.component()));
+        match self.loads.last_mut() {
+            Some(load) if (load.source, load.words.end) == (source, at.0) => load.words.end += 1,
+            _ => self.loads.push(Load { source, access: *access, words: at.0..at.0 + 1 }),
+        }
+    }
+
+    /// Notes a scalar load, or an access by an index.
+    fn note_word(&mut self, at: Value, access: &Inst) {
+        if access.attribute_address() == Value::NONE {
+            self.words_of(access.op).insert(word_of(access));
+            self.loads.push(Load { source: at, access: *access, words: at.0..at.0 + 1 });
+        } else {
+            self.has_indexed = true;
+            *self.words_of(access.op) |= Reach::of(access).words();
         }
     }
 

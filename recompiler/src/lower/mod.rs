@@ -14,6 +14,7 @@ mod signed_atomics;
 mod splice;
 pub(crate) mod stage;
 pub(crate) mod texture;
+pub(crate) mod uniform_conditions;
 mod unsigned_conversions;
 mod vector_indices;
 pub(crate) mod warp;
@@ -77,6 +78,7 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass { name: "unsigned-conversions", run: unsigned_conversions::run },
     Pass { name: "extended-products", run: extended_products::run },
     Pass { name: "signed-atomics", run: signed_atomics::run },
+    Pass { name: "deep-conditions", run: uniform_conditions::run },
     // Buffer layouts come last: any pass above may read the support block or shared memory.
     Pass { name: "fit-buffers", run: memory::fit_buffers },
     // Any pass above may write memory, or ask whether the lane is a helper.
@@ -104,6 +106,7 @@ pub(crate) struct Context<'a> {
     pub(crate) memory: &'a mut memory::Scratch,
     pub(crate) textures: &'a mut texture::Scratch,
     pub(crate) warp: &'a mut warp::Scratch,
+    pub(crate) conditions: &'a mut uniform_conditions::Scratch,
     pub(crate) patch: &'a mut stage::Scratch,
     pub(crate) contraction: &'a mut contraction::Scratch,
     pub(crate) loops: &'a mut loops::Scratch,

@@ -180,3 +180,28 @@ fn each_stream_goes_to_its_own_buffer() {
         Feature::GeometryStreams,
     );
 }
+
+#[test]
+fn either_skip_in_a_feedback_layout_leaves_its_word_out() {
+    let buffer = FeedbackBuffer { stream: 0, stride: 16, attributes: vec![0xff, 0x1d, 0, 0x1e] };
+    let draw =
+        vertex("").white().state(move |state| state.transform_feedback = vec![buffer.clone()]);
+    let outputs = draw.translate(&Profile::vulkan_full()).unwrap().remove(0).resources.outputs;
+    let recorded =
+        Vec::from_iter(outputs.iter().filter_map(|it| Some((it.capture?.offset, it.components))));
+    assert_eq!(recorded, [(4, 1), (12, 1)]);
+}
+
+#[test]
+fn a_geometry_program_with_invocations_follows_its_mask() {
+    // Invocation 0 draws nowhere, and invocation 1 to the first and the third viewport.
+    let program = COPIES_TRIANGLE
+        .replace(".output position", ".output position, viewport_mask; .threads_per_primitive 2")
+        .replace(
+            "OUT.EMIT",
+            "S2R R5, SR_INVOCATION_ID; ISCADD R5, R5, R5, 0x2; AST a[0x3a0], R5; OUT.EMIT",
+        );
+    assert_draws(&into_viewport("").stage(Stage::Geometry, &program), |x, _| {
+        white_if(x == 0 || x == 2)
+    });
+}

@@ -6,7 +6,7 @@ use heaviside::{
 };
 use heaviside_dumps::case::Topology;
 use heaviside_replay::{Linking, check};
-use heaviside_tests::{Host, corpus, corpus_case};
+use heaviside_tests::{Host, corpus, corpus_case, shares_patch_locations};
 
 use super::*;
 
@@ -132,12 +132,21 @@ fn a_lone_stage_keeps_its_key_with_any_neighbour_that_writes_its_inputs() {
 
 #[test]
 fn the_stages_suite_is_right_with_each_stage_alone() {
-    for name in corpus().iter().filter(|name| name.starts_with("stages/")) {
+    let is_about_stages = |name: &&String| name.starts_with("stages/") || name.contains("_alone_");
+    for name in corpus().iter().filter(is_about_stages) {
         let case = corpus_case(name);
-        for profile in [Profile::vulkan_minimal(), Profile::opengl()] {
-            let run = Run::new(&case, &profile, Host::System, Linking::Separate)
-                .unwrap_or_else(|error| panic!("{name}: {error}"));
-            assert_eq!(check(&case, &run.outputs), [], "{name} on {:?}", profile.api);
+        let run = |profile| Run::new(&case, &profile, Host::System, Linking::Separate);
+        let on_vulkan =
+            run(Profile::vulkan_minimal()).unwrap_or_else(|error| panic!("{name}: {error}"));
+        assert_eq!(check(&case, &on_vulkan.outputs), [], "{name} on Vulkan");
+        match run(Profile::opengl()) {
+            Ok(on_opengl) => assert_eq!(check(&case, &on_opengl.outputs), [], "{name} on OpenGL"),
+            // Lone stages in GLSL have one space of locations for the patch and its vertices.
+            Err(error) => assert!(
+                on_vulkan.shaders.iter().any(shares_patch_locations)
+                    && error.to_string().contains("too many varyings"),
+                "{name}: {error}"
+            ),
         }
     }
 }
@@ -210,4 +219,53 @@ fn the_culling_shortcut_of_nvn_culls_nothing() {
         AST.64 a[0x80], R12",
     );
     assert_draws(&draw.showing("generic0", 0x80), |_, _| [1.0, 1.0, 0.0, 1.0]);
+}
+
+#[test]
+fn the_lifted_program_keeps_the_guests_addresses_and_the_linked_one_its_varyings() {
+    let case = vertex(".output generic3; AST.128 a[0xb0], R0").showing("generic3", 0xb0).case();
+    let after =
+        |pass| Compiler::new().ir_text(&case, &Profile::vulkan(), Some(pass)).unwrap().remove(0).1;
+    assert!(after("lift").contains("StoreAttribute f32 a[0xbc]"), "{}", after("lift"));
+    assert!(after("link").contains("StoreOutput f32x4 @out0"), "{}", after("link"));
+}
+
+#[test]
+fn an_index_can_name_the_position_and_the_vertex_id() {
+    let body = "
+        .input vertex_id; .output generic0.x; MOV R12, c[2][0]; AL2P R12, R12, 0x2f0; ALD.PHYS R13, a[R12];
+        ISET.BF.EQ.AND R13, R13, R4, PT; AST a[0x80], R13";
+    let shows = "
+        .input generic0.x linear; .input position.xy; MOV R4, c[2][4]; AL2P R4, R4, 0x70;
+        IPA.IDX.PASS R0, a[R4], RZ, PT; IPA.PASS R1, a[0x80], RZ";
+    let draw = vertex(body).fragment(shows).constants(2, 0, &[12, 4]);
+    assert_draws(&draw, |_, y| [y as f32 + 0.5, 1.0, 0.0, 0.0]);
+}
+
+#[test]
+fn many_indexed_loads_share_an_array() {
+    // Each of many loads takes its index from the one before: 1, 2, 3, 0, 1 and so on.
+    let step = "SHL R12, R12, 0x2; AL2P R12, R12, 0x80; ALD.PHYS R12, a[R12];";
+    let body = format!(
+        ".input generic0; .output generic0.x; MOV R12, c[2][0]; {} I2F.F32.U32 R12, R12; AST a[0x80], R12",
+        step.repeat(303)
+    );
+    let draw = |first: u32| {
+        let draw = vertex(&body).attribute(0, Format::Rgba32Uint, &[[1u32, 2, 3, 0]; 3]);
+        draw.constants(2, 0, &[first]).showing("generic0", 0x80)
+    };
+    let text = Compiler::new().ir_text(&draw(0).case(), &Profile::vulkan(), None).unwrap();
+    assert!(!text[0].1.contains("Select"));
+    assert_draws(&draw(0), |_, _| [3.0, 0.0, 0.0, 1.0]);
+    // An address outside the inputs reads as zero.
+    assert_draws(&draw(77), |_, _| [2.0, 0.0, 0.0, 1.0]);
+}
+
+#[test]
+fn too_many_indexed_stores_are_refused() {
+    let outputs: String = (0..32).map(|n| format!(".output generic{n};")).collect();
+    let stores = "ALD R12, a[0x2fc]; AST.PHYS a[R12], R3;".repeat(300);
+    let draw = vertex(&format!("{outputs} {stores}")).white().separate_stages();
+    let error = draw.translate(&Profile::vulkan()).unwrap_err();
+    assert!(error.to_string().contains("indexed attributes"), "{error}");
 }

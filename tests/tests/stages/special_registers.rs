@@ -62,3 +62,20 @@ fn a_compute_program_has_no_graphics_state() {
         assert!(matches!(error.kind, ErrorKind::Invalid(_)), "{error}");
     }
 }
+
+#[test]
+fn a_branch_on_long_arithmetic_of_uniforms_compiles() {
+    // Each round uses its operand twice, which doubles the paths from the condition to the uniform.
+    let rounds = "SHR.U32 R5, R4, 0x3; LOP.XOR R4, R4, R5; IADD R4, R4, 0x35;".repeat(48);
+    let result = (0..48).fold(7u32, |word, _| (word ^ word >> 3).wrapping_add(0x35));
+    let body = format!(
+        "MOV32I R0, 1.0; MOV R4, c[2][0]; {rounds} MOV32I R5, {result:#x}; ISETP.NE.AND P0, PT, R4, R5, PT; @P0 KIL"
+    );
+    let draw = vertex("").fragment(&body).constants(2, 0, &[7]);
+    assert_draws(&draw, |_, _| [1.0, 0.0, 0.0, 0.0]);
+    let code = |varies| {
+        let profile = vulkan_with(|profile| profile.workarounds.vary_deep_conditions = varies);
+        draw.translate(&profile).unwrap()
+    };
+    assert_ne!(code(true), code(false));
+}

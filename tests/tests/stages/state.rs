@@ -205,3 +205,69 @@ fn state_that_cannot_matter_stays_out_of_the_key() {
     });
     assert!(key.holds(&other.case()));
 }
+
+#[test]
+fn a_distance_culls_only_a_primitive_that_is_all_outside() {
+    // Distance 5 clips the upper half, and distance 1 is negative at some corners or at all.
+    let shifted = |shift: f32| {
+        let body = ".output clip_distance1, clip_distance5; AST a[0x2d4], R1; FADD R5, R0, c[2][0]; AST a[0x2c4], R5";
+        let draw = vertex(body).white().constants(2, 0, &[shift]);
+        draw.state(|state| (state.clip_distances, state.cull_distances) = (Some(0x22), 0x2))
+    };
+    assert_draws_either_way(shifted(0.0), |_, y| white_if(y >= 2));
+    assert_draws_either_way(shifted(-4.0), |_, _| CLEAR);
+    let [without, with] =
+        assert_flag_keeps_picture(&shifted(0.0), |profile| &mut profile.features.cull_distances);
+    assert_eq!(without.table(Stage::Vertex).approximations.len(), 1);
+    assert!(with.table(Stage::Vertex).features.cull_distances);
+    let without = vulkan_with(|profile| profile.features.cull_distances = false);
+    assert_pixels(&shifted(-4.0).run(&without).color(0), |_, _| CLEAR);
+}
+
+/// The front colour's red is the horizontal coordinate plus one, and the back colour's is half of that.
+fn colored(turn: &str) -> Draw {
+    let body = format!(
+        ".output front_color.x, back_color.x; FADD R5, R8, R3; AST a[0x280], R5; FMUL R5, R5, 0.5; AST a[0x2a0], R5; {turn}"
+    );
+    vertex(&body).fragment(&format!(".input front_color.x; {LOAD_W} IPA.SC R0, a[0x280], R7"))
+}
+
+#[test]
+fn a_primitive_that_faces_away_takes_the_back_colour() {
+    let two_sided = |state: &mut PipelineState| state.two_sided_color = true;
+    let (mirrored, red) = ("FADD R1, -R1, RZ", |x| uv(x) + 1.0);
+    assert_draws(&colored(mirrored), |x, _| [red(x), 0.0, 0.0, 0.0]);
+    assert_draws_either_way(colored("").state(two_sided), |x, _| [red(x), 0.0, 0.0, 0.0]);
+    assert_draws_either_way(colored(mirrored).state(two_sided), |x, _| {
+        [red(x) / 2.0, 0.0, 0.0, 0.0]
+    });
+}
+
+#[test]
+fn flat_shading_takes_the_colour_of_one_vertex() {
+    // The first vertex and the last have the same colour.
+    assert_draws_either_way(colored("").state(|state| state.flat_shading = true), |_, _| {
+        [1.0, 0.0, 0.0, 0.0]
+    });
+}
+
+#[test]
+fn a_position_that_is_stored_in_parts_is_adjusted_once() {
+    let program = format!(
+        ".stage vertex; .output position; {COVER} AST.128 a[0x70], R0;
+        MOV32I R5, -0.5; ISETP.NE.AND P0, PT, RZ, c[2][0], PT; @P0 AST a[0x78], R5; EXIT;"
+    );
+    let draw =
+        Draw::new().stage(Stage::Vertex, &program).fragment(SHOWS_POSITION).constants(2, 0, &[1]);
+    assert_draws(&draw.state(|state| state.depth_from_minus_one = true), |x, y| {
+        [x as f32 + 0.5, y as f32 + 0.5, 0.25, 1.0]
+    });
+}
+
+#[test]
+fn points_without_a_size_take_the_states() {
+    let draw = vertex("MOV R0, RZ; MOV R1, RZ").white().vertices(Topology::Points, 1);
+    assert_draws_either_way(draw.draw(|draw| draw.point_size = 2.0), |x, y| {
+        white_if(is_in_the_middle(x, y))
+    });
+}

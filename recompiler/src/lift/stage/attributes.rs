@@ -95,7 +95,7 @@ impl Lifter<'_> {
         };
         let load = Inst::new(op, Type::F32, [vertex, address.value(self.b)]);
         let load = address.reach(self.b).limit(load);
-        let mut value = self.b.push(load);
+        let mut value = self.accessing(|lifter| lifter.b.push(load));
         self.for_each_named(address, handed_over, |lifter, word, is_named| {
             let handed_over = lifter.input_word(word, vertex);
             value = lifter.b.select(is_named, handed_over, value);
@@ -138,7 +138,8 @@ impl Lifter<'_> {
     fn store_indexed(&mut self, address: Address, value: Value) -> Lifted {
         self.flush_outputs();
         let (store, reach) = ([address.value(self.b), value], address.reach(self.b));
-        self.b.push(reach.limit(Inst::new(Op::StoreAttribute, Type::F32, store)));
+        let store = reach.limit(Inst::new(Op::StoreAttribute, Type::F32, store));
+        self.accessing(|lifter| lifter.b.push(store));
         let outputs = &mut self.scratch.stage.outputs;
         outputs.stored |= outputs.listed & reach.words();
         self.for_each_named(

@@ -56,11 +56,11 @@ impl Lifter<'_> {
                     builder.push(Inst::new(op, Type::Void, []).with_aux(candidate.into()));
                 }
             };
-            match self.b.ieq_imm(stream, candidate.into()) {
+            self.accessing(|lifter| match lifter.b.ieq_imm(stream, candidate.into()) {
                 Builder::FALSE => {}
-                Builder::TRUE => emit(self.b),
-                is_chosen => self.b.if_then(is_chosen, emit),
-            }
+                Builder::TRUE => emit(lifter.b),
+                is_chosen => lifter.b.if_then(is_chosen, emit),
+            });
         }
         // The handle only tells the hardware where the next vertex goes.
         self.set_register(out.dest, Builder::ZERO);

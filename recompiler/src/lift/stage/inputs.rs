@@ -28,7 +28,9 @@ impl Lifter<'_> {
     #[inline]
     pub(super) fn input_word(&mut self, word: Word, vertex: Value) -> Value {
         let loaded = self.scratch.stage.inputs.loaded.get(word).copied().unwrap_or_default();
-        self.handed_over(word).or(loaded.present()).unwrap_or_else(|| self.load_input(word, vertex))
+        self.handed_over(word)
+            .or(loaded.present())
+            .unwrap_or_else(|| self.accessing(|lifter| lifter.load_input(word, vertex)))
     }
 
     fn load_input(&mut self, word: Word, vertex: Value) -> Value {

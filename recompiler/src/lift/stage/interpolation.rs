@@ -144,9 +144,11 @@ impl Lifter<'_> {
             Site::Offset(offset) => [Value::NONE, self.b.vector(&offset)],
         };
         // It depends on its operands alone, so the other components can share it.
-        let vector =
-            self.b.number(attribute::vector_access(Op::InterpolateAttribute, word, operands));
-        (attribute::component(self.b, vector, word), interpolation)
+        let access = attribute::vector_access(Op::InterpolateAttribute, word, operands);
+        self.accessing(|lifter| {
+            let vector = lifter.b.number(access);
+            (attribute::component(lifter.b, vector, word), interpolation)
+        })
     }
 
     /// A built-in that is linear on the screen. Hosts give it only at the centre, so an offset follows its slope.

@@ -13,10 +13,12 @@ mod outputs;
 mod samples;
 mod special;
 
+use std::ops::Range;
+
 use heaviside_ir::{BuiltIn, Op, Stage, SupportValue, Value};
 use heaviside_isa::ProgramHeader;
 
-use super::{Lifted, Lifter};
+use super::{Lifted, Lifter, Scratch};
 use crate::ErrorKind;
 use crate::attribute::PATCH_VERTICES;
 
@@ -40,15 +42,35 @@ pub(super) struct State {
     interpolants: interpolation::Interpolants,
     /// The comparisons that indexed accesses have become so far.
     comparisons: usize,
+    /// See [`Scratch::attribute_spans`].
+    spans: Vec<Range<u32>>,
+}
+
+impl Scratch {
+    /// The parts of the latest program that access attributes or end a vertex. They spare linking a
+    /// search of the whole.
+    pub(crate) fn attribute_spans(&self) -> &[Range<u32>] {
+        &self.stage.spans
+    }
 }
 
 impl Lifter<'_> {
+    /// Runs `build`, which accesses attributes or ends a vertex, and notes where its code is.
+    #[inline]
+    fn accessing<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> T {
+        let start = self.b.next_value().0;
+        let built = build(self);
+        self.scratch.stage.spans.push(start..self.b.next_value().0);
+        built
+    }
+
     /// Runs before the first instruction.
     pub(super) fn begin_stage(&mut self) -> Lifted {
         let state = &mut self.scratch.stage;
         state.outputs.start(self.stage, &self.header);
         state.interpolants.clear();
         state.comparisons = 0;
+        state.spans.clear();
         self.begin_handover();
         if self.stage == Stage::Compute {
             return self.begin_compute();
@@ -94,10 +116,10 @@ impl Lifter<'_> {
         match self.stage {
             Stage::Geometry if self.header.passthrough() => self.restate_outputs(),
             Stage::Geometry => self.scratch.stage.outputs.discard(),
-            Stage::Fragment => self.give_fragment(),
+            Stage::Fragment => self.accessing(Self::give_fragment),
             _ => self.flush_outputs(),
         }
-        self.b.terminate(Op::Return, Value::NONE);
+        self.accessing(|lifter| lifter.b.terminate(Op::Return, Value::NONE));
         Ok(())
     }
 

@@ -58,7 +58,7 @@ impl Lifter<'_> {
         if outputs.held.contains(word) {
             outputs.values[word]
         } else if outputs.listed.contains(word) {
-            attribute::read_back(self.b, word, vertex)
+            self.accessing(|lifter| attribute::read_back(lifter.b, word, vertex))
         } else {
             self.b.constant(words::default_bits(word))
         }
@@ -68,7 +68,7 @@ impl Lifter<'_> {
     #[inline]
     pub(in crate::lift) fn flush_outputs(&mut self) {
         if self.stage < Stage::Fragment && !self.scratch.stage.outputs.held.is_empty() {
-            self.store_held();
+            self.accessing(Self::store_held);
         }
     }
 

@@ -4,10 +4,10 @@ use heaviside_ir::{Builder, BuiltIn, Direction, Inst, Op, Place, Program, Stage,
 
 /// The instruction that reads one word of an input which differs between lanes.
 #[derive(Clone, Copy)]
-pub(super) struct HiddenZero(Inst);
+pub(in crate::lower) struct HiddenZero(Inst);
 
 impl HiddenZero {
-    pub(super) fn declare(program: &mut Program) -> Self {
+    pub(in crate::lower) fn declare(program: &mut Program) -> Self {
         let built_in = match program.stage {
             Stage::Vertex => BuiltIn::VertexIndex,
             Stage::TessControl => BuiltIn::InvocationId,
@@ -23,7 +23,7 @@ impl HiddenZero {
     }
 
     /// The product of two neighbouring numbers is even, which NVIDIA's compiler does not know.
-    pub(super) fn compute(self, b: &mut Builder) -> Value {
+    pub(in crate::lower) fn compute(self, b: &mut Builder) -> Value {
         let word = b.number(self.0);
         let next = b.iadd_imm(word, 1);
         let even = b.imul(word, next);

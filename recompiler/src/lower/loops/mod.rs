@@ -13,6 +13,7 @@ use std::ops::Range;
 use heaviside_ir::{Builder, Function, Rewriter, Value};
 
 pub(super) use self::booleans::{carries_boolean, carry_booleans_as_words};
+pub(super) use self::hidden_zero::HiddenZero;
 pub(super) use self::pin::pin_results;
 pub(super) use self::rejoin::rejoin_lanes;
 pub(super) use self::uniform::vary_uniform_values;

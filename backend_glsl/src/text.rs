@@ -23,6 +23,10 @@ impl<const N: usize> Word<N> {
         Self { bytes, length: text.len() as u8 }
     }
 
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes[..self.length.into()]
+    }
+
     /// A word for each text.
     pub const fn each<const COUNT: usize>(texts: [&str; COUNT]) -> [Self; COUNT] {
         let (mut words, mut index) = ([Self::new(b""); COUNT], 0);
@@ -61,7 +65,7 @@ impl<const N: usize> Word<N> {
     }
 }
 
-/// Growing ASCII text. Its spare room is initialised, so a padded word is stored whole, and only
+/// ASCII text that can only grow. Its spare room is initialised, so a padded word is stored whole, and only
 /// the length tells how much of it counts.
 #[derive(Debug, Default)]
 pub struct Text {
@@ -79,12 +83,6 @@ impl Text {
     #[inline]
     pub fn len(&self) -> usize {
         self.length as usize
-    }
-
-    #[inline]
-    pub fn truncate(&mut self, length: usize) {
-        debug_assert!(length <= self.len());
-        self.length = length as u32;
     }
 
     #[inline(always)]

@@ -7,6 +7,7 @@
 use heaviside_ir::{Behaviour, Function, Inst, Op, Type, Value};
 
 use super::{Plan, Role};
+use crate::text::Word;
 
 /// How many instructions after a first lane are searched for the others.
 const REACH: u32 = 64;
@@ -109,7 +110,7 @@ impl Plan {
                     (self[lane].role, self[lane].slot) = (role, slot);
                     self.candidates[lane.index()].origin = Origin::value(first);
                 }
-                self.bundles.push(bundle);
+                self.bundles.push((bundle, Word::default()));
             }
         }
     }
@@ -195,6 +196,13 @@ impl Plan {
     /// The bundle of which a value is a lane.
     #[inline]
     pub fn bundle(&self, lane: Value) -> &Bundle {
-        &self.bundles[self[lane].slot as usize]
+        &self.bundles[self[lane].slot as usize].0
+    }
+
+    /// The name of that bundle's variable, once its statement has been written.
+    #[inline]
+    pub fn bundle_name(&mut self, lane: Value) -> &mut Word<11> {
+        let slot = self[lane].slot as usize;
+        &mut self.bundles[slot].1
     }
 }

@@ -153,7 +153,8 @@ pub struct Plan {
     entries: Vec<Entry>,
     /// The values with which the forward sweep has anything to do, last first.
     pending: Vec<Value>,
-    bundles: Vec<Bundle>,
+    /// Each with the name of its variable.
+    bundles: Vec<(Bundle, Word<11>)>,
     candidates: Vec<Candidate>,
     marks: Vec<Mark>,
     phis: Vec<Value>,

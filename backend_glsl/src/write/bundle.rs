@@ -13,6 +13,7 @@ impl Writer<'_> {
         let (lanes, op) = (bundle.lanes(), self.function[first].op);
         let ty = Ty::new(Scalar::Float, lanes.len());
         let name = self.plan.new_name(ty.initial());
+        *self.plan.bundle_name(first) = name;
         let mut is_precise = false;
         for (&lane, letter) in lanes.iter().zip(*b"xyzw") {
             is_precise |= self.plan[lane].is_precise;

@@ -195,9 +195,14 @@ impl Writer<'_> {
 
     #[inline(never)]
     fn extract(&mut self, inst: &Inst) {
-        let vector = inst.operand(0);
-        self.value(vector, self.plan[vector].ty, Precedence::Postfix);
+        self.whole_value(inst.operand(0));
         self.text.component_of(inst.component());
+    }
+
+    /// Writes a vector as its own type, ready for a swizzle or an index.
+    #[inline]
+    pub(super) fn whole_value(&mut self, vector: Value) {
+        self.value(vector, self.plan[vector].ty, Precedence::Postfix);
     }
 
     /// Writes an operation that comes before its operands: a sign, a function or a constructor.

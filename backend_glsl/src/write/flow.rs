@@ -157,7 +157,8 @@ impl Writer<'_> {
         let frame = self.frames.pop();
         match self.function[end].op {
             Op::EndSwitch => self.close_case(end, frame),
-            Op::EndLoop => self.drop_final_jump(Op::Continue),
+            // A terminator ends the body, so no edge leaves here.
+            Op::EndLoop => {}
             _ => self.copy_edge(end),
         }
         if frame != Some(Frame::Flat) {

@@ -40,13 +40,19 @@ impl Writer<'_> {
     /// Writes the input or output that an instruction names with its first two operands.
     #[inline(never)]
     pub(super) fn place(&mut self, inst: &Inst) {
+        self.variable(inst);
+        self.component_of(inst.place());
+    }
+
+    /// The same, without the component.
+    #[inline]
+    pub(super) fn variable(&mut self, inst: &Inst) {
         let place = inst.place();
         if !inst.is_indexed_place() {
             self.text.word(&self.symbols.variables[usize::from(place.variable.0)].name);
         } else {
             self.indexed_variable(place, inst.operand(0), inst.operand(1));
         }
-        self.component_of(place);
     }
 
     fn indexed_variable(&mut self, place: Place, vertex: Value, element: Value) {
@@ -98,18 +104,22 @@ impl Writer<'_> {
     /// Writes a word at a fixed place, such as `c3.u[2].x`, or `c3_f(2).x` for a float.
     #[inline(never)]
     pub(super) fn uniform<const AS_FLOAT: bool>(&mut self, inst: &Inst) {
-        let has_vectors = self.program[inst.buffer()].space == Space::Uniform;
+        self.uniform_element::<AS_FLOAT>(inst);
+        if self.program[inst.buffer()].space == Space::Uniform {
+            self.text.component_of(inst.uniform_offset() / 4 % 4);
+        }
+    }
+
+    /// Writes the element that holds such a word: a row of a uniform buffer, or else the word itself.
+    #[inline(always)]
+    pub(super) fn uniform_element<const AS_FLOAT: bool>(&mut self, inst: &Inst) {
+        let has_rows = self.program[inst.buffer()].space == Space::Uniform;
         let symbol = &mut self.symbols.buffers[usize::from(inst.buffer().0)];
         symbol.read_as_floats |= AS_FLOAT;
         symbol.read_as_words |= !AS_FLOAT;
-        let word = inst.uniform_offset() / 4;
+        let element = inst.uniform_offset() / if has_rows { 16 } else { 4 };
         let (opening, closing) = if AS_FLOAT { (b"_f(", b')') } else { (b".u[", b']') };
-        self.text.word(&symbol.name).bytes(opening);
-        if has_vectors {
-            self.text.decimal(word / 4).bytes(&[closing, b'.', b"xyzw"[word as usize % 4]]);
-        } else {
-            self.text.decimal(word).byte(closing);
-        }
+        self.text.word(&symbol.name).bytes(opening).decimal(element).byte(closing);
     }
 
     #[inline(never)]

@@ -14,7 +14,7 @@ mod vector;
 
 use std::mem::take;
 
-use heaviside_ir::{Function, Op, Profile, Program, Value};
+use heaviside_ir::{Function, Profile, Program, Value};
 
 use self::copies::Copies;
 use self::flow::Frame;
@@ -50,17 +50,7 @@ pub struct Writer<'a> {
     frames: &'a mut Vec<Frame>,
     literals: &'a mut LiteralCache,
     depth: usize,
-    /// The last `continue` or plain `return`, which its place may turn out to make needless.
-    last_jump: Option<WrittenJump>,
     error: Option<EmitError>,
-}
-
-#[derive(Clone, Copy)]
-struct WrittenJump {
-    op: Op,
-    depth: usize,
-    start: usize,
-    end: usize,
 }
 
 impl<'a> Writer<'a> {
@@ -87,7 +77,6 @@ impl<'a> Writer<'a> {
             frames: &mut scratch.frames,
             literals: &mut scratch.literals,
             depth: 1,
-            last_jump: None,
             error: None,
         };
         writer.signature(helper);
@@ -130,17 +119,7 @@ impl<'a> Writer<'a> {
             let last = self.statement(position);
             position = self.plan.next_statement(last);
         }
-        self.drop_final_jump(Op::Return);
         self.text.push("}\n");
-    }
-
-    /// Takes back a jump to where control would go anyway.
-    fn drop_final_jump(&mut self, op: Op) {
-        if let Some(jump) = self.last_jump.take()
-            && (jump.op, jump.depth, jump.end) == (op, self.depth, self.text.len())
-        {
-            self.text.truncate(jump.start);
-        }
     }
 
     #[inline]
@@ -151,18 +130,19 @@ impl<'a> Writer<'a> {
     /// Ends a line that stands for the instruction at `position`; `ending` includes the line break.
     #[inline(always)]
     fn end_line(&mut self, ending: &str, position: Value) {
-        self.text.push(ending);
         if self.profile.debug_names {
-            self.address_comment(position);
+            return self.end_line_with_address(ending, position);
         }
+        self.text.push(ending);
     }
 
     #[cold]
-    fn address_comment(&mut self, position: Value) {
+    fn end_line_with_address(&mut self, ending: &str, position: Value) {
+        self.text.push(ending.trim_end());
         if let Some(address) = self.function.address(position) {
-            self.text.truncate(self.text.len() - 1);
-            self.text.push(" // ").hexadecimal(address.into(), 4).byte(b'\n');
+            self.text.push(" // ").hexadecimal(address.into(), 4);
         }
+        self.text.byte(b'\n');
     }
 
     /// The comma before every item of a list but the first.

@@ -28,7 +28,7 @@ impl Writer<'_> {
                 });
             }
             Op::ExtractDynamic => {
-                self.value(first, self.plan[first].ty, Precedence::Postfix);
+                self.whole_value(first);
                 self.index(inst.operand(1), self.plan[first].ty.components().into());
             }
             Op::InsertField => {

@@ -3,7 +3,8 @@
 use heaviside_ir::{Inst, MemoryScope, Op, Stage, Value};
 
 use super::expression::{Binary, Term};
-use super::{Writer, WrittenJump};
+use super::Writer;
+use super::flow::Frame;
 use crate::extensions::Extension;
 use crate::forms::{Form, Precedence, Syntax};
 use crate::plan::Role;
@@ -108,9 +109,7 @@ impl Writer<'_> {
             (Op::IAdd, Some(1)) => _ = self.text.push("++"),
             (Op::IAdd, Some(u32::MAX)) | (Op::ISub, Some(1)) => _ = self.text.push("--"),
             _ => {
-                self.text.word(binary.operator);
-                self.text.truncate(self.text.len() - 1);
-                self.text.push("= ");
+                self.text.bytes(binary.operator.as_bytes().trim_ascii_end()).push("= ");
                 let types =
                     self.operand_types(inst.op, &Binary { left: own, right: other, ..binary }, ty);
                 self.term(other, types[1], Precedence::Conditional);
@@ -169,13 +168,21 @@ impl Writer<'_> {
 
     fn jump_statement(&mut self, position: Value) {
         self.copy_edge(position);
-        let start = self.text.len();
-        self.indent();
-        self.jump(position);
-        let inst = &self.function[position];
-        if inst.operand(0) == Value::NONE {
-            let (op, depth, end) = (inst.op, self.depth, self.text.len());
-            self.last_jump = Some(WrittenJump { op, depth, start, end });
+        if !self.is_implied(&self.function[position]) {
+            self.indent();
+            self.jump(position);
+        }
+    }
+
+    /// Whether a jump leads where control would go without it: it is the last statement between the
+    /// braces of its loop or its function. That is so when only flat arms lie between, as nothing
+    /// follows a branch of which one arm is written flat and the other leaves.
+    fn is_implied(&self, jump: &Inst) -> bool {
+        let braces = self.frames.iter().rfind(|&&frame| frame != Frame::Flat);
+        match jump.op {
+            Op::Continue => matches!(braces, Some(Frame::Loop { .. })),
+            Op::Return => braces.is_none() && jump.operand(0) == Value::NONE,
+            _ => false,
         }
     }
 

@@ -1,6 +1,6 @@
 //! Vectors: constructors and swizzles.
 
-use heaviside_ir::{Inst, Op, Space, Value};
+use heaviside_ir::{BufferId, Inst, Op, Space, Value, VariableId};
 
 use super::Writer;
 use super::bundle::is_splat;
@@ -46,15 +46,27 @@ impl Writer<'_> {
         }
     }
 
-    /// Writes the first component, and the letters of the others after its own.
+    /// Writes several components of one vector, or else `first` alone.
     #[inline(always)]
     fn swizzle(&mut self, first: Value, swizzle: Swizzle, scalar: Scalar) {
-        self.value(first, Ty::new(scalar, 1), Precedence::Conditional);
-        if swizzle.is_whole {
-            self.text.truncate(self.text.len() - ".x".len());
-        } else if swizzle.length > 1 {
-            self.text
-                .prefix(&(swizzle.letters >> 8).to_le_bytes(), usize::from(swizzle.length) - 1);
+        if swizzle.length <= 1 {
+            return self.value(first, Ty::new(scalar, 1), Precedence::Conditional);
+        }
+        self.vector_holding(first, scalar);
+        if !swizzle.is_whole {
+            self.text.byte(b'.').prefix(&swizzle.letters.to_le_bytes(), swizzle.length.into());
+        }
+    }
+
+    /// Writes the vector in which [`Self::lane`] found a value.
+    fn vector_holding(&mut self, lane: Value, scalar: Scalar) {
+        let inst = &self.function[lane];
+        match inst.op {
+            Op::Extract => self.whole_value(inst.operand(0)),
+            Op::LoadInput => self.variable(inst),
+            Op::Uniform if scalar == Scalar::Float => self.uniform_element::<true>(inst),
+            Op::Uniform => self.uniform_element::<false>(inst),
+            _ => _ = self.text.word(self.plan.bundle_name(lane)),
         }
     }
 
@@ -80,14 +92,14 @@ impl Writer<'_> {
         Swizzle { letters, length, is_whole: length == first.of && letters == in_order }
     }
 
-    /// What a value is a component of, if its text as that type ends with the component's letter.
+    /// What a value is a component of, if that vector can be written with such scalars.
     #[inline(always)]
     fn lane(&self, value: Value, scalar: Scalar) -> Option<Lane> {
         let entry = &self.plan[value];
         if entry.is_lane() && scalar == Scalar::Float {
             let lanes = self.plan.bundle(value).lanes();
             return Some(Lane {
-                vector: (Op::Vector, 0, [lanes[0].0, 0]),
+                vector: Source::Bundle(lanes[0]),
                 index: lanes.iter().position(|&lane| lane == value)? as u8,
                 of: lanes.len() as u8,
             });
@@ -96,32 +108,43 @@ impl Writer<'_> {
         let is_plain = || !entry.has_variable() && entry.ty.scalar() == scalar;
         match inst.op {
             Op::Extract if is_plain() => Some(Lane {
-                vector: (Op::Extract, 0, [inst.operand(0).0, 0]),
+                vector: Source::Value(inst.operand(0)),
                 index: inst.component(),
                 of: self.plan[inst.operand(0)].ty.components(),
             }),
             Op::LoadInput if is_plain() => {
                 let place = inst.place();
                 let of = self.program[place.variable].components;
-                let vector =
-                    (Op::LoadInput, place.variable.0, [inst.operand(0).0, inst.operand(1).0]);
+                let vector = Source::Input(place.variable, [inst.operand(0), inst.operand(1)]);
                 Some(Lane { vector, index: place.component.filter(|_| of > 1)?, of })
             }
             Op::Uniform
                 if scalar != Scalar::Int && self.program[inst.buffer()].space == Space::Uniform =>
             {
-                let vector = (Op::Uniform, inst.buffer().0, [inst.uniform_offset() / 16, 0]);
-                Some(Lane { vector, index: (inst.uniform_offset() / 4 % 4) as u8, of: 4 })
+                let word = inst.uniform_offset() / 4;
+                let vector = Source::Row(inst.buffer(), word / 4);
+                Some(Lane { vector, index: (word % 4) as u8, of: 4 })
             }
             _ => None,
         }
     }
 }
 
+/// A vector that the text can name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Source {
+    Value(Value),
+    /// The bundle with this first lane.
+    Bundle(Value),
+    /// An input, with the vertex and the element.
+    Input(VariableId, [Value; 2]),
+    /// A row of a uniform buffer.
+    Row(BufferId, u32),
+}
+
 /// A component of a vector.
 struct Lane {
-    /// The same for all components of one vector: what gives it, a resource and operands.
-    vector: (Op, u16, [u32; 2]),
+    vector: Source,
     index: u8,
     of: u8,
 }

@@ -105,7 +105,10 @@ fn refusals_name_their_cause() {
     let lane = "buffer @b {space: private, bytes: 4}\n main\n %0 = WarpLane u32\n Store u32 @b 0, %0\n Return";
     assert_eq!(emit(lane, &Profile::opengl()), Err(EmitError::NotLowered(Op::WarpLane)));
     let error = emit(widths::TEXT, &Profile::opengl()).unwrap_err();
-    assert_eq!(error.to_string(), "GLSL cannot express an atomic operation on memory of another type");
+    assert_eq!(
+        error.to_string(),
+        "GLSL cannot express an atomic operation on memory of another type"
+    );
     let with_views = Profile::opengl().with(Feature::DescriptorAliasing);
     let error = emit(widths::TEXT, &with_views).unwrap_err();
     assert_eq!(error.to_string(), "GLSL cannot express float controls on OpenGL");

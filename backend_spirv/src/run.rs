@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use heaviside_ir::{FloatMode, Function, Inst, Type, Value};
+use heaviside_ir::{FloatMode, Function, Inst, Type};
 use spirv::{Decoration, GlslStd450Op as Glsl, Op as Spv};
 
 use crate::module::Module;
@@ -113,10 +113,11 @@ impl Run<'_> {
     #[inline(always)]
     fn operands<const N: usize>(&mut self, inst: &Inst, view: View) -> Option<[Id; N]> {
         let mut operands = [ABSENT; N];
-        for (id, &operand) in operands.iter_mut().zip(&inst.args) {
-            let known = &mut self.ids.get_mut(operand as usize)?[view as usize];
+        for (position, id) in operands.iter_mut().enumerate() {
+            let operand = inst.operand(position);
+            let known = &mut self.ids.get_mut(operand.index())?[view as usize];
             if *known == ABSENT {
-                *known = word_constant(self.module, self.function, Value(operand), view)?;
+                *known = word_constant(self.module, self.function, operand, view)?;
             }
             *id = *known;
         }

@@ -128,6 +128,12 @@ impl Inst {
         debug_assert!(matches!(self.op, Op::Call | Op::Perform));
         self.aux as usize
     }
+
+    /// The same call, of this helper.
+    #[inline]
+    pub const fn with_callee(self, helper: u16) -> Self {
+        self.with_aux(helper)
+    }
 }
 
 /// Modifiers.
@@ -176,11 +182,23 @@ impl Inst {
         self.aux as u32
     }
 
+    /// The same, reading this lane.
+    #[inline]
+    pub const fn with_quad_lane(self, lane: u32) -> Self {
+        self.with_aux(lane as u16)
+    }
+
     /// The stream of an [`Op::EmitVertex`] or an [`Op::EndPrimitive`].
     #[inline]
     pub const fn stream(&self) -> u32 {
         debug_assert!(matches!(self.op, Op::EmitVertex | Op::EndPrimitive));
         self.aux as u32
+    }
+
+    /// The same, for this stream.
+    #[inline]
+    pub const fn with_stream(self, stream: u8) -> Self {
+        self.with_aux(stream as u16)
     }
 
     /// Who sees the order that an [`Op::Fence`] imposes.

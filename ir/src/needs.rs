@@ -2,7 +2,7 @@
 
 use crate::{
     BuiltIn, Denormals, Direction, Features, Inst, Op, Profile, Program, Semantic, Source, Space,
-    Stage, Tessellation, TessellationPrimitive, TextureKind, TextureOperands, Type, Value,
+    Stage, Tessellation, TessellationPrimitive, TextureKind, Type, Value,
 };
 
 /// What the host must have enabled to run the program as the profile's back end spells it.
@@ -63,14 +63,14 @@ fn note_instruction(features: &mut Features, program: &Program, inst: &Inst) {
         Op::Gather => {
             let main = &program.main;
             let is_constant = |value: Value| main[value].op == Op::Const;
-            let offset = TextureOperands::from_list(main.list(inst)).offset;
+            let offset = main.texture_operands(inst).offset;
             features.dynamic_gather_offsets |= match main[offset].op {
                 Op::Nop | Op::Const => false,
                 Op::Vector => !main.operands(&main[offset]).all(is_constant),
                 _ => true,
             };
         }
-        Op::EmitVertex | Op::EndPrimitive => features.geometry_streams |= inst.aux != 0,
+        Op::EmitVertex | Op::EndPrimitive => features.geometry_streams |= inst.stream() != 0,
         _ => {}
     }
 }

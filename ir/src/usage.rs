@@ -96,7 +96,7 @@ impl Usage {
     /// Records a live instruction that names no resource.
     #[inline(always)]
     pub(crate) fn note_plain(&mut self, inst: &Inst) {
-        self.ops.insert(inst.op, inst.aux);
+        self.ops.insert(inst);
         self.types.insert(inst.ty);
     }
 

@@ -140,7 +140,7 @@ fn masks_hold_only_what_is_written() {
     program.variables.push(Variable::built_in(Direction::Output, BuiltIn::ClipDistance));
     let (none, five) = (Value::NONE, Value(1));
     let store = |element, place: Place| {
-        Inst::new(Op::StoreOutput, Type::F32, [none, element, five]).with_aux(place.to_aux())
+        Inst::new(Op::StoreOutput, Type::F32, [none, element, five]).with_place(place)
     };
     program.main.insts.extend([
         Inst::new(Op::Const, Type::U32, []).with_immediate(5),

@@ -2,8 +2,8 @@
 
 use heaviside_ir::{Inst, MemoryScope, Op, Stage, Value};
 
-use super::expression::{Binary, Term};
 use super::Writer;
+use super::expression::{Binary, Term};
 use super::flow::Frame;
 use crate::extensions::Extension;
 use crate::forms::{Form, Precedence, Syntax};

@@ -135,7 +135,7 @@ impl Builder {
         mode: FloatMode,
         operands: [Value; N],
     ) -> Value {
-        self.push(Inst::new(op, ty, operands).with_aux(mode.bits()))
+        self.push(Inst::new(op, ty, operands).with_float_mode(mode))
     }
 
     /// Whether the outcome of comparing two floats is one of `relations`.
@@ -152,7 +152,9 @@ impl Builder {
         b: Value,
     ) -> Value {
         self.pure(
-            Inst::new(Op::FCompare, Type::Bool, [a, b]).with_aux(relations.bits() | mode.bits()),
+            Inst::new(Op::FCompare, Type::Bool, [a, b])
+                .with_relations(relations)
+                .with_float_mode(mode),
         )
     }
 
@@ -179,7 +181,8 @@ impl Builder {
             _ if source.ty.components() == 1 => vector,
             Op::Vector => self.function.list(&source)[component],
             _ => self.number_by_operands(
-                Inst::new(Op::Extract, source.ty.component(), [vector]).with_aux(component as u16),
+                Inst::new(Op::Extract, source.ty.component(), [vector])
+                    .with_component(component as u8),
             ),
         }
     }
@@ -194,7 +197,7 @@ impl Builder {
         let source = self.inst(value);
         match source.op {
             Op::Pack64 => [source.operand(0), source.operand(1)],
-            Op::Const => [self.constant(source.args[0]), self.constant(source.args[1])],
+            Op::Const => [0, 32].map(|shift| self.constant((source.bits() >> shift) as u32)),
             _ => {
                 let words = self.number(Inst::new(Op::Unpack64, Type::U32x2, [value]));
                 [self.extract(words, 0), self.extract(words, 1)]

@@ -109,7 +109,6 @@ impl Builder {
     pub fn reserve(&mut self, instructions: usize) {
         self.function.insts.reserve(instructions);
         self.function.origins.reserve(instructions);
-        self.numbering.reserve(self.function.insts.len() + instructions);
     }
 
     /// Gives the finished body to `function`, and takes its old buffers for reuse.

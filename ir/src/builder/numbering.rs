@@ -1,9 +1,8 @@
 //! Value numbering.
 //!
-//! Most instructions are new, and a hash table is a slow way to learn that. So each instruction has
-//! one *slot* in an array, where it is kept if the slot is free; only those that find theirs taken go
-//! to the table. A slot is free again when its holder's scope closes. Whatever was turned away
-//! meanwhile was made within that scope, so a free slot proves that the instruction is new.
+//! A hash table finds an earlier instruction that is equal to a new one. Word constants and the
+//! words of uniform buffers, which are much of a shader, first look in a *slot* of an array: hashing
+//! them all would add several percent to a translation.
 
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
@@ -14,10 +13,6 @@ use crate::{BufferId, Inst, Op, Type, Value};
 const CONSTANT_SLOTS: usize = 256;
 /// The buffers, and the words of each, whose [`Op::Uniform`] has a slot to itself.
 const NEAR: (usize, usize) = (8, 512);
-/// How many neighbouring slots the users of one value are spread over.
-const SPREAD: u32 = 16;
-const SLOTS_FOR_EACH_VALUE: usize = 4;
-const SLOTS_AT_ONCE: usize = 128;
 
 /// A pure instruction that later ones may reuse while its scope is open.
 #[derive(Clone, Copy, Debug)]
@@ -33,8 +28,6 @@ impl Numbered {
 #[derive(Debug)]
 pub(super) struct Numbering {
     table: HashTable<Numbered>,
-    /// For each value, slots for the instructions whose latest operand it is.
-    users: Vec<Numbered>,
     /// Word constants with their bits. A free slot holds zero.
     constants: [(u32, Value); CONSTANT_SLOTS],
     near_words: Vec<[Numbered; NEAR.1]>,
@@ -42,12 +35,7 @@ pub(super) struct Numbering {
 
 impl Default for Numbering {
     fn default() -> Self {
-        Self {
-            table: HashTable::new(),
-            users: Vec::new(),
-            constants: [(0, Builder::ZERO); _],
-            near_words: Vec::new(),
-        }
+        Self { table: HashTable::new(), constants: [(0, Builder::ZERO); _], near_words: Vec::new() }
     }
 }
 
@@ -57,10 +45,6 @@ impl Numbering {
         self.table.clear();
         self.constants.fill((0, Builder::ZERO));
         *self.constant_slot(u32::MAX) = (u32::MAX, Builder::ONES);
-    }
-
-    pub(super) fn reserve(&mut self, values: usize) {
-        self.users.reserve((SLOTS_FOR_EACH_VALUE * values).saturating_sub(self.users.len()));
     }
 
     #[inline(always)]
@@ -80,33 +64,9 @@ impl Builder {
     }
 
     /// As [`Builder::number`], for an instruction that has no immediate.
-    #[inline(always)]
+    #[inline]
     pub(super) fn number_by_operands(&mut self, inst: Inst) -> Value {
-        let [a, b, c] = inst.args;
-        debug_assert!(a.max(b).max(c) < self.next_value().0);
-        let mix = a ^ b ^ c ^ u32::from(inst.aux) ^ inst.op as u32;
-        let slot = SLOTS_FOR_EACH_VALUE * a.max(b).max(c) as usize + (mix % SPREAD) as usize;
-        let fresh = Numbered { value: self.next_value(), scope: self.scopes.current() };
-        match self.numbering.users.get_mut(slot) {
-            Some(holder) if !self.scopes.is_open(holder.scope) => {
-                *holder = fresh;
-                self.push(inst)
-            }
-            _ => self.number_beside(inst, slot),
-        }
-    }
-
-    /// Numbers an instruction whose slot is taken, or not there yet.
-    #[inline(never)]
-    fn number_beside(&mut self, inst: Inst, slot: usize) -> Value {
-        match self.numbering.users.get(slot) {
-            Some(holder) if key_of(&self.function[holder.value]) == key_of(&inst) => holder.value,
-            Some(_) => self.number_in_table(inst, self.scopes.current()),
-            None => {
-                self.numbering.users.resize(slot + SLOTS_AT_ONCE, Numbered::FREE);
-                self.number(inst)
-            }
-        }
+        self.number_in_table(inst, self.scopes.current())
     }
 
     /// As [`Builder::number`], for an instruction that belongs to no scope.

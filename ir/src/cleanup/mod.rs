@@ -243,7 +243,7 @@ fn remove(function: &mut Function, index: usize, usage: &mut Usage) {
     let last = match inst.op {
         Op::If | Op::Switch => inst.end_marker().index(),
         Op::Else | Op::EndIf | Op::EndLoop | Op::Case | Op::EndSwitch => {
-            return usage.ops.insert(inst.op, 0);
+            return usage.ops.insert(&inst);
         }
         _ => index,
     };

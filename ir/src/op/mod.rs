@@ -28,7 +28,7 @@ pub enum Read {
 }
 
 /// What an operation does besides giving a result, which decides how it may be moved.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 pub enum Behaviour {
     /// Belongs to no scope and costs nothing where it stands.

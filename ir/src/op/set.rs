@@ -1,6 +1,6 @@
 //! Sets of operations.
 
-use crate::{FloatMode, Op};
+use crate::{FloatMode, Inst, Op};
 
 /// A set of operations, which also gathers the bits of their `aux` fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,10 +15,10 @@ impl Default for OpSet {
 impl OpSet {
     const PRESENT: u16 = 1 << 15;
 
-    /// Adds an operation.
+    /// Adds the operation of an instruction.
     #[inline]
-    pub fn insert(&mut self, op: Op, aux: u16) {
-        self.0[op as usize] |= aux | Self::PRESENT;
+    pub fn insert(&mut self, inst: &Inst) {
+        self.0[inst.op as usize] |= inst.aux | Self::PRESENT;
     }
 
     /// Whether the operation is in the set.

@@ -85,7 +85,7 @@ fn end_of_derivatives(main: &Function, has_loops: bool) -> usize {
     let last = main.insts.iter().rposition(|inst| needs_neighbours(inst.op)).unwrap_or(0);
     let before = if has_loops { &main.insts[..last] } else { &[] };
     let loops = before.iter().filter(|inst| inst.op == Op::Loop);
-    loops.map(|inst| inst.immediate() as usize).fold(last, usize::max)
+    loops.map(|inst| inst.end_marker().index()).fold(last, usize::max)
 }
 
 /// Whether the operation sees the other lanes of its quad, or is one that no lane may skip.
@@ -145,11 +145,11 @@ impl Lowering {
     }
 
     fn age(&self, builder: &mut Builder) -> Value {
-        builder.push(Inst::new(Op::Load, Type::U32, [Builder::ZERO]).with_aux(self.age.0))
+        builder.push(Inst::new(Op::Load, Type::U32, [Builder::ZERO]).with_buffer(self.age))
     }
 
     fn set_age(&self, builder: &mut Builder, age: Value) {
-        builder.push(Inst::new(Op::Store, Type::U32, [Builder::ZERO, age]).with_aux(self.age.0));
+        builder.push(Inst::new(Op::Store, Type::U32, [Builder::ZERO, age]).with_buffer(self.age));
     }
 
     fn is_discarded(&self, builder: &mut Builder) -> Value {
@@ -184,9 +184,7 @@ impl Lowering {
 /// Whether the instruction writes memory that outlives the invocation.
 fn writes_memory(program: &Program, inst: &Inst) -> bool {
     match inst.op {
-        Op::Store | Op::Atomic | Op::CompareSwap => {
-            program[BufferId(inst.aux)].space != Space::Private
-        }
+        Op::Store | Op::Atomic | Op::CompareSwap => program[inst.buffer()].space != Space::Private,
         op => matches!(op, Op::Perform | Op::ImageStore | Op::ImageAtomic | Op::ImageCompareSwap),
     }
 }

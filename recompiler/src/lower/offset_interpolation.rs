@@ -15,7 +15,7 @@ pub(super) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bo
     }
     let mut inputs = Vec::new();
     for inst in program.main.insts.iter().filter(|inst| inst.op == Op::InterpolateAtOffset) {
-        let input = Place::from_aux(inst.aux).variable;
+        let input = inst.place().variable;
         if program[input].interpolation == Interpolation::Perspective && !inputs.contains(&input) {
             inputs.push(input);
         }
@@ -27,7 +27,7 @@ pub(super) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bo
     let mut divided = Vec::new();
     for &input in &inputs {
         let load = Inst::new(Op::LoadInput, program[input].ty(), []);
-        let whole = b.number(load.with_aux(Place::whole(input).to_aux()));
+        let whole = b.number(load.with_place(Place::whole(input)));
         for component in 0..program[input].components {
             let word = b.extract(whole, component.into());
             let quotient = b.float_op(Op::FMul, FloatMode::empty(), [word, inverse_w]);
@@ -36,10 +36,10 @@ pub(super) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bo
     }
     let inverse_w = Plane::through(b, inverse_w);
     context.finish_rewrite(program, |b, _, inst| {
-        let input = Place::from_aux(inst.aux).variable;
-        if inst.op != Op::InterpolateAtOffset || !inputs.contains(&input) {
+        if inst.op != Op::InterpolateAtOffset || !inputs.contains(&inst.place().variable) {
             return Ok(None);
         }
+        let input = inst.place().variable;
         let offset = [0, 1].map(|axis| b.extract(inst.operand(1), axis));
         let divisor = inverse_w.at(b, offset);
         let planes = divided.iter().filter(|&&(owner, _)| owner == input);

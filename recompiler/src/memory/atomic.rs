@@ -25,8 +25,9 @@ pub(crate) fn host_operation(action: Action) -> Option<Atomic> {
 pub(crate) fn next_word(b: &mut Builder, action: Action, old: Value, operand: Value) -> Value {
     let on_halves = |b: &mut Builder, op| {
         let results = [0, 1].map(|half| {
-            let halves = [old, operand]
-                .map(|word| b.pure(Inst::new(Op::UnpackHalf, Type::F16, [word]).with_aux(half)));
+            let halves = [old, operand].map(|word| {
+                b.pure(Inst::new(Op::UnpackHalf, Type::F16, [word]).with_component(half))
+            });
             b.float_op(op, FloatMode::PRECISE, halves)
         });
         b.pure(Inst::new(Op::PackHalves, Type::U32, results))

@@ -172,9 +172,11 @@ mod tests {
         let inst = b.inst(value);
         match inst.op {
             Op::Nop => 0,
-            Op::Const => inst.args[0],
+            Op::Const => inst.word(),
             Op::Parameter => parameter,
-            op => op.evaluate(inst.args.map(|arg| evaluate(b, Value(arg), parameter))).unwrap(),
+            op => {
+                op.evaluate([0, 1, 2].map(|at| evaluate(b, inst.operand(at), parameter))).unwrap()
+            }
         }
     }
 

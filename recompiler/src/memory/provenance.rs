@@ -1,8 +1,6 @@
 //! How one word of an address comes about.
 
-use heaviside_ir::{
-    Behaviour, BufferId, ConstantAddress, Function, Inst, Op, Program, Source, Space, Value,
-};
+use heaviside_ir::{ConstantAddress, Function, Inst, Op, Program, Source, Space, Value};
 
 use super::Offset;
 
@@ -33,7 +31,7 @@ pub(crate) fn flow(program: &Program, function: &Function, value: Value) -> Flow
     let inst = &function[value];
     let is_constant = |position| function[inst.operand(position)].op == Op::Const;
     match inst.op {
-        Op::Const if inst.args[0] == 0 => Flow::Zero,
+        Op::Const if inst.word() == 0 => Flow::Zero,
         Op::Undef | Op::Nop => Flow::Zero,
         Op::Uniform => program.constant_address(inst).map_or(Flow::Number, Flow::Word),
         Op::IAdd | Op::BitOr | Op::BitAnd | Op::BitXor => {
@@ -47,23 +45,24 @@ pub(crate) fn flow(program: &Program, function: &Function, value: Value) -> Flow
         Op::Phi => Flow::Phi,
         Op::Load if is_spill_space(program, inst) => Flow::Spill,
         Op::Load => indexed(program, function, inst, 0),
-        Op::Extract => indexed(program, function, &function[inst.operand(0)], inst.aux.into()),
+        Op::Extract => {
+            indexed(program, function, &function[inst.operand(0)], inst.component().into())
+        }
         Op::ExtractDynamic => indexed(program, function, &function[inst.operand(0)], 0),
         Op::LoadInput => Flow::Foreign,
-        op if op.behaviour() <= Behaviour::Pure => Flow::Number,
+        op if op.behaviour().is_pure() => Flow::Number,
         _ => Flow::Foreign,
     }
 }
 
 pub(crate) fn is_spill_space(program: &Program, access: &Inst) -> bool {
-    matches!(program[BufferId(access.aux)].space, Space::Shared | Space::Private)
+    matches!(program[access.buffer()].space, Space::Shared | Space::Private)
 }
 
 fn indexed(program: &Program, function: &Function, load: &Inst, component: u32) -> Flow {
     // A select gives zeros for a row past the bank's end.
     let load = if load.op == Op::Select { &function[load.operand(1)] } else { load };
-    let Some(Source::Bank(bank)) =
-        (load.op == Op::Load).then(|| program[BufferId(load.aux)].source)
+    let Some(Source::Bank(bank)) = (load.op == Op::Load).then(|| program[load.buffer()].source)
     else {
         return Flow::Foreign;
     };
@@ -131,7 +130,7 @@ pub(crate) fn arm_under(function: &Function, value: Value, (known, holds): Guard
         Op::Select => (inst.operand(0), [inst.operand(1), inst.operand(2)]),
         Op::Phi => {
             let marker =
-                Some(&function[Value(inst.immediate())]).filter(|marker| marker.op == Op::If)?;
+                Some(&function[inst.opening_marker()]).filter(|marker| marker.op == Op::If)?;
             (marker.operand(0), function.list(inst).try_into().ok()?)
         }
         _ => return None,

@@ -45,9 +45,7 @@ impl Memory<'_> {
         [operand, replacement]: [Value; 2],
     ) -> Value {
         let inst = match host_operation(action) {
-            Some(operation) => {
-                Inst::new(Op::Atomic, ty, [index, operand]).with_immediate(operation as u32)
-            }
+            Some(operation) => Inst::new(Op::Atomic, ty, [index, operand]).with_atomic(operation),
             None => Inst::new(Op::CompareSwap, ty, [index, replacement, operand]),
         };
         self.operate(at, inst)

@@ -84,7 +84,7 @@ impl<'a> Memory<'a> {
         let op = if inst.op.behaviour() == Behaviour::Effect { Op::Perform } else { Op::Call };
         let operands = (0..inst.op.inline_operands()).map(|position| inst.operand(position));
         let call = self.b.with_list(op, result_of_chosen(&inst), once(choice).chain(operands));
-        self.b.push(call.with_aux((self.program.helpers.len() + position) as u16))
+        self.b.push(call.with_callee((self.program.helpers.len() + position) as u16))
     }
 
     /// The words that `body` gives where `condition` holds, and zeros elsewhere.

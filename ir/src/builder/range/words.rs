@@ -26,7 +26,7 @@ impl Builder {
         let inst = &self.function[value];
         match inst.op {
             _ if inst.ty != Type::U32 => u32::MAX,
-            Op::Const => inst.args[0],
+            Op::Const => inst.word(),
             _ if depth == 0 || !self.optimize || inst.op.behaviour() != Behaviour::Pure => u32::MAX,
             _ => self.bound_of_result(value, depth),
         }
@@ -90,7 +90,7 @@ impl Builder {
     fn zeros(&self, value: Value, depth: u32) -> u32 {
         let inst = &self.function[value];
         match inst.op {
-            Op::Const => inst.args[0].trailing_zeros(),
+            Op::Const => inst.word().trailing_zeros(),
             _ if depth == 0 || !self.optimize || inst.op.behaviour() != Behaviour::Pure => 0,
             _ => self.zeros_of_result(value, depth),
         }

@@ -126,11 +126,7 @@ impl Builder {
     /// Moves an operation on a choice of constants into its arms, where it folds.
     pub(super) fn fold_choice(&mut self, op: Op, choice: Value, second: u32) -> Option<Value> {
         let (condition, then, otherwise) = self.as_constant_choice(choice)?;
-        let ty = if (Op::IEq as u8..=Op::SLe as u8).contains(&(op as u8)) {
-            Type::Bool
-        } else {
-            Type::U32
-        };
+        let ty = if op.is_integer_comparison() { Type::Bool } else { Type::U32 };
         let (then, otherwise) =
             (op.evaluate([then, second, 0])?, op.evaluate([otherwise, second, 0])?);
         let [then, otherwise] = [then, otherwise].map(|bits| self.constant_of(ty, bits.into()));
@@ -140,15 +136,16 @@ impl Builder {
 
 /// The comparison that holds exactly when this one does not.
 fn opposite(inst: Inst) -> Option<Inst> {
-    let swapped = [inst.args[1], inst.args[0], 0];
-    let (op, args) = match inst.op {
-        Op::IEq => (Op::INe, inst.args),
-        Op::INe => (Op::IEq, inst.args),
+    let swapped = [inst.operand(1), inst.operand(0)];
+    let same = [inst.operand(0), inst.operand(1)];
+    let (op, operands) = match inst.op {
+        Op::IEq => (Op::INe, same),
+        Op::INe => (Op::IEq, same),
         Op::ULt => (Op::ULe, swapped),
         Op::ULe => (Op::ULt, swapped),
         Op::SLt => (Op::SLe, swapped),
         Op::SLe => (Op::SLt, swapped),
         _ => return None,
     };
-    Some(Inst { op, args, ..inst })
+    Some(Inst::new(op, inst.ty, operands))
 }

@@ -19,7 +19,8 @@ impl Builder {
             }
             if is_commutative(inst.op) {
                 (a, b) = (b, a);
-                inst.args = [a.0, b.0, 0];
+                inst.set_operand(0, a);
+                inst.set_operand(1, b);
             }
         }
         if matches!(inst.op, Op::And | Op::Or | Op::Xor) {
@@ -158,7 +159,7 @@ impl Builder {
             ULt | ULe | SLt | SLe if first.op == Const && second.op == Select => {
                 let (condition, then, otherwise) = self.as_constant_choice(b)?;
                 let [then, otherwise] =
-                    [then, otherwise].map(|bits| op.evaluate([first.args[0], bits, 0]) == Some(1));
+                    [then, otherwise].map(|bits| op.evaluate([first.word(), bits, 0]) == Some(1));
                 self.select(condition, Self::boolean(then), Self::boolean(otherwise))
             }
             BitAnd | BitOr | BitXor if first.op == Select || second.op == Select => {

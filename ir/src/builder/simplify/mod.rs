@@ -45,12 +45,10 @@ impl Builder {
             Op::Extract => {
                 let vector = self.inst(a);
                 (vector.op == Op::Vector)
-                    .then(|| self.function.list(&vector)[usize::from(inst.aux)])
+                    .then(|| self.function.list(&vector)[usize::from(inst.component())])
             }
             Op::UnpackHalf | Op::PackHalves | Op::FConvert => self.simplify_halves(*inst),
-            op if (Op::Not as u8..=Op::SLe as u8).contains(&(op as u8)) => {
-                self.simplify_integer(inst)
-            }
+            op if op.is_integer_or_boolean() => self.simplify_integer(inst),
             _ => None,
         }
     }

@@ -46,7 +46,7 @@ impl Lifter<'_> {
     }
 
     pub(super) fn convert(&mut self, op: Op, to: Type, mode: FloatMode, value: Value) -> Value {
-        self.b.push(Inst::new(op, to, [value]).with_aux((mode - FloatMode::PRECISE).bits()))
+        self.b.push(Inst::new(op, to, [value]).with_float_mode(mode - FloatMode::PRECISE))
     }
 
     pub(in crate::lift) fn f2f(&mut self, op: op::F2f) {

@@ -35,7 +35,7 @@ struct Destination {
 
 impl Lifter<'_> {
     pub(super) fn half(&mut self, word: Value, is_high: bool) -> Value {
-        self.b.pure(Inst::new(Op::UnpackHalf, Type::F16, [word]).with_aux(is_high.into()))
+        self.b.pure(Inst::new(Op::UnpackHalf, Type::F16, [word]).with_component(is_high.into()))
     }
 
     /// What one lane reads: halves, or floats throughout if any operand is a float.

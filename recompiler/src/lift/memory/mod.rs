@@ -164,6 +164,6 @@ impl Lifter<'_> {
     }
 
     fn fence(&mut self, scope: MemoryScope) {
-        self.b.push(Inst::new(Op::Fence, Type::Void, []).with_aux(scope as u16));
+        self.b.push(Inst::new(Op::Fence, Type::Void, []).with_memory_scope(scope));
     }
 }

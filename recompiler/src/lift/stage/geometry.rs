@@ -53,7 +53,7 @@ impl Lifter<'_> {
                 let steps =
                     [(Op::EmitVertex, OutputMode::Cut), (Op::EndPrimitive, OutputMode::Emit)];
                 for (op, _) in steps.into_iter().filter(|&(_, skipped_by)| out.mode != skipped_by) {
-                    builder.push(Inst::new(op, Type::Void, []).with_aux(candidate.into()));
+                    builder.push(Inst::new(op, Type::Void, []).with_stream(candidate));
                 }
             };
             self.accessing(|lifter| match lifter.b.ieq_imm(stream, candidate.into()) {

@@ -125,9 +125,9 @@ impl Lifter<'_> {
             1 => texel,
             _ if op == Op::Vector => self.b.extract(texel, component as usize),
             // The texel is new, so no equal extraction exists.
-            _ => self
-                .b
-                .push(Inst::new(Op::Extract, ty.component(), [texel]).with_aux(component as u16)),
+            _ => self.b.push(
+                Inst::new(Op::Extract, ty.component(), [texel]).with_component(component as u8),
+            ),
         }
     }
 

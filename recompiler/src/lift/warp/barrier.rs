@@ -75,15 +75,15 @@ impl Lifter<'_> {
         });
         let update = |atomic: Atomic, operand| {
             Inst::new(Op::Atomic, Type::U32, [Builder::ZERO, operand])
-                .with_aux(counter.0)
-                .with_immediate(atomic as u32)
+                .with_buffer(counter)
+                .with_atomic(atomic)
         };
         self.b.push(update(Atomic::Exchange, Builder::ZERO));
         self.barrier();
         let vote = self.b.bits_if(condition, 1);
         self.b.push(update(Atomic::IAdd, vote));
         self.barrier();
-        self.b.push(Inst::new(Op::Load, Type::U32, [Builder::ZERO]).with_aux(counter.0))
+        self.b.push(Inst::new(Op::Load, Type::U32, [Builder::ZERO]).with_buffer(counter))
     }
 
     pub(in crate::lift) fn b2r(&mut self, op: op::B2r) -> Lifted {

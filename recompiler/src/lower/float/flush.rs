@@ -47,7 +47,7 @@ pub(crate) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bo
     while let Some(site) = scratch.sites.pop() {
         if !host_flushes || function[function[site].operand(0)].ty == Type::F16 {
             Site { function, scratch, at: site }.flush();
-            usage.ops.insert(function[site].op, function[site].aux);
+            usage.ops.insert(&function[site]);
             limits::check_instructions(context.builder, function.insts.len())?;
         }
     }

@@ -41,7 +41,7 @@ impl Lowering<'_> {
     pub(super) fn with_floats(&mut self, mut inst: Inst) -> Value {
         for position in 0..inst.op.inline_operands() {
             if self.b.ty(inst.operand(position)) == Type::F16 {
-                inst.args[position] = held::widened(self.b, inst.operand(position)).0;
+                inst.set_operand(position, held::widened(self.b, inst.operand(position)));
             }
         }
         let gives_half = inst.ty == Type::F16;

@@ -31,8 +31,8 @@ pub(super) fn bits(b: &mut Builder, format: Format, value: Value, has_halves: bo
         return Bits { format, words: Wide::of(b, value) };
     }
     let word = match inst.op {
-        Op::Const => b.constant(inst.args[0]),
-        Op::UnpackHalf => b.field(inst.operand(0), 16 * u32::from(inst.aux), 16, false),
+        Op::Const => b.constant(inst.word()),
+        Op::UnpackHalf => b.field(inst.operand(0), 16 * u32::from(inst.component()), 16, false),
         Op::FConvert if !has_halves => pack_floats(b, [inst.operand(0), Builder::ZERO]),
         _ => {
             let zero = b.constant_of(Type::F16, 0);
@@ -49,7 +49,7 @@ pub(super) fn widened(b: &mut Builder, half: Value) -> Value {
         Op::FConvert => inst.operand(0),
         Op::UnpackHalf => {
             let pair = b.convert(Op::UnpackHalvesAsFloats, Type::F32x2, inst.operand(0));
-            b.extract(pair, inst.aux.into())
+            b.extract(pair, inst.component().into())
         }
         // A constant, which folds.
         _ => b.convert(Op::FConvert, Type::F32, half),

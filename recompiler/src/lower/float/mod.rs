@@ -229,7 +229,7 @@ impl Lowering<'_> {
         let flushes = inst.float_mode().contains(FloatMode::FLUSH);
         for position in (0..inst.op.inline_operands()).filter(|_| flushes) {
             let flushed = self.bits(format, inst.operand(position)).flush_if(self.b, true);
-            inst.args[position] = held::value(self.b, format.ty(), flushed.words).0;
+            inst.set_operand(position, held::value(self.b, format.ty(), flushed.words));
         }
         let result = self.b.push(inst);
         let result = self.bits(format, result).flush_if(self.b, flushes).canonical(self.b);

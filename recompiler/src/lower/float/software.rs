@@ -66,7 +66,7 @@ impl Lowering<'_> {
         let helper = self.library.link(routine, self.program);
         let arguments = operands.iter().flat_map(|words| words.iter().copied());
         let call = self.b.with_list(Op::Call, Type::words(routine.result_words()), arguments);
-        let result = self.b.push(call.with_aux(helper));
+        let result = self.b.push(call.with_callee(helper));
         Wide::from_fn(routine.result_words(), |at| self.b.extract(result, at))
     }
 }

@@ -30,7 +30,7 @@ pub(crate) fn order_memory(
         return Ok(omits_fences);
     };
     let b = context.begin_rewrite(program);
-    b.push(Inst::new(Op::Store, Type::U32, [Builder::ZERO; 2]).with_aux(lock.0));
+    b.push(Inst::new(Op::Store, Type::U32, [Builder::ZERO; 2]).with_buffer(lock));
     b.push(Inst::new(Op::Barrier, Type::Void, []));
     context.finish_rewrite(program, |_, _, _| Ok(None))
 }
@@ -39,7 +39,7 @@ pub(crate) fn order_memory(
 /// workgroup only what is both written and read counts, so that inputs keep their caches.
 fn mark_coherent(program: &mut Program) {
     let is_device_fence =
-        |inst: &Inst| inst.op == Op::Fence && inst.aux == MemoryScope::Device as u16;
+        |inst: &Inst| inst.op == Op::Fence && inst.memory_scope() == MemoryScope::Device;
     let fences_device =
         program.usage.ops.contains(Op::Fence) && program.main.insts.iter().any(is_device_fence);
     let is_channel = |access: Access| fences_device || (access.read && access.written);

@@ -128,7 +128,7 @@ impl Resolver<'_> {
             }
             (None, Action::Invalidate) => {
                 let fence = Inst::new(Op::Fence, Type::Void, []);
-                global.memory.b.push(fence.with_aux(MemoryScope::Device as u16));
+                global.memory.b.push(fence.with_memory_scope(MemoryScope::Device));
                 return Ok(NO_WORDS);
             }
             (Some(&[buffer]), _) => {

@@ -73,7 +73,7 @@ fn move_shared(program: &mut Program, limits: &Limits) -> bool {
 
 /// The replacement of an access, if its buffer has moved.
 fn access_moved(b: &mut Builder, program: &mut Program, mut inst: Inst) -> Option<Value> {
-    let buffer = BufferId(inst.aux);
+    let buffer = inst.buffer();
     match (program[buffer].space, program[buffer].source) {
         (Space::Storage, Source::Bank(_)) => Some(load_moved_bank(b, buffer, inst)),
         (_, Source::WorkgroupScratch(bytes)) => {
@@ -98,7 +98,7 @@ fn load_moved_bank(b: &mut Builder, buffer: BufferId, inst: Inst) -> Value {
         let index = b.iadd_imm(first, word as u32);
         let is_inside = b.ult(index, length);
         let index = b.select(is_inside, index, Builder::ZERO);
-        let value = b.number(Inst::new(Op::Load, Type::U32, [index]).with_aux(buffer.0));
+        let value = b.number(Inst::new(Op::Load, Type::U32, [index]).with_buffer(buffer));
         b.select(is_inside, value, Builder::ZERO)
     });
     b.vector(&words[..count])

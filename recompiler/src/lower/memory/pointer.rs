@@ -213,7 +213,7 @@ impl Global<'_> {
             let first = b.imul_imm(entry, MAP_ENTRY_WORDS);
             [0, 1].map(|word| {
                 let index = b.iadd_imm(first, 2 * field + word);
-                b.push(Inst::new(Op::Load, Type::U32, [index]).with_aux(map.0))
+                b.push(Inst::new(Op::Load, Type::U32, [index]).with_buffer(map))
             })
         };
         let words = self.memory.storage_words(Location::new(map, Offset::ZERO));

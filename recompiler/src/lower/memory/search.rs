@@ -50,7 +50,7 @@ impl<'a> Search<'a> {
     ) -> Words {
         self.buffers.iter().for_each(|&buffer| global.note_caching(buffer, access.caching));
         let b = &mut *global.memory.b;
-        let call = b.with_list(Op::Call, Type::U32x2, address).with_aux(self.finder);
+        let call = b.with_list(Op::Call, Type::U32x2, address).with_callee(self.finder);
         let found = b.push(call);
         let [choice, offset] = [0, 1].map(|word| b.extract(found, word));
         let mut at = Location::new(self.buffers[0], Offset::new(b, offset, 0));

@@ -31,12 +31,12 @@ pub(crate) fn promote_spills(
 }
 
 fn accesses(inst: &Inst, buffer: BufferId) -> bool {
-    matches!(inst.op, Op::Load | Op::Store) && inst.aux == buffer.0
+    matches!(inst.op, Op::Load | Op::Store) && inst.buffer() == buffer
 }
 
 /// The base of an access, and its distance from that in words.
 fn place(program: &Program, access: &Inst) -> (Value, i32) {
-    let last_vector = (program[BufferId(access.aux)].bytes / 4).saturating_sub(4);
+    let last_vector = (program[access.buffer()].bytes / 4).saturating_sub(4);
     Offset::of_index(&program.main, access.operand(0), last_vector)
 }
 

@@ -20,12 +20,10 @@ pub(super) struct Exchange {
     values: Option<BufferId>,
 }
 
-fn declare(buffer: &mut Option<BufferId>, program: &mut Program, words: u32) -> u16 {
-    buffer
-        .get_or_insert_with(|| {
-            program.add_buffer(Buffer::new(Space::Shared, Source::Internal, 4 * words))
-        })
-        .0
+fn declare(buffer: &mut Option<BufferId>, program: &mut Program, words: u32) -> BufferId {
+    *buffer.get_or_insert_with(|| {
+        program.add_buffer(Buffer::new(Space::Shared, Source::Internal, 4 * words))
+    })
 }
 
 fn barrier(b: &mut Builder) {
@@ -71,13 +69,13 @@ impl Exchange {
         }
         let words = self.warps() * LANES;
         let values = declare(&mut self.values, program, words);
-        b.push(Inst::new(Op::Store, Type::U32, [self.thread, inst.operand(0)]).with_aux(values));
+        b.push(Inst::new(Op::Store, Type::U32, [self.thread, inst.operand(0)]).with_buffer(values));
         barrier(b);
         let within = if inst.op == Op::QuadShuffle { 3 } else { LANES - 1 };
         let (first, lane) =
             (b.bit_and_imm(self.thread, !within), b.bit_and_imm(inst.operand(1), within));
         let source = b.bit_or(first, lane);
-        let value = b.push(Inst::new(Op::Load, Type::U32, [source]).with_aux(values));
+        let value = b.push(Inst::new(Op::Load, Type::U32, [source]).with_buffer(values));
         barrier(b);
         value
     }
@@ -100,21 +98,21 @@ impl Exchange {
     }
 
     /// Each lane rewrites its own bit, so the words never need clearing.
-    fn post_votes(&mut self, b: &mut Builder, program: &mut Program, vote: Value) -> u16 {
+    fn post_votes(&mut self, b: &mut Builder, program: &mut Program, vote: Value) -> BufferId {
         let warps = self.warps();
         let ballots = declare(&mut self.ballots, program, warps);
         let vote = b.select(vote, self.own_bit, Builder::ZERO);
         for (atomic, operand) in [(Atomic::BitAnd, self.other_bits), (Atomic::BitOr, vote)] {
             let update = Inst::new(Op::Atomic, Type::U32, [self.warp, operand]);
-            b.push(update.with_aux(ballots).with_immediate(atomic as u32));
+            b.push(update.with_buffer(ballots).with_atomic(atomic));
         }
         barrier(b);
         ballots
     }
 
     /// Nothing writes the bits of the lanes that a partial warp lacks.
-    fn read_votes(&self, b: &mut Builder, ballots: u16, warp: Value) -> Value {
-        let word = b.push(Inst::new(Op::Load, Type::U32, [warp]).with_aux(ballots));
+    fn read_votes(&self, b: &mut Builder, ballots: BufferId, warp: Value) -> Value {
+        let word = b.push(Inst::new(Op::Load, Type::U32, [warp]).with_buffer(ballots));
         if self.lanes.is_multiple_of(LANES) {
             return word;
         }

@@ -88,7 +88,7 @@ impl State {
             let reader = match inst.op {
                 Op::Nop => continue,
                 // The phis of a loop's header read on the back edges too.
-                Op::Phi => end_of(function, Value(inst.immediate())).unwrap_or(value).max(value),
+                Op::Phi => end_of(function, inst.opening_marker()).unwrap_or(value).max(value),
                 _ => value,
             };
             function.operands(inst).for_each(|operand| {
@@ -223,7 +223,7 @@ impl Lockstep<'_> {
 
     /// Lanes that leave wait out the other iterations, so the loop also carries what they left with.
     fn begin_loop(&mut self, marker: Value, active: Value) -> Value {
-        let (function, end) = (self.function, Value(self.function[marker].immediate()));
+        let (function, end) = (self.function, self.function[marker].end_marker());
         for (phi, inst) in function.phis(end) {
             self.state.arrived[phi.index()] = self.b.filler(inst.ty);
         }
@@ -245,7 +245,7 @@ impl Lockstep<'_> {
     }
 
     fn end_loop(&mut self, end: Value, uniformity: &Uniformity) -> Value {
-        let (function, marker) = (self.function, Value(self.function[end].immediate()));
+        let (function, marker) = (self.function, self.function[end].opening_marker());
         let [new, active, left] = self.state.loops.pop().unwrap_or_default();
         let going_on = self.lanes_at(marker);
         let repeats = if uniformity.is_converged(marker) {

@@ -97,8 +97,7 @@ pub(super) struct Schedule {
 pub(super) fn end_of(function: &Function, marker: Value) -> Option<Value> {
     let inst = &function[marker];
     match inst.op {
-        Op::If => Some(Value(inst.args[2])),
-        Op::Switch | Op::Loop => Some(Value(inst.immediate())),
+        Op::If | Op::Switch | Op::Loop => Some(inst.end_marker()),
         _ => None,
     }
 }
@@ -225,7 +224,7 @@ impl Schedule {
                 let innermost = self.open.last().map_or(0, |open| open.innermost_loop);
                 let open = &mut self.open[innermost];
                 let (marker, count) = match op {
-                    Op::Break => (Value(function[open.marker].immediate()), &mut open.edges),
+                    Op::Break => (function[open.marker].end_marker(), &mut open.edges),
                     _ => (open.marker, &mut open.back_edges),
                 };
                 let operand = std::mem::replace(count, *count + 1);

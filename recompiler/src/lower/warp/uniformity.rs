@@ -3,8 +3,7 @@
 use std::mem::replace;
 
 use heaviside_ir::{
-    Behaviour, BufferId, BuiltIn, Function, Inst, Op, Place, Program, Semantic, Space, Stage,
-    Value, refill,
+    Behaviour, BuiltIn, Function, Inst, Op, Program, Semantic, Space, Stage, Value, refill,
 };
 
 /// Each round carries divergence along one more back edge. After these, everything is taken to diverge.
@@ -109,13 +108,13 @@ impl Uniformity {
     /// A phi also depends on the way that lanes took through its construct.
     #[inline(always)]
     fn has_divergent_operand(&self, function: &Function, inst: &Inst) -> bool {
-        let diverges = |value: u32| self.diverges[value as usize];
+        let diverges = |value: Value| self.diverges[value.index()];
         if !inst.op.has_list() {
             let count = inst.op.inline_operands();
-            return (0..inst.args.len()).any(|at| at < count && diverges(inst.args[at]));
+            return (0..3).any(|at| at < count && diverges(inst.operand(at)));
         }
-        function.list(inst).iter().any(|operand| diverges(operand.0))
-            || inst.op == Op::Phi && diverges(inst.immediate())
+        function.list(inst).iter().any(|&operand| diverges(operand))
+            || inst.op == Op::Phi && diverges(inst.opening_marker())
     }
 }
 
@@ -126,10 +125,10 @@ fn is_divergent_source(program: &Program, inst: &Inst, writes_memory: bool) -> b
             program[inst.place().variable].semantic == Semantic::BuiltIn(BuiltIn::InvocationId)
         }
         Op::LoadInput => !matches!(
-            program[Place::from_aux(inst.aux).variable].semantic,
+            program[inst.place().variable].semantic,
             Semantic::BuiltIn(BuiltIn::WorkgroupId | BuiltIn::NumWorkgroups)
         ),
-        Op::Load => match program[BufferId(inst.aux)].space {
+        Op::Load => match program[inst.buffer()].space {
             Space::Uniform => false,
             Space::Storage => writes_memory,
             _ => true,

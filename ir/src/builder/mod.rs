@@ -247,7 +247,7 @@ impl Builder {
     fn simplify_or_number(&mut self, mut inst: Inst) -> Value {
         match self.simplify(&mut inst) {
             Some(value) => value,
-            None => self.number_by_operands(inst),
+            None => self.number(inst),
         }
     }
 

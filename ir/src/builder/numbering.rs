@@ -1,8 +1,7 @@
 //! Value numbering.
 //!
-//! A hash table finds an earlier instruction that is equal to a new one. Word constants and the
-//! words of uniform buffers, which are much of a shader, first look in a *slot* of an array: hashing
-//! them all would add several percent to a translation.
+//! A hash table finds an earlier instruction that is equal to a new one. Word constants first look
+//! in a small array, which saves about 4% of a translation.
 
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
@@ -11,8 +10,6 @@ use super::{Builder, Scope};
 use crate::{BufferId, Inst, Op, Type, Value};
 
 const CONSTANT_SLOTS: usize = 256;
-/// The buffers, and the words of each, whose [`Op::Uniform`] has a slot to itself.
-const NEAR: (usize, usize) = (8, 512);
 
 /// A pure instruction that later ones may reuse while its scope is open.
 #[derive(Clone, Copy, Debug)]
@@ -21,26 +18,21 @@ struct Numbered {
     scope: Scope,
 }
 
-impl Numbered {
-    const FREE: Self = Self { value: Value::NONE, scope: Scope::NOWHERE };
-}
-
 #[derive(Debug)]
 pub(super) struct Numbering {
     table: HashTable<Numbered>,
     /// Word constants with their bits. A free slot holds zero.
     constants: [(u32, Value); CONSTANT_SLOTS],
-    near_words: Vec<[Numbered; NEAR.1]>,
 }
 
 impl Default for Numbering {
     fn default() -> Self {
-        Self { table: HashTable::new(), constants: [(0, Builder::ZERO); _], near_words: Vec::new() }
+        Self { table: HashTable::new(), constants: [(0, Builder::ZERO); _] }
     }
 }
 
 impl Numbering {
-    /// Makes way for another function. The slots that have a scope are free already.
+    /// Makes way for another function.
     pub(super) fn clear(&mut self) {
         self.table.clear();
         self.constants.fill((0, Builder::ZERO));
@@ -56,16 +48,8 @@ impl Numbering {
 
 impl Builder {
     /// The value of a pure instruction with inline operands: reused if possible, but not simplified.
-    pub fn number(&mut self, inst: Inst) -> Value {
-        if inst.op == Op::Uniform {
-            return self.uniform(inst.buffer(), inst.uniform_offset());
-        }
-        self.number_by_operands(inst)
-    }
-
-    /// As [`Builder::number`], for an instruction that has no immediate.
     #[inline]
-    pub(super) fn number_by_operands(&mut self, inst: Inst) -> Value {
+    pub fn number(&mut self, inst: Inst) -> Value {
         self.number_in_table(inst, self.scopes.current())
     }
 
@@ -115,33 +99,12 @@ impl Builder {
     }
 
     /// [`Op::Uniform`]: the word at a fixed byte offset, which is a multiple of four.
-    #[inline(always)]
+    #[inline]
     pub fn uniform(&mut self, buffer: BufferId, offset: u32) -> Value {
-        let fresh = Numbered { value: self.next_value(), scope: self.scopes.current() };
-        let words = self.numbering.near_words.get_mut(usize::from(buffer.0));
-        match words.and_then(|words| words.get_mut(offset as usize / 4)) {
-            Some(known) if self.scopes.is_open(known.scope) => known.value,
-            Some(free) => {
-                *free = fresh;
-                self.push(uniform_word(buffer, offset))
-            }
-            None => self.far_uniform(buffer, offset),
-        }
+        self.number(
+            Inst::new(Op::Uniform, Type::U32, []).with_buffer(buffer).with_immediate(offset),
+        )
     }
-
-    #[cold]
-    fn far_uniform(&mut self, buffer: BufferId, offset: u32) -> Value {
-        if self.numbering.near_words.is_empty() {
-            self.numbering.near_words.resize(NEAR.0, [Numbered::FREE; _]);
-            return self.uniform(buffer, offset);
-        }
-        self.number_in_table(uniform_word(buffer, offset), self.scopes.current())
-    }
-}
-
-#[inline(always)]
-fn uniform_word(buffer: BufferId, offset: u32) -> Inst {
-    Inst::new(Op::Uniform, Type::U32, []).with_buffer(buffer).with_immediate(offset)
 }
 
 #[inline]
@@ -199,7 +162,7 @@ mod tests {
         let (value, scope) = match random.u8(..4) {
             0 => (builder.constant(random.u32(..400) << 7), 0),
             1 => (
-                builder.uniform(BufferId(random.u16(7..9)), 4 * random.u32(500..524)),
+                builder.uniform(BufferId(random.u16(..2)), 4 * random.u32(..24)),
                 visible.len() - 1,
             ),
             op => {

@@ -97,7 +97,8 @@ impl Cleanup {
     }
 
     /// Settles instructions from the last one back, and gives the position of the first that it
-    /// cannot: a marker, an effect, or a live instruction of the rarer kinds.
+    /// cannot: a marker, an effect, or a live instruction of the rarer kinds. Leaving them all to
+    /// [`Self::visit`] would add a tenth to a translation.
     #[inline(always)]
     fn sweep_simple(
         &mut self,

@@ -6,7 +6,7 @@
 //!
 //! It gives up at the first source that may vary. So such a condition gets one as its first operand.
 
-use heaviside_ir::{Behaviour, Builder, Function, Inst, Op, Program, Type, Value};
+use heaviside_ir::{Builder, Function, Inst, Op, Program, Type, Value};
 
 use super::loops::HiddenZero;
 use super::{Context, splice};
@@ -82,7 +82,7 @@ impl Scratch {
         for inst in &function.insts {
             let paths = match inst.op {
                 Op::LoadInput => Paths::default(),
-                op if op == Op::Call || op.behaviour() <= Behaviour::Pure => {
+                op if op == Op::Call || op.behaviour().is_pure() => {
                     let operands = function.operands(inst).map(|it| self.paths[it.index()]);
                     let (sum, most, is_uniform) =
                         operands.fold((0u32, 1, true), |(sum, most, all), it| {

@@ -141,7 +141,7 @@ impl Subgroups {
             return quad::shuffle(b, program, value, own, lane);
         }
         let read = |b: &mut Builder, op, lane: u32| {
-            b.push(Inst::new(op, inst.ty, [value]).with_aux((lane % QUAD) as u16))
+            b.push(Inst::new(op, inst.ty, [value]).with_quad_lane(lane % QUAD))
         };
         let own = b.bit_and_imm(own, QUAD - 1);
         match (b.as_constant(lane), b.as_binary_with_constant(lane, Op::BitXor)) {

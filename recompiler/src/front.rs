@@ -26,7 +26,8 @@ pub(crate) fn pass_names() -> impl Iterator<Item = &'static str> {
         .chain(before_link)
         .chain([LINK])
         .chain(after_link)
-        .chain([BEFORE_CLEANUP.name, CLEANUP])
+        .chain(BEFORE_CLEANUP.iter().map(|pass| pass.name))
+        .chain([CLEANUP])
         .chain(lowerings)
 }
 
@@ -101,7 +102,7 @@ pub(crate) struct FrontEnd {
     textures: lower::texture::Scratch,
     warp: lower::warp::Scratch,
     conditions: lower::uniform_conditions::Scratch,
-    patch: lower::stage::Scratch,
+    stage: lower::stage::Scratch,
     contraction: lower::contraction::Scratch,
     loops: lower::loops::Scratch,
     /// Whether the latest stage might be much smaller with [`Calls::Shared`].
@@ -339,7 +340,7 @@ impl FrontEnd {
             textures: &mut self.textures,
             warp: &mut self.warp,
             conditions: &mut self.conditions,
-            patch: &mut self.patch,
+            stage: &mut self.stage,
             loops: &mut self.loops,
             contraction: &mut self.contraction,
             profile,
@@ -388,9 +389,9 @@ impl FrontEnd {
             }
         }
 
-        if request.wants(BEFORE_CLEANUP.name) {
-            let result = (BEFORE_CLEANUP.run)(&mut context, program);
-            check(&context, program, BEFORE_CLEANUP.name, result)?;
+        for pass in BEFORE_CLEANUP.iter().filter(|pass| request.wants(pass.name)) {
+            let result = (pass.run)(&mut context, program);
+            check(&context, program, pass.name, result)?;
         }
         let typed_views = profile.features.descriptor_aliasing;
         if !request.wants(CLEANUP) {

@@ -34,9 +34,11 @@ pub(crate) struct Pass {
     pub(crate) run: fn(&mut Context<'_>, &mut Program) -> Result<bool, ErrorKind>,
 }
 
-/// The pass that runs on the code as it was lifted. Many programs need it, so it shares the first cleanup.
-pub(crate) const BEFORE_CLEANUP: Pass =
-    Pass { name: "robust-banks", run: memory::trust_robustness };
+/// The passes that run before the first cleanup. Many programs need them, so they share that one.
+pub(crate) const BEFORE_CLEANUP: &[Pass] = &[
+    Pass { name: "robust-banks", run: memory::trust_robustness },
+    Pass { name: "instance-id", run: stage::subtract_base_instance },
+];
 
 /// The other passes, in order. Each may produce what a later one lowers, and cleanup runs after each
 /// one that changes the program.
@@ -44,7 +46,7 @@ pub(crate) const PASSES: &[Pass] = &[
     // What the stage needs. These come first, as they look at the guest's own constants and accesses.
     Pass { name: "check-stage", run: stage::check_support },
     Pass { name: "draw-parameters", run: stage::take_draw_parameters },
-    Pass { name: "instance-id", run: stage::subtract_base_instance },
+    Pass { name: "base-instance", run: stage::take_base_instance_from_support },
     Pass { name: "scaled-formats", run: stage::convert_scaled_formats },
     Pass { name: "front-facing", run: stage::front_facing_as_integer },
     Pass { name: "clock", run: stage::stop_clock },
@@ -107,7 +109,7 @@ pub(crate) struct Context<'a> {
     pub(crate) textures: &'a mut texture::Scratch,
     pub(crate) warp: &'a mut warp::Scratch,
     pub(crate) conditions: &'a mut uniform_conditions::Scratch,
-    pub(crate) patch: &'a mut stage::Scratch,
+    pub(crate) stage: &'a mut stage::Scratch,
     pub(crate) contraction: &'a mut contraction::Scratch,
     pub(crate) loops: &'a mut loops::Scratch,
     pub(crate) profile: &'a Profile,

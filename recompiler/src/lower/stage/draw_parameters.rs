@@ -3,7 +3,7 @@
 
 use heaviside_ir::{
     Api, BuiltIn, Direction, Feature, Inst, Op, Place, Program, Source, Stage, SupportValue, Type,
-    Variable,
+    Value, Variable,
 };
 
 use crate::ErrorKind;
@@ -33,10 +33,7 @@ pub(crate) fn take_draw_parameters(
             && let Some(&(_, built_in)) = parameters.iter().find(|&&(place, _)| place == address)
             && program.prefer(context.profile.features.draw_parameters, Feature::DrawParameters)
         {
-            let place =
-                Place::whole(program.declare(Variable::built_in(Direction::Input, built_in)));
-            program.main.insts[position] =
-                Inst::new(Op::LoadInput, Type::U32, []).with_place(place);
+            program.main.insts[position] = load_of(program, built_in);
             has_changed = true;
         }
     }
@@ -51,17 +48,39 @@ pub(crate) fn subtract_base_instance(
     if program.stage != Stage::Vertex || context.profile.api == Api::OpenGl {
         return Ok(false);
     }
-    let Some(id) = program.used_input(BuiltIn::InstanceId) else { return Ok(false) };
-    let has_base =
-        program.prefer(context.profile.features.draw_parameters, Feature::DrawParameters);
+    let Some(id) = program.find_built_in(Direction::Input, BuiltIn::InstanceId) else {
+        return Ok(false);
+    };
+    let loads = [BuiltIn::InstanceIndex, BuiltIn::BaseInstance].map(|it| load_of(program, it));
+    let (main, inserter) = (&mut program.main, &mut context.stage.inserter);
+    inserter.clear();
+    for at in (0..main.insts.len() as u32).map(Value) {
+        if main[at].op == Op::LoadInput && main[at].place().variable == id {
+            main[at] =
+                Inst::new(Op::ISub, Type::U32, loads.map(|load| inserter.insert(main, at, load)));
+        }
+    }
+    Ok(inserter.finish(main, &mut program.usage))
+}
+
+/// Stands in for `draw_parameters` where the instance id needs the first instance.
+pub(crate) fn take_base_instance_from_support(
+    context: &mut Context<'_>,
+    program: &mut Program,
+) -> Result<bool, ErrorKind> {
+    if context.profile.features.draw_parameters {
+        return Ok(false);
+    }
+    let Some(base) = program.used_input(BuiltIn::BaseInstance) else { return Ok(false) };
+    program.fall_back(Feature::DrawParameters);
     context.rewrite(program, |b, program, inst| {
-        Ok((inst.op == Op::LoadInput && inst.place().variable == id).then(|| {
-            let index = program.load_built_in(b, BuiltIn::InstanceIndex);
-            let first = match has_base {
-                true => program.load_built_in(b, BuiltIn::BaseInstance),
-                false => program.load_support(b, SupportValue::BaseInstance),
-            };
-            b.isub(index, first)
-        }))
+        let is_base = inst.op == Op::LoadInput && inst.place().variable == base;
+        Ok(is_base.then(|| program.load_support(b, SupportValue::BaseInstance)))
     })
+}
+
+/// The instruction that reads one of the draw's numbers.
+fn load_of(program: &mut Program, built_in: BuiltIn) -> Inst {
+    let variable = program.declare(Variable::built_in(Direction::Input, built_in));
+    Inst::new(Op::LoadInput, Type::U32, []).with_place(Place::whole(variable))
 }

@@ -8,9 +8,17 @@ mod scaled_formats;
 mod support;
 
 pub(super) use self::built_ins::{front_facing_as_integer, stop_clock};
-pub(super) use self::draw_parameters::{subtract_base_instance, take_draw_parameters};
+pub(super) use self::draw_parameters::{
+    subtract_base_instance, take_base_instance_from_support, take_draw_parameters,
+};
 pub(super) use self::interlock::place_interlock;
-pub(crate) use self::patch::Scratch;
 pub(super) use self::patch::order_patch;
 pub(super) use self::scaled_formats::convert_scaled_formats;
 pub(super) use self::support::check_support;
+
+/// The buffers that these passes reuse.
+#[derive(Debug, Default)]
+pub(crate) struct Scratch {
+    inserter: heaviside_ir::Inserter,
+    patch: patch::Scratch,
+}

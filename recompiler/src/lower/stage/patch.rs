@@ -14,7 +14,7 @@ use crate::lower::{Context, splice, warp};
 
 /// The buffers that the pass reuses.
 #[derive(Debug, Default)]
-pub(crate) struct Scratch {
+pub(super) struct Scratch {
     /// For memory, and then for each word of each variable.
     latest: Vec<Latest>,
     open: Vec<Open>,
@@ -57,7 +57,7 @@ pub(crate) fn order_patch(
         return Ok(false);
     }
     let had_barriers = program.usage.ops.contains(Op::Barrier);
-    let mut scratch = std::mem::take(context.patch);
+    let mut scratch = std::mem::take(&mut context.stage.patch);
     let mut sweep = Sweep {
         scratch: &mut scratch,
         is_memory_ordered: had_barriers || program.usage.ops.contains(Op::Fence),
@@ -78,7 +78,7 @@ pub(crate) fn order_patch(
             copy.b.push(Inst::new(Op::Barrier, Type::Void, []));
         });
     }
-    *context.patch = scratch;
+    context.stage.patch = scratch;
     if is_nested {
         warp::bring_to_barriers(context, program)?;
     }

@@ -13,7 +13,7 @@ use crate::{Error, ErrorKind, Observer, Phase, ProgramKind, fixed, limits};
 
 pub(crate) const LIFT: &str = "lift";
 const LINK: &str = "link";
-const CLEANUP: &str = "cleanup";
+pub(crate) const CLEANUP: &str = "cleanup";
 
 /// The name of every pass, in order.
 pub(crate) fn pass_names() -> impl Iterator<Item = &'static str> {

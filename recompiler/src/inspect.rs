@@ -3,7 +3,9 @@
 use heaviside_ir::{Profile, Program};
 
 use crate::compiler::Stages;
-use crate::front::Request;
+use crate::front::{CLEANUP, Request};
+use crate::key::Recorder;
+use crate::lower::PASSES;
 use crate::{Compiler, Error, ErrorKind, Guest};
 
 impl Compiler {
@@ -23,5 +25,26 @@ impl Compiler {
         let parts = self.work(|compiler| compiler.build(guest, stages, request))?;
         let Self { programs, emulator, .. } = self;
         Ok(parts.iter().map(|part| part.program(programs, emulator).clone()).collect())
+    }
+
+    /// Cleans a verified program up, and runs one lowering on it: one of [`Compiler::passes`] after
+    /// `cleanup`. With `cleanup` itself, it does no more. The earlier passes need a whole pipeline.
+    pub fn run_pass(
+        &mut self,
+        name: &str,
+        program: &mut Program,
+        guest: &dyn Guest,
+        profile: &Profile,
+    ) -> Result<(), Error> {
+        let names = || [CLEANUP].into_iter().chain(PASSES.iter().map(|pass| pass.name));
+        if names().all(|pass| pass != name) {
+            return Err(Error::new(program.stage.into(), ErrorKind::UnknownPass(name.to_owned())));
+        }
+        let previous = names().take_while(|&pass| pass != name).last().unwrap_or(CLEANUP);
+        let request = Request { last_pass: Some(name), ..Request::linked(profile) };
+        self.facts.clear();
+        self.work(|Self { front, facts, .. }| {
+            front.resume(&mut Recorder::new(guest, facts), program, previous, request)
+        })
     }
 }

@@ -1,61 +1,44 @@
-//! A context on an EGL device, with no window system.
+//! An OpenGL context, on any platform.
 
 use std::ffi::{CStr, c_char, c_void};
-use std::rc::Rc;
 use std::sync::Arc;
 
 use gl::types::{GLenum, GLsizei, GLuint};
-use khronos_egl as egl;
 
-use super::Result;
+use super::{Result, platform::Native};
 use crate::{DriverError, DriverOptions, driver::Messages};
 
-type Egl = egl::DynamicInstance<egl::EGL1_5>;
-type Device = *mut c_void;
-type QueryDevices = unsafe extern "system" fn(egl::Int, *mut Device, *mut egl::Int) -> egl::Boolean;
 type Specialize =
     unsafe extern "system" fn(GLuint, *const c_char, GLuint, *const GLuint, *const GLuint);
 
-/// From `EGL_EXT_platform_device`.
-const PLATFORM_DEVICE: egl::Enum = 0x313f;
-
 pub(super) struct Context {
-    egl: Rc<Egl>,
-    display: egl::Display,
-    context: egl::Context,
+    /// It comes first, so that it is destroyed before the messages that its callback points to.
+    native: Native,
     messages: Arc<Messages>,
     /// `glSpecializeShaderARB`, where the driver takes SPIR-V.
     pub specialize: Option<Specialize>,
 }
 
-fn unavailable(error: impl std::fmt::Display) -> DriverError {
-    DriverError::Unavailable(format!("EGL: {error}"))
-}
-
 impl Context {
     pub fn open(options: &DriverOptions) -> Result<Self> {
-        // SAFETY: the system's EGL library has no preconditions for being loaded.
-        let egl = Rc::new(unsafe { Egl::load_required() }.map_err(unavailable)?);
-        // Drivers keep threads and exit handlers in the library, and `gl` keeps its functions.
-        std::mem::forget(Rc::clone(&egl));
-        gl::load_with(|name| {
-            egl.get_proc_address(name).map_or(std::ptr::null(), |it| it as *const c_void)
-        });
-        let mut contexts: Vec<_> = (devices(&egl)?.into_iter())
-            .filter_map(|device| Self::create(&egl, device).ok())
-            .map(|context| (context.string(gl::RENDERER), context))
+        let mut contexts: Vec<_> = (Native::all()?.into_iter())
+            .map(|native| Self { native, messages: Arc::default(), specialize: None })
+            .filter_map(|context| {
+                context.load().ok().map(|()| (context.string(gl::RENDERER), context))
+            })
             .collect();
-        // EGL does not say which devices are discrete.
+        // No platform says which devices are discrete.
         contexts.sort_by_key(|(name, _)| (name.contains("llvmpipe"), name.contains("Intel")));
         let mut context = options.choose(contexts)?;
-        context.make_current()?;
+        context.load()?;
         if context.extensions().iter().any(|name| name == "GL_ARB_gl_spirv") {
-            // SAFETY: the extension gives the function this signature.
-            context.specialize = (egl.get_proc_address("glSpecializeShaderARB"))
-                .map(|it| unsafe { std::mem::transmute::<extern "system" fn(), Specialize>(it) });
+            let function = context.native.function("glSpecializeShaderARB");
+            // SAFETY: the extension gives the function this signature, and null becomes `None`.
+            context.specialize =
+                unsafe { std::mem::transmute::<*const c_void, Option<Specialize>>(function) };
         }
         if options.validate {
-            // SAFETY: the context is current, and `drop` destroys it before its messages.
+            // SAFETY: the context is current, and is destroyed before its messages.
             unsafe {
                 gl::Enable(gl::DEBUG_OUTPUT);
                 gl::Enable(gl::DEBUG_OUTPUT_SYNCHRONOUS);
@@ -65,42 +48,15 @@ impl Context {
         Ok(context)
     }
 
-    /// A context on the device, made current.
-    fn create(egl: &Rc<Egl>, device: Device) -> Result<Self> {
-        // SAFETY: the device is one that EGL listed.
-        let display =
-            unsafe { egl.get_platform_display(PLATFORM_DEVICE, device, &[egl::ATTRIB_NONE]) };
-        let display = display.map_err(unavailable)?;
-        egl.initialize(display).map_err(unavailable)?;
-        egl.bind_api(egl::OPENGL_API).map_err(unavailable)?;
-        let wanted =
-            [egl::SURFACE_TYPE, egl::PBUFFER_BIT, egl::RENDERABLE_TYPE, egl::OPENGL_BIT, egl::NONE];
-        let config = egl.choose_first_config(display, &wanted).map_err(unavailable)?;
-        let config = config.ok_or_else(|| unavailable("no configuration for OpenGL"))?;
-        let attributes = [
-            [egl::CONTEXT_MAJOR_VERSION, 4],
-            [egl::CONTEXT_MINOR_VERSION, 5],
-            [egl::CONTEXT_OPENGL_PROFILE_MASK, egl::CONTEXT_OPENGL_CORE_PROFILE_BIT],
-            [egl::CONTEXT_OPENGL_ROBUST_ACCESS, egl::TRUE as egl::Int],
-            // Without this, a context that a fault has reset goes on, and its reads give garbage.
-            [egl::CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY, egl::LOSE_CONTEXT_ON_RESET],
-            [egl::NONE, egl::NONE],
-        ];
-        let context = egl.create_context(display, config, None, attributes.as_flattened());
-        let context = context.map_err(unavailable)?;
-        let context = Self {
-            egl: Rc::clone(egl),
-            display,
-            context,
-            messages: Arc::default(),
-            specialize: None,
-        };
-        context.make_current()?;
-        Ok(context)
+    /// Makes it current, and points `gl` at its functions.
+    fn load(&self) -> Result<()> {
+        self.make_current()?;
+        gl::load_with(|name| self.native.function(name));
+        Ok(())
     }
 
     pub fn make_current(&self) -> Result<()> {
-        self.egl.make_current(self.display, None, None, Some(self.context)).map_err(unavailable)
+        self.native.make_current()
     }
 
     /// Fails if a call has failed since the last check.
@@ -134,28 +90,6 @@ impl Context {
         let name = |index| unsafe { text(gl::GetStringi(gl::EXTENSIONS, index).cast()) };
         (0..self.integer(gl::NUM_EXTENSIONS)).map(name).collect()
     }
-}
-
-impl Drop for Context {
-    fn drop(&mut self) {
-        // Nothing can be done about a failure here.
-        self.egl.make_current(self.display, None, None, None).ok();
-        self.egl.destroy_context(self.display, self.context).ok();
-    }
-}
-
-fn devices(egl: &Egl) -> Result<Vec<Device>> {
-    let query = egl.get_proc_address("eglQueryDevicesEXT");
-    let query = query.ok_or_else(|| unavailable("no driver has EGL_EXT_device_enumeration"))?;
-    let mut devices = vec![std::ptr::null_mut(); 32];
-    let mut count = 0;
-    // SAFETY: the extension gives the function this signature, and it fills no more than it is told.
-    unsafe {
-        let query = std::mem::transmute::<extern "system" fn(), QueryDevices>(query);
-        query(devices.len() as egl::Int, devices.as_mut_ptr(), &mut count);
-    }
-    devices.truncate(count as usize);
-    Ok(devices)
 }
 
 /// # Safety

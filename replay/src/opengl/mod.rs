@@ -1,4 +1,4 @@
-//! Runs jobs on OpenGL 4.5, in a headless EGL context.
+//! Runs jobs on OpenGL 4.5, in a context that shows nothing.
 //!
 //! Every `gl` call here needs a current context with its functions loaded. [`Context`] sees to
 //! that, cannot leave its thread, and is borrowed by whatever makes such calls.
@@ -8,6 +8,9 @@ mod detect;
 mod formats;
 mod objects;
 mod pass;
+#[cfg_attr(windows, path = "wgl.rs")]
+#[cfg_attr(not(windows), path = "egl.rs")]
+mod platform;
 mod program;
 mod timer;
 

@@ -50,7 +50,7 @@ fn the_cpp_example_starts_warm_on_every_profile() {
     let cold = play("vulkan");
     assert_eq!([&cold[0][..], &cold[2]], ["0 pipelines warmed up", &during(cases)]);
     assert!(!cold[1].ends_with(" 0 textures"));
-    for profile in ["vulkan", "vulkan-minimal", "opengl", "opengl-spirv"] {
+    for profile in ["vulkan", "mali", "opengl", "opengl-spirv"] {
         assert_eq!(
             play(profile)[..3],
             [format!("{cases} pipelines warmed up"), cold[1].clone(), during(0)]

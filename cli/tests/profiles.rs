@@ -1,10 +1,14 @@
 //! `heaviside profile`. The first release wrote `profiles-0.1.0/`, which must never be written again.
 
+#[macro_use(test)]
+extern crate heaviside_tests;
+
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
 use heaviside::{Feature, Flag, Profile};
+use heaviside_tests::{main, needs_drivers};
 use toml::Table;
 
 fn show(file: &Path) -> String {
@@ -64,6 +68,7 @@ fn succeeds(arguments: &[&str]) -> String {
 
 #[test]
 fn the_json_of_vulkaninfo_gives_the_profile_that_the_device_does() {
+    needs_drivers();
     let folder = tempfile::tempdir().unwrap();
     let mut vulkaninfo = Command::new("vulkaninfo");
     vulkaninfo.arg("--json").current_dir(&folder).output().expect("`scripts/test` installs it");
@@ -75,6 +80,7 @@ fn the_json_of_vulkaninfo_gives_the_profile_that_the_device_does() {
 
 #[test]
 fn a_profile_as_given_runs_unchanged_or_not_at_all() {
+    needs_drivers();
     let case = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/corpus/warp/ballot_partial_warp");
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("device.toml");

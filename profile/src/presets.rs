@@ -102,19 +102,16 @@ impl Profile {
         }
     }
 
-    /// A poor phone's Vulkan 1.1: no aliasing, only 32-bit types, subgroups of unknown size.
+    /// A poor phone's Vulkan 1.1: no geometry or tessellation, no clip distances, no aliasing,
+    /// only 32-bit types, and subgroups of unknown size.
     pub fn vulkan_minimal() -> Self {
         Self {
             spirv_minor_version: 3,
             features: Features {
                 push_constants: true,
-                vertex_stores: true,
                 tessellation_lines_and_points: true,
                 typeless_image_stores: true,
                 draw_parameters: true,
-                clip_distances: true,
-                geometry: true,
-                tessellation: true,
                 ..Features::default()
             },
             limits: Limits {

@@ -133,12 +133,10 @@ pub(crate) fn adreno() -> Profile {
 pub(crate) fn mali() -> Profile {
     let phone = Profile::vulkan_minimal();
     let features = Features {
-        vertex_stores: false,
         int16: true,
         float16: true,
         snorm_texel_buffers: true,
         typeless_image_loads: true,
-        clip_distances: false,
         geometry: true,
         tessellation: true,
         subgroup_ballot: true,
@@ -175,7 +173,6 @@ pub(crate) fn moltenvk() -> Profile {
         typeless_image_loads: true,
         vertex_layer_and_viewport: true,
         clip_distances: true,
-        geometry: false,
         tessellation: true,
         tessellation_lines_and_points: false,
         subgroup_ballot: true,

@@ -5,7 +5,7 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use criterion::{BenchmarkId, Criterion, Throughput};
-use heaviside::{Bindings, Compiler, Phase, Profile, ProgramKind};
+use heaviside::{Bindings, Compiler, Feature, Phase, Profile, ProgramKind};
 use heaviside_dumps::Case;
 use heaviside_isa::{Instruction, is_scheduling_word};
 use heaviside_tests::{Shape, corpus, corpus_case, reference_profiles};
@@ -13,6 +13,11 @@ use heaviside_tests::{Shape, corpus, corpus_case, reference_profiles};
 fn suite(name: &str) -> Vec<Case> {
     let names = corpus().into_iter().filter(|case| case.starts_with(&format!("{name}/")));
     names.map(|name| corpus_case(&name)).collect()
+}
+
+/// The profile, with what some cases are refused without.
+fn with_stages(profile: Profile) -> Profile {
+    profile.with(Feature::Tessellation).with(Feature::Geometry).with(Feature::VertexStores)
 }
 
 /// The encoding of every instruction of the cases.
@@ -68,7 +73,7 @@ fn phases(criterion: &mut Criterion) {
         ("lift", Phase::Lift, Profile::vulkan_full()),
         ("cleanup", Phase::Cleanup, Profile::vulkan_full()),
         ("lower", Phase::Lower, Profile::vulkan_full()),
-        ("lower-minimal", Phase::Lower, Profile::vulkan_minimal()),
+        ("lower-minimal", Phase::Lower, with_stages(Profile::vulkan_minimal())),
         ("bind", Phase::Bind, Profile::vulkan_full()),
         ("spirv", Phase::Emit, Profile::vulkan_full()),
         ("glsl", Phase::Emit, Profile::opengl()),
@@ -105,6 +110,7 @@ fn suites(criterion: &mut Criterion) {
     for name in names {
         let cases = suite(name);
         for (profile_name, profile) in reference_profiles() {
+            let profile = with_stages(profile);
             whole(criterion, "suite", BenchmarkId::new(name, profile_name), &cases, &profile);
         }
     }

@@ -8,7 +8,8 @@ use heaviside::{Compiler, Profile, ProgramKind};
 use heaviside_cache::file::{Attachment, Entry, Writer};
 use heaviside_cache::{Capture, Request};
 use heaviside_isa::{DisassemblyOptions, ProgramHeader, disassemble};
-use heaviside_tests::{corpus, corpus_case, corpus_folder};
+use heaviside_replay::Linking;
+use heaviside_tests::{corpus, corpus_case, corpus_folder, granting};
 use input::{SEPARATOR, SETTINGS_BYTES};
 
 #[path = "../../fuzz/src/input.rs"]
@@ -80,7 +81,8 @@ impl Seeds {
             return Ok(());
         }
         self.add_tree(&corpus_folder(name))?;
-        for (_, text) in compiler.ir_text(&case, &Profile::vulkan_minimal(), None)? {
+        let profile = granting(&case, &Profile::vulkan_minimal(), Linking::Together);
+        for (_, text) in compiler.ir_text(&case, &profile, None)? {
             self.add("ir", text)?;
         }
         self.add_cache(Capture::new(&mut compiler, &case, Request::default()))

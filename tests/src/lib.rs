@@ -18,6 +18,7 @@
 mod corpus;
 mod dispatch;
 mod draw;
+mod granting;
 mod harness;
 mod host;
 mod run;
@@ -30,6 +31,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 pub use corpus::{corpus, corpus_case, corpus_folder, judge, judge_interpreted};
 pub use dispatch::{Compute, Dispatch};
 pub use draw::{Draw, Graphics};
+pub use granting::granting;
 pub use harness::{Registered, main, run_trials, trial};
 use heaviside::{Preset, Profile};
 pub use heaviside_test_macros::test;

@@ -10,7 +10,7 @@ use heaviside_dumps::{Case, case::Output};
 use heaviside_replay::{Error, Linking, Outputs, Setup};
 
 use crate::host::WITHOUT_LAYERS;
-use crate::{Host, shares_patch_locations, validate};
+use crate::{Host, granting, shares_patch_locations, validate};
 
 /// Tests share their compilers, so that state left over from one translation would show.
 static IDLE_COMPILERS: Mutex<Vec<Compiler>> = Mutex::new(Vec::new());
@@ -54,6 +54,7 @@ impl Run {
         host: Host,
         linking: Linking,
     ) -> Result<Self, String> {
+        let profile = &granting(case, profile, linking);
         let setup = Setup::new(case, profile, &host.device(profile.api), linking);
         let shaders = translate(&setup).map_err(|error| error.to_string())?;
         validate(&shaders, &setup.profile)?;

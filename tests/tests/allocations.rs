@@ -3,7 +3,10 @@
 use allocation_counter::measure;
 use heaviside::{Bindings, Compiler, Profile, Stage, Translation};
 use heaviside_dumps::Case;
-use heaviside_tests::{Shape, corpus, corpus_case, for_each_profile, reference_profiles, validate};
+use heaviside_replay::Linking;
+use heaviside_tests::{
+    Shape, corpus, corpus_case, for_each_profile, granting, reference_profiles, validate,
+};
 
 /// The stages hand their buffers round, so each buffer takes this long to meet the largest.
 const WARM_UP: usize = Stage::ALL.len();
@@ -29,6 +32,7 @@ fn assert_no_strays(cases: impl Iterator<Item = (String, Case)>) {
         // These two have the workarounds that are passes of their own.
         let nvidia = ["nvidia", "nvidia-opengl"].map(|name| (name, Profile::named(name).unwrap()));
         for (profile_name, profile) in reference_profiles().chain(nvidia) {
+            let profile = granting(&case, &profile, Linking::Together);
             match stray_allocations(&mut compiler, &case, &profile) {
                 0 => {}
                 strays => faults.push(format!("{profile_name}/{name}: {strays}")),

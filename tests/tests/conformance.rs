@@ -78,7 +78,7 @@ fn a_fragments_primitive_id_needs_a_stage_that_could_set_it() {
     let fragment =
         ".stage fragment; .input primitive_id; .color 0 r; IPA.CONSTANT R0, a[0x60], RZ; EXIT";
     let draw = Draw::new().stage(Stage::Fragment, fragment);
-    let mut profile = Profile::vulkan_minimal();
+    let mut profile = Profile::vulkan_minimal().with(Feature::Geometry).with(Feature::Tessellation);
     assert!(draw.translate(&profile).unwrap()[1].resources.features.geometry);
     profile.features.geometry = false;
     assert!(draw.translate(&profile).unwrap()[1].resources.features.tessellation);

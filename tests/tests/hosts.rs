@@ -1,14 +1,17 @@
 //! What particular hosts lack: phones, Macs, and drivers with odd limits.
 
+#[macro_use(test)]
+extern crate heaviside_tests;
+
 use std::fs;
 use std::process::Command;
 
 use heaviside::{
-    BindingScheme, Bindings, Code, Compiler, Dimension, ErrorKind, Feature, Format, Guest, Profile,
-    Shader, Stage, TessellationPrimitive,
+    BindingScheme, Bindings, BuiltIn, Code, Compiler, Dimension, ErrorKind, Feature, Format,
+    Profile, Shader, Stage, TessellationPrimitive,
 };
 use heaviside_dumps::case::Texture;
-use heaviside_tests::{Draw, Host, corpus, corpus_case, judge};
+use heaviside_tests::{Draw, Host, corpus, corpus_case, judge, main, needs_drivers};
 use rspirv::spirv::Decoration;
 
 fn translate(case: &str, profile: &Profile) -> Result<Vec<Shader>, ErrorKind> {
@@ -18,9 +21,7 @@ fn translate(case: &str, profile: &Profile) -> Result<Vec<Shader>, ErrorKind> {
 }
 
 fn game() -> impl Iterator<Item = String> {
-    let has_geometry =
-        |name: &str| corpus_case(name).program_address(Stage::Geometry.into()).is_some();
-    corpus().into_iter().filter(move |name| name.starts_with("game/") && !has_geometry(name))
+    corpus().into_iter().filter(|name| name.starts_with("game/"))
 }
 
 fn decorations(shader: &Shader, wanted: Decoration) -> usize {
@@ -50,17 +51,16 @@ fn metal(shader: &Shader) -> String {
 
 #[test]
 fn metal_optimises_every_fragment_shader_of_game() {
+    needs_drivers();
     let moltenvk = Profile::named("moltenvk").unwrap();
     for case in game() {
         for shader in translate(&case, &moltenvk).unwrap() {
             let metal = metal(&shader);
-            match shader.resources.stage {
-                Stage::Fragment => assert!(!metal.contains("optnone"), "{case}"),
-                _ => assert!(
-                    !metal.contains("[[position]]"),
-                    "{case} has a position that is not invariant"
-                ),
-            }
+            let table = &shader.resources;
+            assert!(table.stage != Stage::Fragment || !metal.contains("optnone"), "{case}");
+            // SPIRV-Cross makes up a position for a stage that has none.
+            let has_position = table.built_ins.contains(&BuiltIn::Position);
+            assert!(!has_position || !metal.contains("[[position]]"), "{case} is not invariant");
         }
     }
     let precise = translate("game/pbr_basic", &moltenvk.with_contract_arithmetic(false)).unwrap();

@@ -3,7 +3,7 @@
 #[macro_use(test)]
 extern crate heaviside_tests;
 
-use heaviside::{Bindings, Code, Compiler, Profile, Shader};
+use heaviside::{Bindings, Code, Compiler, ErrorKind, Feature, Guest, Profile, Shader, Stage};
 use heaviside_dumps::Case;
 use heaviside_tests::{corpus, corpus_case, main};
 use rspirv::spirv::Capability;
@@ -26,23 +26,27 @@ fn minimal_output_declares_no_capability_outside_its_profile() {
         ImageBuffer,
         StorageImageExtendedFormats,
     ];
-    let of_its_features = [
-        Geometry,
-        GeometryPointSize,
-        Tessellation,
-        TessellationPointSize,
-        ClipDistance,
-        DrawParameters,
-        StorageImageWriteWithoutFormat,
-    ];
+    let of_its_features = [DrawParameters, StorageImageWriteWithoutFormat];
     // Core features that a host must have to offer the texture type or the pipeline state at all.
     let of_the_guests_state =
         [SampledCubeArray, SampleRateShading, InterpolationFunction, MultiViewport];
     let allowed = [&in_every_vulkan[..], &of_its_features, &of_the_guests_state].concat();
     for name in corpus() {
-        for shader in translate(&corpus_case(&name), &profile)
-            .unwrap_or_else(|error| panic!("{name}: {error}"))
-        {
+        let case = corpus_case(&name);
+        let is_tessellated = case.program_address(Stage::TessEval.into()).is_some();
+        let shaders = match translate(&case, &profile).map_err(|error| error.kind) {
+            Ok(shaders) if !is_tessellated => shaders,
+            Err(ErrorKind::MissingFeature(Feature::Tessellation | Feature::Geometry))
+                if is_tessellated =>
+            {
+                continue;
+            }
+            Err(ErrorKind::MissingFeature(Feature::VertexStores | Feature::CullDistances)) => {
+                continue;
+            }
+            other => panic!("{name}: {:?}", other.err()),
+        };
+        for shader in shaders {
             let Code::Spirv(words) = &shader.code else { panic!("{name} is not SPIR-V") };
             let module = rspirv::dr::load_words(words).unwrap();
             assert_eq!(module.header.unwrap().version(), (1, 3));

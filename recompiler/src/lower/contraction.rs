@@ -1,5 +1,5 @@
-//! The `contract_arithmetic` setting. It runs before the passes on floats, so that the operations which
-//! they add, and whose exact rounding they rely on, stay precise.
+//! The `contract_arithmetic` setting. It runs before the `floats` pass, so that the operations which
+//! that adds, and whose exact rounding they rely on, stay precise.
 
 use bitvec::vec::BitVec;
 use heaviside_ir::{BuiltIn, FloatMode, Op, Program, Semantic, Value};

@@ -67,9 +67,9 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass { name: "early-tests", run: early_tests::run },
     Pass { name: "offset-interpolation", run: offset_interpolation::run },
     Pass { name: "divergent-levels", run: divergent_levels::run },
-    Pass { name: "contraction", run: contraction::run },
     // Floats come after the atomics that compute with them, and before a phi can carry a wide one.
     Pass { name: "flush-denormals", run: float::flush::run },
+    Pass { name: "contraction", run: contraction::run },
     Pass { name: "floats", run: float::run },
     Pass { name: "float-controls", run: float::choose_controls },
     // Warps and barriers.

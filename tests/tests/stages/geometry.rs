@@ -143,7 +143,11 @@ fn feedback_records_single_components_that_nothing_reads() {
         }
     }
     let alone = recorded().separate_stages();
-    assert_refused(&alone, &Profile::vulkan_minimal(), Feature::TransformFeedback);
+    assert_refused(
+        &alone,
+        &Profile::vulkan_minimal().with(Feature::Geometry),
+        Feature::TransformFeedback,
+    );
 }
 
 fn emitting_to_streams() -> Draw {

@@ -51,6 +51,12 @@ impl State {
         uniformity: &Uniformity,
         optimize: bool,
     ) -> Result<(), ErrorKind> {
+        // Each edge selects every register that its join takes, so much growth is known beforehand.
+        let selects = schedule.items.iter().map(|item| match item.work {
+            Work::Edge { marker, .. } => program.main.phis(marker).count(),
+            _ => 0,
+        });
+        limits::check_instructions(builder, selects.sum())?;
         let mut function = program.main.take_body();
         rewriter.start(builder, &function, optimize);
         refill(&mut self.active, schedule.items.len(), Value::NONE);
@@ -74,7 +80,6 @@ impl State {
             }
             let is_last = position + 1 == schedule.items.len();
             lockstep.state.active[item.id as usize] = lockstep.item(item, is_last, uniformity);
-            // Each edge selects every register that its join takes.
             limits::check_growth(lockstep.b)?;
         }
         builder.finish(&mut function);

@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use heaviside::{Compiler, Profile, Stage};
+use heaviside::{Compiler, ErrorKind, Profile, Stage};
 use heaviside_dumps::{Case, Overlay, case::Texture};
 use heaviside_ir::{Builder, Cleanup, Program, Rewriter, verify};
 use heaviside_tests::{Dispatch, Draw, Scene, Work, run_trials, trial};
@@ -92,7 +92,10 @@ impl<'a> Input<'a> {
         if pass == SIMPLIFY {
             simplify(&mut program)?;
         } else if let Err(error) = compiler.run_pass(pass, &mut program, &guest, &self.profile) {
-            return Ok(format!("error: {error}\n"));
+            return match error.kind {
+                ErrorKind::UnknownPass(_) => Err("a pass before `cleanup` needs assembly".into()),
+                _ => Ok(format!("error: {error}\n")),
+            };
         }
         Ok(if program.to_string() == before { String::new() } else { without_addresses(&program) })
     }

@@ -16,8 +16,12 @@ fn show(file: &Path) -> String {
 }
 
 /// The features that the first release took every host to have, and so had no flag for.
-const ONCE_ASSUMED: &[Feature] =
-    &[Feature::QuadDivergentLod, Feature::VertexStores, Feature::TessellationLinesAndPoints];
+const ONCE_ASSUMED: &[Feature] = &[
+    Feature::QuadDivergentLod,
+    Feature::VertexStores,
+    Feature::InterpolationFunctions,
+    Feature::TessellationLinesAndPoints,
+];
 
 #[test]
 fn files_of_the_first_release_keep_their_meaning() {

@@ -32,6 +32,11 @@ fn note_code(features: &mut Features, program: &Program) {
     features.float64 = types.contains(Type::F64);
     features.demote = ops.contains(Op::Demote);
     features.interlock = ops.contains(Op::BeginInterlock);
+    features.interpolation_functions = ops.contains_any(&[
+        Op::InterpolateAtCentroid,
+        Op::InterpolateAtSample,
+        Op::InterpolateAtOffset,
+    ]);
     features.clock = ops.contains(Op::Clock);
     features.subgroup_ballot = ops.contains(Op::SubgroupBallot);
     features.subgroup_shuffle = ops.contains(Op::SubgroupShuffle);

@@ -51,6 +51,8 @@ flags! {
         round_to_nearest,
         /// Demotion to a helper invocation.
         demote,
+        /// Interpolation at the centroid, a sample or an offset, chosen at each read.
+        interpolation_functions = true,
         /// Fragment shader interlock.
         interlock,
         /// Image loads without a declared format.

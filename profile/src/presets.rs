@@ -110,6 +110,7 @@ impl Profile {
             features: Features {
                 push_constants: true,
                 tessellation_lines_and_points: true,
+                interpolation_functions: true,
                 typeless_image_stores: true,
                 draw_parameters: true,
                 ..Features::default()
@@ -168,6 +169,7 @@ pub(crate) fn opengl_core() -> Profile {
             geometry_streams: true,
             tessellation: true,
             tessellation_lines_and_points: true,
+            interpolation_functions: true,
             transform_feedback: true,
             ..Features::default()
         },

@@ -184,3 +184,15 @@ fn the_desktop_presets_assume_nothing_that_a_vendors_preset_lacks() {
         assert!(!desktop.workarounds.bundle_operations);
     }
 }
+
+#[test]
+fn a_report_that_contradicts_itself_counts_for_the_less() {
+    let properties = json!({
+        "VkPhysicalDeviceDescriptorIndexingPropertiesEXT": { "quadDivergentImplicitLod": true },
+        "VkPhysicalDeviceVulkan12Properties": { "quadDivergentImplicitLod": false },
+        "VkPhysicalDeviceProperties": { "limits": { "maxGeometryOutputVertices": 0 } },
+    });
+    let device = json!({ "features": { "geometryShader": true }, "properties": properties });
+    let features = read(&file(device)).unwrap().features;
+    assert!(!features.quad_divergent_lod && !features.geometry);
+}

@@ -46,13 +46,15 @@ impl Report {
         let minor = minor.ok_or_else(|| malformed("its `api-version` is no version".into()))?;
 
         let mut report = Self::new(Api::Vulkan);
-        report.set("apiVersion", 1 << 22 | u32::from(minor) << 12);
-        // A baseline, such as Android's, names no vendor, and vulkan.gpuinfo.org no device.
-        report.set("vendorID", 0);
+        // The exports of vulkan.gpuinfo.org name the device only here.
         report.set_text("deviceName", entry.label.as_deref().unwrap_or_default());
         for name in entry.capabilities.iter().filter_map(Value::as_str) {
             let block = file.capabilities.get(name);
             report.add_block(block.ok_or_else(|| malformed(format!("`{name}` is missing")))?);
+        }
+        // A baseline, such as Android's, has neither.
+        for (name, value) in [("apiVersion", 1 << 22 | i64::from(minor) << 12), ("vendorID", 0)] {
+            report.numbers.entry(normalised(name)).or_insert(value);
         }
         Ok(report)
     }
@@ -82,29 +84,30 @@ impl Report {
             }
             Value::Array(flags) if flags.iter().all(Value::is_string) => {
                 let bits = flags.iter().filter_map(|flag| enumerant(flag.as_str()?));
-                self.raise(name, bits.fold(0, |mask, bit| mask | bit).into());
+                self.lower(name, bits.fold(0, |mask, bit| mask | bit).into());
             }
             Value::Array(elements) => {
                 for (index, number) in elements.iter().filter_map(Value::as_i64).enumerate() {
-                    self.raise(&format!("{name}[{index}]"), number);
+                    self.lower(&format!("{name}[{index}]"), number);
                 }
             }
             Value::String(text) => match enumerant(text) {
-                Some(number) => self.raise(name, number.into()),
+                Some(number) => self.lower(name, number.into()),
                 None => self.set_text(name, text),
             },
-            Value::Bool(flag) => self.raise(name, (*flag).into()),
+            Value::Bool(flag) => self.lower(name, (*flag).into()),
             Value::Number(number) => {
-                number.as_i64().into_iter().for_each(|it| self.raise(name, it))
+                number.as_i64().into_iter().for_each(|it| self.lower(name, it))
             }
             Value::Null => {}
         }
     }
 
-    /// A member can stand in several structures, and is zero in those that were not asked for.
-    fn raise(&mut self, name: &str, value: i64) {
+    /// A member can stand in several structures. In older exports of vulkan.gpuinfo.org they disagree,
+    /// as an extension's structure has every property true.
+    fn lower(&mut self, name: &str, value: i64) {
         let known = self.numbers.entry(normalised(name)).or_insert(value);
-        *known = value.max(*known);
+        *known = value.min(*known);
     }
 }
 

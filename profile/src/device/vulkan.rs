@@ -83,6 +83,8 @@ fn features(device: &Answers<'_>, minor: u32, limits: &Limits) -> Features {
         int64_atomics: device.has_all(&["shaderInt64", "shaderBufferInt64Atomics"]),
         float_atomics: has("shaderBufferFloat32AtomicAdd"),
         demote: has("shaderDemoteToHelperInvocation"),
+        interpolation_functions: has("sampleRateShading")
+            && (!is_subset || has("shaderSampleRateInterpolationFunctions")),
         interlock: has("fragmentShaderPixelInterlock"),
         typeless_image_loads: has("shaderStorageImageReadWithoutFormat"),
         typeless_image_stores: has("shaderStorageImageWriteWithoutFormat"),
@@ -106,7 +108,8 @@ fn features(device: &Answers<'_>, minor: u32, limits: &Limits) -> Features {
         depth_clip_control: has("depthClipControl"),
         clip_distances: has("shaderClipDistance"),
         cull_distances: has("shaderCullDistance"),
-        geometry: has("geometryShader"),
+        // Early MoltenVK claims the stage, and allows it no vertex.
+        geometry: has("geometryShader") && limits.geometry_vertices != 0,
         geometry_streams: device.has_all(&["geometryShader", "geometryStreams"]),
         tessellation: has("tessellationShader"),
         tessellation_lines_and_points: !is_subset

@@ -128,6 +128,7 @@ impl Capabilities {
 
     fn report_features(&self, report: &mut Report) {
         tell! { report, self.core =>
+            sample_rate_shading
             geometry_shader tessellation_shader multi_viewport vertex_pipeline_stores_and_atomics
             shader_int16 shader_int64 shader_float64 shader_clip_distance shader_cull_distance
             shader_image_gather_extended shader_storage_image_read_without_format
@@ -150,7 +151,9 @@ impl Capabilities {
         tell! { report, self.feedback => transform_feedback geometry_streams }
         tell! { report, self.float_atomics => shader_buffer_float32_atomic_add }
         tell! { report, self.interlock => fragment_shader_pixel_interlock }
-        tell! { report, self.portability => tessellation_isolines tessellation_point_mode }
+        tell! { report, self.portability =>
+            tessellation_isolines tessellation_point_mode shader_sample_rate_interpolation_functions
+        }
         tell! { report, self.reconvergence => shader_maximal_reconvergence }
         tell! { report, self.robustness => robust_buffer_access2 }
     }

@@ -13,7 +13,11 @@ pub struct Job {
     pub(crate) buffers: Vec<Buffer>,
     pub(crate) images: Vec<Image>,
     pub(crate) passes: Vec<Pass>,
+    /// How many of the passes only fill textures, before the case's own.
+    pub(crate) preparations: usize,
     pub(crate) results: Vec<Readback>,
+    /// How often to run it, if its [`Times`](crate::Times) are wanted in the place of its results.
+    pub(crate) timed_runs: Option<std::num::NonZero<u32>>,
 }
 
 /// Bytes of one of a job's buffers.

@@ -28,6 +28,7 @@ mod outputs;
 mod plan;
 mod pool;
 mod setup;
+mod times;
 mod vulkan;
 mod worker;
 
@@ -39,4 +40,5 @@ pub use opengl::LinkTimer;
 pub use outputs::{Contents, Layout, Outputs};
 pub use pool::{DEVICE_VARIABLE, Pool};
 pub use setup::{Error, Linking, Setup};
+pub use times::Times;
 pub use worker::{Worker, serve};

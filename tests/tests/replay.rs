@@ -251,3 +251,17 @@ fn an_unknown_device_is_refused_with_the_names_of_the_others() {
         assert!(error.to_string().contains(&Host::System.device(api).name), "{error}");
     }
 }
+
+#[test]
+fn a_case_can_be_timed_on_both_apis() {
+    let case = heaviside_tests::corpus_case("game/compute_blur");
+    for wanted in [Profile::vulkan(), Profile::opengl()] {
+        let setup = Setup::new(&case, &wanted, &Host::System.device(wanted.api), Linking::Together);
+        let shaders = setup.translate(&mut Default::default()).unwrap();
+        Host::System.with(wanted.api, |worker| {
+            let times = setup.time(&shaders, worker, 2.try_into().unwrap()).unwrap();
+            assert!(!times.compile.is_zero() && times.gpu < std::time::Duration::MAX, "{times:?}");
+            assert_eq!(heaviside_replay::check(&case, &setup.run(&shaders, worker).unwrap()), []);
+        });
+    }
+}

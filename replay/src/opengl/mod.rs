@@ -15,8 +15,8 @@ mod program;
 mod timer;
 
 pub use self::timer::LinkTimer;
-use self::{context::Context, objects::Objects};
-use crate::{DeviceInfo, Driver, DriverError, DriverOptions, Job};
+use self::{context::Context, objects::Objects, program::Linked};
+use crate::{DeviceInfo, Driver, DriverError, DriverOptions, Job, Times};
 
 type Result<T> = std::result::Result<T, DriverError>;
 
@@ -34,7 +34,9 @@ impl OpenGl {
     fn run(&self, job: &Job) -> Result<Vec<Vec<u8>>> {
         let mut objects = Objects::create(&self.context, job)?;
         for pass in &job.passes {
-            pass::run(&mut objects, pass)?;
+            let linked = Linked::new(&mut objects, pass)?;
+            pass::prepare(&mut objects, pass, linked)?;
+            pass::run(&mut objects, pass);
         }
         Ok(job.results.iter().map(|&result| objects.read(result)).collect())
     }
@@ -47,7 +49,10 @@ impl Driver for OpenGl {
 
     fn execute(&mut self, job: &Job) -> Result<Vec<Vec<u8>>> {
         self.context.make_current()?;
-        let results = self.run(job);
+        let results = match job.timed_runs {
+            Some(runs) => self.time(job, runs).map(Times::to_results),
+            None => self.run(job),
+        };
         let errors = self.context.check();
         results.and_then(|results| errors.map(|()| results))
     }

@@ -6,17 +6,29 @@ use gl::types::{GLenum, GLint, GLsizei, GLuint};
 use heaviside::{BindingKind, ComponentType, Encoding};
 use heaviside_dumps::case::Topology;
 
-use super::{Objects, Result, formats, program};
+use super::program::Linked;
+use super::{Objects, Result, formats};
 use crate::DriverError;
 use crate::job::{Attribute, Draw, Element, Feedback, Pass, Range, Work};
 
-pub(super) fn run(objects: &mut Objects, pass: &Pass) -> Result<()> {
-    program::install(objects, pass)?;
+/// Binds everything that a pass needs, and sets its state.
+pub(super) fn prepare(objects: &mut Objects, pass: &Pass, linked: Linked) -> Result<()> {
+    linked.make_current();
     for descriptor in pass.modules.iter().flat_map(|module| &module.descriptors) {
         for (&element, unit) in descriptor.elements.iter().zip(descriptor.slot.binding..) {
             bind(objects, descriptor.kind, unit, element)?;
         }
     }
+    if let Work::Draw(draw) = &pass.work {
+        bind_attributes(objects, &draw.attributes);
+        bind_targets(objects, draw)?;
+        set_state(draw);
+    }
+    Ok(())
+}
+
+/// Runs the pass that was prepared last.
+pub(super) fn run(objects: &mut Objects, pass: &Pass) {
     match &pass.work {
         // SAFETY: the context is current.
         &Work::Dispatch([x, y, z]) => unsafe { gl::DispatchCompute(x, y, z) },
@@ -26,9 +38,6 @@ pub(super) fn run(objects: &mut Objects, pass: &Pass) -> Result<()> {
             gl::DispatchComputeIndirect(arguments.offset as isize);
         },
         Work::Draw(draw) => {
-            bind_attributes(objects, &draw.attributes);
-            bind_targets(objects, draw)?;
-            set_state(draw);
             match &draw.feedback {
                 Some(feedback) => submit_recorded(objects, draw, feedback),
                 None => submit(objects, draw),
@@ -38,7 +47,6 @@ pub(super) fn run(objects: &mut Objects, pass: &Pass) -> Result<()> {
     }
     // SAFETY: the context is current.
     unsafe { gl::MemoryBarrier(gl::ALL_BARRIER_BITS) };
-    Ok(())
 }
 
 fn bind_range(objects: &Objects, target: GLenum, unit: GLuint, range: Range) {

@@ -12,26 +12,39 @@ use crate::job::{Module, Pass};
 /// From `GL_ARB_gl_spirv`.
 const SHADER_BINARY_FORMAT_SPIR_V: GLenum = 0x9551;
 
-/// Makes the pass's modules current, as one program or as a pipeline of separable ones.
-pub(super) fn install(objects: &mut Objects, pass: &Pass) -> Result<()> {
-    if pass.separable {
+/// The modules of a pass, as one program or as a pipeline of separable ones.
+#[derive(Clone, Copy)]
+pub(super) enum Linked {
+    Program(GLuint),
+    Pipeline(GLuint),
+}
+
+impl Linked {
+    pub fn new(objects: &mut Objects, pass: &Pass) -> Result<Self> {
+        if !pass.separable {
+            return link(objects, &pass.modules, false).map(Self::Program);
+        }
         let pipeline = objects.object(gl::CreateProgramPipelines, gl::DeleteProgramPipelines);
         for module in &pass.modules {
             let program = link(objects, std::slice::from_ref(module), true)?;
             // SAFETY: the context is current.
             unsafe { gl::UseProgramStages(pipeline, formats::stage(module.stage).1, program) };
         }
+        Ok(Self::Pipeline(pipeline))
+    }
+
+    pub fn make_current(self) {
         // SAFETY: the context is current.
         unsafe {
-            gl::UseProgram(0);
-            gl::BindProgramPipeline(pipeline);
+            match self {
+                Self::Program(program) => gl::UseProgram(program),
+                Self::Pipeline(pipeline) => {
+                    gl::UseProgram(0);
+                    gl::BindProgramPipeline(pipeline);
+                }
+            }
         }
-    } else {
-        let program = link(objects, &pass.modules, false)?;
-        // SAFETY: the context is current.
-        unsafe { gl::UseProgram(program) };
     }
-    Ok(())
 }
 
 /// Compiles the modules, and links them into one program.

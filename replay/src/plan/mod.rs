@@ -45,6 +45,8 @@ struct Planner<'a> {
     /// The buffers of an emulated draw.
     draw_buffers: HashMap<DrawBuffer, Range>,
     repeat: passes::Repeat,
+    /// The passes of the translation. Others, which fill textures, come before them.
+    own_passes: usize,
 }
 
 pub(crate) fn plan(setup: &Setup, shaders: &[Shader]) -> Result<(Job, Labels)> {
@@ -53,6 +55,7 @@ pub(crate) fn plan(setup: &Setup, shaders: &[Shader]) -> Result<(Job, Labels)> {
     planner.add_memory()?;
     planner.add_textures()?;
     planner.add_passes(shaders, *linking)?;
+    planner.job.preparations = planner.job.passes.len() - planner.own_passes;
     Ok((planner.job, planner.labels))
 }
 
@@ -70,6 +73,7 @@ impl<'a> Planner<'a> {
             depth_copies: HashMap::new(),
             draw_buffers: HashMap::new(),
             repeat: Default::default(),
+            own_passes: 0,
         }
     }
 

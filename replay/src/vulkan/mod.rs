@@ -8,11 +8,12 @@ mod pass;
 mod pipeline;
 mod resources;
 mod scope;
+mod timer;
 
 use ash::vk;
 
 use self::{detect::Capabilities, instance::Instance, resources::Resources, scope::Scope};
-use crate::{DeviceInfo, Driver, DriverError, DriverOptions, Job};
+use crate::{DeviceInfo, Driver, DriverError, DriverOptions, Job, Times};
 
 type Result<T> = std::result::Result<T, DriverError>;
 
@@ -56,6 +57,8 @@ impl Vulkan {
         let results = resources.record_readback()?;
         // Commands that the layers held back leave the rest unfit to run.
         self.instance.messages.check()?;
+        resources.fill_buffers()?;
+        scope.end()?;
         scope.submit()?;
         Ok(results.iter().map(|(buffer, bytes)| buffer.read(bytes.clone())).collect())
     }
@@ -67,7 +70,10 @@ impl Driver for Vulkan {
     }
 
     fn execute(&mut self, job: &Job) -> Result<Vec<Vec<u8>>> {
-        let results = self.run(job);
+        let results = match job.timed_runs {
+            Some(runs) => self.time(job, runs).map(Times::to_results),
+            None => self.run(job),
+        };
         self.instance.messages.check().and(results)
     }
 }

@@ -67,7 +67,7 @@ impl<'a> Buffer<'a> {
     }
 
     fn write(&self, offset: usize, data: &[u8]) {
-        // SAFETY: the mapping lasts as long as the scope, whose work has not been submitted yet.
+        // SAFETY: the mapping lasts as long as the scope, none of whose work is running.
         let bytes = unsafe { std::slice::from_raw_parts_mut(self.mapping, self.size) };
         bytes[offset..][..data.len()].copy_from_slice(data);
     }
@@ -89,12 +89,23 @@ pub(super) struct Resources<'a> {
 }
 
 impl<'a> Resources<'a> {
-    /// Creates the buffers and images, and records the commands that fill them.
+    /// Creates the buffers and images, and records the commands that fill the images.
     pub fn create(scope: &'a Scope<'a>, job: &'a Job) -> Result<Self> {
         let buffers =
-            job.buffers.iter().map(|buffer| Buffer::new(scope, buffer.size, &buffer.data));
+            job.buffers.iter().map(|buffer| Buffer::new(scope, buffer.size, &[]));
         let buffers = buffers.collect::<Result<Vec<_>>>()?;
+        let images = job.images.iter().zip(image_usages(job));
+        let images = images.map(|(image, usage)| create_image(scope, image, usage));
+        let images = images.collect::<Result<_>>()?;
+        scope.barrier();
+        Ok(Self { scope, job, buffers, images, views: HashMap::new(), samplers: HashMap::new() })
+    }
+
+    /// Gives the buffers the job's data, which a run may have changed.
+    pub fn fill_buffers(&self) -> Result<()> {
+        let Self { scope, job, buffers, .. } = self;
         for (buffer, described) in buffers.iter().zip(&job.buffers) {
+            buffer.write(0, &described.data);
             for (offset, range) in &described.addresses {
                 if !scope.vulkan.info.profile.features.device_addresses {
                     return Err(DriverError::Unsupported("device addresses".into()));
@@ -106,11 +117,7 @@ impl<'a> Resources<'a> {
                 buffer.write(*offset, &(address + range.offset as u64).to_le_bytes());
             }
         }
-        let images = job.images.iter().zip(image_usages(job));
-        let images = images.map(|(image, usage)| create_image(scope, image, usage));
-        let images = images.collect::<Result<_>>()?;
-        scope.barrier();
-        Ok(Self { scope, job, buffers, images, views: HashMap::new(), samplers: HashMap::new() })
+        Ok(())
     }
 
     pub fn view(&mut self, view: View, usage: vk::ImageUsageFlags) -> Result<vk::ImageView> {

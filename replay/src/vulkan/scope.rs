@@ -114,13 +114,18 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// Ends the recording.
+    pub fn end(&self) -> Result<()> {
+        // SAFETY: the command buffer is recording, outside any rendering.
+        Ok(unsafe { self.device.end_command_buffer(self.commands) }?)
+    }
+
     /// Runs the commands and waits for them.
     pub fn submit(&self) -> Result<()> {
         let commands = [self.commands];
         let submit = vk::SubmitInfo::default().command_buffers(&commands);
         // SAFETY: the objects that the commands use live until the scope ends, after the wait.
         unsafe {
-            self.device.end_command_buffer(self.commands)?;
             let queue = self.device.get_device_queue(self.vulkan.queue_family, 0);
             self.device.queue_submit(queue, &[submit], vk::Fence::null())?;
             Ok(self.device.queue_wait_idle(queue)?)

@@ -74,7 +74,12 @@ impl Driver for Vulkan {
             Some(runs) => self.time(job, runs).map(Times::to_results),
             None => self.run(job),
         };
-        self.instance.messages.check().and(results)
+        let messages = self.instance.messages.check();
+        match results {
+            // The layers object to all that follows the loss of a device, which must not hide it.
+            Err(DriverError::Crashed(_)) => results,
+            _ => messages.and(results),
+        }
     }
 }
 

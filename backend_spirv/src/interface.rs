@@ -1,8 +1,8 @@
 //! Inputs and outputs: their declarations, and the accesses to them.
 
 use heaviside_ir::{
-    BuiltIn, ComponentType, Direction, Inst, Interpolation, Op, Place, Rate, Semantic, Stage, Type,
-    Value, Variable, VariableId, refill,
+    BuiltIn, ComponentType, Direction, Inst, Interpolation, Op, Place, Program, Rate, Semantic,
+    Stage, Type, Value, Variable, VariableId, refill,
 };
 use spirv::{Capability, Decoration, GlslStd450Op as Glsl, Op as Spv, StorageClass};
 
@@ -30,9 +30,11 @@ fn storage_class(direction: Direction) -> StorageClass {
     }
 }
 
-/// Some drivers find the built-ins of each vertex only in a block like `gl_PerVertex`.
-fn is_in_block(variable: &Variable) -> bool {
-    variable.rate == Rate::Vertex && matches!(variable.semantic, Semantic::BuiltIn(_))
+/// Some drivers find the built-ins of each vertex only in a block like `gl_PerVertex`. Vulkan's
+/// validation layers take such a block for location 0 if it is passed through.
+fn is_in_block(program: &Program, variable: &Variable) -> bool {
+    let is_built_in = matches!(variable.semantic, Semantic::BuiltIn(_));
+    variable.rate == Rate::Vertex && is_built_in && !program.modes.passes_through
 }
 
 impl Emitter<'_> {
@@ -42,7 +44,7 @@ impl Emitter<'_> {
         let first_row = self.values.grow(program.variables.len());
         let mut has_block = [false; 2];
         for (id, variable) in program.used_variables() {
-            if is_in_block(variable) {
+            if is_in_block(program, variable) {
                 has_block[variable.direction as usize] = true;
                 continue;
             }
@@ -110,20 +112,18 @@ impl Emitter<'_> {
             Direction::Input if self.program.stage == Stage::Fragment => {
                 self.qualify_fragment_input(id, variable);
             }
-            Direction::Input if variable.rate == Rate::Vertex => self.qualify_passthrough(id),
+            Direction::Input
+                if variable.rate == Rate::Vertex && self.program.modes.passes_through =>
+            {
+                self.module.require(Capability::GeometryShaderPassthroughNV);
+                self.module.decorate(id, Decoration::PassthroughNV, []);
+            }
             Direction::Input => {}
         }
         if self.has_names() {
             self.module.name(id, variable.name().as_bytes());
         }
         id
-    }
-
-    fn qualify_passthrough(&mut self, input: Id) {
-        if self.program.modes.passes_through {
-            self.module.require(Capability::GeometryShaderPassthroughNV);
-            self.module.decorate(input, Decoration::PassthroughNV, []);
-        }
     }
 
     fn qualify_output(&mut self, id: Id, variable: &Variable) {
@@ -155,9 +155,9 @@ impl Emitter<'_> {
     fn declare_vertex_block(&mut self, direction: Direction, name: &str) {
         let program = self.program;
         let members = || {
-            program
-                .used_variables()
-                .filter(|(_, variable)| is_in_block(variable) && variable.direction == direction)
+            program.used_variables().filter(|(_, variable)| {
+                is_in_block(program, variable) && variable.direction == direction
+            })
         };
         let block = self.module.id();
         self.declared.operands.clear();
@@ -176,7 +176,6 @@ impl Emitter<'_> {
         self.module.decorate(block, Decoration::Block, []);
         let array = self.module.array(block, self.vertex_count(direction));
         let variable = self.module.variable(storage_class(direction), array);
-        self.qualify_passthrough(variable);
         if self.has_names() {
             self.module.name(block, "gl_PerVertex");
             self.module.name(variable, name);

@@ -19,11 +19,14 @@ pub struct Times {
 impl Times {
     /// The results of a job that is timed.
     pub(crate) fn to_results(self) -> Vec<Vec<u8>> {
-        [self.compile, self.gpu].map(|time| (time.as_nanos() as u64).to_le_bytes().to_vec()).to_vec()
+        [self.compile, self.gpu]
+            .map(|time| (time.as_nanos() as u64).to_le_bytes().to_vec())
+            .to_vec()
     }
 
     fn from_results(results: &[Vec<u8>]) -> Option<Self> {
-        let time = |bytes: &[u8]| Some(Duration::from_nanos(u64::from_le_bytes(bytes.try_into().ok()?)));
+        let time =
+            |bytes: &[u8]| Some(Duration::from_nanos(u64::from_le_bytes(bytes.try_into().ok()?)));
         let [compile, gpu] = results else { return None };
         Some(Self { compile: time(compile)?, gpu: time(gpu)? })
     }
@@ -31,7 +34,12 @@ impl Times {
 
 impl Setup<'_> {
     /// Runs a translation of the case so many times, each from the case's own data, and times it.
-    pub fn time(&self, shaders: &[Shader], driver: &mut dyn Driver, runs: NonZero<u32>) -> Result<Times, Error> {
+    pub fn time(
+        &self,
+        shaders: &[Shader],
+        driver: &mut dyn Driver,
+        runs: NonZero<u32>,
+    ) -> Result<Times, Error> {
         let (mut job, _) = plan::plan(self, shaders)?;
         job.results.clear();
         job.timed_runs = Some(runs);

@@ -64,11 +64,15 @@ fn mesh(side: u32, topology: Topology) -> Draw {
             let square = |x| [0, 1, side, side, 1, side + 1].map(|corner| y * side + x + corner);
             Vec::from_iter((0..side - 1).flat_map(square))
         }
-        _ => Vec::from_iter((0..side).flat_map(|x| [y * side + x, (y + 1) * side + x]).chain([u32::MAX])),
+        _ => Vec::from_iter(
+            (0..side).flat_map(|x| [y * side + x, (y + 1) * side + x]).chain([u32::MAX]),
+        ),
     };
     let indices = Vec::from_iter((0..side - 1).flat_map(row));
     let restart = (topology != Topology::Triangles).then_some(u32::MAX);
-    grid(side).indices(IndexSize::U32, &indices, restart, 0).vertices(topology, indices.len() as u32)
+    grid(side)
+        .indices(IndexSize::U32, &indices, restart, 0)
+        .vertices(topology, indices.len() as u32)
 }
 
 fn recorded(draw: Draw, vertices: u32) -> Draw {
@@ -78,13 +82,20 @@ fn recorded(draw: Draw, vertices: u32) -> Draw {
 }
 
 fn draws(side: u32) -> [(&'static str, Draw); 6] {
-    let layered = |draw: Draw, program| draw.stage(Stage::Geometry, program).draw(|it| it.size[2] = LAYERS);
+    let layered =
+        |draw: Draw, program| draw.stage(Stage::Geometry, program).draw(|it| it.size[2] = LAYERS);
     let billboards = || grid(side).stage(Stage::Geometry, BILLBOARDS);
     let instanced = mesh(side, Topology::Triangles).draw(|draw| draw.instance_count = LAYERS);
     [
         ("billboards from points", billboards()),
-        ("indexed triangles to four layers", layered(mesh(side, Topology::Triangles), TO_EVERY_LAYER)),
-        ("strips with restart to four layers", layered(mesh(side, Topology::TriangleStrip), TO_EVERY_LAYER)),
+        (
+            "indexed triangles to four layers",
+            layered(mesh(side, Topology::Triangles), TO_EVERY_LAYER),
+        ),
+        (
+            "strips with restart to four layers",
+            layered(mesh(side, Topology::TriangleStrip), TO_EVERY_LAYER),
+        ),
         ("a layer for each instance, which is folded", layered(instanced, TO_ONE_LAYER)),
         ("feedback of points", recorded(grid(side), side * side)),
         ("feedback of billboards", recorded(billboards(), 6 * side * side)),
@@ -104,13 +115,15 @@ fn main() {
     println!("{}, {}", driver.info().name, driver.info().driver);
     let device = driver.info().profile;
     // Without these two, no geometry program is folded away or left to the passthrough stage.
-    let native = device.without(Feature::VertexLayerAndViewport).without(Feature::GeometryPassthrough);
+    let native =
+        device.without(Feature::VertexLayerAndViewport).without(Feature::GeometryPassthrough);
     let lacking = [Feature::Geometry, Feature::GeometryStreams, Feature::TransformFeedback];
     let emulating = lacking.into_iter().fold(device, Profile::without);
     println!("draw,vertices,native µs,emulated µs,ratio");
     for side in [32, 256] {
         for (name, draw) in draws(side) {
-            let [own, emulated] = [native, emulating].map(|profile| microseconds(&draw, profile, &mut *driver));
+            let [own, emulated] =
+                [native, emulating].map(|profile| microseconds(&draw, profile, &mut *driver));
             println!("{name},{},{own:.1},{emulated:.1},{:.2}", side * side, emulated / own);
         }
     }

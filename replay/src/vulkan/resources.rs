@@ -91,8 +91,7 @@ pub(super) struct Resources<'a> {
 impl<'a> Resources<'a> {
     /// Creates the buffers and images, and records the commands that fill the images.
     pub fn create(scope: &'a Scope<'a>, job: &'a Job) -> Result<Self> {
-        let buffers =
-            job.buffers.iter().map(|buffer| Buffer::new(scope, buffer.size, &[]));
+        let buffers = job.buffers.iter().map(|buffer| Buffer::new(scope, buffer.size, &[]));
         let buffers = buffers.collect::<Result<Vec<_>>>()?;
         let images = job.images.iter().zip(image_usages(job));
         let images = images.map(|(image, usage)| create_image(scope, image, usage));

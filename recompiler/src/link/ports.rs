@@ -10,6 +10,8 @@ use crate::limits::Limit;
 
 /// The locations that the guest's generic attributes need. No more are used on any host.
 const LOCATIONS: u32 = 32;
+/// Hosts promise a patch 120 components, and NVIDIA's driver takes a location for a place among them.
+const PATCH_LOCATIONS: usize = 30;
 
 /// Up to four words, in the order of a vector's components.
 #[derive(Clone, Copy, Debug, Default)]
@@ -75,6 +77,7 @@ impl Locations {
         end: usize,
     ) -> Option<usize> {
         let space = usize::from(rate == Rate::Patch);
+        let end = if rate == Rate::Patch { end.min(PATCH_LOCATIONS) } else { end };
         let either = self.0[0] | self.0[1];
         let barred = if may_share { self.0[space] } else { either };
         let first_free = |taken: u32| Some(taken.trailing_ones() as usize).filter(|&it| it < end);

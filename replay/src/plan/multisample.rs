@@ -1,5 +1,5 @@
 //! Filling multisample textures. No API copies into one, so each sample is drawn: a point for each
-//! texel, under a sample mask.
+//! texel, under a sample mask, one layer at a time.
 
 use heaviside::{
     AttributeType, Bindings, Compiler, ComponentType, Format, InputTopology, OutputTopology,
@@ -11,11 +11,10 @@ use super::{Planner, Result};
 use crate::Error;
 use crate::job::{Attribute, ColorTarget, Draw, Image, Pass, Work};
 
-/// Attribute 0 is x, y, the depth and the layer. Attribute 1 is the texel.
+/// Attribute 0 is the position. Attribute 1 is the texel.
 const VERTEX: &str = "
-    .stage vertex; .input generic0, generic1; .output position, point_size, layer, generic0
-    ALD.128 R0, a[0x80]; F2I.U32.F32 R4, R3; AST a[0x64], R4
-    MOV32I R3, 0x3f800000; AST.128 a[0x70], R0; AST a[0x6c], R3
+    .stage vertex; .input generic0, generic1; .output position, point_size, generic0
+    ALD.128 R0, a[0x80]; AST.128 a[0x70], R0; AST a[0x6c], R3
     ALD.128 R0, a[0x90]; AST.128 a[0x80], R0; EXIT";
 
 const FRAGMENT: &str = "
@@ -27,23 +26,19 @@ impl Planner<'_> {
     /// Adds the passes that put the data, sample after sample, into an image.
     pub fn fill_samples(&mut self, index: usize, data: &[u8]) -> Result<()> {
         let image = self.job.images[index].clone();
-        let [width, height, _] = image.size;
+        let [width, height, layers] = image.size;
         let format = if image.is_depth() { Format::R32Float } else { image.format };
         let shaders = self.point_shaders(&image)?;
         let modules =
             shaders.iter().map(|shader| self.module(shader)).collect::<Result<Vec<_>>>()?;
-        for (sample, texels) in data.chunks(image.base_bytes()).enumerate() {
+        for (texels, part) in data.chunks(image.base_bytes() / layers as usize).zip(0..) {
+            let (sample, layer) = (part / layers, part % layers);
             let points = texels.chunks(format.bytes() as usize).zip(0..).map(|(texel, number)| {
                 let centre =
                     |at: u32, length: u32| (2 * (at % length) + 1) as f32 / length as f32 - 1.0;
                 let depth =
                     if image.is_depth() { bytemuck::pod_read_unaligned(texel) } else { 0.0 };
-                [
-                    centre(number, width),
-                    centre(number / width, height),
-                    depth,
-                    (number / width / height) as f32,
-                ]
+                [centre(number, width), centre(number / width, height), depth, 1.0]
             });
             let points: Vec<_> = points.collect();
             let mut attribute = |location, format: Format, data: &[u8]| {
@@ -68,6 +63,7 @@ impl Planner<'_> {
                 instances: 0..1,
                 attributes: attributes.into_iter().collect::<Result<_>>()?,
                 size: image.size,
+                layer: Some(layer),
                 samples: image.samples,
                 sample_mask: 1 << sample,
                 viewports: vec![[0.0, 0.0, width as f32, height as f32]],

@@ -161,3 +161,22 @@ fn without_a_control_stage_the_patch_passes_with_the_draws_levels() {
     check(&draw);
     check(&draw.separate_stages());
 }
+
+#[test]
+fn no_variable_of_a_patch_lies_past_the_120_components_that_hosts_promise() {
+    let case = heaviside_tests::corpus_case("stages/patch_plus_vertex_locations");
+    for profile in [Profile::vulkan(), Profile::opengl()] {
+        let translation =
+            heaviside::Compiler::new().translate(&case, &profile, &mut Default::default());
+        let outputs = &translation.unwrap().shaders[1].resources.outputs;
+        let locations = outputs.iter().filter_map(|output| match output.semantic {
+            heaviside::Semantic::Location { location, .. }
+                if output.rate == heaviside::Rate::Patch =>
+            {
+                Some(location)
+            }
+            _ => None,
+        });
+        assert_eq!(locations.max(), Some(29));
+    }
+}

@@ -35,6 +35,17 @@ impl Options {
     }
 }
 
+/// What a look-up does about a miss.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnMiss {
+    /// Translates it on this thread.
+    Translate,
+    /// Leaves it to a worker, as [`Cache::get_or_queue`] does.
+    Queue(Priority),
+    /// Nothing.
+    Nothing,
+}
+
 /// What a [`Cache`] holds and has done.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -129,6 +140,21 @@ impl<V> Cache<V> {
         found.or_else(|| self.queue(id, &pipeline.request, guest, priority))
     }
 
+    /// One of the three look-ups above, chosen at run time.
+    #[inline]
+    pub fn look_up<G: Guest>(
+        &self,
+        pipeline: &Pipeline,
+        guest: &G,
+        on_miss: OnMiss,
+    ) -> Option<Arc<Variant<V>>> {
+        match on_miss {
+            OnMiss::Translate => Some(self.get_or_translate(pipeline, guest)),
+            OnMiss::Queue(priority) => self.get_or_queue(pipeline, guest, priority),
+            OnMiss::Nothing => self.get(pipeline, guest),
+        }
+    }
+
     /// Waits until the workers have nothing left to do.
     pub fn wait_until_idle(&self) {
         self.translator.queue.wait_until_idle();
@@ -146,10 +172,19 @@ impl<V> Cache<V> {
         Statistics { variants, bytes, translations, evictions }
     }
 
+    /// Whether no program has been forgotten since the pipeline was identified.
+    #[inline]
+    pub(crate) fn is_current(&self, pipeline: &Pipeline) -> bool {
+        pipeline.generation == self.programs.generation()
+    }
+
     #[inline]
     fn current_id<G: Guest>(&self, pipeline: &Pipeline, guest: &G) -> PipelineId {
-        let is_current = pipeline.generation == self.programs.generation();
-        if is_current { pipeline.id } else { self.identify(guest, pipeline.request).id }
+        if self.is_current(pipeline) {
+            pipeline.id
+        } else {
+            self.identify(guest, pipeline.request).id
+        }
     }
 
     #[inline]

@@ -42,6 +42,25 @@ impl<'a> Frozen<'a> {
     pub(crate) fn was_read_in_place(&self, program: ProgramKind) -> bool {
         !self.code[program as usize].borrow().was_rebound
     }
+
+    /// Copies a program's bytes, after `read` has been asked for those that are not known yet.
+    fn copy(
+        &self,
+        program: ProgramKind,
+        offset: u32,
+        buffer: &mut [u8],
+        read: impl FnOnce(u32, &mut [u8]) -> usize,
+    ) -> usize {
+        let code = &mut *self.code[program as usize].borrow_mut();
+        let (known, wanted) = (code.bytes.len(), offset as usize + buffer.len());
+        if known < wanted && !code.is_complete {
+            code.bytes.resize(wanted, 0);
+            let given = read(known as u32, &mut code.bytes[known..]);
+            code.bytes.truncate(known.saturating_add(given));
+            code.was_rebound |= self.live.program_address(program) != self.program_address(program);
+        }
+        copy_code(&code.bytes, offset, buffer)
+    }
 }
 
 impl Guest for Frozen<'_> {
@@ -50,16 +69,15 @@ impl Guest for Frozen<'_> {
     }
 
     fn read_code(&self, program: ProgramKind, offset: u32, buffer: &mut [u8]) -> usize {
-        let code = &mut *self.code[program as usize].borrow_mut();
-        let (known, wanted) = (code.bytes.len(), offset as usize + buffer.len());
-        if known < wanted && !code.is_complete {
-            code.bytes.resize(wanted, 0);
-            let read = self.live.read_code(program, known as u32, &mut code.bytes[known..]);
-            code.bytes.truncate(known.saturating_add(read));
-            code.is_complete = code.bytes.len() < wanted;
-            code.was_rebound |= self.live.program_address(program) != self.program_address(program);
-        }
-        copy_code(&code.bytes, offset, buffer)
+        let read = |offset, buffer: &mut _| self.live.read_code(program, offset, buffer);
+        let copied = self.copy(program, offset, buffer, read);
+        self.code[program as usize].borrow_mut().is_complete |= copied < buffer.len();
+        copied
+    }
+
+    fn read_ahead(&self, program: ProgramKind, offset: u32, buffer: &mut [u8]) -> usize {
+        let read = |offset, buffer: &mut _| self.live.read_ahead(program, offset, buffer);
+        self.copy(program, offset, buffer, read)
     }
 
     fn constant(&self, stage: Stage, bank: u8, offset: u32) -> Option<u32> {

@@ -40,15 +40,17 @@ mod queue;
 mod recording;
 mod request;
 mod store;
+mod tracker;
 mod translator;
 mod variant;
 #[cfg(feature = "disk")]
 mod warm_up;
 
-pub use cache::{Cache, Options, Statistics};
+pub use cache::{Cache, OnMiss, Options, Statistics};
 pub use capture::Capture;
 pub use queue::Priority;
 pub use request::{Pipeline, Request};
+pub use tracker::Tracker;
 pub use variant::Variant;
 #[cfg(feature = "disk")]
 pub use warm_up::{Progress, WarmUp, Warmed};

@@ -9,8 +9,9 @@
 // Structs    One that starts with `size` can grow. Zero all of it and set `size` to its `sizeof`,
 //            whether the library reads or fills it. Fields that one side lacks stay zero.
 // Enums      Later versions may add values.
-// Threads    Any threads may share what is passed as `const`. A compiler, guest, report or profile that
-//            is being changed belongs to one thread at a time. Callbacks must not throw or jump out.
+// Threads    Any threads may share what is passed as `const`. A compiler, guest, tracker, report or
+//            profile that is being changed belongs to one thread at a time. Callbacks must not throw
+//            or jump out.
 // Features   The functions that take a path or an `HvWarmUp`, `hv_cache_record_key` and
 //            `hv_cache_flush` exist only in a library with the disk cache, which is the default.
 
@@ -39,6 +40,9 @@ typedef struct HvShader HvShader;
 // Finished shaders, by guest programs and state.
 typedef struct HvCache HvCache;
 
+// The variant of the last draw, and the programs that it is of.
+typedef struct HvTracker HvTracker;
+
 // One translation in a cache. References to it are counted.
 typedef struct HvVariant HvVariant;
 
@@ -47,6 +51,9 @@ typedef struct HvWarmUp HvWarmUp;
 
 // The 32-bit words of a draw's description.
 #define HvDRAW_DESCRIPTION_WORDS 280
+
+// The 32-bit words of a launch descriptor.
+#define HvLAUNCH_WORDS 64
 
 // What kind of error it is. Later versions may add kinds.
 enum HvErrorCode
@@ -63,7 +70,7 @@ enum HvErrorCode
   HV_ERROR_CODE_INTERNAL,
   // The guest's program is invalid, or absent.
   HV_ERROR_CODE_BAD_PROGRAM,
-  // The guest did not give a jump table or some state that the program needs.
+  // The guest did not give a jump table or some state that the program needs, or its state is invalid.
   HV_ERROR_CODE_MISSING_STATE,
   // The profile lacks a feature that has no fallback.
   HV_ERROR_CODE_MISSING_FEATURE,
@@ -461,6 +468,31 @@ typedef uint32_t HvAttributeType;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// What may have changed since the last draw. A set of changes is these ORed.
+enum HvChange
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  // The pipeline state.
+  HV_CHANGE_STATE = 1,
+  // A texture handle, or a descriptor in one of the pools.
+  HV_CHANGE_TEXTURES = 2,
+  // A word of the literal bank.
+  HV_CHANGE_LITERALS = 4,
+  // Which programs are bound.
+  HV_CHANGE_PROGRAMS = 8,
+  // The base of the code region.
+  HV_CHANGE_CODE_REGION = 16,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum HvChange HvChange;
+#else
+typedef uint32_t HvChange;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // A test of a value against a reference.
 enum HvComparison
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -481,6 +513,31 @@ enum HvComparison
 typedef enum HvComparison HvComparison;
 #else
 typedef uint32_t HvComparison;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// The guest's driver, which decides where things lie in the constant buffers.
+enum HvConvention
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  // The one that keeps its texture handles where the registers say.
+  HV_CONVENTION_DETECT,
+  // NVIDIA's Switch driver, which retail games use.
+  HV_CONVENTION_NVN,
+  // The homebrew driver deko3d.
+  HV_CONVENTION_DEKO3D,
+  // Mesa's OpenGL driver.
+  HV_CONVENTION_MESA,
+  // CUDA.
+  HV_CONVENTION_CUDA,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum HvConvention HvConvention;
+#else
+typedef uint32_t HvConvention;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -650,7 +707,7 @@ typedef uint32_t HvTopology;
 // Why a call failed. The caller owns it, and frees it with `hv_error_free`.
 typedef struct HvError HvError;
 
-// The guest GPU: its callbacks, bound programs and state. Keep one, and update it as they change.
+// The guest GPU. Keep one for each engine, and update it as its state changes.
 typedef struct HvGuest HvGuest;
 
 // How a cache is set up.
@@ -808,6 +865,8 @@ typedef struct HvTextureInfo {
   bool unnormalized;
   // Whether it has several samples for each texel.
   bool multisample;
+  // Whether `multisample` says nothing, so that the instruction decides.
+  bool samples_unknown;
 } HvTextureInfo;
 
 // How the library asks about guest memory. Each is called only on the thread that passed the guest
@@ -818,7 +877,7 @@ typedef struct HvGuestCallbacks {
   // The first argument of each callback.
   void *user;
   // Copies `length` bytes from `address` in the code region, and says how many: fewer only where
-  // memory ends. It is asked for bytes past a program's end. It must not be null.
+  // memory ends. Without `read_ahead`, it is asked for bytes past a program's end. It must not be null.
   size_t (*read_code)(void *user,
                       HvProgramKind program,
                       uint32_t address,
@@ -833,6 +892,13 @@ typedef struct HvGuestCallbacks {
                   HvStage stage,
                   const struct HvHandleLocation *handle,
                   struct HvTextureInfo *texture);
+  // As `read_code`, for bytes that are asked for in advance and may lie past the program's end.
+  // It may copy fewer, or none. `read_code` then gets only bytes that control reaches or jumps over.
+  size_t (*read_ahead)(void *user,
+                       HvProgramKind program,
+                       uint32_t address,
+                       uint8_t *buffer,
+                       size_t length);
 } HvGuestCallbacks;
 
 // The state that each stage has for itself.
@@ -1044,6 +1110,102 @@ typedef struct HvGuestDraw {
   // The size of each in bytes.
   uint32_t feedback_bytes[4];
 } HvGuestDraw;
+
+// How a guest of registers reads memory, and what it assumes. Each callback is called only on the
+// thread that passed the guest in, before that call returns, and must not call the library.
+typedef struct HvRegisterOptions {
+  // The size of this struct.
+  size_t size;
+  // The first argument of each callback.
+  void *user;
+  // Copies `length` bytes from a virtual address of the GPU, and says how many: fewer only where
+  // the mapping ends. It must not be null.
+  size_t (*read)(void *user, uint64_t address, uint8_t *buffer, size_t length);
+  // The same for code that is asked for in advance, and may lie past a program's end. It may copy
+  // fewer bytes, or none. If it is null, `read` is asked for those too.
+  size_t (*read_ahead)(void *user, uint64_t address, uint8_t *buffer, size_t length);
+  // An `HvConvention`.
+  uint32_t convention;
+  // Whether targets and textures may be bound at another resolution than the guest's.
+  bool resolution_scaling;
+} HvRegisterOptions;
+
+// A range of the GPU's virtual memory. Where it is empty or not mapped, any buffer will do.
+typedef struct HvSpan {
+  // Its first address.
+  uint64_t address;
+  // Its size, or `UINT64_MAX` if it runs to the end of its mapping.
+  uint64_t bytes;
+} HvSpan;
+
+// An entry of each pool. Both are `UINT32_MAX` if the memory that holds the handle is not mapped.
+typedef struct HvHandle {
+  // The index of the texture header.
+  uint32_t texture;
+  // The index of the sampler.
+  uint32_t sampler;
+} HvHandle;
+
+// The values of a support block that only the renderer knows.
+typedef struct HvHostValues {
+  // The size of this struct.
+  size_t size;
+  // The argument of the callback.
+  void *user;
+  // The host size of the texture at an index of the pool, divided by the guest's. Null gives 1.
+  float (*texture_scale)(void *user, uint32_t texture);
+  // The same for the render targets. 0 is taken for 1.
+  float render_scale;
+  // The first instance of the host's draw.
+  uint32_t base_instance;
+  // The layer that is attached, in a draw that is repeated for each.
+  uint32_t drawn_layer;
+  // The guest's viewport that stands in viewport 0, in a draw that is repeated for each.
+  uint32_t drawn_viewport;
+} HvHostValues;
+
+// The arguments of a draw.
+typedef struct HvDrawCall {
+  // The size of this struct.
+  size_t size;
+  // The number that `BEGIN` takes.
+  uint32_t primitive;
+  // Whether it uses the index buffer.
+  bool is_indexed;
+  // Whether the GPU reads the counts from `indirect_address`.
+  bool is_indirect;
+  // The number of vertices or of indices; in an indirect draw, the most that you expect.
+  uint32_t vertices;
+  // The number of instances; in an indirect draw, the most that you expect.
+  uint32_t instances;
+  // The first vertex, or the first index.
+  uint32_t first;
+  // What is added to each index.
+  int32_t base_vertex;
+  // The first instance.
+  uint32_t first_instance;
+  // The draw's number in a multi-draw.
+  uint32_t draw_index;
+  // Where an indirect draw's arguments are.
+  uint64_t indirect_address;
+} HvDrawCall;
+
+// The guest memory to bind with an emulated draw. Each span is ready for the host's alignment, and
+// is empty where the draw has no such buffer.
+typedef struct HvDrawSpans {
+  // The size of this struct.
+  size_t size;
+  // The index buffer.
+  struct HvSpan indices;
+  // The arguments of an indirect draw.
+  struct HvSpan indirect_arguments;
+  // The buffer of each attribute.
+  struct HvSpan attributes[32];
+  // The transform feedback buffers.
+  struct HvSpan feedback[4];
+  // What each feedback counter starts from, when the guest begins feedback.
+  uint32_t feedback_starts[4];
+} HvDrawSpans;
 
 // One host stage. Its pointers live as long as the shader.
 typedef struct HvShaderInfo {
@@ -1283,14 +1445,14 @@ const char *hv_error_message(const struct HvError *error);
 // Frees an error.
 void hv_error_free(struct HvError *error);
 
-// Makes a guest with no programs. Free it with `hv_guest_free`.
+// Makes a guest with no programs, whose state the embedder decodes. Free it with `hv_guest_free`.
 struct HvError *hv_guest_new(const struct HvGuestCallbacks *callbacks, struct HvGuest **guest);
 
 // Binds the `HvProgramKind` that starts at an address of the code region, from which absolute
 // jumps count too. A graphics program starts with its header.
 struct HvError *hv_guest_bind_program(struct HvGuest *guest, uint32_t program, uint32_t address);
 
-// Unbinds every program. A guest has compute or graphics programs, never both.
+// Unbinds every program that `hv_guest_bind_program` bound. A guest has compute or graphics programs, never both.
 void hv_guest_unbind_programs(struct HvGuest *guest);
 
 // Replaces the state with a copy of this one. After an error, the state is as it was.
@@ -1336,6 +1498,89 @@ struct HvError *hv_profile_json(const HvProfile *profile, char **json);
 
 // Frees a profile.
 void hv_profile_free(HvProfile *profile);
+
+// Makes a guest that decodes the GPU's registers. Keep one for the 3D engine and one for the compute
+// engine, and free each with `hv_guest_free`.
+struct HvError *hv_guest_of_registers(const struct HvRegisterOptions *options,
+                                      struct HvGuest **guest);
+
+// Binds a constant buffer of an `HvStage`, as the method `BIND_GROUP_CONSTANT_BUFFER` does. With 0
+// bytes, it is unbound.
+struct HvError *hv_guest_bind_bank(struct HvGuest *guest,
+                                   uint32_t stage,
+                                   uint8_t bank,
+                                   uint64_t address,
+                                   uint64_t bytes);
+
+// Decodes the `count` registers of the 3D engine, in which a method's number is the index.
+// `primitive` is the number that `BEGIN` takes. A draw is indirect if the host's GPU reads its
+// counts. The call is needed again when those two change, or a register of `hv_register_is_loaded`.
+// After an error, the guest is as it was.
+struct HvError *hv_guest_load_graphics(struct HvGuest *guest,
+                                       const uint32_t *registers,
+                                       size_t count,
+                                       uint32_t primitive,
+                                       bool is_indirect);
+
+// Whether `hv_guest_load_graphics` reads the register at an index: for a table of dirty flags.
+bool hv_register_is_loaded(size_t index);
+
+// Decodes the `count` registers of the compute engine and the `HvLAUNCH_WORDS` of a launch
+// descriptor, and binds its constant buffers.
+struct HvError *hv_guest_load_compute(struct HvGuest *guest,
+                                      const uint32_t *registers,
+                                      size_t count,
+                                      const uint32_t *launch);
+
+// Gives the memory for a shader's binding whose source is a bank, a descriptor or a pointer. A
+// storage range starts early enough for the profile's alignment.
+struct HvError *hv_guest_buffer(const struct HvGuest *guest,
+                                const HvProfile *profile,
+                                const HvShader *shader,
+                                size_t binding,
+                                struct HvSpan *span);
+
+// Gives the pools' entries for one element of a shader's binding whose source is a handle.
+struct HvError *hv_guest_handle(const struct HvGuest *guest,
+                                const HvShader *shader,
+                                size_t binding,
+                                uint32_t array_element,
+                                struct HvHandle *handle);
+
+// Fills `words`, which has room for `count`, with a shader's support block.
+struct HvError *hv_guest_fill_support(const struct HvGuest *guest,
+                                      const HvProfile *profile,
+                                      const HvShader *shader,
+                                      const struct HvHostValues *host,
+                                      uint32_t *words,
+                                      size_t count);
+
+// Describes a draw whose translation has more than one pass, from the `count` registers of the 3D engine.
+struct HvError *hv_decode_draw(const uint32_t *registers,
+                               size_t count,
+                               const struct HvDrawCall *call,
+                               const HvProfile *profile,
+                               struct HvGuestDraw *draw,
+                               struct HvDrawSpans *spans);
+
+// Sets the literal bank, the storage descriptors and the draw parameters, as an `HvConvention` has
+// them. One that is to be detected is told from the state's `texture_handle_bank`.
+struct HvError *hv_state_set_convention(struct HvPipelineState *state,
+                                        uint32_t convention,
+                                        bool is_indirect);
+
+// Sets the tessellator's mode, and the `input_topology` that it emits, from the register
+// `SET_TESSELLATION_PARAMETERS`.
+struct HvError *hv_state_set_tessellation(struct HvPipelineState *state, uint32_t parameters);
+
+// Sets whether a colour target is bound, its type and its order, from `SET_COLOR_TARGET_FORMAT`.
+struct HvError *hv_state_set_target(struct HvPipelineState *state, size_t target, uint8_t format);
+
+// Describes the texture of a header and a sampler, each of eight words. The sampler may be null.
+// Gives false if the header describes no texture. The callback `texture` may call this.
+bool hv_decode_texture(const uint32_t *header,
+                       const uint32_t *sampler,
+                       struct HvTextureInfo *texture);
 
 // Makes an empty report of a device, whose API is "vulkan" or "opengl". Fill it with what the device
 // says of itself, and call `hv_report_profile`. Free it with `hv_report_free`.
@@ -1394,6 +1639,30 @@ struct HvError *hv_shader_approximation(const HvShader *shader,
 // Its whole resource table as JSON, with the features, modes and built-ins that the structs leave
 // out. Free the string with `hv_string_free`.
 struct HvError *hv_shader_json(const HvShader *shader, char **json);
+
+// The `HvChange`s that calls on the guest have made since the last call of this function. It knows
+// nothing of writes to memory, so add the changes of textures and literals that those make.
+uint32_t hv_guest_take_changes(struct HvGuest *guest);
+
+// Makes a tracker. Keep one for each guest and request, and free it with `hv_tracker_free`.
+struct HvError *hv_tracker_new(const struct HvRequest *request, HvTracker **tracker);
+
+// Frees a tracker, which may outlive its cache.
+void hv_tracker_free(HvTracker *tracker);
+
+// Gives the variant for a draw, or null after a miss that the `HvOnMiss` left for later. `changes`
+// has every `HvChange` since the last call with this tracker; writes to code go to
+// `hv_cache_invalidate`. The tracker owns the variant until its next use: to keep it longer, call
+// `hv_variant_retain`.
+struct HvError *hv_cache_track(const HvCache *cache,
+                               HvTracker *tracker,
+                               const struct HvGuest *guest,
+                               uint32_t changes,
+                               uint32_t on_miss,
+                               const HvVariant **variant);
+
+// Gives the programs of the tracker's last draw, for the functions that take a pipeline.
+struct HvError *hv_tracker_pipeline(const HvTracker *tracker, struct HvPipeline *pipeline);
 
 // Sets a request, whose size is set, to all stages from the usual bindings: set 0 in a unified
 // scheme, sets 0 to 3 in a split one.

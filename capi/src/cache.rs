@@ -62,6 +62,18 @@ impl Pipeline {
         // SAFETY: `hv_cache_identify` put one there.
         unsafe { self.opaque.as_ptr().cast::<heaviside_cache::Pipeline>().read_unaligned() }
     }
+
+    /// Fills the caller's pipeline.
+    #[inline]
+    pub(crate) unsafe fn give(
+        out: *mut Self,
+        pipeline: heaviside_cache::Pipeline,
+    ) -> Result<(), Error> {
+        let out = required(std::ptr::NonNull::new(out))?;
+        // SAFETY: the caller passes room for one, and its opaque words have room.
+        unsafe { out.cast::<heaviside_cache::Pipeline>().write_unaligned(pipeline) };
+        Ok(())
+    }
 }
 
 /// What a look-up does about a miss.
@@ -76,6 +88,16 @@ pub enum OnMiss {
     QueueBackground,
     /// Nothing.
     Nothing,
+}
+
+impl Mirrored for heaviside_cache::OnMiss {
+    #[inline]
+    fn from_c(number: u32) -> Result<Self, Error> {
+        use Priority::*;
+        let choices =
+            [Self::Translate, Self::Queue(Urgent), Self::Queue(Background), Self::Nothing];
+        choices.get(number as usize).copied().ok_or_else(|| Error::unknown(number, "OnMiss"))
+    }
 }
 
 /// Makes a cache for a copy of a profile. With null options it has one worker. Free it with
@@ -115,12 +137,10 @@ pub unsafe extern "C" fn hv_cache_identify(
     request: *const Request,
     pipeline: *mut Pipeline,
 ) -> Option<Box<Error>> {
-    // SAFETY: the pointers follow the header's rules, and the opaque words have room.
+    // SAFETY: the pointers follow the header's rules.
     guard(|| unsafe {
-        let pipeline = required(std::ptr::NonNull::new(pipeline))?;
         let identified = required(cache)?.identify(required(guest)?, Request::read(request)?);
-        pipeline.cast::<heaviside_cache::Pipeline>().write_unaligned(identified);
-        Ok(())
+        Pipeline::give(pipeline, identified)
     })
 }
 
@@ -161,19 +181,12 @@ pub unsafe extern "C" fn hv_cache_get(
     on_miss: u32,
     variant: *mut *const Variant,
 ) -> Option<Box<Error>> {
-    use OnMiss::*;
     // SAFETY: the pointers follow the header's rules.
     guard(|| unsafe {
         give(variant, std::ptr::null())?;
         let (cache, pipeline, guest) =
             (required(cache)?, &required(pipeline)?.get(), required(guest)?);
-        let found = match [Translate, QueueUrgent, QueueBackground, Nothing].get(on_miss as usize) {
-            Some(Translate) => Some(cache.get_or_translate(pipeline, guest)),
-            Some(QueueUrgent) => cache.get_or_queue(pipeline, guest, Priority::Urgent),
-            Some(QueueBackground) => cache.get_or_queue(pipeline, guest, Priority::Background),
-            Some(Nothing) => cache.get(pipeline, guest),
-            None => return Err(Error::unknown(on_miss, "OnMiss")),
-        };
+        let found = cache.look_up(pipeline, guest, Mirrored::from_c(on_miss)?);
         give(variant, found.map_or(std::ptr::null(), Arc::into_raw))
     })
 }

@@ -20,7 +20,7 @@ pub enum ErrorCode {
     Internal,
     /// The guest's program is invalid, or absent.
     BadProgram,
-    /// The guest did not give a jump table or some state that the program needs.
+    /// The guest did not give a jump table or some state that the program needs, or its state is invalid.
     MissingState,
     /// The profile lacks a feature that has no fallback.
     MissingFeature,
@@ -76,6 +76,15 @@ impl From<&heaviside::Error> for Error {
             _ => ErrorCode::BadProgram,
         };
         Self::new(code, error)
+    }
+}
+
+impl From<heaviside_registers::Error> for Error {
+    fn from(error: heaviside_registers::Error) -> Self {
+        match error {
+            heaviside_registers::Error::TooFewRegisters { .. } => Self::argument(error),
+            _ => Self::new(ErrorCode::MissingState, error),
+        }
     }
 }
 

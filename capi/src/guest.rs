@@ -1,10 +1,13 @@
-//! A guest made of C callbacks.
+//! A guest, and the kind that is made of the embedder's answers.
 
 use std::ffi::c_void;
+
+use heaviside::Changes;
 
 use crate::boundary::{Growable, give, read, required};
 use crate::enums::{Mirrored, ProgramKind, Stage};
 use crate::error::{Error, guard};
+use crate::registers::Hardware;
 use crate::state::{ConstantAddress, PipelineState};
 
 /// Some bits of a texture handle: `(word << shift) & mask`, of a constant buffer word. A part whose
@@ -55,6 +58,17 @@ pub struct TextureInfo {
     pub unnormalized: bool,
     /// Whether it has several samples for each texel.
     pub multisample: bool,
+    /// Whether `multisample` says nothing, so that the instruction decides.
+    pub samples_unknown: bool,
+}
+
+impl From<heaviside::TextureInfo> for TextureInfo {
+    fn from(info: heaviside::TextureInfo) -> Self {
+        let heaviside::TextureInfo { unnormalized, multisample, samples_unknown, .. } = info;
+        let dimension = crate::Dimension::from(info.dimension) as u32;
+        let format = crate::Format::from(info.format) as u32;
+        Self { dimension, format, unnormalized, multisample, samples_unknown }
+    }
 }
 
 /// How the library asks about guest memory. Each is called only on the thread that passed the guest
@@ -66,7 +80,7 @@ pub struct GuestCallbacks {
     /// The first argument of each callback.
     pub user: *mut c_void,
     /// Copies `length` bytes from `address` in the code region, and says how many: fewer only where
-    /// memory ends. It is asked for bytes past a program's end. It must not be null.
+    /// memory ends. Without `read_ahead`, it is asked for bytes past a program's end. It must not be null.
     pub read_code: Option<
         unsafe extern "C" fn(
             user: *mut c_void,
@@ -97,30 +111,142 @@ pub struct GuestCallbacks {
             texture: *mut TextureInfo,
         ) -> bool,
     >,
+    /// As `read_code`, for bytes that are asked for in advance and may lie past the program's end.
+    /// It may copy fewer, or none. `read_code` then gets only bytes that control reaches or jumps over.
+    pub read_ahead: Option<
+        unsafe extern "C" fn(
+            user: *mut c_void,
+            program: ProgramKind,
+            address: u32,
+            buffer: *mut u8,
+            length: usize,
+        ) -> usize,
+    >,
 }
 
 // SAFETY: raw pointers and optional functions, after the size.
 unsafe impl Growable for GuestCallbacks {}
 
-/// The guest GPU: its callbacks, bound programs and state. Keep one, and update it as they change.
-pub struct Guest {
-    callbacks: GuestCallbacks,
-    programs: [Option<u32>; heaviside::ProgramKind::ALL.len()],
-    state: heaviside::PipelineState,
+/// The guest GPU. Keep one for each engine, and update it as its state changes.
+pub struct Guest(Kind);
+
+enum Kind {
+    Answers(Answers),
+    Hardware(Hardware),
+}
+
+impl Guest {
+    pub(crate) fn of_hardware(hardware: Hardware) -> Self {
+        Self(Kind::Hardware(hardware))
+    }
+
+    #[inline]
+    pub(crate) fn hardware(&self) -> Result<&Hardware, Error> {
+        let Kind::Hardware(hardware) = &self.0 else {
+            return Err(wrong_kind("hv_guest_of_registers"));
+        };
+        Ok(hardware)
+    }
+
+    #[inline]
+    pub(crate) fn hardware_mut(&mut self) -> Result<&mut Hardware, Error> {
+        let Kind::Hardware(hardware) = &mut self.0 else {
+            return Err(wrong_kind("hv_guest_of_registers"));
+        };
+        Ok(hardware)
+    }
+
+    fn answers_mut(&mut self) -> Result<&mut Answers, Error> {
+        let Kind::Answers(answers) = &mut self.0 else { return Err(wrong_kind("hv_guest_new")) };
+        Ok(answers)
+    }
+
+    #[inline]
+    pub(crate) fn take_changes(&mut self) -> Changes {
+        match &mut self.0 {
+            Kind::Answers(answers) => std::mem::take(&mut answers.changes),
+            Kind::Hardware(hardware) => hardware.engine.take_changes(),
+        }
+    }
+}
+
+fn wrong_kind(maker: &str) -> Error {
+    Error::argument(format!("this function takes a guest that {maker} made"))
+}
+
+macro_rules! forward {
+    ($($method:ident($($argument:ident: $type:ty),*) -> $answer:ty;)*) => {$(
+        #[inline]
+        fn $method(&self, $($argument: $type),*) -> $answer {
+            match &self.0 {
+                Kind::Answers(answers) => answers.$method($($argument),*),
+                Kind::Hardware(hardware) => hardware.guest().$method($($argument),*),
+            }
+        }
+    )*};
 }
 
 impl heaviside::Guest for Guest {
+    forward! {
+        program_address(program: heaviside::ProgramKind) -> Option<u32>;
+        read_code(program: heaviside::ProgramKind, offset: u32, buffer: &mut [u8]) -> usize;
+        read_ahead(program: heaviside::ProgramKind, offset: u32, buffer: &mut [u8]) -> usize;
+        constant(stage: heaviside::Stage, bank: u8, offset: u32) -> Option<u32>;
+        texture(stage: heaviside::Stage, handle: &heaviside::HandleLocation) -> Option<heaviside::TextureInfo>;
+    }
+
+    #[inline]
+    fn state(&self) -> &heaviside::PipelineState {
+        match &self.0 {
+            Kind::Answers(answers) => &answers.state,
+            Kind::Hardware(hardware) => hardware.engine.state(),
+        }
+    }
+}
+
+/// The embedder's callbacks, with the programs and the state that it has set.
+struct Answers {
+    callbacks: GuestCallbacks,
+    programs: [Option<u32>; heaviside::ProgramKind::ALL.len()],
+    state: heaviside::PipelineState,
+    changes: Changes,
+}
+
+impl Answers {
+    fn copy_code(
+        &self,
+        callback: Option<
+            unsafe extern "C" fn(*mut c_void, ProgramKind, u32, *mut u8, usize) -> usize,
+        >,
+        program: heaviside::ProgramKind,
+        offset: u32,
+        buffer: &mut [u8],
+    ) -> usize {
+        let address = self.programs[program as usize].and_then(|start| start.checked_add(offset));
+        let Some((callback, address)) = callback.zip(address) else { return 0 };
+        let (start, length) = (buffer.as_mut_ptr(), buffer.len());
+        // SAFETY: the embedder's callback takes these arguments, and the buffer has that length.
+        unsafe { callback(self.callbacks.user, program.into(), address, start, length) }
+    }
+}
+
+impl heaviside::Guest for Answers {
     #[inline]
     fn program_address(&self, program: heaviside::ProgramKind) -> Option<u32> {
         self.programs[program as usize]
     }
 
     fn read_code(&self, program: heaviside::ProgramKind, offset: u32, buffer: &mut [u8]) -> usize {
-        let address = self.program_address(program).and_then(|start| start.checked_add(offset));
-        let Some((read_code, address)) = self.callbacks.read_code.zip(address) else { return 0 };
-        let (start, length) = (buffer.as_mut_ptr(), buffer.len());
-        // SAFETY: the embedder's callback takes these arguments, and the buffer has that length.
-        unsafe { read_code(self.callbacks.user, program.into(), address, start, length) }
+        self.copy_code(self.callbacks.read_code, program, offset, buffer)
+    }
+
+    fn read_ahead(&self, program: heaviside::ProgramKind, offset: u32, buffer: &mut [u8]) -> usize {
+        self.copy_code(
+            self.callbacks.read_ahead.or(self.callbacks.read_code),
+            program,
+            offset,
+            buffer,
+        )
     }
 
     #[inline]
@@ -141,14 +267,11 @@ impl heaviside::Guest for Guest {
         // SAFETY: the embedder's callback takes these arguments.
         unsafe { texture(self.callbacks.user, stage.into(), &(*handle).into(), &mut info) }
             .then_some(())?;
-        Some(
-            heaviside::TextureInfo::new(
-                Mirrored::from_c(info.dimension).ok()?,
-                Mirrored::from_c(info.format).ok()?,
-            )
+        let (dimension, format) = (Mirrored::from_c(info.dimension), Mirrored::from_c(info.format));
+        let known = heaviside::TextureInfo::new(dimension.ok()?, format.ok()?)
             .with_unnormalized(info.unnormalized)
-            .with_multisample(info.multisample),
-        )
+            .with_multisample(info.multisample);
+        Some(if info.samples_unknown { known.with_unknown_samples() } else { known })
     }
 
     #[inline]
@@ -157,7 +280,7 @@ impl heaviside::Guest for Guest {
     }
 }
 
-/// Makes a guest with no programs. Free it with `hv_guest_free`.
+/// Makes a guest with no programs, whose state the embedder decodes. Free it with `hv_guest_free`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hv_guest_new(
     callbacks: *const GuestCallbacks,
@@ -167,8 +290,9 @@ pub unsafe extern "C" fn hv_guest_new(
     guard(|| unsafe {
         let callbacks = read(callbacks)?;
         required(callbacks.read_code)?;
-        let (programs, state) = Default::default();
-        give(guest, Some(Box::new(Guest { callbacks, programs, state })))
+        let (programs, state, changes) = Default::default();
+        let answers = Answers { callbacks, programs, state, changes };
+        give(guest, Some(Box::new(Guest(Kind::Answers(answers)))))
     })
 }
 
@@ -182,15 +306,20 @@ pub extern "C" fn hv_guest_bind_program(
 ) -> Option<Box<Error>> {
     guard(|| {
         let program = heaviside::ProgramKind::from_c(program)?;
-        required(guest)?.programs[program as usize] = Some(address);
+        let answers = required(guest)?.answers_mut()?;
+        answers.programs[program as usize] = Some(address);
+        answers.changes |= Changes::PROGRAMS;
         Ok(())
     })
 }
 
-/// Unbinds every program. A guest has compute or graphics programs, never both.
+/// Unbinds every program that `hv_guest_bind_program` bound. A guest has compute or graphics programs, never both.
 #[unsafe(no_mangle)]
 pub extern "C" fn hv_guest_unbind_programs(guest: Option<&mut Guest>) {
-    guest.into_iter().for_each(|guest| guest.programs.fill(None));
+    if let Some(Guest(Kind::Answers(answers))) = guest {
+        answers.programs.fill(None);
+        answers.changes |= Changes::PROGRAMS;
+    }
 }
 
 /// Replaces the state with a copy of this one. After an error, the state is as it was.
@@ -200,8 +329,10 @@ pub unsafe extern "C" fn hv_guest_set_state(
     state: *const PipelineState,
 ) -> Option<Box<Error>> {
     guard(|| {
+        let answers = required(guest)?.answers_mut()?;
         // SAFETY: the pointer, and those in the struct, follow the header's rules.
-        required(guest)?.state = unsafe { read(state)?.to_rust()? };
+        answers.state = unsafe { read(state)?.to_rust()? };
+        answers.changes |= Changes::STATE;
         Ok(())
     })
 }

@@ -133,7 +133,7 @@ pub unsafe extern "C" fn hv_variant_pass(
 
 /// Where a vertex attribute lies in its buffer, and its format.
 #[repr(C)]
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct VertexAttribute {
     /// Bytes from the start of the bound range to element 0. As on the host, no component may lie
     /// across two 32-bit words.
@@ -193,6 +193,40 @@ pub struct GuestDraw {
 
 // SAFETY: integers and flags, after the size.
 unsafe impl Growable for GuestDraw {}
+
+impl From<&heaviside::GuestDraw> for GuestDraw {
+    fn from(draw: &heaviside::GuestDraw) -> Self {
+        let heaviside::DrawCounts { vertices, instances, first, base_vertex, first_instance } =
+            draw.counts;
+        let restart = draw.indices.and_then(|indices| indices.restart);
+        let attribute = |attribute| {
+            let heaviside::VertexAttribute { offset, stride, divisor, bits, encoding, is_bgra } =
+                attribute;
+            let encoding = crate::Encoding::from(encoding) as u32;
+            VertexAttribute { offset, stride, divisor, bits, encoding, is_bgra }
+        };
+        Self {
+            size: size_of::<Self>(),
+            topology: crate::Topology::from(draw.topology) as u32,
+            last_vertex_provokes: draw.last_vertex_provokes,
+            vertices,
+            instances,
+            first,
+            base_vertex,
+            first_instance,
+            draw_index: draw.draw_index,
+            is_indirect: draw.indirect_offset.is_some(),
+            indirect_offset: draw.indirect_offset.unwrap_or(0),
+            index_bytes: draw.indices.map_or(0, |indices| indices.size as u32),
+            index_offset: draw.indices.map_or(0, |indices| indices.offset),
+            restarts: restart.is_some(),
+            restart_index: restart.unwrap_or(0),
+            attributes: draw.attributes.map(|it| it.map(attribute).unwrap_or_default()),
+            feedback_offsets: draw.feedback.map(|range| range.offset),
+            feedback_bytes: draw.feedback.map(|range| range.bytes),
+        }
+    }
+}
 
 impl GuestDraw {
     fn to_rust(&self) -> Result<heaviside::GuestDraw, Error> {

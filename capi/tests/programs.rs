@@ -69,10 +69,18 @@ fn a_c_program_uses_the_shared_library_through_pkg_config() {
     let fragment = ".stage fragment\n.color 0 rgba\nTEXS.LZ R2, R0, RZ, RZ, 0x1, 2D, RGBA; EXIT;";
     let code = heaviside_isa::assemble(fragment).unwrap().to_bytes();
     std::fs::write(folder.path().join("fragment.bin"), code).unwrap();
+    let vertex = ".stage vertex\n.output position\nMOV R0, c[0x1][0x0]; AST a[0x70], R0; EXIT;";
+    let code = heaviside_isa::assemble(vertex).unwrap().to_bytes();
+    std::fs::write(folder.path().join("vertex.bin"), code).unwrap();
+    let kernel = "MOV R0, c[0x0][0x310]; MOV R1, c[0x0][0x314]; STG.E [R0], R0; EXIT;";
+    let code = heaviside_isa::assemble(kernel).unwrap().to_bytes();
+    std::fs::write(folder.path().join("compute.bin"), code).unwrap();
     let script = r#"
         export PKG_CONFIG_PATH=prefix/lib/pkgconfig LD_LIBRARY_PATH=prefix/lib
         cc -std=c99 $FLAGS "$SOURCE/tests/interface.c" $(pkg-config --cflags --libs heaviside)
         ./a.out < fragment.bin
+        cc -std=c99 $FLAGS "$SOURCE/tests/registers.c" $(pkg-config --cflags --libs heaviside)
+        ./a.out
         pkg-config --modversion heaviside"#;
     assert_eq!(shell(folder.path(), script).trim(), env!("CARGO_PKG_VERSION"));
 }

@@ -1,16 +1,11 @@
-//! Where each driver keeps things in the constant buffers.
+//! The drivers that a file can name.
 
-use heaviside::{ConstantAddress, DescriptorTable, DrawParameters, PipelineState, Stage};
+use heaviside::{DescriptorTable, PipelineState, Stage};
+use heaviside_registers::Convention;
 use serde::{Deserialize, Serialize};
 
 /// Where a CUDA kernel's parameters start in constant buffer 0.
-pub(crate) const KERNEL_PARAMETERS: u16 = 0x140;
-
-pub(crate) const NVN_DRAW_PARAMETERS: DrawParameters = DrawParameters {
-    base_vertex: ConstantAddress { bank: 0, offset: 0x640 },
-    base_instance: ConstantAddress { bank: 0, offset: 0x644 },
-    draw_index: ConstantAddress { bank: 0, offset: 0x648 },
-};
+pub(crate) const KERNEL_PARAMETERS: u16 = kernel_descriptors(0).first.offset;
 
 /// The guest driver that a program was compiled for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -25,41 +20,41 @@ pub enum Driver {
 }
 
 impl Driver {
+    /// Where it keeps things in the constant buffers.
+    pub const fn convention(self) -> &'static Convention {
+        match self {
+            Self::Nvn => &Convention::NVN,
+            Self::Deko3d => &Convention::DEKO3D,
+            Self::Cuda => &Convention::CUDA,
+        }
+    }
+
     /// The constant buffer that holds the compiler's own constants and jump tables.
     pub const fn literal_bank(self) -> u8 {
-        if matches!(self, Self::Cuda) { 2 } else { 1 }
+        self.convention().literal_bank.expect("each of these drivers has one")
     }
 
     /// The constant buffer that holds the handles of bound textures.
     pub const fn texture_handle_bank(self) -> u8 {
-        if matches!(self, Self::Nvn) { 2 } else { 0 }
+        self.convention().graphics_handle_bank
     }
 
     /// The buffer descriptors of a stage.
     pub(crate) fn storage_descriptors(self, stage: Stage) -> DescriptorTable {
-        let starts = match self {
-            Self::Nvn => [0x110, 0x210, 0x310, 0x410, 0x510, 0x310],
-            Self::Deko3d => [0xb0, 0x250, 0x3f0, 0x590, 0x730, 0x140],
-            Self::Cuda => [KERNEL_PARAMETERS; 6],
-        };
-        descriptor_table(starts[stage as usize], 16)
+        self.convention().storage_descriptors[stage as usize]
     }
 
     /// The state that follows from the driver alone.
     pub fn state(self) -> PipelineState {
         let mut state = PipelineState::default();
         state.texture_handle_bank = self.texture_handle_bank();
-        state.literal_bank = Some(self.literal_bank());
-        state.storage_descriptors = Stage::ALL.map(|stage| Some(self.storage_descriptors(stage)));
+        self.convention().apply(false, &mut state);
         state
     }
 }
 
 /// The parameters of a CUDA kernel, seen as storage descriptors.
-pub(crate) fn kernel_descriptors(parameter_bytes: u16) -> DescriptorTable {
-    descriptor_table(KERNEL_PARAMETERS, parameter_bytes / 16)
-}
-
-fn descriptor_table(offset: u16, count: u16) -> DescriptorTable {
-    DescriptorTable { first: ConstantAddress { bank: 0, offset }, count }
+pub(crate) const fn kernel_descriptors(parameter_bytes: u16) -> DescriptorTable {
+    let table = Convention::CUDA.storage_descriptors[Stage::Compute as usize];
+    DescriptorTable { count: parameter_bytes / 16, ..table }
 }

@@ -72,3 +72,9 @@ impl Error {
         Self::Syntax { file: file.to_owned(), message: message.to_string().trim_end().to_owned() }
     }
 }
+
+impl From<heaviside_registers::Error> for Error {
+    fn from(error: heaviside_registers::Error) -> Self {
+        Self::malformed(error.to_string())
+    }
+}

@@ -33,7 +33,6 @@ mod infer;
 mod limits;
 mod overlay;
 mod readers;
-mod registers;
 mod replace;
 mod settings;
 mod source;

@@ -59,12 +59,15 @@ pub struct TextureInfo {
     /// Whether it has several samples for each texel.
     #[serde(default)]
     pub multisample: bool,
+    /// Whether `multisample` says nothing, so that the instruction decides.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub samples_unknown: bool,
 }
 
 impl TextureInfo {
     /// A single-sample texture with normalised coordinates.
     pub const fn new(dimension: Dimension, format: Format) -> Self {
-        Self { dimension, format, unnormalized: false, multisample: false }
+        Self { dimension, format, unnormalized: false, multisample: false, samples_unknown: false }
     }
 
     /// The same, with coordinates that count texels or not.
@@ -74,7 +77,18 @@ impl TextureInfo {
 
     /// The same, with several samples for each texel or one.
     pub const fn with_multisample(self, multisample: bool) -> Self {
-        Self { multisample, ..self }
+        Self { multisample, samples_unknown: false, ..self }
+    }
+
+    /// The same, for a guest that cannot tell how many samples it has. It then has several for a
+    /// fetch that names a sample, and one for any other access.
+    pub const fn with_unknown_samples(self) -> Self {
+        Self { multisample: false, samples_unknown: true, ..self }
+    }
+
+    /// Whether it has several samples, given what the access expects.
+    pub(crate) const fn has_samples(self, is_expected: bool) -> bool {
+        if self.samples_unknown { is_expected } else { self.multisample }
     }
 }
 
@@ -90,6 +104,13 @@ pub trait Guest {
     /// Copies a program's bytes, from `offset` after its start, and says how many. A graphics program
     /// starts with its header. Its length need not be known: copy less only where memory ends.
     fn read_code(&self, program: ProgramKind, offset: u32, buffer: &mut [u8]) -> usize;
+
+    /// As [`Guest::read_code`], for bytes that are asked for in advance and may lie past the
+    /// program's end. It may copy fewer, or none. A guest that overrides it gets `read_code` only
+    /// for bytes that control reaches or jumps over, and that were not copied here.
+    fn read_ahead(&self, program: ProgramKind, offset: u32, buffer: &mut [u8]) -> usize {
+        self.read_code(program, offset, buffer)
+    }
 
     /// A word of one of a stage's constant buffers, or `None` if it is not known.
     /// Only jump tables and the [literal bank](crate::PipelineState::literal_bank) are asked for.

@@ -73,10 +73,18 @@ questions! { guest;
     }
     /// The bank of texture handles.
     TextureHandleBank = texture_handle_bank() -> u8 { guest.state().texture_handle_bank }
-    /// The bank of literals.
-    LiteralBank = literal_bank() -> Option<u8> { guest.state().literal_bank }
+    /// Whether a constant buffer is the bank of literals.
+    IsLiteralBank = is_literal_bank(bank: u8) -> bool { guest.state().literal_bank == Some(bank) }
     /// Where draw parameters are kept.
     DrawParameters = draw_parameters() -> Option<DrawParameters> { guest.state().draw_parameters }
+    /// Whether a draw parameter is kept in a constant buffer between two offsets, both included.
+    HasDrawParameter = has_draw_parameter(bank: u8, first: u16, last: u16) -> bool {
+        guest.state().draw_parameters.is_some_and(|places| {
+            [places.base_vertex, places.base_instance, places.draw_index]
+                .iter()
+                .any(|place| place.bank == bank && (first..=last).contains(&place.offset))
+        })
+    }
     /// Where a stage's storage descriptors are kept.
     StorageDescriptors = storage_descriptors(stage: Stage) -> Option<DescriptorTable> {
         guest.state().storage_descriptors[stage as usize]
@@ -109,6 +117,10 @@ questions! { guest;
     AttributeType = attribute_type(location: u8) -> AttributeType {
         guest.state().attribute_types[usize::from(location % 32)]
     }
+    /// The type in which a vertex attribute arrives, unless it is disabled.
+    AttributeComponents = attribute_components(location: u8) -> Option<ComponentType> {
+        guest.state().attribute_types[usize::from(location % 32)].component_type()
+    }
     /// The input primitive.
     InputTopology = input_topology() -> InputTopology { guest.state().input_topology }
     /// Whether no later stage makes vertices. Only a stage that is translated alone asks.
@@ -125,6 +137,10 @@ questions! { guest;
     TransformFeedback = transform_feedback() -> Vec<FeedbackBuffer> { guest.state().transform_feedback }
     /// The enabled clip distances.
     ClipDistances = clip_distances() -> Option<u8> { guest.state().clip_distances }
+    /// Those of `among` that are enabled as clip distances, in a program that writes `written`.
+    EnabledDistances = enabled_distances(written: u8, among: u8) -> u8 {
+        guest.state().clip_distances.unwrap_or(written) & among
+    }
     /// The range of clip-space depth.
     DepthFromMinusOne = depth_from_minus_one() -> bool { guest.state().depth_from_minus_one }
     /// Whether the viewport transform is off.
@@ -139,20 +155,24 @@ questions! { guest;
     TargetType = target_type(target: u8) -> Option<ComponentType> {
         guest.state().target_types[usize::from(target % 8)]
     }
+    /// The type of a colour target, which is taken to be floats if none is bound.
+    OutputType = output_type(target: u8) -> ComponentType {
+        guest.state().target_types[usize::from(target % 8)].unwrap_or(ComponentType::Float)
+    }
     /// Whether a colour target is in BGRA order.
     TargetIsBgra = target_is_bgra(target: u8) -> bool { guest.state().bgra_targets >> (target % 8) & 1 == 1 }
     /// Whether tests run early.
     EarlyFragmentTests = early_fragment_tests() -> bool { guest.state().early_fragment_tests }
-    /// The alpha test.
-    AlphaTest = alpha_test() -> Option<Comparison> { guest.state().alpha_test }
+    /// The alpha test, if a fragment can fail it.
+    AlphaTest = alpha_test() -> Option<Comparison> { guest.state().alpha_test.filter(|&test| test != Comparison::Always) }
     /// Whether blending has two sources.
     DualSourceBlending = dual_source_blending() -> bool { guest.state().dual_source_blending }
     /// Whether coverage is dithered.
     AlphaToCoverageDither = alpha_to_coverage_dither() -> bool { guest.state().alpha_to_coverage_dither }
     /// Whether the primitives are points. Only a last vertex stage that gives no size asks.
     DrawsPoints = draws_points() -> bool { guest.state().input_topology == InputTopology::Points }
-    /// The distances that cull.
-    CullDistances = cull_distances() -> u8 { guest.state().cull_distances }
+    /// Those of some distances that cull.
+    CullDistances = cull_distances(among: u8) -> u8 { guest.state().cull_distances & among }
     /// Whether primitives that face away take the back colours.
     TwoSidedColor = two_sided_color() -> bool { guest.state().two_sided_color }
     /// Whether colours are flat.
@@ -182,28 +202,94 @@ impl Fact {
     }
 }
 
+bitflags::bitflags! {
+    /// What may have changed in a guest since a key last held for it.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Changes: u32 {
+        /// Its [`PipelineState`](crate::PipelineState).
+        const STATE = 1;
+        /// A texture handle, or a descriptor in one of the pools.
+        const TEXTURES = 2;
+        /// A word of the [literal bank](crate::PipelineState::literal_bank).
+        const LITERALS = 4;
+        /// Which programs are bound. Every answer is then asked for again.
+        const PROGRAMS = 8;
+        /// The base of the code region, so that an address may now hold another program.
+        const CODE_REGION = 16;
+    }
+}
+
 /// The answers that a translation used. With the programs' code, the profile and the incoming
 /// bindings, they decide its output.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Key {
+    /// In the order of their groups.
     facts: Vec<Fact>,
+    /// Where each group but the first starts.
+    starts: [u32; 3],
+}
+
+/// What a fact is about, so that a check can pass over those that cannot have changed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Group {
+    /// A jump table outside the literal bank, for which no guest is expected to watch.
+    Unwatched,
+    State,
+    Textures,
+    Literals,
 }
 
 impl Key {
     /// Whether the guest gives all the same answers now. Allocates nothing.
     pub fn holds<G: Guest + ?Sized>(&self, guest: &G) -> bool {
-        self.facts.iter().all(|fact| fact.holds(guest))
+        all_hold(&self.facts, guest)
     }
 
-    /// The answers, in the order in which they were first asked for.
+    /// As [`Key::holds`], for a key that held before these changes. It asks only what they can alter.
+    #[inline]
+    pub fn holds_after<G: Guest + ?Sized>(&self, changes: Changes, guest: &G) -> bool {
+        if changes.intersects(Changes::PROGRAMS | Changes::CODE_REGION) {
+            return self.holds(guest);
+        }
+        let [state, textures, literals] = self.starts.map(|start| start as usize);
+        let holds =
+            |change, group| !changes.contains(change) || all_hold(&self.facts[group], guest);
+        (state == 0 || all_hold(&self.facts[..state], guest))
+            && holds(Changes::STATE, state..textures)
+            && holds(Changes::TEXTURES, textures..literals)
+            && holds(Changes::LITERALS, literals..self.facts.len())
+    }
+
+    /// The answers, grouped by what they are about.
     pub fn facts(&self) -> &[Fact] {
         &self.facts
     }
 }
 
+fn all_hold<G: Guest + ?Sized>(facts: &[Fact], guest: &G) -> bool {
+    facts.iter().all(|fact| fact.holds(guest))
+}
+
 impl From<&[Fact]> for Key {
-    fn from(facts: &[Fact]) -> Self {
-        Self { facts: facts.to_vec() }
+    fn from(asked: &[Fact]) -> Self {
+        let literal_bank = asked.iter().find_map(|fact| match *fact {
+            Fact::IsLiteralBank(bank, true) => Some(bank),
+            _ => None,
+        });
+        let group_of = |fact: &Fact| match *fact {
+            Fact::Constant(_, bank, ..) if Some(bank) == literal_bank => Group::Literals,
+            Fact::Constant(..) => Group::Unwatched,
+            _ if fact.texture().is_some() => Group::Textures,
+            _ => Group::State,
+        };
+        let mut facts = Vec::with_capacity(asked.len());
+        let groups = [Group::Unwatched, Group::State, Group::Textures, Group::Literals];
+        let [_, starts @ ..] = groups.map(|group| {
+            let start = facts.len() as u32;
+            facts.extend(asked.iter().filter(|fact| group_of(fact) == group).cloned());
+            start
+        });
+        Self { facts, starts }
     }
 }
 
@@ -234,6 +320,11 @@ impl<'a> Recorder<'a> {
     /// See [`Guest::read_code`]. Code is part of a program's identity.
     pub(crate) fn read_code(&self, program: ProgramKind, offset: u32, buffer: &mut [u8]) -> usize {
         self.guest.read_code(program, offset, buffer).min(buffer.len())
+    }
+
+    /// See [`Guest::read_ahead`].
+    pub(crate) fn read_ahead(&self, program: ProgramKind, offset: u32, buffer: &mut [u8]) -> usize {
+        self.guest.read_ahead(program, offset, buffer).min(buffer.len())
     }
 
     #[inline(always)]

@@ -3,7 +3,8 @@
 //! Implement [`Guest`] for the emulated GPU, describe the host with a [`Profile`], and keep a
 //! [`Compiler`] for each thread. Each [`Shader`] of a [`Translation`] comes with a
 //! [`ResourceTable`] that says what to bind. The crate has no global state, and never prints.
-//! `heaviside-cache` adds a pipeline cache on top.
+//! `heaviside-registers` makes a guest from the GPU's registers, and `heaviside-cache` adds a
+//! pipeline cache.
 //!
 //! ```
 //! use heaviside::*;
@@ -152,7 +153,7 @@ pub use heaviside_ir::{
 };
 pub use heaviside_profile::*;
 pub use host_pass::{Barrier, HostPass};
-pub use key::{Fact, Key};
+pub use key::{Changes, Fact, Key};
 pub use output::{Code, ProgramIdentity, Shader, Translation};
 pub use phase::{Observer, Phase};
 pub use snapshot::{ProgramSnapshot, Snapshot, StageSnapshot, copy_code};

@@ -22,6 +22,18 @@ pub enum AttributeType {
     Disabled,
 }
 
+impl AttributeType {
+    /// The type that the shader sees, unless the attribute is disabled.
+    pub const fn component_type(self) -> Option<ComponentType> {
+        match self {
+            Self::Float | Self::UnsignedScaled | Self::SignedScaled => Some(ComponentType::Float),
+            Self::Uint => Some(ComponentType::Uint),
+            Self::Sint => Some(ComponentType::Sint),
+            Self::Disabled => None,
+        }
+    }
+}
+
 /// A test of a value against a reference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -8,7 +8,7 @@ use heaviside::{
 use heaviside_capi as c;
 use heaviside_dumps::Case;
 
-use crate::call;
+use crate::call::call;
 
 /// Where each program lies from the guest's base.
 const PROGRAM_STRIDE: u32 = 1 << 17;
@@ -59,6 +59,7 @@ impl Emulated {
             read_code: Some(read_code),
             constant: Some(constant),
             texture: Some(texture),
+            read_ahead: None,
         };
         let mut guest = None;
         call!(hv_guest_new(&callbacks, &mut guest));

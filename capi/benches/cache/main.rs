@@ -4,6 +4,8 @@
 #![allow(missing_docs, reason = "Criterion's macros make undocumented functions")]
 #![allow(unsafe_code, reason = "it calls the C interface")]
 
+#[path = "../call.rs"]
+mod call;
 mod guest;
 
 use std::ffi::{CStr, CString};
@@ -12,6 +14,7 @@ use std::path::Path;
 use std::ptr::{null, null_mut};
 use std::time::{Duration, Instant};
 
+use call::call;
 use criterion::{Criterion, SamplingMode, criterion_group, criterion_main};
 use guest::Emulated;
 use heaviside::{Compiler, Profile};
@@ -67,17 +70,6 @@ impl Interface for Cache {
         self.statistics().variants
     }
 }
-
-/// Calls a function of the C interface as a linked program does: with no inlining.
-macro_rules! call {
-    ($function:ident($($argument:expr),*)) => {{
-        let function: unsafe extern "C" fn($(call!(@any $argument)),*) -> _ = c::$function;
-        // SAFETY: each argument is null or a reference to what the function takes.
-        unsafe { std::hint::black_box(function)($($argument),*) }
-    }};
-    (@any $argument:expr) => { _ };
-}
-use call;
 
 impl Interface for Box<c::Cache> {
     const NAME: &str = "c";

@@ -1,10 +1,10 @@
 //! The pipeline state that a case's description implies.
 
 use heaviside::{AttributeType, ComponentType, PipelineState, ProgramKind, Stage};
+use heaviside_registers::decode::tessellated_topology;
 
 use super::{BlendFactor, Case, Draw};
 use crate::driver::kernel_descriptors;
-use crate::registers::tessellated_topology;
 use crate::{Driver, Error, Result};
 
 impl Case {

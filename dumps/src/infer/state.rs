@@ -1,13 +1,13 @@
 //! The pipeline state that a file lacks.
 
 use heaviside::{AttributeType, ComponentType, InputTopology, PipelineState, Stage};
+use heaviside_registers::decode::tessellated_topology;
 
 use super::evidence::{Evidence, Extent, GENERICS};
 use super::{Log, Subject, spelling};
 use crate::Driver;
 use crate::draft::Draft;
 use crate::driver::kernel_descriptors;
-use crate::registers::tessellated_topology;
 
 /// All that the hardware gives a workgroup.
 const MOST_SHARED_BYTES: u32 = 48 << 10;

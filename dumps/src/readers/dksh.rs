@@ -1,10 +1,10 @@
 //! DKSH, the output of deko3d's compiler.
 
 use heaviside::{ProgramKind, Stage};
+use heaviside_registers::decode;
 
 use crate::bytes::{Fields, pick};
 use crate::draft::{Draft, Home, Program, Sink};
-use crate::registers::tessellation_register;
 use crate::{Driver, Result};
 
 pub(crate) const ENTRY_BYTES: usize = 0x40;
@@ -91,7 +91,7 @@ fn draft<'a>(module: &'a [u8], entry: Entry<'a>) -> Result<Draft<'a>> {
     match kind {
         ProgramKind::Compute => read_compute_sizes(fields.after(0x18_u32)?, &mut draft)?,
         ProgramKind::TessEval => {
-            draft.tessellation = Some(tessellation_register(fields.u32(0x18)?)?)
+            draft.tessellation = Some(decode::tessellation(fields.u32(0x18)?)?)
         }
         ProgramKind::Fragment => draft.state.early_fragment_tests = fields.u8(0x19)? != 0,
         _ => {}

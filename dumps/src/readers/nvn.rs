@@ -1,12 +1,13 @@
 //! NVN's code and control blobs, and the simple wrappers that hold both.
 
 use heaviside::{ProgramKind, Tessellation};
+use heaviside_registers::decode;
 
 use super::dksh::{program_kind, read_compute_sizes};
 use crate::bytes::Fields;
 use crate::code::{closed_length, padded_length};
 use crate::draft::{Draft, Home, Program, announced_kind};
-use crate::{Driver, Error, Result, registers};
+use crate::{Driver, Error, Result};
 
 pub(crate) const GRAPHICS_MAGIC: [u8; 4] = 0x1234_5678_u32.to_le_bytes();
 pub(crate) const COMPUTE_MAGIC: [u8; 4] = 0x1234_5679_u32.to_le_bytes();
@@ -135,8 +136,8 @@ fn tessellation(control: &[u8]) -> Option<Tessellation> {
     };
     let primitive = position(0x738, [0x8e7a, 0x4, 0x7])?;
     let spacing = position(0x73c, [0x202, 0x8e7b, 0x8e7c])?;
-    let mode =
-        registers::tessellation(primitive, spacing, control.u32(0x744).ok()? == 0x900).ok()?;
+    let is_clockwise = control.u32(0x744).ok()? == 0x900;
+    let mode = decode::tessellation_of_fields(primitive, spacing, is_clockwise).ok()?;
     Some(Tessellation { point_mode: control.u32(0x740).ok()? != 0, ..mode })
 }
 

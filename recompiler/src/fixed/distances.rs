@@ -35,9 +35,8 @@ pub(super) fn clip_by_discard(
     let clipping = match neighbours.provided().clip_distances() {
         0 => 0,
         provided => {
-            provided
-                & context.guest.clip_distances().unwrap_or(provided)
-                & !context.guest.cull_distances()
+            context.guest.enabled_distances(provided, provided)
+                & !context.guest.cull_distances(provided)
         }
     };
     if clipping == 0 {
@@ -127,16 +126,17 @@ fn choose_uses(
     written: u8,
 ) -> Result<Uses, ErrorKind> {
     let (guest, features) = (&mut context.guest, &context.profile.features);
-    let (mut enabled, mut culls) = (guest.clip_distances().unwrap_or(written), 0);
+    let zeroes_unwritten = context.profile.workarounds.zero_unwritten_outputs;
+    let among = if zeroes_unwritten { u8::MAX } else { written };
+    let (mut enabled, mut culls) = (guest.enabled_distances(written, among), 0);
     if written != 0 {
-        culls = guest.cull_distances() & written;
+        culls = guest.cull_distances(written);
     }
     if (enabled, culls) != (written, 0) && !neighbours.feeds_rasterizer(guest) {
         (enabled, culls) = (written, 0);
     }
     let mut clips = enabled & written & !culls;
-    let unwritten =
-        if context.profile.workarounds.zero_unwritten_outputs { enabled & !written } else { 0 };
+    let unwritten = enabled & !written;
     if !features.clip_distances {
         return match (clips, culls) {
             // A linked fragment stage has asked for them as varyings, and discards by them.

@@ -12,7 +12,7 @@ use crate::{ErrorKind, ErrorSite, ProgramKind, limits};
 /// A position in the code, in 8-byte words from the end of the header.
 pub(crate) type Word = u32;
 
-/// How much is asked of the guest at a time. Reading past the end is harmless.
+/// How much is asked of the guest at a time.
 const CHUNK_WORDS: usize = 128;
 
 /// The word itself, or the next if it holds scheduling data.
@@ -30,13 +30,15 @@ pub(super) fn instruction_words(words: Range<Word>) -> impl DoubleEndedIterator<
 pub(crate) struct Code {
     /// Little-endian, as the guest has them.
     words: Vec<[u8; 8]>,
+    /// Whether the guest has stopped reading ahead, so that only words in use are asked for.
+    is_exact: bool,
     is_complete: bool,
 }
 
 impl Code {
     pub(super) fn clear(&mut self) {
         self.words.clear();
-        self.is_complete = false;
+        (self.is_exact, self.is_complete) = (false, false);
     }
 
     pub(super) fn len(&self) -> usize {
@@ -54,16 +56,33 @@ impl Code {
         program: ProgramKind,
         word: Word,
     ) -> Result<bool, ErrorKind> {
-        while word as usize >= self.words.len() && !self.is_complete {
-            let start = self.words.len();
-            limits::CODE_BYTES.check(8 * start)?;
-            self.words.resize(start + CHUNK_WORDS, [0; 8]);
-            let offset = program.header_bytes() + 8 * start as u32;
-            let read = guest.read_code(program, offset, self.words[start..].as_flattened_mut()) / 8;
-            self.words.truncate(start + read);
-            self.is_complete = read < CHUNK_WORDS;
+        let needed = word as usize + 1;
+        while self.words.len() < needed && !self.is_complete {
+            limits::CODE_BYTES.check(8 * self.words.len())?;
+            let read_ahead = |offset, bytes: &mut _| guest.read_ahead(program, offset, bytes);
+            self.is_exact = self.is_exact || !self.append(program, CHUNK_WORDS, read_ahead);
+            if self.is_exact && self.words.len() < needed {
+                let count = (needed - self.words.len()).min(CHUNK_WORDS);
+                let read = |offset, bytes: &mut _| guest.read_code(program, offset, bytes);
+                self.is_complete = !self.append(program, count, read);
+            }
         }
-        Ok((word as usize) < self.words.len())
+        Ok(needed <= self.words.len())
+    }
+
+    /// Reads up to `count` more words, and says whether the guest gave them all.
+    fn append(
+        &mut self,
+        program: ProgramKind,
+        count: usize,
+        read: impl FnOnce(u32, &mut [u8]) -> usize,
+    ) -> bool {
+        let start = self.words.len();
+        self.words.resize(start + count, [0; 8]);
+        let offset = program.header_bytes() + 8 * start as u32;
+        let given = read(offset, self.words[start..].as_flattened_mut()) / 8;
+        self.words.truncate(start + given);
+        given == count
     }
 
     /// The words of a range that has been loaded.

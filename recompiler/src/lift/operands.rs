@@ -36,8 +36,8 @@ pub(super) struct Banks {
     /// Those whose every word is an ordinary load.
     plain: [Option<BufferId>; 32],
     declared: [Option<BufferId>; 32],
-    /// The guest's answer, once asked.
-    literal: Option<Option<u8>>,
+    /// The bank of literals, once it has been met.
+    literal: Option<u8>,
 }
 
 impl Lifter<'_> {
@@ -113,12 +113,14 @@ impl Lifter<'_> {
     /// A word of a bank that is new, or has words that do not come from memory.
     #[inline(never)]
     fn special_constant_word(&mut self, address: ConstantAddress) -> Value {
-        let is_literal = *self.banks.literal.get_or_insert_with(|| self.guest.literal_bank())
-            == Some(address.bank);
-        if is_literal
-            && let Some(bits) = self.guest.constant(self.stage, address.bank, address.offset.into())
-        {
-            return self.b.constant(bits);
+        let is_literal =
+            self.banks.literal == Some(address.bank) || self.guest.is_literal_bank(address.bank);
+        if is_literal {
+            self.banks.literal = Some(address.bank);
+            if let Some(bits) = self.guest.constant(self.stage, address.bank, address.offset.into())
+            {
+                return self.b.constant(bits);
+            }
         }
         let buffer = self.bank(address.bank);
         if !is_literal {

@@ -8,7 +8,6 @@ use heaviside_ir::{BuiltIn, ComponentType, Direction, Interpolation, Stage};
 
 use super::ports::{Components, Port};
 use super::{Linked, Linker, Neighbours};
-use crate::AttributeType;
 use crate::attribute::{Word, WordSet, listed_interpolation, words};
 
 #[derive(Debug)]
@@ -109,13 +108,8 @@ impl Linker<'_> {
         let vector = words::vector_of(word);
         let last = vector.clone().rfind(|&word| listed.contains(word)).unwrap_or(word);
         let location = (word - words::GENERICS) / 4;
-        let component_type = match self.guest.attribute_type(location as u8) {
-            AttributeType::Disabled => return Ok(None),
-            AttributeType::Float | AttributeType::UnsignedScaled | AttributeType::SignedScaled => {
-                ComponentType::Float
-            }
-            AttributeType::Uint => ComponentType::Uint,
-            AttributeType::Sint => ComponentType::Sint,
+        let Some(component_type) = self.guest.attribute_components(location as u8) else {
+            return Ok(None);
         };
         let components = (vector.start..=last).collect();
         self.varying_port(Direction::Input, Some(location), components, component_type).map(Some)

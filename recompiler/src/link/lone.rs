@@ -45,7 +45,9 @@ impl Linker<'_> {
     /// A bit for each distance that reaches a fragment stage in the host's built-in: those that clip.
     fn clipping_distances(&mut self) -> u8 {
         match self.profile.features.clip_distances {
-            true => self.guest.clip_distances().unwrap_or(u8::MAX) & !self.guest.cull_distances(),
+            true => {
+                self.guest.clip_distances().unwrap_or(u8::MAX) & !self.guest.cull_distances(u8::MAX)
+            }
             false => 0,
         }
     }

@@ -32,11 +32,13 @@ impl Linker<'_> {
         let is_shared = !header.multiple_render_targets() && is_given(0);
         for target in 0..ProgramHeader::COLOR_TARGETS as u8 {
             let color = if is_shared { 0 } else { target };
-            // An output without a target does no harm, and alpha-to-coverage reads the first even then.
-            let unbound = (color == target).then_some(ComponentType::Float);
-            if is_given(color)
-                && let Some(component_type) = self.guest.target_type(target).or(unbound)
-            {
+            let component_type = match is_given(color) {
+                // An output without a target does no harm, and alpha-to-coverage reads the first even then.
+                true if color == target => Some(self.guest.output_type(target)),
+                true => self.guest.target_type(target),
+                false => None,
+            };
+            if let Some(component_type) = component_type {
                 self.declare_color(color, at(target), component_type);
             }
         }

@@ -96,7 +96,7 @@ impl TextureQuestion {
         let Some(texture) = texture else { return usual };
         let dimension = self.declared_dimension(texture.dimension);
         let component_type = texture.format.component_type();
-        let multisample = texture.multisample && dimension.coordinates() == 2;
+        let multisample = texture.has_samples(usual.multisample) && dimension.coordinates() == 2;
         let typed = TextureTraits { dimension, component_type, is_assumed: false, ..usual };
         match self.usage {
             TextureUse::Filter { compares, .. } => TextureTraits {
@@ -169,7 +169,8 @@ impl TextureView {
             _ => dimension,
         };
         without_layers(self.dimension) == without_layers(texture.dimension)
-            && self.multisample == (texture.multisample && self.dimension.coordinates() == 2)
+            && self.multisample
+                == (texture.has_samples(self.multisample) && self.dimension.coordinates() == 2)
     }
 }
 

@@ -3,13 +3,13 @@
 use std::io::Read;
 
 use heaviside::{AttributeType, ComponentType, Dimension, ProgramKind};
+use heaviside_registers::{Convention, Primitive, decode};
 
 use super::Programs;
 use crate::bytes::{Fields, Sequence, bits, pick};
 use crate::draft::{Draft, TextureFacts};
-use crate::driver::NVN_DRAW_PARAMETERS;
 use crate::limits::BANK_BYTES;
-use crate::{Error, PipelineKey, Result, registers};
+use crate::{Error, PipelineKey, Result};
 
 const HAS_FEEDBACK: u32 = 0x08;
 const HAS_BUFFER_LENGTHS: u32 = 0x10;
@@ -54,7 +54,7 @@ pub(super) fn read(stream: &mut dyn Read, programs: &mut Programs) -> Result<Dra
     for _ in 0..count_if(stream, flags & HAS_FEEDBACK != 0)? {
         let buffer = record(stream, b"TFBD", 140)?;
         let [number, stride, count] = buffer.triple(0)?;
-        let buffer = registers::feedback_buffer(number, stride, count, &buffer[12..140]);
+        let buffer = decode::feedback_buffer(number, stride, count, &buffer[12..140]);
         draft.state.transform_feedback.push(buffer);
     }
     for _ in 0..stream.next_u16()? {
@@ -113,17 +113,15 @@ fn read_graphics_state(fields: &[u8], draft: &mut Draft) -> Result<()> {
     state.depth_from_minus_one = flag(15)?;
     state.fixed_point_size = !flag(16)?;
     if flag(24)? {
-        let comparison = fields.u32(28)?;
-        state.alpha_test =
-            registers::alpha_test(comparison.wrapping_sub((comparison < 0x200).into()));
+        state.alpha_test = decode::alpha_test(fields.u32(28)?)?;
     }
-    state.draw_parameters = flag(68)?.then_some(NVN_DRAW_PARAMETERS);
+    state.draw_parameters = if flag(68)? { Convention::NVN.draw_parameters } else { None };
     state.dual_source_blending = flag(78)?;
     state.y_negate = flag(79)?;
 
-    draft.input_topology = registers::input_topology(fields.u32(4)?)?;
+    draft.input_topology = Primitive::decode(fields.u32(4)?)?.input_topology();
     if draft.input_topology.is_none() {
-        draft.tessellation = Some(registers::tessellation_register(fields.u32(8)?)?);
+        draft.tessellation = Some(decode::tessellation(fields.u32(8)?)?);
     }
     draft.attribute_types = Some(fields.array(36)?.map(|byte| match byte & 0x3f {
         1 => AttributeType::Sint,
@@ -148,7 +146,7 @@ fn texture(fields: &[u8]) -> Result<TextureFacts> {
     let dimension = pick(&dimensions, fields.u8(9)?.into(), "texture type")?;
     Ok(TextureFacts {
         dimension: Some(dimension),
-        format: Some(registers::texture_format(fields.u32(4)?)),
+        format: decode::texture_format(fields.u32(4)?),
         unnormalized: fields.u8(10)? == 0 && dimension != Buffer,
     })
 }

@@ -1,11 +1,12 @@
 //! The keys of yuzu's graphics pipelines, which hold the state of the draw.
 
 use heaviside::{Api, AttributeType, FeedbackBuffer, InputTopology};
+use heaviside_registers::{Primitive, decode};
 
 use super::layout::Layout;
+use crate::Result;
 use crate::bytes::{Fields, bits};
 use crate::draft::Draft;
-use crate::{Result, registers};
 
 /// The program hashes, and the word of flags that follows them.
 pub(super) const KEY_HEAD_BYTES: usize = 52;
@@ -38,12 +39,13 @@ impl Layout {
                 (bits(first, 24, 4), bits(first, 10, 5), feedback)
             }
         };
-        draft.input_topology = registers::input_topology(topology)?;
+        draft.input_topology = Primitive::decode(topology)?.input_topology();
         if draft.input_topology.is_none() {
             let (primitive, spacing) = (bits(tessellation, 0, 2), bits(tessellation, 2, 2));
             // The hardware's winding is for a domain whose origin is at the top.
             let clockwise = !is_set(tessellation, 4);
-            draft.tessellation = Some(registers::tessellation(primitive, spacing, clockwise)?);
+            draft.tessellation =
+                Some(decode::tessellation_of_fields(primitive, spacing, clockwise)?);
         }
         if let Some(offset) = feedback {
             draft.state.transform_feedback = feedback_buffers(key.after(offset)?)?;
@@ -65,28 +67,24 @@ impl Layout {
         let state = &mut draft.state;
         state.depth_from_minus_one = is_set(first, 7);
         state.dual_source_blending = self.has_driver_version && is_set(first, 21);
-        state.alpha_test = registers::alpha_test(bits(second, 1, 3));
+        state.alpha_test = decode::alpha_test(decode::OPENGL_NEVER + bits(second, 1, 3))?;
         state.early_fragment_tests = is_set(second, 4);
         state.y_negate = is_set(second, 11);
         state.bgra_targets = (formats.iter().rev())
-            .fold(0, |mask, &format| mask << 1 | u8::from(registers::is_bgra_target(format)));
-        draft.target_types = Some(formats.map(registers::target_type));
+            .fold(0, |mask, &format| mask << 1 | u8::from(decode::is_bgra_target(format)));
+        draft.target_types = Some(formats.map(decode::target_type));
 
         use AttributeType::*;
         let (is_dynamic, dynamic_types) = (is_set(first, 5), key.u64(self.shifted(104))?);
         let types = draft.attribute_types.insert([Disabled; 32]);
         for (index, attribute_type) in (0..).zip(types) {
             let word = if is_dynamic { 0 } else { key.u32(self.shifted(152) + 4 * index)? };
-            *attribute_type = match bits(word, 20, 3) {
-                _ if is_dynamic => {
-                    [Disabled, Float, Sint, Uint][(dynamic_types >> (2 * index) & 3) as usize]
-                }
-                _ if !is_set(word, 0) => Disabled,
-                3 => Sint,
-                4 => Uint,
-                5 => UnsignedScaled,
-                6 => SignedScaled,
-                _ => Float,
+            *attribute_type = if is_dynamic {
+                [Disabled, Float, Sint, Uint][(dynamic_types >> (2 * index) & 3) as usize]
+            } else if is_set(word, 0) {
+                decode::attribute_type(bits(word, 20, 3))
+            } else {
+                Disabled
             };
         }
         Ok(())
@@ -100,12 +98,7 @@ fn is_set(word: u32, bit: u32) -> bool {
 fn feedback_buffers(state: &[u8]) -> Result<Vec<FeedbackBuffer>> {
     let buffer = |index: u64| {
         let [stream, count, stride] = state.triple(12 * index)?;
-        Ok(registers::feedback_buffer(
-            stream,
-            stride,
-            count,
-            state.range(48 + 128 * index, 128_u32)?,
-        ))
+        Ok(decode::feedback_buffer(stream, stride, count, state.range(48 + 128 * index, 128_u32)?))
     };
     (0..4).map(buffer).collect()
 }

@@ -14,7 +14,6 @@ use layout::Layout;
 
 use crate::bytes::{Fields, Sequence, pick};
 use crate::draft::{Draft, Program, Sink};
-use crate::driver::NVN_DRAW_PARAMETERS;
 use crate::limits::{CODE_BYTES, TABLE_ENTRIES};
 use crate::{Driver, Error, PipelineKey, Result};
 
@@ -172,8 +171,9 @@ impl StoredProgram {
         draft.driver = (handle_bank == Driver::Nvn.texture_handle_bank()).then_some(Driver::Nvn);
         for replacement in located_words(&self.replacements) {
             let (address, meaning) = replacement?;
+            let usual = Driver::Nvn.convention().draw_parameters.expect("NVN has them");
             let DrawParameters { base_instance, base_vertex, draw_index } =
-                draft.state.draw_parameters.get_or_insert(NVN_DRAW_PARAMETERS);
+                draft.state.draw_parameters.get_or_insert(usual);
             let places = [base_instance, base_vertex, draw_index];
             *places[pick(&[0, 1, 2], meaning, "draw parameter")?] = address;
         }

@@ -2,19 +2,20 @@
 //! constant buffers and the host in built-ins.
 
 use heaviside_ir::{
-    Api, BuiltIn, Direction, Feature, Inst, Op, Place, Program, Source, Stage, SupportValue, Type,
-    Value, Variable,
+    Api, BuiltIn, Direction, Feature, Inst, Op, Place, Program, Stage, SupportValue, Type, Value,
+    Variable,
 };
 
 use crate::ErrorKind;
 use crate::lower::Context;
+use crate::memory::BANKS;
 
 /// Takes those constants from the host, where the state says that their buffer does not have them.
 pub(crate) fn take_draw_parameters(
     context: &mut Context<'_>,
     program: &mut Program,
 ) -> Result<bool, ErrorKind> {
-    let is_asked = program.stage == Stage::Vertex;
+    let is_asked = program.stage == Stage::Vertex && may_read_parameter(context, program);
     let Some(places) = is_asked.then(|| context.guest.draw_parameters()).flatten() else {
         return Ok(false);
     };
@@ -23,10 +24,6 @@ pub(crate) fn take_draw_parameters(
         (places.base_instance, BuiltIn::BaseInstance),
         (places.draw_index, BuiltIn::DrawIndex),
     ];
-    let holds_one = |source| parameters.iter().any(|(place, _)| source == Source::Bank(place.bank));
-    if !program.used_buffers().any(|(_, buffer)| holds_one(buffer.source)) {
-        return Ok(false);
-    }
     let mut has_changed = false;
     for position in 0..program.main.insts.len() {
         if let Some(address) = program.constant_address(&program.main.insts[position])
@@ -38,6 +35,20 @@ pub(crate) fn take_draw_parameters(
         }
     }
     Ok(has_changed)
+}
+
+/// Asks only about the constants that the program reads, so that one which reads no parameter
+/// has the same variant for direct and indirect draws.
+fn may_read_parameter(context: &mut Context<'_>, program: &Program) -> bool {
+    let mut spans = [(u16::MAX, 0); BANKS as usize];
+    for address in program.main.insts.iter().filter_map(|inst| program.constant_address(inst)) {
+        if let Some((first, last)) = spans.get_mut(usize::from(address.bank)) {
+            (*first, *last) = (address.offset.min(*first), address.offset.max(*last));
+        }
+    }
+    (0..).zip(spans).any(|(bank, (first, last))| {
+        first <= last && context.guest.has_draw_parameter(bank, first, last)
+    })
 }
 
 /// The guest's instance id leaves out the first instance, as OpenGL's does. Vulkan's does not.

@@ -126,6 +126,11 @@ impl InputOptions {
         Guard::new(files.chain(self.state.files().chain(others).map(PathBuf::from)))
     }
 
+    /// The files that `--constants` names, with their banks.
+    pub fn constants(&self) -> &[(u8, PathBuf)] {
+        &self.state.constants
+    }
+
     pub fn reader(&self) -> Result<Reader> {
         Ok(Reader { options: self.state.resolve()? })
     }

@@ -24,7 +24,7 @@ pub struct StateOptions {
     driver: Option<String>,
     /// A file with the contents of a constant buffer, such as the jump tables in buffer 1
     #[arg(long, value_name = "BANK=FILE", value_parser = bank_file)]
-    constants: Vec<(u8, PathBuf)>,
+    pub constants: Vec<(u8, PathBuf)>,
     /// The Zstandard dictionary that files are packed with, or an archive of them such as ZsDic.pack.zs
     #[arg(long, value_name = "FILE", value_parser = existing_file)]
     dictionary: Option<PathBuf>,

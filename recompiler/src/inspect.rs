@@ -1,6 +1,6 @@
 //! The IR between passes, for the interpreter and for tests.
 
-use heaviside_ir::{Profile, Program};
+use heaviside_ir::{Profile, Program, Stage};
 
 use crate::compiler::Stages;
 use crate::front::{CLEANUP, Request};
@@ -17,11 +17,31 @@ impl Compiler {
         profile: &Profile,
         after: Option<&str>,
     ) -> Result<Vec<Program>, Error> {
-        let stages = Stages::of(guest);
+        self.programs_after(guest, Stages::of(guest), Request::linked(profile), after)
+    }
+
+    /// As [`Compiler::ir`], for one stage alone: it keeps the guest's locations and all its outputs.
+    pub fn stage_ir(
+        &mut self,
+        guest: &dyn Guest,
+        stage: Stage,
+        profile: &Profile,
+        after: Option<&str>,
+    ) -> Result<Vec<Program>, Error> {
+        self.programs_after(guest, Stages::only(stage), Request::alone(profile), after)
+    }
+
+    fn programs_after(
+        &mut self,
+        guest: &dyn Guest,
+        stages: Stages,
+        request: Request<'_>,
+        after: Option<&str>,
+    ) -> Result<Vec<Program>, Error> {
         if let Some(name) = after.filter(|&name| Self::passes().all(|pass| pass != name)) {
             return Err(Error::new(stages.first(), ErrorKind::UnknownPass(name.to_owned())));
         }
-        let request = Request { last_pass: after, ..Request::linked(profile) };
+        let request = Request { last_pass: after, ..request };
         let parts = self.work(|compiler| compiler.build(guest, stages, request))?;
         let Self { programs, emulator, .. } = self;
         Ok(parts.iter().map(|part| part.program(programs, emulator).clone()).collect())

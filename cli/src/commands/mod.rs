@@ -6,6 +6,7 @@ mod cache;
 mod compare;
 mod compile;
 mod container;
+mod decompile;
 mod info;
 mod inspect;
 mod profile;
@@ -25,6 +26,8 @@ use crate::terminal::Stdout;
 pub enum Command {
     /// Translates shaders to SPIR-V or GLSL, each with its resource table
     Compile(compile::Compile),
+    /// Turns shaders into GLSL to read, edit and compile in place of the source
+    Decompile(decompile::Decompile),
     /// Runs cases on a driver, and checks their results
     Run(run::Run),
     /// Runs cases on several profiles, and shows where they differ
@@ -62,6 +65,7 @@ impl Command {
     pub fn run(self) -> Result<Status> {
         match self {
             Self::Compile(command) => command.run(),
+            Self::Decompile(command) => command.run(),
             Self::Run(command) => command.run(),
             Self::Compare(command) => command.run(),
             Self::Worker => Ok(heaviside_replay::serve().map(|()| Status::Success)?),

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use heaviside::{ComponentType, Format};
-use heaviside_replay::{Layout, Tolerance};
+use heaviside_replay::Layout;
 
 /// The texels as a screen would show them, without alpha. Floats are clamped from 0 to 1, and
 /// integers show their low byte.
@@ -16,22 +16,6 @@ pub fn picture(layout: Layout, bytes: &[u8]) -> Result<Vec<u8>> {
         _ => [red, green, blue].map(level),
     };
     encode(layout, &layout.texels(bytes).map(pixel).collect::<Vec<_>>())
-}
-
-/// Black where the texels are equal, blue where they differ within the tolerance, and red beyond it.
-pub fn difference(
-    layout: Layout,
-    tolerance: Tolerance,
-    got: &[u8],
-    want: &[u8],
-) -> Result<Vec<u8>> {
-    let size = layout.format.bytes() as usize;
-    let pixel = |(got, want)| match tolerance.differences(got, want).next() {
-        Some(_) => [0xff, 0x30, 0x30],
-        None if got != want => [0x20, 0x50, 0xa0],
-        None => [0; 3],
-    };
-    encode(layout, &got.chunks(size).zip(want.chunks(size)).map(pixel).collect::<Vec<_>>())
 }
 
 /// Layers go from the top down. Within one, row 0 is at the bottom, where NDC y is -1.

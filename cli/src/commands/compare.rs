@@ -15,7 +15,7 @@ use crate::device::ReplayOptions;
 use crate::input::Origin;
 use crate::output::Guard;
 use crate::profile::resolve;
-use crate::report::{Column, Comparison, Matrix, Row, details, page};
+use crate::report::{Column, Comparison, Matrix, Row, Section, Sections, page};
 use crate::status::{Status, usage};
 use crate::terminal::{Stdout, json, printable};
 
@@ -86,30 +86,36 @@ impl Compare {
         });
         let columns: Vec<_> = on_device.chain(on_interpreter).collect();
 
-        let examine = |origin: &Origin, case: Result<Case>| -> Result<_> {
+        let sections = self.report.as_ref().map(|_| Sections::default());
+        let examine = |origin: &Origin, case: Result<Case>| -> Result<(Row, Option<Section>)> {
             let name = printable(origin);
+            let section = |row: Row, comparison: Option<&Comparison>| {
+                let section = sections.as_ref().map(|sections| sections.make(&row, comparison));
+                Ok((row, section.transpose()?))
+            };
             let case = match case {
                 Ok(case) => case,
-                Err(error) => return Ok((Row::unreadable(name, &error, &columns), None)),
+                Err(error) => return section(Row::unreadable(name, &error, &columns), None),
             };
             let attempts = (profiles.iter().map(|profile| runner.run(&case, profile)))
                 .chain(interpreted.iter().map(|profile| runner.interpret(&case, profile)))
                 .collect();
             let comparison = Comparison::new(&case, &columns, attempts, self.tolerance);
-            let details = self.report.is_some().then(|| details(&comparison)).transpose()?;
-            Ok((comparison.row(name), details))
+            section(comparison.row(name), Some(&comparison))
         };
-        let (mut rows, mut sections, mut out) = (Vec::new(), Vec::new(), Stdout);
+        let (mut rows, mut kept, mut out) = (Vec::new(), Vec::new(), Stdout);
         self.cases.for_each(None, examine, |_, examined| {
-            let (row, details) = examined?;
+            let (row, section) = examined?;
             if printed == 0 {
                 if rows.is_empty() {
                     writeln!(out, "{}", Matrix::heading(&columns))?;
                 }
                 writeln!(out, "{}", row.line(&columns))?;
             }
+            if let Some((sections, section)) = sections.as_ref().zip(section) {
+                kept.push(sections.keep(&row, section)?);
+            }
             rows.push(row);
-            sections.push(details);
             Ok(())
         })?;
 
@@ -119,7 +125,7 @@ impl Compare {
         }
         write(&guard, self.json, || json(&matrix))?;
         write(&guard, self.junit, || Ok(matrix.junit()))?;
-        write(&guard, self.report, || Ok(page(&matrix, &sections)))?;
+        write(&guard, self.report, || page(&matrix, &kept))?;
         Ok(Status::from_failures(matrix.failures() as u64))
     }
 }

@@ -18,7 +18,7 @@ pub struct Comparison<'a> {
     /// One for each column.
     pub attempts: Vec<Attempt>,
     /// The column that the others are held against: the first that is right, or else that ran.
-    reference: Option<usize>,
+    pub reference: Option<usize>,
     float_tolerance: f64,
 }
 
@@ -110,7 +110,9 @@ impl<'a> Comparison<'a> {
             cell.approximations.extend(table.approximations.iter().map(|approximation| {
                 format!(
                     "{} at {:#06x}: {}",
-                    table.stage, approximation.address, approximation.description
+                    table.name(),
+                    approximation.address,
+                    approximation.description
                 )
             }));
         }

@@ -1,36 +1,47 @@
-//! The guest's assembly beside each profile's output.
+//! The guest's assembly and each profile's output, as text.
 
-use heaviside::{Code, ProgramKind, Stage};
+use heaviside::{Code, ProgramKind};
 use heaviside_isa::{DisassemblyOptions, ProgramHeader, disassemble};
-use maud::{Markup, html};
 use rspirv::binary::Disassemble;
+use serde::Serialize;
 
 use super::Comparison;
 
-pub fn listings(comparison: &Comparison) -> Markup {
-    let stages = Stage::ALL.into_iter().filter_map(|stage| {
-        let programs = ProgramKind::ALL.into_iter().filter(|program| program.stage() == stage);
-        let guest = programs.filter_map(|program| {
-            Some(("Maxwell", assembly(program, comparison.case.code(program)?)))
-        });
-        let hosts =
-            comparison.columns.iter().zip(&comparison.attempts).filter_map(|(column, attempt)| {
-                let shader =
-                    attempt.shaders.iter().find(|shader| shader.resources.stage == stage)?;
-                Some((column.name.as_str(), text(&shader.code)))
-            });
-        let listings: Vec<_> = guest.chain(hosts).collect();
-        (!listings.is_empty()).then_some((stage, listings))
+#[derive(Serialize)]
+pub struct Listing {
+    /// The guest's stage that it belongs to.
+    stage: &'static str,
+    /// What tells it from the other shaders of its translation.
+    name: &'static str,
+    /// The profile's column, or none for the guest's own program.
+    column: Option<usize>,
+    language: &'static str,
+    text: String,
+}
+
+/// In the order of the guest's stages.
+pub fn listings(comparison: &Comparison) -> Vec<Listing> {
+    let guest = ProgramKind::ALL.into_iter().filter_map(|program| {
+        let text = assembly(program, comparison.case.code(program)?);
+        let name =
+            if program == ProgramKind::VertexA { "vertex_a" } else { program.stage().name() };
+        Some((program.stage(), name, None, "Maxwell", text))
     });
-    html! {
-        h3 { "Code" }
-        @for (stage, listings) in stages {
-            details {
-                summary { (stage) }
-                .listings { @for (name, text) in listings { div { h4 { (name) } pre tabindex="0" { (text) } } } }
-            }
-        }
-    }
+    let hosts = comparison.attempts.iter().enumerate().flat_map(|(column, attempt)| {
+        attempt.shaders.iter().map(move |shader| {
+            let (table, (language, text)) = (&shader.resources, text(&shader.code));
+            (table.guest_stage(), table.name(), Some(column), language, text)
+        })
+    });
+    let mut all = Vec::from_iter(guest.chain(hosts));
+    all.sort_by_key(|(stage, ..)| *stage);
+    Vec::from_iter(all.into_iter().map(|(stage, name, column, language, text)| Listing {
+        stage: stage.name(),
+        name,
+        column,
+        language,
+        text,
+    }))
 }
 
 fn assembly(program: ProgramKind, bytes: &[u8]) -> String {
@@ -40,12 +51,13 @@ fn assembly(program: ProgramKind, bytes: &[u8]) -> String {
     disassemble(code, DisassemblyOptions { header, labels: true, ..Default::default() })
 }
 
-fn text(code: &Code) -> String {
+/// The language and the text.
+fn text(code: &Code) -> (&'static str, String) {
     match code {
-        Code::Glsl(text) => text.clone(),
-        Code::Spirv(words) => rspirv::dr::load_words(words).map_or_else(
-            |error| format!("; it cannot be listed: {error}"),
-            |module| module.disassemble(),
-        ),
+        Code::Glsl(text) => ("GLSL", text.clone()),
+        Code::Spirv(words) => match rspirv::dr::load_words(words) {
+            Ok(module) => ("SPIR-V", module.disassemble()),
+            Err(error) => ("SPIR-V", format!("; it cannot be listed: {error}")),
+        },
     }
 }

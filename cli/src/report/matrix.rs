@@ -43,19 +43,15 @@ pub struct Cell {
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
-    /// It meets the expectations, and agrees with the other profiles.
     Right,
-    /// It agrees with the other profiles, and the case expects nothing.
     Same,
-    /// It misses no expectation, but disagrees with another profile.
     Differs,
     Wrong,
-    /// It gave no result.
     Failed,
 }
 
 /// An output that differs from what is expected, or from another profile's.
-#[derive(Serialize)]
+#[derive(PartialEq, Eq, Serialize)]
 pub struct Finding {
     pub against: String,
     pub output: String,
@@ -64,7 +60,7 @@ pub struct Finding {
 }
 
 /// An element that differs. Values are text, since JSON has no NaN.
-#[derive(Serialize)]
+#[derive(PartialEq, Eq, Serialize)]
 pub struct Value {
     pub index: usize,
     pub place: String,
@@ -73,6 +69,21 @@ pub struct Value {
 }
 
 impl Verdict {
+    pub const ALL: [Self; 5] = [Self::Right, Self::Same, Self::Differs, Self::Wrong, Self::Failed];
+
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Right => "It meets the case's expectations, and agrees with the reference.",
+            Self::Same => "It agrees with the reference, and the case expects nothing.",
+            Self::Differs => "It misses no expectation, but some output is not the reference's.",
+            Self::Wrong => "It misses an expectation.",
+            Self::Failed => {
+                "It gave no result: the case could not be read or translated, or the driver \
+                 refused it, crashed or hung."
+            }
+        }
+    }
+
     pub fn name(self) -> &'static str {
         ["right", "same", "differs", "wrong", "failed"][self as usize]
     }

@@ -1,12 +1,15 @@
 //! What `heaviside compare` finds, and the forms in which it says so.
 
+mod bindings;
 mod comparison;
-mod details;
+mod findings;
 mod listings;
 mod matrix;
 mod page;
+mod pictures;
+mod section;
 
 pub use comparison::Comparison;
-pub use details::details;
 pub use matrix::{Column, Matrix, Row};
 pub use page::page;
+pub use section::{Section, Sections};

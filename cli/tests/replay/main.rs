@@ -3,6 +3,11 @@
 #[macro_use(test)]
 extern crate heaviside_tests;
 
+#[cfg(unix)]
+mod browser;
+#[cfg(unix)]
+mod report;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -193,70 +198,6 @@ fn compare_finds_a_planted_difference() {
 
     let tolerant = ["compare", "-p", "vulkan", "-p", "coarse.toml", "--tolerance", "0.5"];
     assert_eq!(heaviside(&folder, &tolerant, &case).0, 0);
-}
-
-/// Runs in the report, as a user would act, and leaves what it saw as the page's only text.
-const BROWSE: &str = r##"<script>addEventListener("load", async () => {
-    const all = (selector) => [...document.querySelectorAll(selector)].filter((it) => it.checkVisibility());
-    const texts = (selector) => all(selector).map((it) => it.textContent);
-    const type = (text) => { filter.value = text; filter.dispatchEvent(new Event("input")); return texts("#matrix a"); };
-    const canvas = new OffscreenCanvas(8, 4).getContext("2d");
-    canvas.drawImage(all("img").at(-1), 0, 0);
-    const reds = [...canvas.getImageData(0, 0, 8, 4).data].flatMap((level, at) => at % 4 == 0 && level ? [at / 4] : []);
-    const seen = { title: document.title, opened: texts("h2"), about: texts("h2 + p"), places: texts(".values td:first-child"), reds };
-    seen.filtered = [type("SMOKE tri"), type("differs"), type("nothing"), type("")].map((names) => names.length);
-    failing.click();
-    seen.failing = texts("#matrix a");
-    failing.click();
-    all("#matrix tbody td")[0].click();
-    await new Promise((done) => addEventListener("hashchange", done));
-    all("summary").at(-1).click();
-    seen.listings = texts("h4");
-    seen.code = ["TEXS", "OpImageSample"].map((word) => texts("pre").filter((it) => it.includes(word)).length);
-    seen.bindings = texts("code");
-    seen.broken = [...document.images].filter((it) => !it.naturalWidth).length;
-    document.body.textContent = JSON.stringify(seen);
-})</script>"##;
-
-#[cfg(unix)]
-#[test]
-fn the_report_works_in_a_browser() {
-    let folder = tempdir().unwrap();
-    let cases = [corpus("smoke/textured_triangle"), planted(&folder, MARKUP)];
-    let arguments = ["compare", "-p", "vulkan", "-p", "coarse.toml", "--report", "report.html"];
-    assert_eq!(heaviside(&folder, &arguments, &cases).0, 1);
-    let page = folder.path().join("report.html");
-    fs::write(&page, fs::read_to_string(&page).unwrap() + BROWSE).unwrap();
-
-    // Chromium refuses to start as root with its sandbox.
-    let is_root = std::os::unix::fs::MetadataExt::uid(&page.metadata().unwrap()) == 0;
-    let browser = Command::new("chromium")
-        .args(["--headless", "--disable-gpu", "--virtual-time-budget=5000", "--dump-dom"])
-        .args(is_root.then_some("--no-sandbox"))
-        .args(["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"])
-        .arg(format!("--user-data-dir={}", folder.path().join("browser").display()))
-        .arg(&page)
-        .output()
-        .expect("`scripts/test` installs chromium");
-    let dom = String::from_utf8(browser.stdout).unwrap();
-    let body = dom.split_once("<body>").unwrap().1.split_once("</body>").unwrap().0;
-    let seen: Value =
-        serde_json::from_str(&body.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&"))
-            .unwrap();
-    let wanted = json!({
-        "title": "Heaviside: 1 of 2 cases pass on every profile",
-        "opened": [MARKUP],
-        "about": [format!("{MARKUP}\\u{{1b}}[2J")],
-        "places": ["(5, 2).r", "(5, 2).g", "(5, 2).b", "(5, 2).a"],
-        "reds": [8 + 5],
-        "filtered": [1, 1, 0, 2],
-        "failing": [MARKUP],
-        "listings": ["Maxwell", "vulkan", "coarse.toml"],
-        "code": [1, 2],
-        "bindings": ["0.0", "0.0", "0.1", "0.1"],
-        "broken": 0,
-    });
-    assert_eq!(seen, wanted);
 }
 
 #[test]

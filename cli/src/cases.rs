@@ -20,7 +20,7 @@ pub struct CaseOptions {
     pub paths: Vec<PathBuf>,
     /// The number of cases that run at once [default: one for each core]
     #[arg(long, short, value_name = "N")]
-    jobs: Option<NonZero<usize>>,
+    pub jobs: Option<NonZero<usize>>,
 }
 
 impl CaseOptions {

@@ -88,12 +88,12 @@ impl ReplayOptions {
 
 /// Runs cases from any thread, each in a process that a driver's fault may end.
 pub struct Runner {
-    pool: Pool,
+    pub pool: Pool,
     linking: Linking,
     as_given: bool,
     interpreter: Interpreter,
     /// Whether the interpreter is the chosen device.
-    interprets: bool,
+    pub interprets: bool,
 }
 
 /// One case on one profile.
@@ -116,6 +116,19 @@ impl Runner {
         Ok(device)
     }
 
+    pub fn setup<'a>(
+        &self,
+        case: &'a Case,
+        profile: &Profile,
+        device: &DeviceInfo,
+    ) -> Result<Setup<'a>, Error> {
+        if !self.as_given {
+            return Ok(Setup::new(case, profile, device, self.linking));
+        }
+        device.check(profile)?;
+        Ok(Setup::as_given(case, *profile, self.linking))
+    }
+
     /// Runs on the interpreter, whichever device is chosen.
     pub fn interpret(&self, case: &Case, profile: &Profile) -> Attempt {
         interpreter::attempt(self.interpreter, case, profile)
@@ -127,12 +140,7 @@ impl Runner {
         }
         let mut shaders = Vec::new();
         let outputs = self.pool.with_case(profile.api, case, |worker| {
-            let setup = if self.as_given {
-                worker.info().check(profile)?;
-                Setup::as_given(case, *profile, self.linking)
-            } else {
-                Setup::new(case, profile, worker.info(), self.linking)
-            };
+            let setup = self.setup(case, profile, worker.info())?;
             shaders = setup.translate(&mut Compiler::new())?;
             setup.run(&shaders, worker)
         });

@@ -17,6 +17,7 @@ mod state;
 mod status;
 mod summary;
 mod terminal;
+mod timing;
 mod walk;
 
 use std::process::ExitCode;

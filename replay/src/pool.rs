@@ -23,6 +23,13 @@ struct Kind {
     large_programs: bool,
 }
 
+impl Kind {
+    fn for_case(api: Api, case: &Case) -> Self {
+        let programs = ProgramKind::ALL.into_iter().filter_map(|program| case.code(program));
+        Self { api, large_programs: programs.map(<[u8]>::len).any(|bytes| bytes > OPTIMIZED_BYTES) }
+    }
+}
+
 /// Lends each thread a worker. One is started only when none is idle, and lives as long as the pool.
 pub struct Pool {
     command: Box<dyn Fn() -> Command + Send + Sync>,
@@ -53,28 +60,35 @@ impl Pool {
         case: &Case,
         work: impl FnOnce(&mut Worker) -> T,
     ) -> Result<T, DriverError> {
-        let programs = ProgramKind::ALL.into_iter().filter_map(|program| case.code(program));
-        let large_programs = programs.map(<[u8]>::len).any(|bytes| bytes > OPTIMIZED_BYTES);
-        self.lend(Kind { api, large_programs }, work)
+        self.lend(Kind::for_case(api, case), work)
+    }
+
+    /// A new worker in which to time the case. It is no part of the pool, does not validate, and has
+    /// the shader caches of NVIDIA's drivers and of Mesa turned off.
+    pub fn fresh(&self, api: Api, case: &Case) -> Result<Worker, DriverError> {
+        let mut command = self.command(Kind::for_case(api, case));
+        command.env("__GL_SHADER_DISK_CACHE", "0").env("MESA_SHADER_CACHE_DISABLE", "true");
+        let options = DriverOptions { validate: false, ..self.options.clone() };
+        Worker::start(command, api, &options, self.timeout)
     }
 
     fn lend<T>(&self, kind: Kind, work: impl FnOnce(&mut Worker) -> T) -> Result<T, DriverError> {
         let idle = self.idle().extract_if(.., |(other, _)| *other == kind).next();
         let mut worker = match idle {
             Some((_, worker)) => worker,
-            None => self.start(kind)?,
+            None => Worker::start(self.command(kind), kind.api, &self.options, self.timeout)?,
         };
         let result = work(&mut worker);
         self.idle().push((kind, worker));
         Ok(result)
     }
 
-    fn start(&self, kind: Kind) -> Result<Worker, DriverError> {
+    fn command(&self, kind: Kind) -> Command {
         let mut command = (self.command)();
         if kind.large_programs {
             command.env("GALLIVM_PERF", "nopt");
         }
-        Worker::start(command, kind.api, &self.options, self.timeout)
+        command
     }
 
     fn idle(&self) -> MutexGuard<'_, Vec<(Kind, Worker)>> {

@@ -17,6 +17,11 @@ pub struct Times {
 }
 
 impl Times {
+    /// The lesser of each time.
+    pub fn min(self, other: Self) -> Self {
+        Self { compile: self.compile.min(other.compile), gpu: self.gpu.min(other.gpu) }
+    }
+
     /// The results of a job that is timed.
     pub(crate) fn to_results(self) -> Vec<Vec<u8>> {
         [self.compile, self.gpu]

@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 use std::io::Write;
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use clap::Args;
-use heaviside::Preset;
+use heaviside::{Api, Preset};
 use heaviside_dumps::{Case, Overlay};
 use heaviside_replay::{DeviceInfo, Interpreter};
 
@@ -18,6 +19,7 @@ use crate::profile::resolve;
 use crate::report::{Column, Comparison, Matrix, Row, Section, Sections, page};
 use crate::status::{Status, usage};
 use crate::terminal::{Stdout, json, printable};
+use crate::timing::time;
 
 /// The file name that stands for the standard output.
 const STDOUT: &str = "-";
@@ -35,6 +37,10 @@ pub struct Compare {
     /// Writes the matrix as JUnit XML, likewise
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = STDOUT)]
     junit: Option<PathBuf>,
+    /// Also measures the driver's compile time and the GPU's time, for each profile and for a case's
+    /// GLSL source. Cases then run one at a time
+    #[arg(long, conflicts_with = "jobs")]
+    time: bool,
     /// How far floats may differ between profiles where a case expects nothing: this much, plus this
     /// fraction of their value
     #[arg(long, value_name = "X", default_value_t = 0.0)]
@@ -53,7 +59,7 @@ pub struct Compare {
 }
 
 impl Compare {
-    pub fn run(self) -> Result<Status> {
+    pub fn run(mut self) -> Result<Status> {
         let files = || [&self.report, &self.json, &self.junit].into_iter().flatten();
         let printed = files().filter(|file| *file == Path::new(STDOUT)).count();
         if printed > 1 {
@@ -75,8 +81,15 @@ impl Compare {
         };
         let (profiles, interpreted) = (resolve_all(&self.profile)?, resolve_all(&self.interpret)?);
         let runner = self.replay.runner()?;
+        if self.time {
+            if runner.interprets {
+                return Err(usage("--time needs a driver, and the interpreter is none"));
+            }
+            self.cases.jobs = Some(NonZero::<usize>::MIN);
+        }
         let column = |name: String, device: Option<DeviceInfo>| Column {
             name: printable(name),
+            is_opengl: device.as_ref().is_some_and(|it| it.profile.api == Api::OpenGl),
             device: device.map(|it| format!("{}, {}", it.name, it.driver)),
         };
         let on_device = (self.profile.iter().zip(&profiles))
@@ -101,7 +114,16 @@ impl Compare {
                 .chain(interpreted.iter().map(|profile| runner.interpret(&case, profile)))
                 .collect();
             let comparison = Comparison::new(&case, &columns, attempts, self.tolerance);
-            section(comparison.row(name), Some(&comparison))
+            let mut row = comparison.row(name);
+            if self.time {
+                row.add_times(time(
+                    &runner,
+                    (&case, &origin.path),
+                    &profiles,
+                    &comparison.attempts,
+                )?);
+            }
+            section(row, Some(&comparison))
         };
         let (mut rows, mut kept, mut out) = (Vec::new(), Vec::new(), Stdout);
         self.cases.for_each(None, examine, |_, examined| {

@@ -85,7 +85,12 @@ impl<'a> Comparison<'a> {
             .iter()
             .zip(&self.attempts)
             .map(|(column, attempt)| self.cell(column, attempt));
-        Row { case, about: printable(&self.case.description().about), results: cells.collect() }
+        Row {
+            case,
+            about: printable(&self.case.description().about),
+            results: cells.collect(),
+            source_times: None,
+        }
     }
 
     fn cell(&self, column: &Column, attempt: &Attempt) -> Cell {

@@ -7,6 +7,7 @@ use heaviside_replay::Mismatch;
 use maud::{PreEscaped, html};
 use serde::Serialize;
 
+use super::times::Timing;
 use crate::terminal::printable;
 
 #[derive(Serialize)]
@@ -20,6 +21,8 @@ pub struct Column {
     pub name: String,
     /// The device and its driver, unless none could be opened.
     pub device: Option<String>,
+    #[serde(skip)]
+    pub is_opengl: bool,
 }
 
 #[derive(Serialize)]
@@ -28,6 +31,8 @@ pub struct Row {
     pub about: String,
     /// One for each profile.
     pub results: Vec<Cell>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source_times: Option<Timing>,
 }
 
 #[derive(Serialize)]
@@ -38,6 +43,8 @@ pub struct Cell {
     pub findings: Vec<Finding>,
     pub fallbacks: BTreeSet<String>,
     pub approximations: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub times: Option<Timing>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -117,8 +124,16 @@ impl Finding {
 
 impl Cell {
     pub fn new(column: &Column, verdict: Verdict) -> Self {
-        let (error, findings, fallbacks, approximations) = Default::default();
-        Self { profile: column.name.clone(), verdict, error, findings, fallbacks, approximations }
+        let (error, findings, fallbacks, approximations, times) = Default::default();
+        Self {
+            profile: column.name.clone(),
+            verdict,
+            error,
+            findings,
+            fallbacks,
+            approximations,
+            times,
+        }
     }
 
     pub fn failed(column: &Column, error: impl Display) -> Self {
@@ -136,7 +151,7 @@ impl Cell {
 impl Row {
     pub fn unreadable(case: String, error: &anyhow::Error, columns: &[Column]) -> Self {
         let results = columns.iter().map(|column| Cell::failed(column, error)).collect();
-        Self { case, about: String::new(), results }
+        Self { case, about: String::new(), results, source_times: None }
     }
 
     pub fn passes(&self) -> bool {
@@ -170,9 +185,9 @@ impl Matrix {
         format!("{} of {all} cases pass on every profile", all - self.failures())
     }
 
-    /// What follows the table: each complaint, and the tally.
+    /// What follows the table: the times, each complaint, and the tally.
     pub fn summary(&self) -> String {
-        let mut text = String::from("\n");
+        let mut text = self.times() + "\n";
         for row in &self.cases {
             for cell in &row.results {
                 for complaint in cell.complaints() {

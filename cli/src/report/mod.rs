@@ -8,6 +8,7 @@ mod matrix;
 mod page;
 mod pictures;
 mod section;
+mod times;
 
 pub use comparison::Comparison;
 pub use matrix::{Column, Matrix, Row};

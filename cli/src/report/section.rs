@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::{Compression, write::GzEncoder};
+use maud::html;
 use serde::Serialize;
 
 use super::bindings::bindings;
@@ -85,7 +86,8 @@ impl Sections {
 
 impl Content {
     fn of(row: &Row) -> Self {
-        Self { above: findings(row).into(), below: profiles(row).into(), ..Self::default() }
+        let above = html! { (findings(row)) (row.times_markup()) };
+        Self { above: above.into(), below: profiles(row).into(), ..Self::default() }
     }
 
     fn short(row: &Row) -> Self {
@@ -114,7 +116,7 @@ mod tests {
     #[test]
     fn passing_cases_leave_the_room_of_failing_ones_alone() {
         let sections = Sections { room_for_failing: 1.into(), room_for_passing: 1.into() };
-        let column = Column { name: "vulkan".into(), device: None };
+        let column = Column { name: "vulkan".into(), device: None, is_opengl: false };
         let error = anyhow::anyhow!("unreadable");
         let [passing, failing] =
             [&[][..], &[column]].map(|columns| Row::unreadable("a".into(), &error, columns));

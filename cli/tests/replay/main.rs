@@ -201,6 +201,29 @@ fn compare_finds_a_planted_difference() {
 }
 
 #[test]
+fn compare_times_each_profile_and_the_source() {
+    let folder = tempdir().unwrap();
+    let cases =
+        ["triangle", "stale"].map(|name| changed(&folder, name, "smoke/textured_triangle", |_| ()));
+    let stale = "#version 450\nout vec4 color;\nvoid main() { color = vec4(9.0); }";
+    fs::write(folder.path().join("stale/fragment.glsl"), stale).unwrap();
+    let arguments = ["compare", "-p", "vulkan", "-p", "opengl", "--time", "--json", "a.json"];
+    let (status, out, _) = heaviside(&folder, &arguments, &cases);
+    assert_eq!(status, 0, "{out}");
+    assert!(out.contains("   vulkan     opengl     source  GPU time in ms\n"), "{out}");
+    assert!(out.contains("stale: source was not timed: its result is wrong: color0: "), "{out}");
+
+    let case = &read_json(&folder.path().join("a.json"))["cases"][0];
+    for times in [&case["results"][0]["times"], &case["results"][1]["times"], &case["source_times"]]
+    {
+        assert!(
+            ["compile_ms", "gpu_ms"].iter().all(|key| times[key].as_f64() > Some(0.0)),
+            "{case}"
+        );
+    }
+}
+
+#[test]
 fn a_detected_profile_reads_back() {
     let folder = tempdir().unwrap();
     for api in ["vulkan", "opengl"] {
@@ -223,6 +246,8 @@ fn wrong_usage_is_told_before_anything_runs() {
         (&["compare", "--json", "--junit"][..], 2, "only one of"),
         (&["compare", "--report", "."], 2, "is a folder"),
         (&["compare", "--profile", "vulcan"], 2, "unknown profile `vulcan`"),
+        (&["compare", "--time", "--jobs", "2"], 2, "cannot be used with"),
+        (&["compare", "--time", "--device", "interpreter"], 2, "needs a driver"),
         (&["run", "--timeout=-1"], 2, "--timeout"),
         (&["run", "--device", "abacus"], 1, "no device is called `abacus`"),
     ] {

@@ -6,6 +6,7 @@ mod expectation;
 mod program;
 mod state;
 mod texture;
+mod timing;
 
 use std::path::Path;
 

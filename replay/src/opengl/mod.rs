@@ -14,7 +14,6 @@ mod platform;
 mod program;
 mod timer;
 
-pub use self::timer::LinkTimer;
 use self::{context::Context, objects::Objects, program::Linked};
 use crate::{DeviceInfo, Driver, DriverError, DriverOptions, Job, Times};
 

@@ -48,7 +48,7 @@ impl Linked {
 }
 
 /// Compiles the modules, and links them into one program.
-pub(super) fn link(objects: &mut Objects, modules: &[Module], separable: bool) -> Result<GLuint> {
+fn link(objects: &mut Objects, modules: &[Module], separable: bool) -> Result<GLuint> {
     // SAFETY: the context is current, now and when the job ends.
     unsafe {
         let program = gl::CreateProgram();

@@ -137,6 +137,14 @@ impl Form {
     }
 }
 
+/// Whether a field of this name is a modifier that few instructions use.
+pub(crate) const fn is_rare(field: &str) -> bool {
+    matches!(
+        field.as_bytes(),
+        b"rounding" | b"scale" | b"saturate" | b"set_cc" | b"abs_a" | b"abs_b"
+    )
+}
+
 /// The subset of `mask` that follows `subset` in rising order; zero follows the last.
 pub(crate) const fn next_subset(subset: u64, mask: u64) -> u64 {
     subset.wrapping_sub(mask) & mask

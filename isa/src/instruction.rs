@@ -98,7 +98,7 @@ impl Instruction {
         GUARD.read(self.bits) == Some(Predicate::TRUE.to_raw()) || !self.row.guarded
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn form_of(self, opcode: Opcode) -> Option<u8> {
         (self.row.opcode == opcode).then_some(self.row.form)
     }
@@ -172,11 +172,18 @@ pub trait Fields: Sized {
     /// `None` for another opcode, and if a field has a reserved value.
     #[inline]
     fn of(instruction: Instruction) -> Option<Self> {
-        Self::visit(instruction, |fields| fields)
+        Self::visit::<false, _>(instruction, |fields| fields)
     }
 
     /// As [`Fields::of`], with a call to `visit` for each form: inlined, each knows its form's operands.
-    fn visit<R>(instruction: Instruction, visit: impl FnOnce(Self) -> R) -> Option<R>;
+    ///
+    /// With `ONLY_PLAIN` it also gives `None` for an instruction that rounds, scales, saturates, sets
+    /// the flags or takes an absolute value. That is one test, after which `visit` needs none for them,
+    /// and it saves 3% of a translation.
+    fn visit<const ONLY_PLAIN: bool, R>(
+        instruction: Instruction,
+        visit: impl FnOnce(Self) -> R,
+    ) -> Option<R>;
 }
 
 /// Finds some opcodes in code with one look-up a word.

@@ -180,7 +180,7 @@ impl Builder {
         match source.op {
             _ if source.ty.components() == 1 => vector,
             Op::Vector => self.function.list(&source)[component],
-            _ => self.number(
+            _ => self.number_by_operands(
                 Inst::new(Op::Extract, source.ty.component(), [vector])
                     .with_component(component as u8),
             ),

@@ -109,6 +109,7 @@ impl Builder {
     pub fn reserve(&mut self, instructions: usize) {
         self.function.insts.reserve(instructions);
         self.function.origins.reserve(instructions);
+        self.numbering.reserve(self.function.insts.len() + instructions);
     }
 
     /// Gives the finished body to `function`, and takes its old buffers for reuse.
@@ -247,7 +248,7 @@ impl Builder {
     fn simplify_or_number(&mut self, mut inst: Inst) -> Value {
         match self.simplify(&mut inst) {
             Some(value) => value,
-            None => self.number(inst),
+            None => self.number_by_operands(inst),
         }
     }
 

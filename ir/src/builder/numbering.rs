@@ -1,7 +1,12 @@
 //! Value numbering.
 //!
-//! A hash table finds an earlier instruction that is equal to a new one. Word constants first look
-//! in a small array, which saves about 4% of a translation.
+//! Most instructions are new, and a hash table is a slow way to learn that. So each instruction has
+//! one *slot* in an array, where it is kept if the slot is free; only those that find theirs taken go
+//! to the table. A slot is free again when its holder's scope closes. Whatever was turned away
+//! meanwhile was made within that scope, so a free slot proves that the instruction is new.
+//!
+//! Word constants, uniform words and the other instructions each have an array of their own. The first
+//! saves about 4% of a translation, and the other two together 3.5%.
 
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
@@ -10,6 +15,12 @@ use super::{Builder, Scope};
 use crate::{BufferId, Inst, Op, Type, Value};
 
 const CONSTANT_SLOTS: usize = 256;
+/// The buffers, and the words of each, whose [`Op::Uniform`] has a slot to itself.
+const NEAR: (usize, usize) = (8, 512);
+/// How many neighbouring slots the users of one value are spread over.
+const SPREAD: u32 = 16;
+const SLOTS_FOR_EACH_VALUE: usize = 4;
+const SLOTS_AT_ONCE: usize = 128;
 
 /// A pure instruction that later ones may reuse while its scope is open.
 #[derive(Clone, Copy, Debug)]
@@ -18,25 +29,41 @@ struct Numbered {
     scope: Scope,
 }
 
+impl Numbered {
+    const FREE: Self = Self { value: Value::NONE, scope: Scope::NOWHERE };
+}
+
 #[derive(Debug)]
 pub(super) struct Numbering {
     table: HashTable<Numbered>,
+    /// For each value, slots for the instructions whose latest operand it is.
+    users: Vec<Numbered>,
     /// Word constants with their bits. A free slot holds zero.
     constants: [(u32, Value); CONSTANT_SLOTS],
+    near_words: Vec<[Numbered; NEAR.1]>,
 }
 
 impl Default for Numbering {
     fn default() -> Self {
-        Self { table: HashTable::new(), constants: [(0, Builder::ZERO); _] }
+        Self {
+            table: HashTable::new(),
+            users: Vec::new(),
+            constants: [(0, Builder::ZERO); _],
+            near_words: Vec::new(),
+        }
     }
 }
 
 impl Numbering {
-    /// Makes way for another function.
+    /// Makes way for another function. The slots that have a scope are free already.
     pub(super) fn clear(&mut self) {
         self.table.clear();
         self.constants.fill((0, Builder::ZERO));
         *self.constant_slot(u32::MAX) = (u32::MAX, Builder::ONES);
+    }
+
+    pub(super) fn reserve(&mut self, values: usize) {
+        self.users.reserve((SLOTS_FOR_EACH_VALUE * values).saturating_sub(self.users.len()));
     }
 
     #[inline(always)]
@@ -48,9 +75,41 @@ impl Numbering {
 
 impl Builder {
     /// The value of a pure instruction with inline operands: reused if possible, but not simplified.
-    #[inline]
     pub fn number(&mut self, inst: Inst) -> Value {
-        self.number_in_table(inst, self.scopes.current())
+        if inst.op == Op::Uniform {
+            return self.uniform(inst.buffer(), inst.uniform_offset());
+        }
+        self.number_by_operands(inst)
+    }
+
+    /// As [`Builder::number`], for an instruction that has no immediate.
+    #[inline(always)]
+    pub(super) fn number_by_operands(&mut self, inst: Inst) -> Value {
+        let [a, b, c] = inst.args;
+        debug_assert!(a.max(b).max(c) < self.next_value().0);
+        let mix = a ^ b ^ c ^ u32::from(inst.aux) ^ inst.op as u32;
+        let slot = SLOTS_FOR_EACH_VALUE * a.max(b).max(c) as usize + (mix % SPREAD) as usize;
+        let fresh = Numbered { value: self.next_value(), scope: self.scopes.current() };
+        match self.numbering.users.get_mut(slot) {
+            Some(holder) if !self.scopes.is_open(holder.scope) => {
+                *holder = fresh;
+                self.push(inst)
+            }
+            _ => self.number_beside(inst, slot),
+        }
+    }
+
+    /// Numbers an instruction whose slot is taken, or not there yet.
+    #[inline(never)]
+    fn number_beside(&mut self, inst: Inst, slot: usize) -> Value {
+        match self.numbering.users.get(slot) {
+            Some(holder) if key_of(&self.function[holder.value]) == key_of(&inst) => holder.value,
+            Some(_) => self.number_in_table(inst, self.scopes.current()),
+            None => {
+                self.numbering.users.resize(slot + SLOTS_AT_ONCE, Numbered::FREE);
+                self.number(inst)
+            }
+        }
     }
 
     /// As [`Builder::number`], for an instruction that belongs to no scope.
@@ -99,12 +158,33 @@ impl Builder {
     }
 
     /// [`Op::Uniform`]: the word at a fixed byte offset, which is a multiple of four.
-    #[inline]
+    #[inline(always)]
     pub fn uniform(&mut self, buffer: BufferId, offset: u32) -> Value {
-        self.number(
-            Inst::new(Op::Uniform, Type::U32, []).with_buffer(buffer).with_immediate(offset),
-        )
+        let fresh = Numbered { value: self.next_value(), scope: self.scopes.current() };
+        let words = self.numbering.near_words.get_mut(usize::from(buffer.0));
+        match words.and_then(|words| words.get_mut(offset as usize / 4)) {
+            Some(known) if self.scopes.is_open(known.scope) => known.value,
+            Some(free) => {
+                *free = fresh;
+                self.push(uniform_word(buffer, offset))
+            }
+            None => self.far_uniform(buffer, offset),
+        }
     }
+
+    #[cold]
+    fn far_uniform(&mut self, buffer: BufferId, offset: u32) -> Value {
+        if self.numbering.near_words.is_empty() {
+            self.numbering.near_words.resize(NEAR.0, [Numbered::FREE; _]);
+            return self.uniform(buffer, offset);
+        }
+        self.number_in_table(uniform_word(buffer, offset), self.scopes.current())
+    }
+}
+
+#[inline(always)]
+fn uniform_word(buffer: BufferId, offset: u32) -> Inst {
+    Inst::new(Op::Uniform, Type::U32, []).with_buffer(buffer).with_immediate(offset)
 }
 
 #[inline]

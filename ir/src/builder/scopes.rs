@@ -4,6 +4,11 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Scope(u32);
 
+impl Scope {
+    /// A scope that is never open.
+    pub(super) const NOWHERE: Self = Self(u32::MAX);
+}
+
 /// The numbers run on from one function to the next, so that all that was kept for an earlier one
 /// is out of scope without being cleared.
 #[derive(Debug, Default)]

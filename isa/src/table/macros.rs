@@ -31,6 +31,10 @@ macro_rules! instructions {
                     [$(self.$field),*]
                 }
 
+                const fn rare_bits(&self) -> u64 {
+                    0 $(| if crate::form::is_rare(stringify!($field)) { self.$field.mask() } else { 0 })*
+                }
+
                 #[cfg_attr(not(debug_assertions), inline(always))]
                 fn read(&self, word: u64) -> Option<$name> {
                     Some($name { $($field: Value::from_raw(self.$field.read(word)?)?,)* })
@@ -39,12 +43,16 @@ macro_rules! instructions {
 
             impl crate::Fields for $name {
                 #[cfg_attr(not(debug_assertions), inline(always))]
-                fn visit<R>(instruction: crate::Instruction, visit: impl FnOnce(Self) -> R) -> Option<R> {
+                fn visit<const ONLY_PLAIN: bool, R>(instruction: crate::Instruction, visit: impl FnOnce(Self) -> R) -> Option<R> {
                     let mut later_forms = instruction.form_of(crate::Opcode::$name)?;
                     $(
                         let Some(rest) = later_forms.checked_sub(1) else {
                             const LAYOUT: &Layout = &Layout { $($($moved: $new_place,)*)? ..USUAL };
-                            return Some(visit(LAYOUT.read(instruction.bits())?));
+                            let refused = if ONLY_PLAIN { const { LAYOUT.rare_bits() } } else { 0 };
+                            if instruction.bits() & refused != 0 {
+                                return None;
+                            }
+                            return Some(visit(LAYOUT.read(instruction.bits() & !refused)?));
                         };
                         later_forms = rest;
                     )*

@@ -62,8 +62,10 @@ macro_rules! opcodes {
             pub(super) fn lift_instruction(&mut self, instruction: Instruction) -> Lifted {
                 match instruction.opcode() {
                     $(Opcode::$common => {
-                        op::$common::visit(instruction, #[inline(always)] |op| self.$common_method(op))
-                            .ok_or(ErrorKind::InvalidEncoding)
+                        match op::$common::visit::<true, _>(instruction, #[inline(always)] |op| self.$common_method(op)) {
+                            Some(()) => Ok(()),
+                            None => self.lift_apart::<op::$common, _>(instruction, Self::$common_method),
+                        }
                     })*
                     $(Opcode::$opcode => self.lift_apart::<op::$opcode, _>(instruction, $method),)*
                     $($(Opcode::$idle => self.lift_apart::<op::$idle, _>(instruction, |_, _| ()),)+)*
@@ -88,7 +90,7 @@ macro_rules! opcodes {
 }
 
 opcodes! {
-    // Most of a game's instructions: each of their forms is inlined into the loop.
+    // Most of a game's instructions: each of their plain forms is inlined into the loop.
     common { Fadd: fadd, Fmul: fmul, Ffma: ffma, Mov: mov, }
     translated {
         // Moves and predicates.

@@ -146,7 +146,12 @@ impl Emitter<'_> {
 
     pub fn saturate(&mut self, value: Value, inst: &Inst) {
         let (source, [zero, one]) = (self.float(inst.operand(0)), self.module.unit_range(inst.ty));
-        let id = self.compute_extended(Glsl::NClamp as u32, inst.ty, [source, zero, one]);
+        let id = if self.profile.workarounds.avoid_clamp {
+            let floored = self.compute_extended(Glsl::NMax as u32, inst.ty, [source, zero]);
+            self.compute_extended(Glsl::NMin as u32, inst.ty, [floored, one])
+        } else {
+            self.compute_extended(Glsl::NClamp as u32, inst.ty, [source, zero, one])
+        };
         self.values.define(value, inst.ty, id);
     }
 

@@ -218,6 +218,28 @@ impl Function {
         Inst { op, ty, aux: 0, args: [start, self.lists.len() as u32 - start, 0] }
     }
 
+    /// The first instruction with this operation after a position.
+    pub fn find(&self, op: Op, after: Value) -> Option<Value> {
+        self.find_where(after, |found| found == op)
+    }
+
+    /// The first instruction after a position whose operation is wanted.
+    #[inline]
+    pub fn find_where(&self, after: Value, is_wanted: impl Fn(Op) -> bool) -> Option<Value> {
+        let start = after.index() + 1;
+        // Most instructions are something else, and a group is passed over with one test of the end.
+        let (groups, _) = self.insts[start..].as_chunks::<8>();
+        let is_without = |group: &&[Inst; 8]| !group.iter().any(|inst| is_wanted(inst.op));
+        let start = start + 8 * groups.iter().take_while(is_without).count();
+        let skipped = self.insts[start..].iter().position(|inst| is_wanted(inst.op))?;
+        Some(Value((start + skipped) as u32))
+    }
+
+    /// Every instruction with this operation.
+    pub fn find_all(&self, op: Op) -> impl Iterator<Item = Value> {
+        std::iter::successors(self.find(op, Value::NONE), move |&last| self.find(op, last))
+    }
+
     /// Whether some loop holds the operation.
     pub fn has_in_loop(&self, op: Op) -> bool {
         let mut open_loops = 0;

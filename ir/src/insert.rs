@@ -1,51 +1,89 @@
 //! Adds instructions to a function in place. A pass that adds a few to most programs costs far less
 //! so than by a [`Rewriter`](crate::Rewriter), but nothing is simplified, and the types must be final.
 
-use crate::{Behaviour, Function, Inst, Op, Usage, Value};
+use std::ops::Range;
 
-/// A reusable inserter of pure instructions.
+use crate::{Behaviour, Builder, Function, Inst, Op, Usage, Value};
+
+/// A reusable inserter of instructions that are no markers, phis or terminators.
 ///
 /// New instructions wait at the end of the function, where they can be read and used as operands,
 /// until [`Inserter::finish`] moves each to its place and renumbers the rest.
 #[derive(Debug, Default)]
 pub struct Inserter {
-    /// For each new instruction, the old one that it goes before.
-    places: Vec<Value>,
+    /// The old instruction that each new one goes before, and where that waits.
+    places: Vec<(Value, Value)>,
+    constants: Vec<(Inst, Value)>,
     waiting: Vec<Inst>,
     renumbered: Vec<Value>,
 }
 
 impl Inserter {
-    /// Forgets what a pass that failed has left.
-    pub fn clear(&mut self) {
-        self.places.clear();
-    }
-
-    /// Adds an instruction before an old one, which is no phi. Calls must come in the order of the stream.
+    /// Adds an instruction before an old one, which is no phi, and after those already added there.
+    #[inline]
     pub fn insert(&mut self, function: &mut Function, before: Value, inst: Inst) -> Value {
-        debug_assert!(self.places.last().is_none_or(|&last| last <= before));
-        self.places.push(before);
+        let value = Value(function.insts.len() as u32);
+        self.places.push((before, value));
         function.insts.push(inst);
-        Value(function.insts.len() as u32 - 1)
+        value
     }
 
-    /// Puts the new instructions in their places, and records what they use. Says whether there were any.
+    /// Puts an instruction in the first of some free places, or before their end if none is left.
+    #[inline]
+    pub fn insert_in(&mut self, function: &mut Function, room: &mut Range<u32>, inst: Inst) -> Value {
+        match room.next() {
+            Some(free) => {
+                function[Value(free)] = inst;
+                Value(free)
+            }
+            None => self.insert(function, Value(room.end), inst),
+        }
+    }
+
+    /// A constant for an old instruction, or for what goes before it. It takes the place of a removed
+    /// instruction if it can. Calls must come in the order of the stream, and ask for few different constants.
+    #[inline]
+    pub fn constant(&mut self, function: &mut Function, reader: Value, inst: Inst) -> Value {
+        if Builder::ZERO < reader && inst == function[Builder::ZERO] {
+            return Builder::ZERO;
+        }
+        match self.constants.iter().find(|known| known.0 == inst) {
+            Some(&(_, value)) => value,
+            None => self.add_constant(function, reader, inst),
+        }
+    }
+
+    fn add_constant(&mut self, function: &mut Function, reader: Value, inst: Inst) -> Value {
+        // Past the first marker, a free place may be one where nothing can stand, as among phis.
+        let is_straight =
+            |&at: &u32| !matches!(function[Value(at)].op, Op::If | Op::Loop | Op::Switch);
+        let is_free = |&at: &u32| function[Value(at)].op == Op::Nop;
+        let free = (1..reader.0).take_while(is_straight).find(is_free);
+        let value = self.insert_in(function, &mut (free.unwrap_or(reader.0)..reader.0), inst);
+        self.constants.push((inst, value));
+        value
+    }
+
+    /// Puts the new instructions in their places, and records their operations and types. Says
+    /// whether there were any.
     #[inline(never)]
     pub fn finish(&mut self, function: &mut Function, usage: &mut Usage) -> bool {
+        self.constants.clear();
         if self.places.is_empty() {
             return false;
         }
+        self.places.sort_unstable();
         let old_count = function.insts.len() - self.places.len();
         self.renumber(old_count as u32);
-        let Self { places, waiting, renumbered } = self;
+        let Self { places, waiting, renumbered, .. } = self;
         let renumbered = renumbered.as_slice();
         let new = move |value: Value| renumbered[value.index()];
         waiting.clear();
-        waiting.extend_from_slice(&function.insts[old_count..]);
+        waiting.extend(places.iter().map(|&(_, value)| function[value]));
 
         // From the end back, so that nothing is overwritten before it has moved.
         let mut end = old_count;
-        for (earlier, (place, inst)) in places.iter().zip(waiting.iter()).enumerate().rev() {
+        for (earlier, ((place, _), inst)) in places.iter().zip(waiting.iter()).enumerate().rev() {
             function.insts.copy_within(place.index()..end, place.index() + earlier + 1);
             function.insts[place.index() + earlier] = *inst;
             usage.note_plain(inst);
@@ -63,12 +101,15 @@ impl Inserter {
 
     fn renumber(&mut self, old_count: u32) {
         self.renumbered.clear();
-        for (shift, end) in (0..).zip(self.places.iter().map(|place| place.0).chain([old_count])) {
+        let ends = self.places.iter().map(|(place, _)| place.0).chain([old_count]);
+        for (shift, end) in (0..).zip(ends) {
             let start = self.renumbered.len() as u32;
             self.renumbered.extend((start + shift..end + shift).map(Value));
         }
-        let new = self.places.iter().zip(0..).map(|(place, earlier)| Value(place.0 + earlier));
-        self.renumbered.extend(new);
+        self.renumbered.resize(old_count as usize + self.places.len(), Value::NONE);
+        for ((place, value), earlier) in self.places.iter().zip(0..) {
+            self.renumbered[value.index()] = Value(place.0 + earlier);
+        }
     }
 }
 

@@ -16,6 +16,9 @@ flags! {
         /// Rounds doubles to the nearest integer, and towards zero, with integer operations, for hosts
         /// that get ties and large values wrong.
         avoid_double_rounding,
+        /// Flushes denormals in minima, in maxima and in rounding up or down, for hosts that flush
+        /// them everywhere else.
+        flush_extremes_and_roundings,
         /// Builds a product's high word from 16-bit halves, for hosts that optimise high words wrongly.
         avoid_extended_products,
         /// Reads the front-facing flag through an integer, for hosts that misread it as a boolean.

@@ -1,6 +1,6 @@
 //! Takes one stage from guest code to IR that a back end can spell.
 
-use heaviside_ir::{Builder, Cleanup, Profile, Program, Rewriter, Stage};
+use heaviside_ir::{Builder, Cleanup, Inserter, Profile, Program, Rewriter, Stage};
 use heaviside_isa::{Interpolation, ProgramHeader};
 
 use crate::flow::{Calls, Fault, Flow, read_header};
@@ -95,6 +95,7 @@ pub(crate) struct FrontEnd {
     lifting: lift::Scratch,
     linking: link::Scratch,
     rewriter: Rewriter,
+    inserter: Inserter,
     cleanup: Cleanup,
     routines: Option<Box<lower::float::Library>>,
     flush: lower::float::flush::Scratch,
@@ -334,6 +335,7 @@ impl FrontEnd {
         let mut context = lower::Context {
             builder,
             rewriter,
+            inserter: &mut self.inserter,
             routines: &mut self.routines,
             flush: &mut self.flush,
             memory: &mut self.memory,

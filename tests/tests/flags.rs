@@ -103,6 +103,10 @@ fn special_sample(flag: Flag) -> Option<Sample> {
         Flag::Workaround(Workaround::AvoidDynamicVectorIndex) => {
             of_corpus("cuda/constant_indexed", full.without(Feature::DescriptorAliasing))
         }
+        Flag::Workaround(Workaround::FlushExtremesAndRoundings) => {
+            let dispatch = Dispatch::lanes("FMNMX.FTZ R0, R0, R1, PT", &[[1f32, 2.0].map(f32::to_bits)], 1);
+            Sample::new("a minimum", dispatch.case(), full.with(Feature::FlushesByDefault))
+        }
         Flag::Workaround(Workaround::AvoidLoopBooleans) => {
             let body = "ISETP.LT.AND P0, PT, R0, 0x3, PT
                 top: @P0 IMAD R1, R1, R0, R0; ISETP.GT.XOR P0, PT, R1, 0x9, P0

@@ -45,8 +45,9 @@ impl Writer<'_> {
                 ")"
             }
             _ => {
-                self.text.push("clamp(");
-                ", 0.0, 1.0)"
+                let [opening, closing] = self.saturation(ty);
+                self.text.push(opening);
+                closing
             }
         };
         for position in 0..op.inline_operands().min(3) {

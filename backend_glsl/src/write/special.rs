@@ -8,6 +8,17 @@ use crate::forms::Precedence;
 use crate::types::{Scalar, Ty};
 
 impl Writer<'_> {
+    /// What stands before and after the operand of [`Op::Saturate`].
+    #[inline]
+    pub(super) fn saturation(&self, ty: Ty) -> [&'static str; 2] {
+        match (self.profile.workarounds.avoid_clamp, ty.is(Scalar::Half)) {
+            (false, false) => ["clamp(", ", 0.0, 1.0)"],
+            (false, true) => ["clamp(", ", float16_t(0.0), float16_t(1.0))"],
+            (true, false) => ["min(max(", ", 0.0), 1.0)"],
+            (true, true) => ["min(max(", ", float16_t(0.0)), float16_t(1.0))"],
+        }
+    }
+
     #[inline(never)]
     pub(super) fn special(&mut self, inst: &Inst, ty: Ty, context: Precedence) {
         let first = inst.operand(0);
@@ -18,14 +29,10 @@ impl Writer<'_> {
                 writer.select(inst, ty);
             }),
             Op::Saturate => {
-                self.text.push("clamp(");
+                let [opening, closing] = self.saturation(ty);
+                self.text.push(opening);
                 self.argument(first, ty);
-                let is_half = ty.is(Scalar::Half);
-                self.text.push(if is_half {
-                    ", float16_t(0.0), float16_t(1.0))"
-                } else {
-                    ", 0.0, 1.0)"
-                });
+                self.text.push(closing);
             }
             Op::ExtractDynamic => {
                 self.whole_value(first);

@@ -3,7 +3,7 @@
 //! Unless [`Builder::set_exact_floats`] forbids it, they take short cuts that change only denormals,
 //! the bits of a NaN or the sign of a zero.
 
-use crate::{Builder, FloatMode, Op, Relations, Rounding, Type, Value};
+use crate::{Builder, Denormals, FloatMode, Op, Relations, Rounding, Type, Value};
 
 impl Builder {
     pub(super) fn relaxes_floats(&self) -> bool {
@@ -133,7 +133,7 @@ impl Builder {
 
     /// Makes a denormal word a zero of its sign. It uses integers, so it holds on any host.
     pub fn flush_denormal(&mut self, float: Value) -> Value {
-        if self.optimize && !self.function.may_be_denormal(float) {
+        if self.optimize && !self.function.may_be_denormal(float, Denormals::Unspecified) {
             return float;
         }
         let exponent = self.bit_and_imm(float, f32::INFINITY.to_bits());

@@ -21,6 +21,11 @@ impl OpSet {
         self.0[inst.op as usize] |= inst.aux | Self::PRESENT;
     }
 
+    /// Takes an operation out.
+    pub fn remove(&mut self, op: Op) {
+        self.0[op as usize] = 0;
+    }
+
     /// Whether the operation is in the set.
     #[inline]
     pub fn contains(&self, op: Op) -> bool {

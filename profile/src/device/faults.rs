@@ -37,6 +37,7 @@ const MESA: &[Driver] = &[NvidiaMesa, AmdMesa, IntelMesa, Llvmpipe, QualcommMesa
 #[rustfmt::skip]
 const FAULTS: &[(&[Driver], &[Api], Devices, Cure)] = &[
     (&[Nvidia], VULKAN, All, Use(&[AvoidLoopBooleans, AvoidExtendedProducts])),
+    (&[Nvidia], VULKAN, All, Use(&[FlushExtremesAndRoundings])),
     (&[Nvidia], VULKAN, WithoutShadingRates, Use(&[CheckStorageBounds])),
     // Float controls on halves break shaders, and since Ampere so does arithmetic on them.
     (&[Nvidia], VULKAN, All, Avoid(&[Float16])),

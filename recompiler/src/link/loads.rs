@@ -77,7 +77,7 @@ impl Linker<'_> {
             Inst { ty: whole.ty.component(), ..whole }.with_place(place)
         } else {
             extraction(
-                self.scratch.edits.insert(&mut self.program.main, self.load, whole),
+                self.inserter.insert(&mut self.program.main, self.load, whole),
                 component,
             )
         }
@@ -86,8 +86,8 @@ impl Linker<'_> {
     /// The instruction that reads the whole of a port as a load reads its attribute.
     fn load_port(&mut self, &Load { access, source, .. }: &Load, port: Port) -> Inst {
         let element = port.element.map_or(Value::NONE, |element| {
-            let room = &mut (source.0..source.0);
-            self.scratch.edits.constant(&mut self.program.main, room, element.into())
+            let element = Inst::constant(Type::U32, element.into());
+            self.inserter.insert(&mut self.program.main, source, element)
         });
         let variable = &self.program[port.variable];
         let varies = variable.interpolation != Interpolation::Flat

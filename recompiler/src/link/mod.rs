@@ -3,9 +3,8 @@
 //! Stages are linked from the last to the first. A stage declares the inputs that it reads, and the
 //! one before it follows suit; a store that no variable carries is dropped, and cleanup then drops its
 //! computation. Every shader comes this way, so the accesses are edited where they stand. The function
-//! is copied only if it has indexed accesses, or needs more instructions than it has room for.
+//! is copied only if it has indexed accesses, or forwards words that its code does not store.
 
-mod edit;
 mod feedback;
 mod forward;
 mod indexed;
@@ -19,7 +18,7 @@ mod stores;
 mod survey;
 mod targets;
 
-use heaviside_ir::{Feature, Profile, Program, Stage, Value};
+use heaviside_ir::{Feature, Inserter, Profile, Program, Stage, Value};
 
 pub(crate) use self::forward::{
     generated_header, stage_to_generate_after, stage_to_generate_before,
@@ -43,7 +42,6 @@ pub(crate) struct Scratch {
     locations: [ports::Locations; 2],
     /// A bit for each stream that transform feedback records.
     recorded_streams: u8,
-    edits: edit::Edits,
 }
 
 /// Declares one stage's variables, and points its accesses at them.
@@ -54,6 +52,7 @@ struct Linker<'a> {
     profile: &'a Profile,
     guest: Recorder<'a>,
     scratch: &'a mut Scratch,
+    inserter: &'a mut Inserter,
     /// The load that is being linked.
     load: Value,
 }
@@ -73,6 +72,7 @@ impl<'a> Linker<'a> {
             profile,
             guest,
             scratch,
+            inserter: context.inserter,
             load: Value::NONE,
         }
     }
@@ -108,11 +108,10 @@ pub(crate) fn run(
     if forward::run(context, neighbours, scratch, program) {
         scratch.survey.take(&program.main);
     }
-    scratch.edits.start(&program.main);
     let mut linker = Linker::new(context, neighbours, scratch, program);
     linker.link_loads()?;
     linker.link_stores();
-    scratch.edits.settle(context, program);
+    context.inserter.finish(&mut program.main, &mut program.usage);
     Ok(())
 }
 

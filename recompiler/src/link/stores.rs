@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use heaviside_ir::{
-    BuiltIn, Direction, Function, Inst, Op, Place, Rate, Stage, Type, Value, Variable,
+    Behaviour, Builder, BuiltIn, Direction, Function, Inserter, Inst, Op, Place, Rate, Stage, Type, Value, Variable,
 };
 
 use super::Linker;
@@ -21,9 +21,11 @@ impl Linker<'_> {
         };
         let mut vertex = Value::NONE;
         if self.stage == Stage::TessControl {
-            vertex = self.own_vertex();
+            let is_code = |op: Op| op.behaviour() != Behaviour::Constant;
+            let start = self.program.main.find_where(Value::NONE, is_code).unwrap_or_default();
+            vertex = self.own_vertex(start);
             // At each exit, the defaults would be stores of several invocations to be kept in order.
-            self.link_run(0..0, std::mem::take(&mut never_stored), vertex);
+            self.link_run(start.0..start.0, std::mem::take(&mut never_stored), vertex);
         }
         let end_of_vertex = if self.stage == Stage::Geometry { Op::EmitVertex } else { Op::Return };
         for position in 0..self.scratch.survey.runs.len() {
@@ -35,10 +37,10 @@ impl Linker<'_> {
     }
 
     /// The vertex that a control invocation stores to.
-    fn own_vertex(&mut self) -> Value {
+    fn own_vertex(&mut self, before: Value) -> Value {
         let id = self.program.declare(Variable::built_in(Direction::Input, BuiltIn::InvocationId));
         let load = Inst::new(Op::LoadInput, Type::U32, []).with_place(Place::whole(id));
-        self.scratch.edits.insert(&mut self.program.main, Value::NONE, load)
+        self.inserter.insert(&mut self.program.main, before, load)
     }
 
     /// Drops the end of a vertex or a primitive if its stream is neither drawn nor recorded.
@@ -64,7 +66,7 @@ impl Linker<'_> {
             given.insert(word_of(&store));
         }
         for word in defaults.iter() {
-            values[word] = scratch.edits.constant(main, &mut room, words::default_bits(word));
+            values[word] = constant(self.inserter, main, &mut room, words::default_bits(word));
         }
         for position in 0..self.scratch.outputs.ports.len() {
             let outputs = &self.scratch.outputs;
@@ -93,24 +95,32 @@ impl Linker<'_> {
         room: &mut Range<u32>,
     ) {
         let (ty, rate) = (self.program[port.variable].ty(), self.program[port.variable].rate);
-        let (main, edits) = (&mut self.program.main, &mut self.scratch.edits);
+        let (main, inserter) = (&mut self.program.main, &mut *self.inserter);
         let vertex = if rate == Rate::Vertex { vertex } else { Value::NONE };
-        let element = port.element.map_or(Value::NONE, |it| edits.constant(main, room, it.into()));
+        let element = port.element.map_or(Value::NONE, |it| constant(inserter, main, room, it.into()));
         let store = |ty, component, value| {
             let place = Place { variable: port.variable, component };
             Inst::new(Op::StoreOutput, ty, [vertex, element, value]).with_place(place)
         };
         if components.contains(&Value::NONE) {
             for (component, &value) in (0..).zip(components).filter(|(_, it)| **it != Value::NONE) {
-                edits.add(main, room, store(ty.component(), Some(component), value));
+                inserter.insert_in(main, room, store(ty.component(), Some(component), value));
             }
             return;
         }
         let whole = as_whole(main, components).unwrap_or_else(|| {
             let vector = main.with_list(Op::Vector, ty.as_integer(), components.iter().copied());
-            edits.add(main, room, vector)
+            inserter.insert_in(main, room, vector)
         });
-        edits.add(main, room, store(ty, None, whole));
+        inserter.insert_in(main, room, store(ty, None, whole));
+    }
+}
+
+/// A word constant for the stores of a run.
+fn constant(inserter: &mut Inserter, main: &mut Function, room: &mut Range<u32>, bits: u32) -> Value {
+    match bits {
+        0 => Builder::ZERO,
+        _ => inserter.insert_in(main, room, Inst::constant(Type::U32, bits.into())),
     }
 }
 

@@ -11,7 +11,6 @@ use crate::ErrorKind;
 
 /// The workarounds that leave no operation of some kind at all.
 const BANS: &[(Workaround, Op)] = &[
-    (Workaround::AvoidClamp, Op::Saturate),
     (Workaround::AvoidNegation, Op::FNeg),
     (Workaround::AvoidExtendedProducts, Op::UMulHigh),
     (Workaround::AvoidExtendedProducts, Op::SMulHigh),
@@ -104,7 +103,6 @@ mod tests {
         use Workaround::*;
         let plain = without_workarounds(Profile::vulkan());
         for (workaround, body) in [
-            (AvoidClamp, "%result = Saturate f32 %word"),
             (AvoidNegation, "%result = FNeg f32 %word"),
             (AvoidExtendedProducts, "%result = UMulHigh u32 %word, %word"),
             (AvoidExtendedProducts, "%result = SMulHigh u32 %word, %word"),

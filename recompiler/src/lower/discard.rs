@@ -27,7 +27,7 @@ pub(super) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bo
     }
     let has_loops = ops.contains(Op::Loop);
     let stopped = stop_last_discards(&mut program.main, has_loops);
-    let demotes = program.main.insts.iter().any(|inst| inst.op == Op::Demote);
+    let demotes = program.main.find(Op::Demote, Value::NONE).is_some();
     let demotes_in_loop = demotes && has_loops && program.main.has_in_loop(Op::Demote);
     let asks_for_helpers = ops.contains(Op::IsHelper);
     let needs_flag = demotes && (defers || demotes_in_loop || asks_for_helpers);

@@ -19,7 +19,7 @@ mod unsigned_conversions;
 mod vector_indices;
 pub(crate) mod warp;
 
-use heaviside_ir::{Behaviour, Builder, Inst, Profile, Program, Rewriter, Value};
+use heaviside_ir::{Behaviour, Builder, Inserter, Inst, Profile, Program, Rewriter, Value};
 
 pub(crate) use self::splice::splice;
 use crate::key::Recorder;
@@ -71,6 +71,7 @@ pub(crate) const PASSES: &[Pass] = &[
     Pass { name: "flush-denormals", run: float::flush::run },
     Pass { name: "contraction", run: contraction::run },
     Pass { name: "floats", run: float::run },
+    Pass { name: "negations", run: float::negation::run },
     Pass { name: "float-controls", run: float::choose_controls },
     // Warps and barriers.
     Pass { name: "lockstep", run: warp::run_in_lockstep },
@@ -103,6 +104,7 @@ pub(crate) const LAST_BEFORE_EMULATION: &str = "subgroups";
 pub(crate) struct Context<'a> {
     pub(crate) builder: &'a mut Builder,
     pub(crate) rewriter: &'a mut Rewriter,
+    pub(crate) inserter: &'a mut Inserter,
     pub(crate) routines: &'a mut Option<Box<float::Library>>,
     pub(crate) flush: &'a mut float::flush::Scratch,
     pub(crate) memory: &'a mut memory::Scratch,

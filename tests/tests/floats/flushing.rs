@@ -1,6 +1,6 @@
 //! `.FTZ` without exact floats. The software drivers keep denormals in a compute program.
 
-use heaviside::{Feature, Profile};
+use heaviside::{Feature, Profile, Workaround};
 use heaviside_tests::{Dispatch, for_each_profile};
 
 use crate::{INFINITY, NAN, SIGN, check, f};
@@ -102,6 +102,26 @@ fn a_host_that_flushes_needs_no_code() {
     assert!(flushes_in_the_shader(body, &Profile::vulkan_full()));
     for feature in [Feature::FlushesByDefault, Feature::FlushFloat32Denormals] {
         assert!(!flushes_in_the_shader(body, &Profile::vulkan_full().with(feature)));
+    }
+}
+
+#[test]
+fn a_host_that_flushes_only_arithmetic_gets_code_for_the_rest() {
+    let thorough = Profile::vulkan_full().with(Feature::FlushesByDefault);
+    let partial = thorough.with(Workaround::FlushExtremesAndRoundings);
+    for (body, needs_code) in [
+        ("FMNMX.FTZ R0, R0, R1, PT;", true),
+        ("FMNMX.FTZ R0, R0, RZ, !PT;", true),
+        ("F2I.FTZ.S32.F32.CEIL R0, R0;", true),
+        ("F2F.FTZ.F32.F32.FLOOR R0, R0;", true),
+        ("FMUL.FTZ R0, R0, R1; FMNMX.FTZ R0, R0, RZ, !PT;", false),
+        ("FMUL.FTZ R0, R0, R1; F2I.FTZ.S32.F32.CEIL R0, R0;", false),
+        ("FMNMX.FTZ R0, R0, R1, PT; FMUL.FTZ R0, R0, R1;", false),
+        ("MUFU.RSQ R0, R0; FSET.LT.FTZ.AND R0, R0, R1, PT;", false),
+    ] {
+        let [without, with] = [thorough, partial]
+            .map(|it| Dispatch::lanes(body, &[[0; 2]], 1).translate(&it).unwrap().remove(0).code);
+        assert_eq!(without != with, needs_code, "{body}");
     }
 }
 

@@ -98,6 +98,7 @@ fn flushing_is_asked_for_whenever_the_program_flushes() {
 fn check_workaround(workarounds: Workarounds, body: &str, rows: &[([u32; 1], u32)]) {
     for plain in [Profile::vulkan_full(), Profile::opengl()] {
         let profile = plain.with_workarounds(workarounds);
+        let plain = plain.with_workarounds(Workarounds::default());
         assert_ne!(translate(body, &plain).0, translate(body, &profile).0);
         check_on(&profile, body, rows);
     }

@@ -1,8 +1,8 @@
-//! Whether a float can be denormal, and whether it can be negative, on a host that does not flush.
+//! Whether a float can be denormal, and whether it can be negative.
 
 use half::f16;
 
-use crate::{Function, Op, Type, Value};
+use crate::{Denormals, Function, Op, Type, Value};
 
 /// How many definitions deep a question looks, which keeps its cost constant.
 const DEPTH: u32 = 5;
@@ -24,18 +24,19 @@ impl Function {
         })
     }
 
-    /// Whether a half or a word may be a denormal float, if no operation flushes.
-    pub fn may_be_denormal(&self, value: Value) -> bool {
+    /// Whether a half or a word may be a denormal float, on a host whose sums, products and functions
+    /// of words treat denormals so. No other operation is taken to flush.
+    pub fn may_be_denormal(&self, value: Value, arithmetic: Denormals) -> bool {
         match self[value].ty {
             Type::F16 => !self.is_normal_constant(value) && self.constant(value) != Some(0),
-            _ => !self.is_never_denormal(value, DEPTH),
+            _ => !self.is_never_denormal(value, arithmetic, DEPTH),
         }
     }
 
-    fn is_never_denormal(&self, value: Value, depth: u32) -> bool {
+    fn is_never_denormal(&self, value: Value, arithmetic: Denormals, depth: u32) -> bool {
         use Op::*;
         let inst = &self[value];
-        let never = |at| depth > 0 && self.is_never_denormal(inst.operand(at), depth - 1);
+        let never = |at| depth > 0 && self.is_never_denormal(inst.operand(at), arithmetic, depth - 1);
         let constant = |at| self.float_constant(inst.operand(at)).unwrap_or(0.0);
         let is_large = |at| constant(at).abs() >= LARGE_ENOUGH;
         match inst.op {
@@ -44,6 +45,7 @@ impl Function {
             Sqrt | InverseSqrt | Log2 | Cos => true,
             FConvert => self[inst.operand(0)].ty == Type::F16,
             FNeg | FAbs | Saturate => never(0),
+            FAdd | FSub | FMul | Fma | FDiv | Exp2 | Sin if arithmetic == Denormals::Flush => true,
             FAdd | FSub => is_large(1) || is_large(0),
             Fma => is_large(2),
             FMax if constant(1) >= f32::MIN_POSITIVE => true,

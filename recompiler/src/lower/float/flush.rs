@@ -7,8 +7,10 @@
 //!
 //! Most programs need a little of this, so the pass edits them in place.
 
+use std::iter::successors;
+
 use heaviside_ir::{
-    Builder, Feature, FloatMode, Function, Inserter, Inst, Op, Program, Read, Relations, Type,
+    Denormals, Feature, FloatMode, Function, Inserter, Inst, Op, Program, Read, Relations, Type,
     Value, refill,
 };
 
@@ -20,41 +22,67 @@ use crate::{ErrorKind, limits};
 /// The pass's buffers.
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
-    inserter: Inserter,
     /// For each value, whether some reader would tell a denormal from zero.
     is_exposed: Vec<bool>,
     /// The instructions that may need flushing, last first.
     sites: Vec<Value>,
-    constants: Vec<(Inst, Value)>,
 }
 
 /// The pass. It leaves no dead code and no type to infer, so it never asks for a cleanup.
 pub(crate) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bool, ErrorKind> {
     let profile = context.profile;
     let host_flushes = controls::choose_denormals(program, profile);
-    // No control flushes halves.
-    let has_work = !host_flushes && controls::flushes_anything(program)
-        || program.usage.types.contains(Type::F16) && program.usage.ops.contains(Op::FCompare);
     // Exact floats flush at every instruction.
-    if !has_work || profile.exact_floats {
+    if profile.exact_floats {
         return Ok(false);
     }
+    let has_gaps = profile.workarounds.flush_extremes_and_roundings;
+    let Some(first) = first_site(program, host_flushes, has_gaps) else { return Ok(false) };
+    let arithmetic = if host_flushes { Denormals::Flush } else { Denormals::Unspecified };
     let Program { main: function, usage, .. } = program;
-    let scratch = &mut *context.flush;
-    scratch.inserter.clear();
-    scratch.find_sites(function);
-    scratch.constants.clear();
+    let (scratch, inserter) = (&mut *context.flush, &mut *context.inserter);
+    scratch.find_sites(function, first);
     while let Some(site) = scratch.sites.pop() {
-        if !host_flushes || function[function[site].operand(0)].ty == Type::F16 {
-            Site { function, scratch, at: site }.flush();
+        let inst = &function[site];
+        if !host_flushes || function[inst.operand(0)].ty == Type::F16 || has_gaps && is_gap(inst.op) {
+            let is_exposed = scratch.is_exposed[site.index()];
+            Site { function, inserter, at: site, is_exposed, arithmetic }.flush();
             usage.ops.insert(&function[site]);
             limits::check_instructions(context.builder, function.insts.len())?;
         }
     }
-    if scratch.inserter.finish(function, usage) && !host_flushes {
+    if inserter.finish(function, usage) && !host_flushes {
         program.fall_back(Feature::FlushFloat32Denormals);
     }
     Ok(false)
+}
+
+/// A position before which nothing needs flushing, unless nothing does at all.
+fn first_site(program: &Program, host_flushes: bool, has_gaps: bool) -> Option<Value> {
+    let Program { main, usage, .. } = program;
+    // No control flushes halves.
+    if !host_flushes && controls::flushes_anything(program)
+        || usage.types.contains(Type::F16) && usage.ops.contains(Op::FCompare)
+    {
+        return Some(Value::NONE);
+    }
+    if !has_gaps || !usage.ops.float_modes(GAPS).contains(FloatMode::FLUSH) {
+        return None;
+    }
+    // Most operands come from arithmetic, which has flushed them.
+    let next_gap = |&after: &Value| main.find_where(after, is_gap);
+    successors(next_gap(&Value::NONE), next_gap).find(|&at| {
+        let shown = if matches!(main[at].op, Op::FMin | Op::FMax) { at } else { main[at].operand(0) };
+        main.may_be_denormal(shown, Denormals::Flush)
+    })
+}
+
+/// What a host that needs `flush_extremes_and_roundings` does not flush.
+const GAPS: &[Op] = &[Op::FMin, Op::FMax, Op::Floor, Op::Ceil];
+
+#[inline]
+fn is_gap(op: Op) -> bool {
+    GAPS.contains(&op)
 }
 
 fn flushes(inst: &Inst) -> bool {
@@ -94,8 +122,9 @@ static READERS: [Reader; Op::ALL.len()] = {
 };
 
 impl Scratch {
+    /// Finds the sites from `first` on, and which of them are exposed.
     #[inline(never)]
-    fn find_sites(&mut self, function: &Function) {
+    fn find_sites(&mut self, function: &Function, first: Value) {
         self.sites.clear();
         refill(&mut self.is_exposed, function.insts.len(), false);
         let is_exposed = &mut self.is_exposed[..];
@@ -106,9 +135,9 @@ impl Scratch {
             Reader::Blind => false,
             reader => reader != Reader::Arithmetic || !flushes(inst),
         };
-        let mut rest = &function.insts[..];
-        while let Some(index) = rest.iter().rposition(matters) {
-            let inst = &rest[index];
+        let mut rest = &function.insts[first.index()..];
+        while let Some((inst, earlier)) = rest.iter().rposition(matters).map(|at| (&rest[at], &rest[..at])) {
+            let index = first.index() + earlier.len();
             let exposes_operands = match READERS[inst.op as usize] {
                 Reader::Transparent => is_exposed[index],
                 Reader::Site if flushes(inst) || inst.op == Op::FCompare => {
@@ -122,7 +151,7 @@ impl Scratch {
                     is_exposed[inst.operand(position).index()] = true;
                 }
             }
-            rest = &rest[..index];
+            rest = earlier;
         }
     }
 }
@@ -130,8 +159,12 @@ impl Scratch {
 /// One instruction, and what is put before it.
 struct Site<'a> {
     function: &'a mut Function,
-    scratch: &'a mut Scratch,
+    inserter: &'a mut Inserter,
     at: Value,
+    /// Whether some reader would tell a denormal result from zero.
+    is_exposed: bool,
+    /// What the host's arithmetic does with denormals.
+    arithmetic: Denormals,
 }
 
 impl Site<'_> {
@@ -149,8 +182,8 @@ impl Site<'_> {
         }
         self.function[self.at] = inst;
         if matches!(inst.op, FMin | FMax | FDiv | Exp2 | Sin)
-            && self.scratch.is_exposed[self.at.index()]
-            && self.function.may_be_denormal(self.at)
+            && self.is_exposed
+            && self.may_be_denormal(self.at)
         {
             // The readers name this place, so the flushed result takes it.
             let result = self.insert(inst);
@@ -158,21 +191,16 @@ impl Site<'_> {
         }
     }
 
+    fn may_be_denormal(&self, value: Value) -> bool {
+        self.function.may_be_denormal(value, self.arithmetic)
+    }
+
     fn insert(&mut self, inst: Inst) -> Value {
-        self.scratch.inserter.insert(self.function, self.at, inst)
+        self.inserter.insert(self.function, self.at, inst)
     }
 
     fn constant(&mut self, ty: Type, bits: u32) -> Value {
-        let inst = Inst::constant(ty.as_integer(), bits.into());
-        if inst == self.function[Builder::ZERO] {
-            return Builder::ZERO;
-        }
-        if let Some(&(_, value)) = self.scratch.constants.iter().find(|known| known.0 == inst) {
-            return value;
-        }
-        let value = self.insert(inst);
-        self.scratch.constants.push((inst, value));
-        value
+        self.inserter.constant(self.function, self.at, Inst::constant(ty.as_integer(), bits.into()))
     }
 
     /// The least normal number of a value's type, or its negation.
@@ -207,7 +235,7 @@ impl Site<'_> {
     }
 
     fn flush_operand(&mut self, inst: &mut Inst, position: usize, keeps_sign: bool) {
-        if self.function.may_be_denormal(inst.operand(position)) {
+        if self.may_be_denormal(inst.operand(position)) {
             let flushed = self.flushed(inst.operand(position), keeps_sign);
             inst.set_operand(position, self.insert(flushed));
         }
@@ -232,7 +260,7 @@ impl Site<'_> {
                 continue;
             }
             let is_against_zero = self.function.constant(operands[1 - position]) == Some(0);
-            if is_against_zero && self.function.may_be_denormal(operand) {
+            if is_against_zero && self.may_be_denormal(operand) {
                 return self.comparison_with_zero(inst, position);
             }
             self.flush_operand(&mut inst, position, false);

@@ -9,6 +9,7 @@ pub(crate) mod flush;
 mod format;
 mod halves;
 mod held;
+pub(crate) mod negation;
 mod number;
 mod routine;
 mod software;
@@ -66,8 +67,6 @@ fn has_work(Program { usage, main, .. }: &Program, profile: &Profile) -> bool {
         || has_doubles && !features.float64
         || types.contains(Type::U64) && !features.int64
         || workarounds.avoid_double_rounding && has_doubles && ops.contains_any(ROUNDINGS)
-        || workarounds.avoid_clamp && ops.contains(Op::Saturate)
-        || workarounds.avoid_negation && ops.contains(Op::FNeg)
 }
 
 /// Whether an instruction computes with floats, or handles a type that only floats bring.
@@ -188,10 +187,8 @@ impl Lowering<'_> {
             return Some(halves::round_to_half(self.b, float));
         }
         let narrows = inst.op == Op::FConvert && inst.ty == Type::F16;
-        if involves(Type::F16) && self.lacks(Type::F16) || narrows && !self.rounds_to_nearest() {
-            return Some(self.with_floats(inst));
-        }
-        self.work_around(inst, from)
+        (involves(Type::F16) && self.lacks(Type::F16) || narrows && !self.rounds_to_nearest())
+            .then(|| self.with_floats(inst))
     }
 
     fn compute_exactly(&mut self, inst: Inst, format: Format) -> Option<Value> {
@@ -234,24 +231,5 @@ impl Lowering<'_> {
         let result = self.b.push(inst);
         let result = self.bits(format, result).flush_if(self.b, flushes).canonical(self.b);
         held::value(self.b, format.ty(), result.words)
-    }
-
-    fn work_around(&mut self, inst: Inst, format: Format) -> Option<Value> {
-        let (b, value) = (&mut *self.b, inst.operand(0));
-        match inst.op {
-            Op::Saturate if self.profile.workarounds.avoid_clamp => {
-                let one = format.power(format.bias()) as u64;
-                let [zero, one] = [0, one].map(|bits| b.constant_of(inst.ty, bits));
-                let floored = b.float_op(Op::FMax, FloatMode::empty(), [value, zero]);
-                Some(b.float_op(Op::FMin, FloatMode::empty(), [floored, one]))
-            }
-            Op::FNeg if self.profile.workarounds.avoid_negation => {
-                // Only from minus zero does a zero change its sign.
-                let zero = b.constant_of(inst.ty, 0);
-                let minus_zero = b.fneg(zero);
-                Some(b.float_op(Op::FSub, FloatMode::PRECISE, [minus_zero, value]))
-            }
-            _ => None,
-        }
     }
 }

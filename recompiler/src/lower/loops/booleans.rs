@@ -32,8 +32,8 @@ pub(in crate::lower) fn carry_booleans_as_words(
 
 /// Whether a loop of the function has a phi that the workaround replaces.
 pub(in crate::lower) fn carries_boolean(function: &Function) -> bool {
-    let mut headers = function.iter().filter(|(_, inst)| inst.op == Op::Loop);
-    headers.any(|(header, _)| function.phis(header).any(|(_, phi)| is_at_risk(function, phi)))
+    let mut headers = function.find_all(Op::Loop);
+    headers.any(|header| function.phis(header).any(|(_, phi)| is_at_risk(function, phi)))
 }
 
 /// The fault spares a boolean that starts as a constant, as most flags do.

@@ -1,6 +1,6 @@
 //! Fits indexed loads from constant buffers to the host's uniform buffers.
 
-use heaviside_ir::{Buffer, BufferUsage, Feature, Inst, Op, Program, Source, Space, Type};
+use heaviside_ir::{Buffer, BufferUsage, Feature, Inst, Op, Program, Source, Space, Type, Value};
 
 use crate::ErrorKind;
 use crate::lower::Context;
@@ -16,19 +16,16 @@ pub(crate) fn trust_robustness(
     if !program.buffers.iter().any(is_indexed) {
         return Ok(false);
     }
-    let (mut next, mut has_changed) = (0, false);
-    while let Some(skipped) =
-        program.main.insts[next..].iter().position(|inst| inst.op == Op::Select)
-    {
-        let select = next + skipped;
-        next = select + 1;
-        let Some(load) = bank::unguarded(program, &program.main.insts[select]) else { continue };
+    let (mut select, mut has_changed) = (Value::NONE, false);
+    while let Some(next) = program.main.find(Op::Select, select) {
+        select = next;
+        let Some(load) = bank::unguarded(program, &program.main[select]) else { continue };
         if !program
             .prefer(context.profile.features.robust_uniform_buffers, Feature::RobustUniformBuffers)
         {
             break;
         }
-        (program.main.insts[select], has_changed) = (load, true);
+        (program.main[select], has_changed) = (load, true);
     }
     Ok(has_changed)
 }

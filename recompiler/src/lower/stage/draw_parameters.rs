@@ -63,13 +63,14 @@ pub(crate) fn subtract_base_instance(
         return Ok(false);
     };
     let loads = [BuiltIn::InstanceIndex, BuiltIn::BaseInstance].map(|it| load_of(program, it));
-    let (main, inserter) = (&mut program.main, &mut context.stage.inserter);
-    inserter.clear();
-    for at in (0..main.insts.len() as u32).map(Value) {
-        if main[at].op == Op::LoadInput && main[at].place().variable == id {
+    let (main, inserter) = (&mut program.main, &mut *context.inserter);
+    let mut next = main.find(Op::LoadInput, Value::NONE);
+    while let Some(at) = next {
+        if main[at].place().variable == id {
             main[at] =
                 Inst::new(Op::ISub, Type::U32, loads.map(|load| inserter.insert(main, at, load)));
         }
+        next = main.find(Op::LoadInput, at);
     }
     Ok(inserter.finish(main, &mut program.usage))
 }

@@ -19,6 +19,5 @@ pub(super) use self::support::check_support;
 /// The buffers that these passes reuse.
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
-    inserter: heaviside_ir::Inserter,
     patch: patch::Scratch,
 }

@@ -1,6 +1,8 @@
 //! One sweep for the rules on samples and gathers: [`super::offsets`] and [`super::shadow_levels`].
 
-use heaviside_ir::{Function, Inst, Op, Profile, Program, Texture};
+use std::iter::successors;
+
+use heaviside_ir::{Function, Inst, Op, Profile, Program, Texture, Value};
 
 use super::{offsets, shadow_levels};
 use crate::ErrorKind;
@@ -27,8 +29,8 @@ impl Rules {
 }
 
 #[inline]
-fn is_lookup(inst: &Inst) -> bool {
-    matches!(inst.op, Op::Sample | Op::SampleLod | Op::SampleGrad | Op::Gather)
+fn is_lookup(op: Op) -> bool {
+    matches!(op, Op::Sample | Op::SampleLod | Op::SampleGrad | Op::Gather)
 }
 
 fn has_work(program: &Program, profile: &Profile) -> bool {
@@ -38,9 +40,10 @@ fn has_work(program: &Program, profile: &Profile) -> bool {
             usage.may_have_offset || shadow_levels::concerns(texture, profile)
         });
     // Looking is much cheaper than copying, and most of these programs need nothing after all.
+    let next_lookup = |&after: &Value| main.find_where(after, is_lookup);
     may_have_work
-        && main.insts.iter().filter(|inst| is_lookup(inst)).any(|inst| {
-            Rules::of(inst, main, &program[inst.texture()], profile) != Rules::default()
+        && successors(next_lookup(&Value::NONE), next_lookup).any(|at| {
+            Rules::of(&main[at], main, &program[main[at].texture()], profile) != Rules::default()
         })
 }
 
@@ -50,7 +53,7 @@ pub(crate) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bo
         return Ok(false);
     }
     context.rewrite(program, |b, program, inst| {
-        if !is_lookup(&inst) {
+        if !is_lookup(inst.op) {
             return Ok(None);
         }
         let rules = Rules::of(&inst, b.function(), &program[inst.texture()], profile);

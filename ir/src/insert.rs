@@ -30,7 +30,12 @@ impl Inserter {
 
     /// Puts an instruction in the first of some free places, or before their end if none is left.
     #[inline]
-    pub fn insert_in(&mut self, function: &mut Function, room: &mut Range<u32>, inst: Inst) -> Value {
+    pub fn insert_in(
+        &mut self,
+        function: &mut Function,
+        room: &mut Range<u32>,
+        inst: Inst,
+    ) -> Value {
         match room.next() {
             Some(free) => {
                 function[Value(free)] = inst;

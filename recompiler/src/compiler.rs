@@ -5,11 +5,11 @@ use heaviside_spirv::EmitError;
 
 use crate::emulate::Emulator;
 use crate::front::{FrontEnd, Request, pass_names, stages_to_generate};
-use crate::key::Recorder;
+use crate::key::{Answers, Recorder};
 use crate::primitives::{Part, Parts, lacks_primitive_ids};
 use crate::{
-    Bindings, Code, Error, ErrorKind, Fact, Guest, Key, Observer, Phase, ProgramIdentity,
-    ProgramKind, Shader, Translation,
+    Bindings, Code, Error, ErrorKind, Guest, Key, Observer, Phase, ProgramIdentity, ProgramKind,
+    Shader, Translation,
 };
 
 /// Translates guest programs. Keep one for each thread: it reuses its buffers, so that a warm
@@ -19,7 +19,7 @@ pub struct Compiler {
     pub(crate) front: FrontEnd,
     /// The latest program of each stage.
     pub(crate) programs: [Program; Stage::ALL.len()],
-    pub(crate) facts: Vec<Fact>,
+    pub(crate) facts: Answers,
     pub(crate) emulator: Box<Emulator>,
     spirv: heaviside_spirv::EmitContext,
     glsl: heaviside_glsl::Emitter,
@@ -119,7 +119,7 @@ impl Compiler {
 
     /// The answers that the last translation used, whether it succeeded or not.
     pub fn last_key(&self) -> Key {
-        Key::from(&self.facts[..])
+        Key::from(self.facts.as_slice())
     }
 
     /// Finds the extent and the hash of a program. Its jump tables decide how far its code reaches.

@@ -15,7 +15,11 @@ macro_rules! questions {
         #[derive(Clone, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         #[repr(u8)]
-        pub enum Fact { $($(#[$doc])* $fact($($arg_type,)* $answer),)* }
+        pub enum Fact {
+            $($(#[$doc])* $fact($($arg_type,)* $answer),)*
+            /// What transform feedback records.
+            TransformFeedback(Vec<FeedbackBuffer>),
+        }
 
         impl Fact {
             /// Whether the guest gives the same answer now.
@@ -25,17 +29,17 @@ macro_rules! questions {
                         $(let $arg = *$arg;)*
                         PartialEq::eq(&$body, answer)
                     })*
+                    Self::TransformFeedback(answer) => $guest.state().transform_feedback == *answer,
                 }
             }
         }
 
         impl Recorder<'_> {$(
             $(#[$doc])*
-            #[allow(clippy::clone_on_copy, reason = "most answers are Copy, but not all")]
             pub(crate) fn $ask(&mut self, $($arg: $arg_type),*) -> $answer {
                 let $guest = self.guest;
-                let answer: $answer = $body.to_owned();
-                self.record(Fact::$fact($($arg,)* answer.clone()));
+                let answer: $answer = $body;
+                self.record(Fact::$fact($($arg,)* answer));
                 answer
             }
         )*}
@@ -133,8 +137,6 @@ questions! { guest;
     Tessellation = tessellation() -> Tessellation { guest.state().tessellation }
     /// What a passthrough geometry program skips.
     PassthroughSkipMask = passthrough_skip_mask() -> [u32; 8] { guest.state().passthrough_skip_mask }
-    /// What transform feedback records.
-    TransformFeedback = transform_feedback() -> Vec<FeedbackBuffer> { guest.state().transform_feedback }
     /// The enabled clip distances.
     ClipDistances = clip_distances() -> Option<u8> { guest.state().clip_distances }
     /// Those of `among` that are enabled as clip distances, in a program that writes `written`.
@@ -293,10 +295,46 @@ impl From<&[Fact]> for Key {
     }
 }
 
+/// The facts that a translation has asked for so far. It is reusable.
+#[derive(Debug, Default)]
+pub(crate) struct Answers {
+    facts: Vec<Fact>,
+    /// Where the fact on transform feedback is, which alone owns memory.
+    feedback_position: Option<usize>,
+    /// That memory, between translations.
+    spare_feedback: Vec<FeedbackBuffer>,
+}
+
+impl Answers {
+    pub(crate) fn as_slice(&self) -> &[Fact] {
+        &self.facts
+    }
+
+    pub(crate) fn clear(&mut self) {
+        if let Some(position) = self.feedback_position.take()
+            && let Fact::TransformFeedback(buffers) = self.facts.swap_remove(position)
+            && !buffers.is_empty()
+        {
+            self.spare_feedback = buffers;
+        }
+        self.facts.clear();
+    }
+
+    fn record_feedback(&mut self, buffers: &[FeedbackBuffer]) {
+        let mut copy = Vec::new();
+        if !buffers.is_empty() {
+            copy = std::mem::take(&mut self.spare_feedback);
+            buffers.clone_into(&mut copy);
+        }
+        self.feedback_position = Some(self.facts.len());
+        self.facts.push(Fact::TransformFeedback(copy));
+    }
+}
+
 /// The only way by which a translation asks about guest state, so that no answer misses the key.
 pub(crate) struct Recorder<'a> {
     guest: &'a dyn Guest,
-    facts: &'a mut Vec<Fact>,
+    answers: &'a mut Answers,
 }
 
 impl<'a> Recorder<'a> {
@@ -304,12 +342,21 @@ impl<'a> Recorder<'a> {
     /// would make a large jump table quadratic.
     const WINDOW: usize = 48;
 
-    pub(crate) fn new(guest: &'a dyn Guest, facts: &'a mut Vec<Fact>) -> Self {
-        Self { guest, facts }
+    pub(crate) fn new(guest: &'a dyn Guest, answers: &'a mut Answers) -> Self {
+        Self { guest, answers }
     }
 
     pub(crate) fn reborrow(&mut self) -> Recorder<'_> {
-        Recorder { guest: self.guest, facts: self.facts }
+        Recorder { guest: self.guest, answers: self.answers }
+    }
+
+    /// What transform feedback records.
+    pub(crate) fn transform_feedback(&mut self) -> &'a [FeedbackBuffer] {
+        let buffers = &self.guest.state().transform_feedback;
+        if self.answers.feedback_position.is_none() {
+            self.answers.record_feedback(buffers);
+        }
+        buffers
     }
 
     /// Whether the pipeline has the program. The set of programs is part of a pipeline's identity.
@@ -330,9 +377,10 @@ impl<'a> Recorder<'a> {
     #[inline(always)]
     fn record(&mut self, fact: Fact) {
         let kind = std::mem::discriminant(&fact);
-        let recent = &self.facts[self.facts.len().saturating_sub(Self::WINDOW)..];
+        let facts = &mut self.answers.facts;
+        let recent = &facts[facts.len().saturating_sub(Self::WINDOW)..];
         if !recent.iter().any(|known| std::mem::discriminant(known) == kind && *known == fact) {
-            self.facts.push(fact);
+            facts.push(fact);
         }
     }
 }

@@ -116,7 +116,7 @@ impl Compiler {
                 }
             }
         }
-        self.facts.iter().for_each(|fact| snapshot.record(fact, guest));
+        self.facts.as_slice().iter().for_each(|fact| snapshot.record(fact, guest));
         snapshot
     }
 }

@@ -50,7 +50,7 @@ pub enum Comparison {
 }
 
 /// What transform feedback records in one buffer.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct FeedbackBuffer {
     /// The geometry stream recorded.
@@ -59,6 +59,18 @@ pub struct FeedbackBuffer {
     pub stride: u16,
     /// For each word of a vertex, the attribute address divided by 4. 0 or 0xff skips the word.
     pub attributes: Vec<u8>,
+}
+
+// A derived `clone_from` would allocate anew.
+impl Clone for FeedbackBuffer {
+    fn clone(&self) -> Self {
+        Self { attributes: self.attributes.clone(), ..*self }
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        (self.stream, self.stride) = (source.stream, source.stride);
+        self.attributes.clone_from(&source.attributes);
+    }
 }
 
 /// Where the guest's driver keeps the parameters of a draw, for the vertex stage to read.

@@ -76,10 +76,7 @@ impl Linker<'_> {
             let place = Place { variable: port.variable, component: Some(component as u8) };
             Inst { ty: whole.ty.component(), ..whole }.with_place(place)
         } else {
-            extraction(
-                self.inserter.insert(&mut self.program.main, self.load, whole),
-                component,
-            )
+            extraction(self.inserter.insert(&mut self.program.main, self.load, whole), component)
         }
     }
 

@@ -5,7 +5,8 @@
 use std::ops::Range;
 
 use heaviside_ir::{
-    Behaviour, Builder, BuiltIn, Direction, Function, Inserter, Inst, Op, Place, Rate, Stage, Type, Value, Variable,
+    Behaviour, Builder, BuiltIn, Direction, Function, Inserter, Inst, Op, Place, Rate, Stage, Type,
+    Value, Variable,
 };
 
 use super::Linker;
@@ -97,7 +98,8 @@ impl Linker<'_> {
         let (ty, rate) = (self.program[port.variable].ty(), self.program[port.variable].rate);
         let (main, inserter) = (&mut self.program.main, &mut *self.inserter);
         let vertex = if rate == Rate::Vertex { vertex } else { Value::NONE };
-        let element = port.element.map_or(Value::NONE, |it| constant(inserter, main, room, it.into()));
+        let element =
+            port.element.map_or(Value::NONE, |it| constant(inserter, main, room, it.into()));
         let store = |ty, component, value| {
             let place = Place { variable: port.variable, component };
             Inst::new(Op::StoreOutput, ty, [vertex, element, value]).with_place(place)
@@ -117,7 +119,12 @@ impl Linker<'_> {
 }
 
 /// A word constant for the stores of a run.
-fn constant(inserter: &mut Inserter, main: &mut Function, room: &mut Range<u32>, bits: u32) -> Value {
+fn constant(
+    inserter: &mut Inserter,
+    main: &mut Function,
+    room: &mut Range<u32>,
+    bits: u32,
+) -> Value {
     match bits {
         0 => Builder::ZERO,
         _ => inserter.insert_in(main, room, Inst::constant(Type::U32, bits.into())),

@@ -36,7 +36,8 @@ impl Function {
     fn is_never_denormal(&self, value: Value, arithmetic: Denormals, depth: u32) -> bool {
         use Op::*;
         let inst = &self[value];
-        let never = |at| depth > 0 && self.is_never_denormal(inst.operand(at), arithmetic, depth - 1);
+        let never =
+            |at| depth > 0 && self.is_never_denormal(inst.operand(at), arithmetic, depth - 1);
         let constant = |at| self.float_constant(inst.operand(at)).unwrap_or(0.0);
         let is_large = |at| constant(at).abs() >= LARGE_ENOUGH;
         match inst.op {

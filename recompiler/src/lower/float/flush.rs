@@ -44,7 +44,8 @@ pub(crate) fn run(context: &mut Context<'_>, program: &mut Program) -> Result<bo
     scratch.find_sites(function, first);
     while let Some(site) = scratch.sites.pop() {
         let inst = &function[site];
-        if !host_flushes || function[inst.operand(0)].ty == Type::F16 || has_gaps && is_gap(inst.op) {
+        if !host_flushes || function[inst.operand(0)].ty == Type::F16 || has_gaps && is_gap(inst.op)
+        {
             let is_exposed = scratch.is_exposed[site.index()];
             Site { function, inserter, at: site, is_exposed, arithmetic }.flush();
             usage.ops.insert(&function[site]);
@@ -72,7 +73,8 @@ fn first_site(program: &Program, host_flushes: bool, has_gaps: bool) -> Option<V
     // Most operands come from arithmetic, which has flushed them.
     let next_gap = |&after: &Value| main.find_where(after, is_gap);
     successors(next_gap(&Value::NONE), next_gap).find(|&at| {
-        let shown = if matches!(main[at].op, Op::FMin | Op::FMax) { at } else { main[at].operand(0) };
+        let shown =
+            if matches!(main[at].op, Op::FMin | Op::FMax) { at } else { main[at].operand(0) };
         main.may_be_denormal(shown, Denormals::Flush)
     })
 }
@@ -136,7 +138,9 @@ impl Scratch {
             reader => reader != Reader::Arithmetic || !flushes(inst),
         };
         let mut rest = &function.insts[first.index()..];
-        while let Some((inst, earlier)) = rest.iter().rposition(matters).map(|at| (&rest[at], &rest[..at])) {
+        while let Some((inst, earlier)) =
+            rest.iter().rposition(matters).map(|at| (&rest[at], &rest[..at]))
+        {
             let index = first.index() + earlier.len();
             let exposes_operands = match READERS[inst.op as usize] {
                 Reader::Transparent => is_exposed[index],

@@ -37,8 +37,9 @@ pub(crate) fn front_facing_as_integer(
     while let Some(at) = next.filter(|at| at.index() < end) {
         let load = main[at];
         if load.place().variable == flag {
-            let [minus_one, zero] = [-1f32, 0.0]
-                .map(|it| inserter.constant(main, at, Inst::constant(Type::U32, it.to_bits().into())));
+            let [minus_one, zero] = [-1f32, 0.0].map(|it| {
+                inserter.constant(main, at, Inst::constant(Type::U32, it.to_bits().into()))
+            });
             let mut add = |inst| inserter.insert(main, at, inst);
             let is_front = add(load);
             let float = add(Inst::new(Op::Select, Type::F32, [is_front, minus_one, zero]));

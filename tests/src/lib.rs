@@ -21,6 +21,7 @@ mod draw;
 mod granting;
 mod harness;
 mod host;
+mod reuse;
 mod run;
 mod scene;
 mod shapes;
@@ -38,6 +39,7 @@ pub use heaviside_test_macros::test;
 pub use host::{Host, needs_drivers};
 #[doc(hidden)]
 pub use inventory;
+pub use reuse::{assert_as_good_as_new, probe};
 pub use run::{Run, on_small_stack};
 pub use scene::{Scene, Work};
 pub use shapes::Shape;

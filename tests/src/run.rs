@@ -10,7 +10,7 @@ use heaviside_dumps::{Case, case::Output};
 use heaviside_replay::{Error, Linking, Outputs, Setup};
 
 use crate::host::WITHOUT_LAYERS;
-use crate::{Host, granting, shares_patch_locations, validate};
+use crate::{Host, assert_as_good_as_new, granting, shares_patch_locations, validate};
 
 /// Tests share their compilers, so that state left over from one translation would show.
 static IDLE_COMPILERS: Mutex<Vec<Compiler>> = Mutex::new(Vec::new());
@@ -32,7 +32,9 @@ pub(crate) fn with_compiler<T: Send>(work: impl FnOnce(&mut Compiler) -> T + Sen
 }
 
 pub(crate) fn translate(setup: &Setup) -> Result<Vec<Shader>, heaviside::Error> {
-    with_compiler(|compiler| setup.translate(compiler))
+    with_compiler(|compiler| {
+        setup.translate(compiler).inspect_err(|_| assert_as_good_as_new(compiler))
+    })
 }
 
 /// A case that has run.

@@ -5,9 +5,7 @@ use std::{env, thread};
 
 use heaviside::{Bindings, Compiler, ErrorKind, Profile, ProgramKind, ProgramSnapshot, Snapshot};
 use heaviside_isa::assemble;
-use heaviside_tests::{Shape, on_small_stack};
-
-use crate::reuse::assert_as_good_as_new;
+use heaviside_tests::{Shape, assert_as_good_as_new, on_small_stack};
 
 /// Whether this process is under the caps. If not, the calling test has passed in one that was.
 /// The cap on time is for unoptimised builds on slow machines; quadratic work would exceed it.

@@ -1,41 +1,17 @@
-//! A compiler that has refused a program gives what a fresh one gives.
+//! Errors and panics leave a compiler as good as new.
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::LazyLock;
 
 use heaviside::{
     Bindings, Compiler, ErrorKind, Guest, HandleLocation, PipelineState, Profile, ProgramKind,
-    Snapshot, Stage, TextureInfo, Translation,
+    Stage, TextureInfo,
 };
-
-use crate::limits::{END, START, code, compute};
-
-/// Small programs that go through most passes, with a profile and a fresh compiler's translation.
-static PROBES: LazyLock<[(Snapshot, Profile, Translation); 2]> = LazyLock::new(|| {
-    [Profile::vulkan_full(), Profile::opengl()].map(|profile| {
-        let mut guest = compute(code(&format!(
-            "{START} STL [0x0], RZ;
-             top: LDL R1, [0x0]; IADD R1, R1, R0; STL [0x0], R1; SHFL.BFLY PT, R0, R0, 0x1, 0x1f;
-             ISETP.GT.AND P0, PT, R0, R1, PT; @P0 BRA top;
-             LDL R0, [0x0]; FADD.RZ R0, R0, R8; TEXS.LZ RZ, R0, R0, R0, 0x8, 2D, R; {END}"
-        )));
-        guest.state.local_memory_size = 16;
-        let fresh = Compiler::new().translate(&guest, &profile, &mut Bindings::default()).unwrap();
-        (guest, profile, fresh)
-    })
-});
-
-#[track_caller]
-pub fn assert_as_good_as_new(compiler: &mut Compiler) {
-    for (guest, profile, fresh) in PROBES.iter() {
-        let used = compiler.translate(guest, profile, &mut Bindings::default());
-        assert!(used.as_ref() == Ok(fresh), "a used compiler differs from a fresh one");
-    }
-}
+use heaviside_dumps::Case;
+use heaviside_tests::{assert_as_good_as_new, probe};
 
 /// A guest that panics when it has been asked for its state so many times.
-struct Impatient<'a>(&'a Snapshot, Cell<u32>);
+struct Impatient<'a>(&'a Case, Cell<u32>);
 
 impl Guest for Impatient<'_> {
     fn program_address(&self, program: ProgramKind) -> Option<u32> {
@@ -62,7 +38,7 @@ impl Guest for Impatient<'_> {
 
 #[test]
 fn a_guest_that_panics_leaves_nothing_behind() {
-    let (guest, profile, _) = &PROBES[1];
+    let (guest, profile) = (&probe(), &Profile::opengl());
     let mut compiler = Compiler::new();
     for answers in 0.. {
         let guest = Impatient(guest, Cell::new(answers));
@@ -76,7 +52,7 @@ fn a_guest_that_panics_leaves_nothing_behind() {
 
 #[test]
 fn an_unknown_pass_is_an_error() {
-    let (guest, profile, _) = &PROBES[0];
+    let (guest, profile) = (&probe(), &Profile::vulkan());
     let error = Compiler::new().ir_text(guest, profile, Some("lfit")).unwrap_err();
     assert_eq!(error.kind, ErrorKind::UnknownPass("lfit".into()));
 }

@@ -5,11 +5,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use fastrand::Rng;
 use heaviside::{Compiler, ProgramKind};
-use heaviside_tests::{on_small_stack, validate};
+use heaviside_tests::{assert_as_good_as_new, on_small_stack, validate};
 
 use crate::input::{SEPARATOR, SETTINGS_BYTES};
 use crate::pipeline::{INSTRUCTION_BYTES, Pipeline};
-use crate::reuse::assert_as_good_as_new;
 
 /// Whether the pipeline translates. Invalid output, a panic or an internal error is an error.
 fn outcome(mut pipeline: Pipeline) -> Result<bool, String> {

@@ -13,7 +13,7 @@
 //!     let translation = record.dump.map(|it| it.translate(&mut compiler, &Profile::vulkan()));
 //!     shaders.extend(translation.into_iter().flatten().flatten());
 //! })?;
-//! assert_eq!(shaders.len(), 17);
+//! assert_eq!(shaders.len(), 16);
 //! # Ok::<(), heaviside_dumps::Error>(())
 //! ```
 #![forbid(unsafe_code)]

@@ -96,7 +96,8 @@ fn flushing_is_asked_for_whenever_the_program_flushes() {
 
 #[track_caller]
 fn check_workaround(workarounds: Workarounds, body: &str, rows: &[([u32; 1], u32)]) {
-    for plain in [Profile::vulkan_full(), Profile::opengl()] {
+    for preset in [Profile::vulkan_full(), Profile::opengl()] {
+        let plain = preset.with_workarounds(Workarounds::default());
         let profile = plain.with_workarounds(workarounds);
         let plain = plain.with_workarounds(Workarounds::default());
         assert_ne!(translate(body, &plain).0, translate(body, &profile).0);

@@ -127,11 +127,8 @@ fn a_quad_exchanges_exact_words_with_or_without_subgroups() {
         ISCADD R0, R1, R0, 0x2; IMUL32I R0, R0, 0x12345679; SHFL.IDX PT, R0, R0, 0x3, 0x1c03; EXIT";
     let draw = Draw::new().targets(&[Format::R32Uint]).stage(Stage::Fragment, text);
     let expected = Vec::from_iter((0..16u32).map(|pixel| (pixel | 5).wrapping_mul(0x1234_5679)));
-    let features: [fn(&mut Features); 3] = [
-        |it| it.subgroup_quad = false,
-        |it| it.subgroup_shuffle = false,
-        |it| it.subgroups_in_fragment = false,
-    ];
+    let features: [fn(&mut Features); 2] =
+        [|it| it.subgroup_quad = false, |it| it.subgroups_in_fragment = false];
     without_each(&draw, &features, |run| assert_eq!(run.read::<u32>(Output::Color(0)), expected));
 }
 

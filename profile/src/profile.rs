@@ -141,6 +141,8 @@ impl Profile {
             Some("OpenGL takes a `spirv_minor_version` of 0")
         } else if is_opengl && (features.device_addresses || features.descriptor_indexing) {
             Some("OpenGL has neither `device_addresses` nor `descriptor_indexing`")
+        } else if is_opengl && features.geometry_passthrough {
+            Some("`geometry_passthrough` is for Vulkan only")
         } else if is_opengl && features.maximal_reconvergence {
             Some("OpenGL has no `maximal_reconvergence`")
         } else if is_opengl && has_float_controls() {

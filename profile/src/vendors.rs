@@ -29,7 +29,6 @@ pub(crate) fn nvidia_opengl() -> Profile {
         flushes_by_default: true,
         typeless_image_loads: true,
         vertex_layer_and_viewport: true,
-        geometry_passthrough: true,
         subgroup_ballot: true,
         subgroup_shuffle: true,
         subgroup_quad: true,

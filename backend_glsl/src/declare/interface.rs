@@ -134,10 +134,7 @@ impl Declarer<'_> {
         instance: &str,
     ) -> Result<(), EmitError> {
         let [.., culls] = members;
-        // A passthrough stage would copy the members that the stage before never wrote.
-        let is_whole = self.profile.api == Api::OpenGl
-            && culls.is_none()
-            && !self.program.modes.passes_through;
+        let is_whole = self.profile.api == Api::OpenGl && culls.is_none();
         if !is_whole && members.iter().all(Option::is_none) {
             return Ok(());
         }

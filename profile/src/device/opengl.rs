@@ -38,7 +38,8 @@ fn features(device: &Answers<'_>, core: Features) -> Features {
             "GL_MAX_PROGRAM_TEXTURE_GATHER_OFFSET",
         ]),
         vertex_layer_and_viewport: has("GL_ARB_shader_viewport_layer_array"),
-        geometry_passthrough: has("GL_NV_geometry_shader_passthrough"),
+        // NVIDIA's driver lists the extension, but does not link such a stage with others.
+        geometry_passthrough: false,
         viewport_mask: has("GL_NV_viewport_array2"),
         draw_parameters: has("GL_ARB_shader_draw_parameters"),
         subgroup_ballot: subgroups(BALLOT),

@@ -114,8 +114,9 @@ fn a_program_that_cannot_be_folded_uses_the_hosts_passthrough_stage() {
         MOV R2, RZ; MOV32I R3, 1.0; EXIT;";
     let draw = volume(&vertex(FROM_INSTANCE), CULLS).stage(Stage::Fragment, shows);
     let want = run_native(&draw).color(0);
-    for name in ["nvidia", "nvidia-opengl"] {
-        let profile = Profile::named(name).unwrap();
+    let nvidia = Profile::named("nvidia").unwrap();
+    assert_eq!(draw.run(&nvidia).color(0), want);
+    for profile in [nvidia, nvidia.with_language(heaviside::Language::Glsl)] {
         let shaders = draw.translate(&profile).unwrap();
         heaviside_tests::validate(&shaders, &profile).unwrap();
         let [vertex, geometry, fragment] = [0, 1, 2].map(|at| &shaders[at].resources);
@@ -126,10 +127,9 @@ fn a_program_that_cannot_be_folded_uses_the_hosts_passthrough_stage() {
             };
             assert!(vertex.outputs.iter().any(is_alike) && geometry.inputs.iter().any(is_alike));
         }
-        assert_eq!(draw.run(&profile).color(0), want);
     }
     let reorders =
         volume(&vertex(FROM_INSTANCE), &geometry([0, 2, 1], [""; 3])).stage(Stage::Fragment, shows);
-    let shaders = reorders.translate(&Profile::named("nvidia").unwrap()).unwrap();
+    let shaders = reorders.translate(&nvidia).unwrap();
     assert!(!shaders[1].resources.features.geometry_passthrough);
 }

@@ -893,7 +893,7 @@ typedef struct HvGuestCallbacks {
                   const struct HvHandleLocation *handle,
                   struct HvTextureInfo *texture);
   // As `read_code`, for bytes that are asked for in advance and may lie past the program's end.
-  // It may copy fewer, or none. `read_code` then gets only bytes that control reaches or jumps over.
+  // It may copy fewer, or none. `read_code` then gets only the rest, up to a byte that control may reach.
   size_t (*read_ahead)(void *user,
                        HvProgramKind program,
                        uint32_t address,

@@ -112,7 +112,7 @@ pub struct GuestCallbacks {
         ) -> bool,
     >,
     /// As `read_code`, for bytes that are asked for in advance and may lie past the program's end.
-    /// It may copy fewer, or none. `read_code` then gets only bytes that control reaches or jumps over.
+    /// It may copy fewer, or none. `read_code` then gets only the rest, up to a byte that control may reach.
     pub read_ahead: Option<
         unsafe extern "C" fn(
             user: *mut c_void,

@@ -107,7 +107,7 @@ pub trait Guest {
 
     /// As [`Guest::read_code`], for bytes that are asked for in advance and may lie past the
     /// program's end. It may copy fewer, or none. A guest that overrides it gets `read_code` only
-    /// for bytes that control reaches or jumps over, and that were not copied here.
+    /// for bytes that were not copied here, up to one that control may reach.
     fn read_ahead(&self, program: ProgramKind, offset: u32, buffer: &mut [u8]) -> usize {
         self.read_code(program, offset, buffer)
     }

@@ -234,9 +234,9 @@ pub struct Key {
 /// What a fact is about, so that a check can pass over those that cannot have changed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Group {
+    State,
     /// A jump table outside the literal bank, for which no guest is expected to watch.
     Unwatched,
-    State,
     Textures,
     Literals,
 }
@@ -253,11 +253,11 @@ impl Key {
         if changes.intersects(Changes::PROGRAMS | Changes::CODE_REGION) {
             return self.holds(guest);
         }
-        let [state, textures, literals] = self.starts.map(|start| start as usize);
+        let [unwatched, textures, literals] = self.starts.map(|start| start as usize);
         let holds =
             |change, group| !changes.contains(change) || all_hold(&self.facts[group], guest);
-        (state == 0 || all_hold(&self.facts[..state], guest))
-            && holds(Changes::STATE, state..textures)
+        holds(Changes::STATE, 0..unwatched)
+            && (unwatched == textures || all_hold(&self.facts[unwatched..textures], guest))
             && holds(Changes::TEXTURES, textures..literals)
             && holds(Changes::LITERALS, literals..self.facts.len())
     }
@@ -284,12 +284,16 @@ impl From<&[Fact]> for Key {
             _ if fact.texture().is_some() => Group::Textures,
             _ => Group::State,
         };
-        let mut facts = Vec::with_capacity(asked.len());
-        let groups = [Group::Unwatched, Group::State, Group::Textures, Group::Literals];
-        let [_, starts @ ..] = groups.map(|group| {
-            let start = facts.len() as u32;
-            facts.extend(asked.iter().filter(|fact| group_of(fact) == group).cloned());
-            start
+        let (mut facts, mut end) = (asked.to_vec(), 0);
+        // The state comes first, as it has the most facts, which the later rounds then pass over.
+        let starts = [Group::State, Group::Unwatched, Group::Textures].map(|group| {
+            for position in end..facts.len() {
+                if group_of(&facts[position]) == group {
+                    facts.swap(end, position);
+                    end += 1;
+                }
+            }
+            end as u32
         });
         Self { facts, starts }
     }

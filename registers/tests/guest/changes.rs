@@ -3,9 +3,9 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use heaviside::{Changes, Fact, Profile, Source, Stage};
+use heaviside::{Changes, Fact, Key, Profile, Source, Stage};
 use heaviside_cache::{Cache, OnMiss, Options, Request, Tracker, Variant};
-use heaviside_registers::{Engine, Graphics, Memory, Primitive};
+use heaviside_registers::{Engine, Graphics, Memory, Primitive, Span};
 
 use crate::machine::Machine;
 use crate::{boot, translate};
@@ -143,4 +143,19 @@ fn a_tracker_gives_no_variant_of_another_cache() {
     let first = emulator.draw(Changes::empty()).0.hash();
     emulator.cache = Cache::new(Options::new(Profile::opengl()));
     assert_ne!(emulator.draw(Changes::empty()).0.hash(), first);
+}
+
+#[test]
+fn a_jump_table_outside_the_literal_bank_is_checked_at_every_draw() {
+    let key = |literal_bank| {
+        let table = Fact::Constant(Stage::Vertex, 4, 0, Some(1));
+        Key::from(&[table, Fact::IsLiteralBank(literal_bank, true)][..])
+    };
+    // This guest gives zero for the word.
+    let (_, machine, mut engine) = boot("game/pbr_basic");
+    engine.bind_bank(Stage::Vertex, 4, Span::default());
+    let guest = engine.guest(&machine);
+    assert!(!key(1).holds_after(Changes::empty(), &guest));
+    assert!(key(4).holds_after(Changes::TEXTURES, &guest));
+    assert!(!key(4).holds_after(Changes::LITERALS, &guest));
 }

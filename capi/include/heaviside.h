@@ -1020,6 +1020,24 @@ typedef struct HvPipelineState {
   bool two_sided_color;
   // Whether the shade model is flat.
   bool flat_shading;
+  // Whether the eight fields below are known. Only a layout that has no place for one reads it.
+  bool has_constants;
+  // The reference of the alpha test.
+  float alpha_reference;
+  // The state's point size.
+  float point_size;
+  // The guest's width and height of the render area.
+  float render_area[2];
+  // The host size of the render targets, divided by the guest's.
+  float render_scale;
+  // The same of every texture that is scaled.
+  float texture_scale;
+  // The four outer and two inner levels of tessellation without a control stage.
+  float tessellation_levels[6];
+  // The first instance of the draw.
+  uint32_t first_instance;
+  // The samples in each pixel of the render targets.
+  uint32_t sample_count;
 } HvPipelineState;
 
 // How the scratch buffer of an emulated draw grows with the draw.
@@ -1128,6 +1146,8 @@ typedef struct HvRegisterOptions {
   uint32_t convention;
   // Whether targets and textures may be bound at another resolution than the guest's.
   bool resolution_scaling;
+  // The scale of every texture that is scaled, for a layout that says only which ones are; 0 if unknown.
+  float texture_scale;
 } HvRegisterOptions;
 
 // A range of the GPU's virtual memory. Where it is empty or not mapped, any buffer will do.
@@ -1491,6 +1511,7 @@ struct HvError *hv_profile_new(const char *name, HvProfile **profile);
 
 // Changes one field, as in ("features.int64", "false"), ("limits.textures", "32") or
 // ("bindings", "split"). `heaviside profile show` lists them.
+// The key "layout" takes "yuzu", "ryujinx", or a whole layout as JSON.
 struct HvError *hv_profile_set(HvProfile *profile, const char *key, const char *value);
 
 // All its fields as JSON. Free the string with `hv_string_free`.

@@ -69,7 +69,7 @@ impl From<&heaviside::Error> for Error {
             ErrorKind::MissingJumpTable { .. }
             | ErrorKind::MissingState(_)
             | ErrorKind::InvalidState(_) => ErrorCode::MissingState,
-            ErrorKind::MissingFeature(_) => ErrorCode::MissingFeature,
+            ErrorKind::MissingFeature(_) | ErrorKind::NotInLayout(_) => ErrorCode::MissingFeature,
             ErrorKind::Limit { .. } => ErrorCode::Limit,
             ErrorKind::BadProfile(_) => ErrorCode::Argument,
             ErrorKind::Internal(_) => ErrorCode::Internal,

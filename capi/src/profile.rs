@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use heaviside::{Flag, Profile};
+use heaviside::{Flag, Layout, Profile};
 use serde_json::Value;
 
 use crate::boundary::{give, give_json, required, text};
@@ -26,6 +26,7 @@ pub unsafe extern "C" fn hv_profile_new(
 
 /// Changes one field, as in ("features.int64", "false"), ("limits.textures", "32") or
 /// ("bindings", "split"). `heaviside profile show` lists them.
+/// The key "layout" takes "yuzu", "ryujinx", or a whole layout as JSON.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn hv_profile_set(
     profile: Option<&mut Profile>,
@@ -36,6 +37,15 @@ pub unsafe extern "C" fn hv_profile_set(
         // SAFETY: the strings follow the header's rules.
         let (profile, key, value) = unsafe { (required(profile)?, text(key)?, text(value)?) };
         let bad_value = |error| Error::argument(format!("bad value for `{key}`: {error}"));
+        if key == "layout" {
+            let named = Layout::named(value).map(|layout| Ok(Some(layout)));
+            profile.layout =
+                named.unwrap_or_else(|| serde_json::from_str(value)).map_err(|error| {
+                    let names = Layout::NAMES.join(", ");
+                    Error::argument(format!("a layout is one of {names}, or JSON: {error}"))
+                })?;
+            return Ok(());
+        }
         let mut fields = serde_json::to_value(*profile).map_err(bad_value)?;
         if let Some((table, key, _)) =
             Flag::retired().find(|it| key.split_once('.') == Some((it.0, it.1)))

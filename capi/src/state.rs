@@ -150,9 +150,27 @@ pub struct PipelineState {
     pub two_sided_color: bool,
     /// Whether the shade model is flat.
     pub flat_shading: bool,
+    /// Whether the eight fields below are known. Only a layout that has no place for one reads it.
+    pub has_constants: bool,
+    /// The reference of the alpha test.
+    pub alpha_reference: f32,
+    /// The state's point size.
+    pub point_size: f32,
+    /// The guest's width and height of the render area.
+    pub render_area: [f32; 2],
+    /// The host size of the render targets, divided by the guest's.
+    pub render_scale: f32,
+    /// The same of every texture that is scaled.
+    pub texture_scale: f32,
+    /// The four outer and two inner levels of tessellation without a control stage.
+    pub tessellation_levels: [f32; 6],
+    /// The first instance of the draw.
+    pub first_instance: u32,
+    /// The samples in each pixel of the render targets.
+    pub sample_count: u32,
 }
 
-// SAFETY: integers, flags and raw pointers, after the size.
+// SAFETY: numbers, flags and raw pointers, after the size.
 unsafe impl Growable for PipelineState {}
 
 impl PipelineState {
@@ -223,6 +241,18 @@ impl PipelineState {
         state.cull_distances = self.cull_distances;
         state.two_sided_color = self.two_sided_color;
         state.flat_shading = self.flat_shading;
+        if self.has_constants {
+            use heaviside::FloatBits;
+            let constants = &mut state.constants;
+            constants.alpha_reference = Some(FloatBits(self.alpha_reference));
+            constants.point_size = Some(FloatBits(self.point_size));
+            constants.render_area = Some(self.render_area.map(FloatBits));
+            constants.render_scale = Some(FloatBits(self.render_scale));
+            constants.texture_scale = Some(FloatBits(self.texture_scale));
+            constants.tessellation_levels = Some(self.tessellation_levels.map(FloatBits));
+            constants.base_instance = Some(self.first_instance);
+            constants.sample_count = Some(self.sample_count);
+        }
         Ok(state)
     }
 }

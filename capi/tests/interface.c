@@ -82,6 +82,12 @@ static HvProfile *make_profile(void) {
     FAILS(hv_profile_set(profile, "limits.textures", "many"), ARGUMENT);
     OK(hv_profile_set(profile, "limits.textures", "37"));
     OK(hv_profile_set(profile, "bindings", "split"));
+    FAILS(hv_profile_set(profile, "layout", "yuzo"), ARGUMENT);
+    FAILS(hv_profile_set(profile, "layout.supplies.lock", "true"), ARGUMENT);
+    OK(hv_profile_set(profile, "layout", "ryujinx"));
+    OK(hv_profile_set(profile, "layout.supplies.lock", "true"));
+    OK(hv_profile_set(profile, "layout", "{\"block\": {\"bytes\": 4, \"sample_count\": 0}}"));
+    OK(hv_profile_set(profile, "layout", "null"));
     char *json;
     OK(hv_profile_json(profile, &json));
     assert(strstr(json, "\"textures\":37"));

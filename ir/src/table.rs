@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Bound, BuiltIn, ComponentType, Dimension, Direction, Emulation, Fallback, Features, Format,
     Modes, Op, Profile, Program, Resource, Semantic, Source, Space, Stage, SupportBlock,
-    TextureKind, Variable, VariableId,
+    SupportValue, TextureKind, Variable, VariableId,
 };
 
 /// The kind of descriptor that a binding takes. The first six are in the order of a unified layout.
@@ -119,6 +119,9 @@ pub struct ResourceTable {
     pub bindings: Vec<Binding>,
     /// Its support block, if it has one.
     pub support: Option<SupportBlock>,
+    /// The values that it reads from the block of the profile's layout. It then has no `support`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub renderer_values: Vec<SupportValue>,
     /// Its inputs that have locations.
     pub inputs: Vec<Variable>,
     /// Its outputs that have locations.
@@ -166,6 +169,7 @@ impl ResourceTable {
             modes: program.modes,
             bindings: program.bound.iter().map(|&bound| Binding::new(program, bound)).collect(),
             support: support_block(program),
+            renderer_values: Vec::new(),
             inputs: Vec::with_capacity(counts[Direction::Input as usize]),
             outputs: Vec::with_capacity(counts[Direction::Output as usize]),
             built_ins: Vec::with_capacity(counts[2]),

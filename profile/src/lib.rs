@@ -7,6 +7,7 @@ mod device;
 mod features;
 mod keyed;
 mod keys;
+mod layout;
 mod limits;
 mod presets;
 mod profile;
@@ -16,6 +17,10 @@ mod workarounds;
 pub use device::{Report, ReportError};
 pub use features::{Feature, Features};
 pub use keys::{Fallback, Flag};
+pub use layout::{
+    BindingRange, BindingRanges, BlockBuffer, BlockWord, Layout, RendererBlock, Supplies, Supply,
+    TextureScales,
+};
 pub use limits::{Limit, Limits};
 pub use presets::Preset;
 pub use profile::{Api, BindingScheme, Language, Profile};

@@ -99,6 +99,7 @@ impl Profile {
                 max_subgroup_size: 64,
             },
             workarounds: Workarounds::default(),
+            layout: None,
         }
     }
 

@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Fallback, Features, Flag, Limits, Workarounds};
+use crate::{Fallback, Features, Flag, Layout, Limits, Workarounds};
 
 /// The graphics API that consumes the output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -56,7 +56,7 @@ pub struct Profile {
     pub language: Language,
     /// The minor version of SPIR-V 1.x, from 0 to 6.
     pub spirv_minor_version: u8,
-    /// How binding numbers are drawn.
+    /// How binding numbers are drawn, if there is no layout.
     pub bindings: BindingScheme,
     /// Emulates denormals, NaN bits, signed zeros and fused rounding where the host has no control for them.
     pub exact_floats: bool,
@@ -74,6 +74,9 @@ pub struct Profile {
     pub limits: Limits,
     /// What its driver gets wrong.
     pub workarounds: Workarounds,
+    /// How an existing renderer binds. Without one, the renderer follows the resource table.
+    #[serde(default)]
+    pub layout: Option<Layout>,
 }
 
 macro_rules! setters {
@@ -97,7 +100,8 @@ impl Profile {
         debug_names: bool,
         features: Features,
         limits: Limits,
-        workarounds: Workarounds
+        workarounds: Workarounds,
+        layout: Option<Layout>
     );
 
     /// The profile with a feature or a workaround turned on.
@@ -155,7 +159,7 @@ impl Profile {
         } else if !(1..=limits.max_subgroup_size).contains(&limits.min_subgroup_size) {
             Some("`min_subgroup_size` lies between 1 and `max_subgroup_size`")
         } else {
-            None
+            self.layout.as_ref()?.contradiction()
         }
     }
 }

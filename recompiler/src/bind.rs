@@ -7,7 +7,7 @@ use heaviside_ir::{
 use serde::{Deserialize, Serialize};
 
 /// The guest's constant buffer slots for each stage.
-const BANKS: u32 = 18;
+pub(crate) const BANKS: u32 = 18;
 
 /// The most numbers of one kind that a fixed scheme sets aside for a stage. Some hosts report no
 /// limit at all, and drivers keep a table as long as the greatest number.
@@ -79,7 +79,7 @@ impl Default for Bindings {
 
 impl Bindings {
     /// Gives a slot to each resource that the program uses, and lists them in [`Program::bound`].
-    /// After an error, `self` is as it was.
+    /// After an error, `self` is as it was. It does not follow the profile's layout, as a translation does.
     pub fn assign(&mut self, program: &mut Program, profile: &Profile) -> Result<(), LimitError> {
         let mut next = *self;
         next.list_buffers(program, profile)?;
@@ -176,14 +176,14 @@ impl Bindings {
     }
 }
 
-fn list_textures(program: &mut Program) {
+pub(crate) fn list_textures(program: &mut Program) {
     let textures = program.textures.iter().zip(&program.usage.textures).zip(0..=u16::MAX);
     for ((texture, _), id) in textures.filter(|((_, usage), _)| usage.access.used) {
         program.bound.push(Bound::new(kind_of(texture), texture.source, id));
     }
 }
 
-fn bank(bound: Bound) -> Option<u32> {
+pub(crate) fn bank(bound: Bound) -> Option<u32> {
     Some(bound.guest_slot())
         .filter(|&slot| slot < BANKS && bound.kind() == BindingKind::UniformBuffer)
 }

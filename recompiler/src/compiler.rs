@@ -6,6 +6,7 @@ use heaviside_spirv::EmitError;
 use crate::emulate::Emulator;
 use crate::front::{FrontEnd, Request, pass_names, stages_to_generate};
 use crate::key::{Answers, Recorder};
+use crate::layout::Binder;
 use crate::primitives::{Part, Parts, lacks_primitive_ids};
 use crate::{
     Bindings, Code, Error, ErrorKind, Guest, Key, Observer, Phase, ProgramIdentity, ProgramKind,
@@ -21,6 +22,8 @@ pub struct Compiler {
     pub(crate) programs: [Program; Stage::ALL.len()],
     pub(crate) facts: Answers,
     pub(crate) emulator: Box<Emulator>,
+    /// Made by the first profile that has a layout.
+    binder: Option<Box<Binder>>,
     spirv: heaviside_spirv::EmitContext,
     glsl: heaviside_glsl::Emitter,
     /// Whether work has begun and not ended. It stays set if a guest's method panics.
@@ -246,12 +249,13 @@ impl Compiler {
     ) -> Result<Translation, Error> {
         self.work(|compiler| {
             let parts = compiler.build(guest, stages, request)?;
-            compiler.emit(parts, request, bindings)
+            compiler.emit(guest, parts, request, bindings)
         })
     }
 
     fn emit(
         &mut self,
+        guest: &dyn Guest,
         parts: Parts,
         request: Request<'_>,
         bindings: &mut Bindings,
@@ -259,7 +263,7 @@ impl Compiler {
         let mut next_bindings = *bindings;
         let mut shaders = Vec::with_capacity(parts.iter().count());
         for part in parts.iter() {
-            let shader = self.emit_part(part, request, &mut next_bindings);
+            let shader = self.emit_part(guest, part, request, &mut next_bindings);
             let shader = shader.map_err(|kind| Error::new(part.guest_stage().into(), kind))?;
             // A step that is a compute program is a pipeline of its own.
             if part.emulation().is_some() && shader.resources.stage == Stage::Compute {
@@ -273,6 +277,7 @@ impl Compiler {
 
     fn emit_part(
         &mut self,
+        guest: &dyn Guest,
         part: Part,
         request: Request<'_>,
         bindings: &mut Bindings,
@@ -280,8 +285,13 @@ impl Compiler {
         let (program, profile) =
             (part.program(&mut self.programs, &mut self.emulator), request.profile);
         request.begin(Phase::Bind);
-        bindings.assign(program, profile)?;
-        let mut resources = ResourceTable::new(program, profile);
+        let mut resources = if profile.layout.is_some() {
+            let guest = &mut Recorder::new(guest, &mut self.facts);
+            self.binder.get_or_insert_default().bind(guest, program, profile, bindings)?
+        } else {
+            bindings.assign(program, profile)?;
+            ResourceTable::new(program, profile)
+        };
         resources.emulation = part.emulation();
         if let Some(feature) = resources.features.first_missing_from(&profile.features) {
             return Err(ErrorKind::MissingFeature(feature));

@@ -48,6 +48,9 @@ pub enum ErrorKind {
     /// The profile lacks a feature that has no fallback.
     #[error("the profile lacks `{0}`")]
     MissingFeature(Feature),
+    /// The program needs something that the layout's renderer does not supply, or has no place for.
+    #[error("the layout lacks `{0}`")]
+    NotInLayout(&'static str),
     /// No host can be as the profile says.
     #[error("bad profile: {0}")]
     BadProfile(&'static str),

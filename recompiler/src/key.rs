@@ -179,6 +179,10 @@ questions! { guest;
     TwoSidedColor = two_sided_color() -> bool { guest.state().two_sided_color }
     /// Whether colours are flat.
     FlatShading = flat_shading() -> bool { guest.state().flat_shading }
+    /// The bits of a support value for which the layout has no place, or the field that lacks it.
+    DrawConstant = draw_constant(value: heaviside_ir::SupportValue) -> Result<u32, &'static str> {
+        guest.state().constants.bits(value)
+    }
     /// Whether there is a control stage. Only an evaluation stage for Vulkan asks.
     HasControlStage = has_control_stage() -> bool { guest.program_address(ProgramKind::TessControl).is_some() }
     /// A bit for each attribute word that the stage before writes. Only a passthrough program that is translated alone asks.

@@ -111,6 +111,7 @@
 mod attribute;
 mod bind;
 mod compiler;
+mod constants;
 mod dimension;
 mod draw;
 mod emulate;
@@ -122,6 +123,7 @@ mod guest;
 mod host_pass;
 mod inspect;
 mod key;
+mod layout;
 mod lift;
 mod limits;
 mod link;
@@ -138,6 +140,7 @@ mod wide;
 
 pub use bind::Bindings;
 pub use compiler::Compiler;
+pub use constants::{DrawConstants, FloatBits};
 pub use draw::{
     DrawCounts, FeedbackRange, GuestDraw, IndexSize, Indices, Topology, VertexAttribute,
 };

@@ -3,6 +3,8 @@
 use heaviside_ir::{ComponentType, ConstantAddress, InputTopology, Tessellation};
 use serde::{Deserialize, Serialize};
 
+use crate::DrawConstants;
+
 /// How a vertex attribute reaches the shader.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -172,4 +174,7 @@ pub struct PipelineState {
     pub two_sided_color: bool,
     /// Whether the shade model is flat: the colours are those of the provoking vertex.
     pub flat_shading: bool,
+
+    /// The support values, for a layout that has no place for some.
+    pub constants: DrawConstants,
 }

@@ -1,6 +1,6 @@
 //! One engine's state, decoded, and what has changed in it.
 
-use heaviside::{Changes, PipelineState, ProgramKind, Stage};
+use heaviside::{Changes, DrawConstants, PipelineState, ProgramKind, Stage};
 
 use crate::{Compute, Convention, Error, Graphics, Pools, Primitive, RasterValues, Span};
 
@@ -18,6 +18,9 @@ pub struct Engine {
     pub convention: Option<Convention>,
     /// Whether targets and textures may be bound at another resolution. It counts from the next load.
     pub resolution_scaling: bool,
+    /// The values that only the renderer knows, for a layout that has no place for them:
+    /// `render_scale`, `texture_scale` and `base_instance`. They count from the next load.
+    pub constants: DrawConstants,
     pub(crate) code_region: u64,
     pub(crate) programs: Programs,
     pub(crate) pools: Pools,
@@ -112,6 +115,9 @@ impl Engine {
             convention.apply(is_indirect, &mut state);
         }
         state.resolution_scaling = self.resolution_scaling;
+        state.constants.render_scale = self.constants.render_scale;
+        state.constants.texture_scale = self.constants.texture_scale;
+        state.constants.base_instance = self.constants.base_instance;
         state.bank_sizes = self.state.bank_sizes.map(|sizes| Some(sizes.unwrap_or_default()));
         if state != self.state {
             self.state = state;

@@ -1,6 +1,8 @@
 //! The registers of the 3D engine.
 
-use heaviside::{AttributeType, FeedbackBuffer, InputTopology, PipelineState, ProgramKind};
+use heaviside::{
+    AttributeType, FeedbackBuffer, FloatBits, InputTopology, PipelineState, ProgramKind,
+};
 
 use crate::method::*;
 use crate::words::{Registers, bits};
@@ -87,6 +89,12 @@ impl<'a> Graphics<'a> {
         self.decode_primitives(primitive, &mut state)?;
         self.decode_vertices(&mut state);
         self.decode_fragments(&mut state)?;
+        let (raster, constants) = (self.raster_values(), &mut state.constants);
+        constants.alpha_reference = Some(FloatBits(raster.alpha_reference));
+        constants.point_size = Some(FloatBits(raster.point_size));
+        constants.render_area = Some(raster.render_area.map(FloatBits));
+        constants.tessellation_levels = Some(raster.tessellation_levels.map(FloatBits));
+        constants.sample_count = Some(raster.sample_count);
         Ok(state)
     }
 

@@ -72,6 +72,7 @@ fn other_values(field: &str, value: &Value) -> Vec<Value> {
         "cull_distances" | "bgra_targets" => json!([1, 0x80]),
         "target_types" => in_elements(2, json!([null, "float", "uint"])),
         "alpha_test" => json!(["less", "always"]),
+        "constants" => json!([{"alpha_reference": 0.25, "point_size": 3.0}]),
         _ => panic!("give {field} some values"),
     };
     values.as_array().unwrap().iter().filter(|&other| other != value).cloned().collect()

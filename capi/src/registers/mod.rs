@@ -76,9 +76,11 @@ pub struct RegisterOptions {
     pub convention: u32,
     /// Whether targets and textures may be bound at another resolution than the guest's.
     pub resolution_scaling: bool,
+    /// The scale of every texture that is scaled, for a layout that says only which ones are; 0 if unknown.
+    pub texture_scale: f32,
 }
 
-// SAFETY: a raw pointer, optional functions, an integer and a flag, after the size.
+// SAFETY: a raw pointer, optional functions, numbers and a flag, after the size.
 unsafe impl Growable for RegisterOptions {}
 
 impl Memory for &RegisterOptions {
@@ -123,6 +125,8 @@ pub unsafe extern "C" fn hv_guest_of_registers(
         required(memory.read)?;
         engine.convention = Option::from_c(memory.convention)?.copied();
         engine.resolution_scaling = memory.resolution_scaling;
+        engine.constants.texture_scale =
+            (memory.texture_scale != 0.0).then_some(heaviside::FloatBits(memory.texture_scale));
         give(guest, Some(Box::new(Guest::of_hardware(Hardware { engine, memory }))))
     })
 }

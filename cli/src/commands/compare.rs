@@ -15,7 +15,7 @@ use crate::cases::CaseOptions;
 use crate::device::ReplayOptions;
 use crate::input::Origin;
 use crate::output::Guard;
-use crate::profile::resolve;
+use crate::profile::{LayoutOption, resolve};
 use crate::report::{Column, Comparison, Matrix, Row, Section, Sections, page};
 use crate::status::{Status, usage};
 use crate::terminal::{Stdout, json, printable};
@@ -51,6 +51,8 @@ pub struct Compare {
     /// Adds a column that runs this profile on the interpreter; give it once for each
     #[arg(long, value_name = "NAME|FILE")]
     interpret: Vec<String>,
+    #[command(flatten)]
+    layout: LayoutOption,
     /// Changes one field of every profile
     #[arg(long, value_name = "KEY=VALUE", value_parser = Overlay::from_assignment)]
     set: Vec<Overlay>,
@@ -68,7 +70,12 @@ impl Compare {
             ));
         }
         let guard = Guard::new(
-            self.cases.paths.iter().cloned().chain(self.profile.iter().map(PathBuf::from)),
+            self.cases
+                .paths
+                .iter()
+                .cloned()
+                .chain(self.profile.iter().map(PathBuf::from))
+                .chain(self.layout.file().map(PathBuf::from)),
         );
         let mut places = HashSet::new();
         for file in files().filter(|file| *file != Path::new(STDOUT)) {
@@ -77,7 +84,10 @@ impl Compare {
             }
         }
         let resolve_all = |names: &[String]| {
-            names.iter().map(|name| resolve(name, &self.set)).collect::<Result<Vec<_>>>()
+            names
+                .iter()
+                .map(|name| resolve(name, &self.layout, &self.set))
+                .collect::<Result<Vec<_>>>()
         };
         let (profiles, interpreted) = (resolve_all(&self.profile)?, resolve_all(&self.interpret)?);
         let runner = self.replay.runner()?;

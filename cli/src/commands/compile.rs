@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::hash::Hash;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Result, ensure};
@@ -65,7 +65,7 @@ impl Compile {
     pub fn run(self) -> Result<Status> {
         let profile = self.profile.resolve()?;
         let reader = self.inputs.reader()?;
-        let guard = self.inputs.guard([Path::new(&self.profile.profile)]);
+        let guard = self.inputs.guard(self.profile.files());
         let job = Job {
             profile,
             out: OutFolder::prepare(&self.out, COMMAND, &self.inputs.paths, guard)?,

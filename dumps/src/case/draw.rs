@@ -77,6 +77,11 @@ pub struct Draw {
 }
 
 impl Draw {
+    /// The guest's width and height of the targets.
+    pub fn render_area(&self) -> [f32; 2] {
+        [0, 1].map(|axis| self.size[axis] as f32 / self.scale)
+    }
+
     /// One instance, with no attributes and no targets.
     pub fn new(topology: Topology, vertex_count: u32, size: [u32; 3]) -> Self {
         Self {

@@ -1,6 +1,6 @@
 //! The pipeline state that a case's description implies.
 
-use heaviside::{AttributeType, ComponentType, PipelineState, ProgramKind, Stage};
+use heaviside::{AttributeType, ComponentType, FloatBits, PipelineState, ProgramKind, Stage};
 use heaviside_registers::decode::tessellated_topology;
 
 use super::{BlendFactor, Case, Draw};
@@ -37,6 +37,9 @@ impl Case {
             apply_draw(draw, &mut state)?;
         }
         state.resolution_scaling |= description.textures.iter().any(|it| it.scale != 1.0);
+        let mut scales = description.textures.iter().map(|it| it.scale).filter(|&it| it != 1.0);
+        let scale = scales.next().unwrap_or(1.0);
+        state.constants.texture_scale = scales.all(|it| it == scale).then_some(FloatBits(scale));
         description.state.apply(&mut state)?;
         Ok(state)
     }
@@ -70,6 +73,16 @@ fn apply_draw(draw: &Draw, state: &mut PipelineState) -> Result<()> {
                 ComponentType::Sint => AttributeType::Sint,
             };
     }
+
+    let constants = &mut state.constants;
+    constants.alpha_reference = Some(FloatBits(draw.alpha_reference));
+    constants.point_size = Some(FloatBits(draw.point_size));
+    constants.render_area = Some(draw.render_area().map(FloatBits));
+    constants.render_scale = Some(FloatBits(draw.scale));
+    constants.tessellation_levels =
+        Some(draw.tessellation_levels.unwrap_or([1.0; 6]).map(FloatBits));
+    constants.base_instance = Some(draw.first_instance);
+    constants.sample_count = Some(draw.samples);
 
     state.tessellation = draw.tessellation.unwrap_or_default();
     state.input_topology =

@@ -56,6 +56,22 @@ fn the_shaders_equal_the_cases() {
     });
 }
 
+#[test]
+fn the_shaders_equal_the_cases_where_a_layout_builds_values_in() {
+    let profile = Profile::opengl().with_layout(Some(heaviside::Layout::yuzu()));
+    let mut built_in = 0;
+    for_each_case(&["idioms"], |name, case, machine, engine| {
+        let translate = |guest: &dyn Guest| {
+            heaviside::Compiler::new().translate(guest, &profile, &mut Default::default())
+        };
+        let Ok(wanted) = translate(case) else { return };
+        let is_constant = |fact: &_| matches!(fact, heaviside::Fact::DrawConstant(..));
+        built_in += wanted.key.facts().iter().filter(|&fact| is_constant(fact)).count();
+        assert!(translate(&engine.guest(machine)).unwrap().shaders == wanted.shaders, "{name}");
+    });
+    assert!(built_in > 0);
+}
+
 fn contents(machine: &Machine, span: Span, offset: u32, length: usize) -> Vec<u8> {
     assert!(span.address.is_multiple_of(256) && span.bytes.is_multiple_of(4));
     assert!(u64::from(offset) + length as u64 <= span.bytes);

@@ -1,6 +1,7 @@
 //! Turns a case and its resource tables into a [`Job`]. This is the part that an emulator's
 //! renderer plays: it follows each binding's [`Source`] into the guest's state.
 
+mod block;
 mod buffers;
 mod draw;
 mod multisample;
@@ -88,9 +89,34 @@ impl<'a> Planner<'a> {
         self.job.results.push(source);
     }
 
-    fn module(&mut self, shader: &Shader) -> Result<Module> {
+    /// The modules of one pass.
+    fn modules(&mut self, shaders: &[Shader]) -> Result<Vec<Module>> {
+        let block = self.profile.renderer_block();
+        let shared = block.map(|block| self.renderer_block(block, shaders)).unwrap_or_default();
+        let is_pushed = block.is_some_and(|block| block.buffer.is_none());
+        let module = |shader: &Shader| {
+            let table = &shader.resources;
+            let (support, offset) = match &table.support {
+                Some(own) => {
+                    (self.support_words(table.guest_stage(), own), own.push_constant_offset)
+                }
+                None => {
+                    (shared.clone(), (is_pushed && !table.renderer_values.is_empty()).then_some(0))
+                }
+            };
+            self.module(shader, support, offset)
+        };
+        shaders.iter().map(module).collect()
+    }
+
+    /// `offset` is that of the support words, if they are pushed.
+    fn module(
+        &mut self,
+        shader: &Shader,
+        support: Vec<u32>,
+        offset: Option<u32>,
+    ) -> Result<Module> {
         let table = &shader.resources;
-        let support = self.support_words(table);
         let mut descriptors = Vec::new();
         for binding in &table.bindings {
             let elements = (0..binding.count)
@@ -101,7 +127,6 @@ impl<'a> Planner<'a> {
                 elements: elements.collect::<Result<_>>()?,
             });
         }
-        let offset = table.support.as_ref().and_then(|block| block.push_constant_offset);
         Ok(Module {
             stage: table.stage,
             language: self.profile.language,

@@ -29,8 +29,7 @@ impl Planner<'_> {
         let [width, height, layers] = image.size;
         let format = if image.is_depth() { Format::R32Float } else { image.format };
         let shaders = self.point_shaders(&image)?;
-        let modules =
-            shaders.iter().map(|shader| self.module(shader)).collect::<Result<Vec<_>>>()?;
+        let modules = self.modules(&shaders)?;
         for (texels, part) in data.chunks(image.base_bytes() / layers as usize).zip(0..) {
             let (sample, layer) = (part / layers, part % layers);
             let points = texels.chunks(format.bytes() as usize).zip(0..).map(|(texel, number)| {
@@ -93,6 +92,7 @@ impl Planner<'_> {
             ComponentType::Uint => AttributeType::Uint,
             ComponentType::Sint => AttributeType::Sint,
         };
-        Ok(Compiler::new().translate(&guest, self.profile, &mut Bindings::default())?.shaders)
+        let profile = self.profile.with_layout(None);
+        Ok(Compiler::new().translate(&guest, &profile, &mut Bindings::default())?.shaders)
     }
 }

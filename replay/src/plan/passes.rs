@@ -55,7 +55,7 @@ impl Planner<'_> {
 
     /// A driver waits for each pass before it starts the next, which serves as every barrier.
     fn add_pass(&mut self, shaders: &[Shader], linking: Linking, work: Work) -> Result<()> {
-        let modules = shaders.iter().map(|shader| self.module(shader)).collect::<Result<_>>()?;
+        let modules = self.modules(shaders)?;
         self.own_passes += 1;
         self.job.passes.push(Pass { modules, separable: linking == Linking::Separate, work });
         Ok(())

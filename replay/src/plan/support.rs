@@ -1,6 +1,6 @@
 //! The values of a stage's support block.
 
-use heaviside::{ConstantAddress, DrawValues, HandleLocation, ResourceTable, Stage};
+use heaviside::{ConstantAddress, DrawValues, HandleLocation, Stage, SupportBlock, SupportValue};
 use heaviside_dumps::case::{Draw, Topology};
 
 use super::Planner;
@@ -12,11 +12,15 @@ struct Values<'a> {
 }
 
 impl Planner<'_> {
-    pub fn support_words(&self, table: &ResourceTable) -> Vec<u32> {
+    pub fn support_word(&self, stage: Stage, value: SupportValue) -> u32 {
+        self.support_words(stage, &SupportBlock { push_constant_offset: None, values: vec![value] })
+            [0]
+    }
+
+    pub fn support_words(&self, stage: Stage, block: &SupportBlock) -> Vec<u32> {
         let no_draw = Draw::new(Topology::Points, 0, [1; 3]);
         let draw = self.case.description().draw.as_ref().unwrap_or(&no_draw);
-        let values = Values { planner: self, stage: table.guest_stage(), draw };
-        table.support.iter().flat_map(|block| block.fill(&values)).collect()
+        block.fill(&Values { planner: self, stage, draw }).collect()
     }
 }
 
@@ -26,7 +30,7 @@ impl DrawValues for Values<'_> {
     }
 
     fn render_area(&self) -> [f32; 2] {
-        [0, 1].map(|axis| self.draw.size[axis] as f32 / self.draw.scale)
+        self.draw.render_area()
     }
 
     fn alpha_reference(&self) -> f32 {

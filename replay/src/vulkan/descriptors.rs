@@ -36,10 +36,11 @@ pub(super) fn bind(
             .own(device.create_pipeline_layout(&create, None), ash::Device::destroy_pipeline_layout)
     }?;
     for (range, bytes) in pushed() {
-        // SAFETY: the layout has this range for this stage.
-        unsafe {
-            device.cmd_push_constants(commands, layout, range.stage_flags, range.offset, bytes)
-        };
+        // The stages that read a renderer's block share its range.
+        let sharers = ranges.iter().filter(|other| other.offset == range.offset);
+        let stages = sharers.fold(range.stage_flags, |all, other| all | other.stage_flags);
+        // SAFETY: the layout has this range for these stages.
+        unsafe { device.cmd_push_constants(commands, layout, stages, range.offset, bytes) };
     }
     if !set_layouts.is_empty() {
         let sets = allocate_sets(scope, modules, &set_layouts)?;
@@ -58,10 +59,16 @@ fn descriptors(modules: &[Module]) -> impl Iterator<Item = &Descriptor> {
 
 fn set_layouts(scope: &Scope, modules: &[Module]) -> Result<Vec<vk::DescriptorSetLayout>> {
     let count = descriptors(modules).map(|descriptor| descriptor.slot.set + 1).max().unwrap_or(0);
-    let mut sets = vec![Vec::new(); count as usize];
+    let mut sets = vec![Vec::<vk::DescriptorSetLayoutBinding>::new(); count as usize];
     for module in modules {
         for Descriptor { kind, slot, elements } in &module.descriptors {
-            sets[slot.set as usize].push(
+            let set = &mut sets[slot.set as usize];
+            // The stages that read a renderer's block share its binding.
+            if let Some(shared) = set.iter_mut().find(|known| known.binding == slot.binding) {
+                shared.stage_flags |= formats::stage(module.stage);
+                continue;
+            }
+            set.push(
                 vk::DescriptorSetLayoutBinding::default()
                     .binding(slot.binding)
                     .descriptor_type(formats::descriptor_type(*kind))

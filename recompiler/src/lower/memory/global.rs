@@ -4,6 +4,7 @@ use heaviside_ir::{
     BufferId, Builder, BuiltIn, ConstantAddress, Feature, Inst, MemoryScope, Op, Program, Semantic,
     Source, Space, Type, Value,
 };
+use heaviside_profile::Supply;
 
 use super::pointer::{Global, LONG_SEARCH, LastSteps, storage_of};
 use super::search::Search;
@@ -146,6 +147,9 @@ impl Resolver<'_> {
             None if trace.is_complete => {
                 let limit = storage_limit(global.profile).into();
                 return Err(ErrorKind::Limit { what: "storage buffers", limit });
+            }
+            None if self.searched.is_empty() && !global.profile.supplies(Supply::MemoryMap) => {
+                return Err(ErrorKind::NotInLayout(Supply::MemoryMap.key()));
             }
             None if self.searched.is_empty() => {
                 return Err(ErrorKind::MissingFeature(Feature::DeviceAddresses));

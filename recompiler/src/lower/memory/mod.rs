@@ -11,6 +11,7 @@ mod stores;
 mod trace;
 
 use heaviside_ir::{BufferId, Function, Profile, Program, Space, Var};
+use heaviside_profile::Supply;
 
 pub(super) use self::banks::{load_rows, trust_robustness};
 pub(super) use self::coherence::order_memory;
@@ -34,7 +35,8 @@ pub(crate) struct Scratch {
 
 /// The most storage buffers that a program gets, however many the host has: each access looks through them.
 fn storage_limit(profile: &Profile) -> u32 {
-    profile.limits.storage_buffers.min(256)
+    let numbers = profile.binding_ranges().map_or(u16::MAX, |ranges| ranges.storage_buffer.count);
+    profile.limits.storage_buffers.min(numbers.min(256).into())
 }
 
 /// How many more storage buffers the program may declare.
@@ -44,5 +46,7 @@ fn storage_room(program: &Program, profile: &Profile) -> usize {
 }
 
 fn has_device_addresses(profile: &Profile) -> bool {
-    profile.features.device_addresses && profile.features.int64
+    profile.features.device_addresses
+        && profile.features.int64
+        && profile.supplies(Supply::MemoryMap)
 }

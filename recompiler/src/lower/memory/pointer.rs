@@ -143,10 +143,15 @@ impl Global<'_> {
         if is_aligned && has_size {
             return Value::NONE;
         }
-        let bytes = self
-            .memory
-            .program
-            .load_support(self.memory.b, SupportValue::StorageRemainder(pointer));
+        let bytes = if self.profile.renderer_block().is_some() {
+            // Such a renderer rounds the address down, and does not say by how much.
+            let address = self.descriptor_word(pointer, 0);
+            self.memory
+                .b
+                .bit_and_imm(address, self.profile.limits.storage_alignment.saturating_sub(1))
+        } else {
+            self.memory.program.load_support(self.memory.b, SupportValue::StorageRemainder(pointer))
+        };
         self.last.remainder.set(self.memory.b, buffer, bytes)
     }
 

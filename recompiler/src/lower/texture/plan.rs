@@ -2,6 +2,7 @@
 
 use hashbrown::HashMap;
 use heaviside_ir::{Dimension, Feature, Inst, Source, Texture, TextureId, TextureKind};
+use heaviside_profile::Supply;
 
 use super::candidates::{Arms, Lister, binding_limit, uses_sampler};
 use super::{formats, snorm};
@@ -70,6 +71,7 @@ impl<'a> Planner<'a> {
         let (texture, features) = (&program[id], &profile.features);
         let descriptors = self.descriptors[usize::from(texture.kind == TextureKind::Image)];
         features.descriptor_indexing
+            && (texture.source != Source::TexturePool || profile.supplies(Supply::Pools))
             && descriptors <= binding_limit(texture, profile).into()
             && formats::missing_features(program, id, features).next().is_none()
             && !snorm::may_be_snorm(texture, features)
@@ -114,6 +116,9 @@ impl<'a> Planner<'a> {
             match self.lister.pairs(pool, samplers)? {
                 Some(arms) if is_filtered => return Ok(Plan::Switch(arms)),
                 Some(arms) => return Ok(Plan::SwitchOnTexture(arms)),
+                None if !self.lister.profile.supplies(Supply::Pools) => {
+                    return Err(ErrorKind::NotInLayout(Supply::Pools.key()));
+                }
                 None if !self.lister.profile.features.descriptor_indexing => {
                     return Err(ErrorKind::MissingFeature(Feature::DescriptorIndexing));
                 }

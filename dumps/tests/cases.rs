@@ -30,3 +30,29 @@ fn the_topology_after_tessellation_is_the_tessellators() {
     let case = Case::load(&data("corpus/stages/all_five")).unwrap();
     assert_eq!(case.state().input_topology, InputTopology::Triangles);
 }
+
+fn enlarged(description: serde_json::Value) -> heaviside_dumps::case::Description {
+    let case =
+        Case::new(serde_json::from_value(description).unwrap(), Vec::new(), |_| unreachable!());
+    case.unwrap().enlarged().description().clone()
+}
+
+#[test]
+fn an_enlarged_dispatch_is_repeated_within_limits() {
+    for (groups, z) in [([2, 1, 1], 2048), ([1, 1, 64], 65472), ([65535, 65535, 2], 2)] {
+        let dispatch =
+            enlarged(serde_json::json!({"dispatch": {"groups": groups}})).dispatch.unwrap();
+        assert_eq!(dispatch.groups, [groups[0], groups[1], z]);
+    }
+}
+
+#[test]
+fn viewports_grow_with_enlarged_targets() {
+    let draw = serde_json::json!({
+        "topology": "points", "vertex_count": 1, "size": [64, 1024, 2], "viewports": [[1, 2, 3, 4]],
+        "color_targets": ["rgba8_unorm"], "depth_target": true,
+    });
+    let draw = enlarged(serde_json::json!({"draw": draw})).draw.unwrap();
+    assert_eq!((draw.size, draw.depth_target), ([512, 1024, 2], false));
+    assert_eq!(draw.viewports, [[8.0, 2.0, 24.0, 4.0]]);
+}

@@ -12,6 +12,7 @@ const PRELUDE: &str = r##"
     const all = (selector) => [...document.querySelectorAll(selector)];
     const texts = (selector) => all(selector).map((it) => it.textContent);
     const frame = () => new Promise(requestAnimationFrame);
+    await frame();
     for (let frames = 0; all("#content")[0]?.ariaBusy !== "false"; frames++, await frame()) {
         if (frames > 1000) throw Error("the page shows no case");
     }

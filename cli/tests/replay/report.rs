@@ -39,6 +39,7 @@ fn the_report_works_in_a_browser() {
     opens_at_the_first_failure(browser);
     shows_each_wrong_pixel(browser);
     compares_code(browser);
+    ignores_only_ids(browser);
     finds_a_shortest_diff(browser);
     filters_and_goes_back(browser);
     follows_links_by_name(browser, &page);
@@ -108,6 +109,23 @@ fn compares_code(browser: &mut Browser) {
     let emulated =
         browser.read(&format!("texts('#right option').filter((it) => it.startsWith('{LONG}, '))"));
     assert_ne!(emulated, json!([]));
+}
+
+fn ignores_only_ids(browser: &mut Browser) {
+    let spirv = "%1 = OpConstant 1\n%2 = OpConstant 2\n%5 = OpNot %1";
+    let glsl = "\tfloat f1 = in0;";
+    for (language, text, from, to, is_equal) in [
+        ("SPIR-V", spirv, "%5", "%6", true),
+        ("SPIR-V", spirv, "OpNot %1", "OpNot %2", false),
+        ("GLSL", glsl, "f1", "f2", true),
+        ("GLSL", glsl, "in0", "in1", false),
+    ] {
+        let keys = browser.read(&format!(
+            "((number) => {:?}.map((it) => withoutIds(it.split('\\n'), {language:?}, number)))(numbering())",
+            [text, &text.replace(from, to)]
+        ));
+        assert_eq!(keys[0] == keys[1], is_equal, "{to}");
+    }
 }
 
 /// Against the length of a longest common subsequence, by the textbook's table.

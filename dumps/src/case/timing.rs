@@ -59,35 +59,3 @@ impl Case {
         Ok(Some(sources))
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use serde_json::{Value, from_value, json};
-
-    use super::*;
-    use crate::case::Description;
-
-    fn enlarged(description: Value) -> Description {
-        let case = Case::new(from_value(description).unwrap(), Vec::new(), |_| unreachable!());
-        case.unwrap().enlarged().description
-    }
-
-    #[test]
-    fn a_dispatch_is_repeated_within_limits() {
-        for (groups, z) in [([2, 1, 1], 2048), ([1, 1, 64], 65472), ([65535, 65535, 2], 2)] {
-            let dispatch = enlarged(json!({"dispatch": {"groups": groups}})).dispatch.unwrap();
-            assert_eq!(dispatch.groups, [groups[0], groups[1], z]);
-        }
-    }
-
-    #[test]
-    fn viewports_grow_with_the_targets() {
-        let draw = json!({
-            "topology": "points", "vertex_count": 1, "size": [64, 1024, 2], "viewports": [[1, 2, 3, 4]],
-            "color_targets": ["rgba8_unorm"], "depth_target": true,
-        });
-        let draw = enlarged(json!({"draw": draw})).draw.unwrap();
-        assert_eq!((draw.size, draw.depth_target), ([512, 1024, 2], false));
-        assert_eq!(draw.viewports, [[8.0, 2.0, 24.0, 4.0]]);
-    }
-}

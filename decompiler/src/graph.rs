@@ -92,7 +92,7 @@ fn describe(shader: &Shader, id: Id) -> GraphNode {
             let global = shader.global(global);
             text = Some(global.field.unwrap_or(&global.name).to_owned());
             match global.role {
-                _ if node.ty.kind == Kind::Opaque => "texture",
+                _ if node.ty.kind == Kind::Opaque => "sampler",
                 _ if global.is_output => "output",
                 Role::BuiltIn | Role::Qualified(_) => "input",
                 Role::Member { .. } => "uniform",

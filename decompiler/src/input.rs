@@ -4,7 +4,7 @@ use heaviside::{
     Api, Compiler, Features, Guest, HandleLocation, Language, PipelineState, Profile, ProgramKind,
     Stage, TextureInfo, Workarounds,
 };
-use heaviside_ir::Program;
+use heaviside_ir::{Op, Program};
 use heaviside_isa::ProgramHeader;
 
 use crate::Error;
@@ -24,7 +24,8 @@ pub(crate) fn is_shared_guard(bound: u32) -> bool {
 /// A host that is the source language itself.
 fn source_profile(stage: Stage) -> Profile {
     let mut profile = Profile::vulkan_full();
-    (profile.api, profile.language) = (Api::OpenGl, Language::Glsl);
+    // With SPIR-V, a patch's variables have locations of their own, as they have on the guest.
+    (profile.api, profile.language, profile.spirv_minor_version) = (Api::OpenGl, Language::Spirv, 0);
     (profile.workarounds, profile.features) = (Workarounds::NONE, Features::ALL);
     profile.limits.shared_memory_bytes = 2 * GUARDED_SHARED_BYTES;
     let features = &mut profile.features;
@@ -33,6 +34,9 @@ fn source_profile(stage: Stage) -> Profile {
         &mut features.descriptor_indexing,
         &mut features.device_addresses,
         &mut features.push_constants,
+&mut features.subgroup_shuffle,
+&mut features.subgroup_quad,
+        &mut features.geometry_passthrough,
         &mut features.int8,
         &mut features.int16,
         &mut features.float16,
@@ -123,6 +127,15 @@ pub(crate) fn lift(
     })?;
     let program = programs.into_iter().find(|program| program.stage == stage);
     program.ok_or(Error::Inexpressible("a stage that only a host can run"))
+}
+
+/// The attribute words that a stage stores to, or `None` if it picks some at run time. Linking
+/// adds stores of defaults, and the header does not list the words of a patch.
+pub(crate) fn stored_words(compiler: &mut Compiler, guest: &dyn Guest, stage: Stage) -> Option<Vec<u16>> {
+    let first_pass = Compiler::passes().next();
+    let programs = compiler.stage_ir(&Bare::new(guest), stage, &source_profile(stage), first_pass).ok()?;
+    let stores = programs.iter().flat_map(|it| &it.main.insts).filter(|it| it.op == Op::StoreAttribute);
+    stores.map(|it| it.attribute_address().present().is_none().then(|| it.attribute())).collect()
 }
 
 /// The header of a graphics stage, if the guest has that stage.

@@ -128,6 +128,7 @@ impl Decompiler {
                 symbols: Symbols { given: &options.names, recorded: &dump.notes.symbols, stage },
                 namer: Namer::default(),
                 taken: Vec::new(),
+                stored_words: (stage == Stage::TessControl).then(|| input::stored_words(&mut self.compiler, guest, stage)).flatten(),
             };
             let program = input::lift(&mut self.compiler, guest, stage)?;
             let mut shader = import::import(program, &mut declarer, &options.constants)?;

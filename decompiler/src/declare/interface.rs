@@ -11,9 +11,12 @@ use super::members::parse_type;
 use crate::input::header;
 use crate::tree::{Global, GlobalId, Kind, Role, Shader, Sign, Ty};
 
-/// The first word of the guest's generic attributes, and of those of a patch.
-const GENERICS: u8 = 32;
+/// The first attribute word of a patch, and how far into those its location 0 starts.
+const PATCH: u16 = 256;
 const PATCH_GENERICS: u8 = 8;
+const PATCH_LOCATIONS: u8 = 30;
+/// The first word of location 0 of a vertex.
+const GENERICS: u32 = 32;
 const PER_VERTEX: [(BuiltIn, &str); 4] = [
     (BuiltIn::Position, "vec4"),
     (BuiltIn::PointSize, "float"),
@@ -85,7 +88,10 @@ impl Declarer<'_> {
             (Stage::Vertex, Direction::Input) | (Stage::Fragment, Direction::Output)
         );
         let has = |it: &Stage| self.guest.program_address((*it).into()).is_some();
-        if !is_varying || variable.rate == Rate::Patch || variable.capture.is_some() {
+        if let (Rate::Patch, Some(stored)) = (variable.rate, &self.stored_words) {
+            let is_stored = |word: &u8| stored.contains(&(PATCH + u16::from(*word)));
+            return (if variable.attributes[..whole].iter().any(is_stored) { 0xf } else { 0 }, whole);
+        } else if !is_varying || variable.rate == Rate::Patch || variable.capture.is_some() {
             return (0xf, whole);
         }
         let (other, opposite) = match direction {
@@ -106,6 +112,16 @@ impl Declarer<'_> {
             return (0xf, whole);
         }
         (both, if other.is_some() { both.ilog2() as usize + 1 } else { whole })
+    }
+
+    /// Whether the vertices of a patch use a location. The source then gave the patch's variable
+    /// of that number none, and the two stages matched it by name.
+    fn is_vertex_location(&self, stage: Stage, location: u32) -> bool {
+        let addresses = || (0..4).map(|word| 4 * (GENERICS + 4 * location + word));
+        match header(self.guest, ProgramKind::TessControl) {
+            Some(control) => addresses().any(|it| control.writes_attribute(it)),
+            None => header(self.guest, stage.into()).is_some_and(|own| addresses().any(|it| own.reads_attribute(it))),
+        }
     }
 
     fn located(&mut self, shader: &mut Shader, variable: &Variable) -> Port {
@@ -146,7 +162,7 @@ impl Declarer<'_> {
             _ => "flat ",
         };
         let stem = match variable.rate {
-            Rate::Patch => ["patch_in", "patch_out"][usize::from(is_output)],
+            Rate::Patch => "patch",
             _ if is_second => "second_color",
             _ if is_output && stage == Stage::Fragment => "color",
             _ => keyword,
@@ -155,13 +171,17 @@ impl Declarer<'_> {
             Some(name) => self.namer.safe(name),
             None => self.namer.fresh(&format!("{stem}{location}")),
         };
-        let role = Role::Qualified(format!("layout({layout}) {qualifier}{keyword}"));
+        let role = Role::Qualified(match variable.rate {
+            Rate::Patch if self.is_vertex_location(stage, location) => format!("patch {keyword}"),
+            _ => format!("layout({layout}) {qualifier}{keyword}"),
+        });
         let global = shader.declare(Global {
             length: (variable.rate == Rate::Vertex)
                 .then_some(0)
                 .or(variable.elements.map(u32::from)),
             is_output,
-            is_required: is_output,
+            plain_name: is_output.then(|| format!("{stem}{location}")),
+is_required: is_output && stored != 0,
             ..Global::new(name, role, ty, sign)
         });
         Port { global, stored: stored & ((1 << ty.lanes) - 1) }
@@ -185,7 +205,7 @@ fn location(variable: &Variable) -> u32 {
     let Semantic::Location { location, .. } = variable.semantic else { return 0 };
     let word = variable.attributes[0];
     u32::from(match variable.rate {
-        Rate::Patch if (PATCH_GENERICS..PATCH_GENERICS + 3 * GENERICS).contains(&word) => {
+        Rate::Patch if (PATCH_GENERICS..PATCH_GENERICS + 4 * PATCH_LOCATIONS).contains(&word) => {
             (word - PATCH_GENERICS) / 4
         }
         _ => location,
@@ -222,26 +242,23 @@ fn built_in_global(shader: &mut Shader, built_in: BuiltIn, variable: &Variable) 
     shader.declare(Global { field, is_output, ..Global::new(name, Role::BuiltIn, ty, sign) })
 }
 
-/// Declares the built-ins that need a size or a place in a feedback buffer.
+/// Declares the built-ins that have a place in a feedback buffer.
 fn redeclare_built_ins<'a>(shader: &mut Shader, variables: impl Iterator<Item = &'a Variable>) {
-    let (mut members, mut buffer, mut is_needed) = (String::new(), String::new(), false);
-    for variable in variables.filter(|it| it.rate == Rate::Invocation) {
+    let (mut members, mut buffer) = (String::new(), String::new());
+    for variable in variables.filter(|it| it.rate == Rate::Invocation && it.direction == Direction::Output) {
         let is_this = |it: &&(BuiltIn, &str)| variable.semantic == Semantic::BuiltIn(it.0);
         let Some((built_in, ty)) = PER_VERTEX.iter().find(is_this) else { continue };
         let size = variable.elements.map(|it| format!("[{it}]")).unwrap_or_default();
         let declaration = format!("{ty} {}{size};", built_in.name());
-        if variable.direction == Direction::Input {
-            shader.redeclarations.extend(variable.elements.map(|_| format!("in {declaration}")));
-            continue;
-        }
+        
         if let Some(it) = variable.capture {
             buffer = format!("layout(xfb_buffer = {}, xfb_stride = {}) ", it.buffer, it.stride);
             members += &format!("layout(xfb_offset = {}) ", it.offset);
         }
-        is_needed |= variable.capture.is_some() || variable.elements.is_some();
+        
         members += &format!("{declaration} ");
     }
     shader
         .redeclarations
-        .extend(is_needed.then(|| format!("{buffer}out gl_PerVertex {{ {members}}};")));
+        .extend((!buffer.is_empty()).then(|| format!("{buffer}out gl_PerVertex {{ {members}}};")));
 }

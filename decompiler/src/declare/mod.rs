@@ -21,6 +21,8 @@ pub(crate) struct Declarer<'a> {
     pub(crate) namer: Namer,
     /// The bindings that are taken, or that the convention gives to something that the code uses.
     pub(crate) taken: Vec<(SymbolKind, u32)>,
+    /// In a control stage, the attribute words that the code stores to, if they are known.
+    pub(crate) stored_words: Option<Vec<u16>>,
 }
 
 /// A resource's binding.

@@ -102,7 +102,8 @@ impl Declarer<'_> {
         let mut named = symbol.map(known_members).unwrap_or_default();
         let mut rest = uncovered(&named, reads);
         let rows = self.bank_rows(bank).unwrap_or(BANK_ROWS);
-        let mut inferred = infer(&shader.tree, &rest, rows);
+        let starts: Vec<u32> = symbol.iter().flat_map(|it| &it.members).map(|it| it.offset).collect();
+        let mut inferred = infer(&shader.tree, &rest, rows, &starts);
         // What is inferred is made of whole rows, and a known member in its way must go.
         while let Some(clash) = named
             .iter()
@@ -110,7 +111,7 @@ impl Declarer<'_> {
         {
             named.remove(clash);
             rest = uncovered(&named, reads);
-            inferred = infer(&shader.tree, &rest, rows);
+            inferred = infer(&shader.tree, &rest, rows, &starts);
         }
 
         let names = match known.filter(|_| inferred.is_empty()) {
@@ -238,7 +239,8 @@ fn reach(tree: &Tree, read: &Read, rows: u32) -> Range<u32> {
     first as u32..last as u32 + 1
 }
 
-fn infer(tree: &Tree, reads: &[Read], rows: u32) -> Vec<Shape> {
+/// `starts` has the offsets, in order, at which members are known to start.
+fn infer(tree: &Tree, reads: &[Read], rows: u32, starts: &[u32]) -> Vec<Shape> {
     let mut reaches: Vec<_> = reads.iter().map(|read| (reach(tree, read, rows), read)).collect();
     reaches.sort_by_key(|(rows, _)| (rows.start, std::cmp::Reverse(rows.end)));
     let (mut shapes, mut rest) = (Vec::new(), &reaches[..]);
@@ -262,20 +264,36 @@ fn infer(tree: &Tree, reads: &[Read], rows: u32) -> Vec<Shape> {
             let ty =
                 Ty { kind: Kind::Float, lanes: lanes.max(widest.columns), columns: widest.columns };
             shapes.push(Shape { ty, ..vector });
-        } else if words.count_ones() == 1
-            || reads().any(|read| read.kind != vector.ty.kind && read.words != 0xf) && words != 0xf
-        {
-            shapes.extend((0..4).filter(|word| words >> word & 1 == 1).map(|word| {
-                let kind = common_kind(reads().filter(|read| read.words >> word & 1 == 1));
-                Shape { offset: vector.offset + 4 * word, ty: Ty::new(kind, 1), ..vector }
-            }));
         } else {
-            shapes.push(Shape {
-                ty: vector.ty.with_lanes((words | 1).ilog2() as usize + 1),
-                ..vector
-            });
+            shapes.extend(split_row(first.start, &reads().copied().collect::<Vec<_>>(), starts));
         }
         rest = later;
+    }
+    shapes
+}
+
+/// The vectors and scalars of a row. One ends where the next is known to start, or has another type.
+fn split_row(row: u32, reads: &[Read], starts: &[u32]) -> Vec<Shape> {
+    let kind = |word: u32| {
+        let mut readers = reads.iter().filter(move |read| read.words >> word & 1 == 1).peekable();
+        readers.peek().is_some().then(|| common_kind(readers))
+    };
+    let is_start = |word: u32| starts.binary_search(&(row * ROW_BYTES + 4 * word)).is_ok();
+    let is_read_with = |word: u32, other: u32| reads.iter().any(|it| it.words >> word & it.words >> other & 1 == 1);
+    let (mut shapes, mut word) = (Vec::new(), 0);
+    while word < 4 {
+        let is_apart = |next: u32| is_start(next) || kind(word).zip(kind(next)).is_some_and(|(a, b)| a != b && !is_read_with(word, next));
+        // A vector is aligned to its size, and no shorter one is.
+        let limit = [4, 2, 4, 4][word as usize];
+        let end = (word + 1..limit).find(|&next| is_apart(next)).unwrap_or(limit);
+        let used: Vec<u32> = (word..end).filter(|&it| kind(it).is_some()).collect();
+        if let Some(&last) = used.last() {
+            let first = if used.len() == 1 && !is_start(word) { last } else { word };
+            let is_integer = used.iter().all(|&it| kind(it) == Some(Kind::Int));
+            let ty = if is_integer { Ty::INT } else { Ty::FLOAT }.with_lanes((last + 1 - first) as usize);
+            shapes.push(Shape { offset: row * ROW_BYTES + 4 * first, ..Shape::at_row(row, ty) });
+        }
+        word = end;
     }
     shapes
 }

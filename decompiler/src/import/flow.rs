@@ -10,10 +10,15 @@ use crate::tree::{Id, Kind, Op, Relation, Sign, Statement, Variable};
 /// An `if` with more results than a vector has would fall apart into several.
 const MOST_CHOICE_RESULTS: usize = 4;
 
+/// How many of the conditions around a value are taken into account.
+const NEAR_CONDITIONS: usize = 4;
+
 /// A construct that has begun.
 pub(super) struct Open {
     marker: Value,
     form: Form,
+    /// The condition of an `if`, and whether the arm in hand is the second.
+    test: Option<(Id, bool)>,
     /// The edges so far that reach its end.
     exits: usize,
     /// The edges so far that reach a loop's header.
@@ -95,7 +100,7 @@ impl Importer<'_> {
     }
 
     fn begin(&mut self, form: Form) {
-        self.open.push(Open { marker: self.at, form, exits: 0, entries: 1 });
+        self.open.push(Open { marker: self.at, form, test: None, exits: 0, entries: 1 });
     }
 
     fn decided(&self, condition: Id) -> Option<Form> {
@@ -160,7 +165,8 @@ impl Importer<'_> {
             self.begin(form);
             return self.begin_arm(None, |selector| selector != 0);
         } else if computes[self.at.index()] {
-            return self.begin(Form::Choice);
+            self.begin(Form::Choice);
+            return self.assume(condition);
         }
         let end = inst.end_marker();
         let mut phis = self.function.phis(end).map(|(_, phi)| self.function.list(phi));
@@ -185,7 +191,39 @@ impl Importer<'_> {
             }
         }
         self.begin(if is_one_arm { Form::OneArm } else { Form::Statement });
+        self.assume(condition);
         self.push(Statement::If(condition));
+    }
+
+    fn assume(&mut self, condition: Id) {
+        let negated = self.shader.tree.inside(condition, Op::Not);
+        let open = self.open.last_mut().expect("an `if` has begun");
+        open.test = Some((negated.unwrap_or(condition), negated.is_some()));
+    }
+
+    /// A value as it is in the present arm. Predicated code tests one condition many times over, and
+    /// each time passes on what its registers held before, which the next such arm cannot see.
+    pub(super) fn under_conditions(&mut self, mut id: Id) -> Id {
+        let tree = &mut self.shader.tree;
+        for (test, fails) in self.open.iter().rev().take(NEAR_CONDITIONS).filter_map(|it| it.test) {
+            let outcome = match (tree[id].op, tree.operands(id)) {
+                _ if id == test => return tree.constant(Kind::Bool, (!fails).into()),
+                (Op::Select, &[condition, then, otherwise]) => Some((condition, [Some(then), Some(otherwise)])),
+                (Op::Variable(_), _) => self.outcomes.get(&id).copied(),
+                _ => None,
+            };
+            id = outcome.filter(|it| it.0 == test).and_then(|it| it.1[usize::from(fails)]).unwrap_or(id);
+        }
+        id
+    }
+
+    fn note_outcomes(&mut self, variable: Id, phi: &Inst) {
+        let (marker, kind) = (phi.opening_marker(), type_of(phi.ty).kind);
+        let (ir::Op::If, &[then, otherwise]) = (self.function[marker].op, self.function.list(phi)) else { return };
+        let condition = self.read(self.function[marker].operand(0), Kind::Bool);
+        let mut values = [then, otherwise].map(|it| Some(self.read(it, kind)).filter(|&it| self.shader.tree[it].anchor < self.base + marker.0));
+        let negated = self.shader.tree.inside(condition, Op::Not).inspect(|_| values.reverse());
+        self.outcomes.insert(variable, (negated.unwrap_or(condition), values));
     }
 
     fn end(&mut self) {
@@ -202,7 +240,11 @@ impl Importer<'_> {
     fn phi(&mut self, inst: &Inst) -> Id {
         let (function, ty) = (self.function, type_of(inst.ty));
         match self.results {
-            Results::Variables => self.variable(Value(self.epoch - self.base), self.at),
+            Results::Variables => {
+                let variable = self.variable(Value(self.epoch - self.base), self.at);
+                self.note_outcomes(variable, inst);
+                variable
+            }
             Results::Edge(Some(edge)) => self.read(function.list(inst)[edge], ty.kind),
             Results::Edge(None) => {
                 let zero = self.tree().constant(ty.kind, 0);
@@ -235,6 +277,9 @@ impl Importer<'_> {
             If => self.begin_if(inst, computes),
             Else => {
                 self.end_arm(false);
+                if let Some(Open { test: Some((_, fails)), .. }) = self.open.last_mut() {
+                    *fails = !*fails;
+                }
                 self.begin_arm(Some(Statement::Else), |_| true);
             }
             Switch => {

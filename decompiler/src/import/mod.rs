@@ -7,6 +7,7 @@ mod textures;
 
 use std::collections::BTreeMap;
 
+use hashbrown::HashMap;
 use heaviside::Direction;
 use heaviside_ir::{self as ir, Behaviour, Inst, Program, Type, Value};
 
@@ -43,6 +44,8 @@ struct Importer<'a> {
     /// The positions in `open` of the loops.
     loops: Vec<usize>,
     results: Results,
+    /// For a variable of an `if`, the condition and those of its two values that can be computed elsewhere.
+    outcomes: HashMap<Id, (Id, [Option<Id>; 2])>,
     is_before_cases: bool,
     epoch: u32,
     /// The instruction in hand.
@@ -58,6 +61,7 @@ pub(crate) fn import(
     let mut shader =
         Shader { stage: program.stage, modes: program.modes, tree, ..Shader::default() };
     memory::add_measured_buffers(&mut program, declarer.convention);
+    textures::restore_measured_images(&mut program, declarer.convention);
     declarer.reserve_bindings(&program);
     let context = Context {
         textures: declarer.textures(&mut shader, &program)?,
@@ -82,6 +86,7 @@ pub(crate) fn import(
             open: Vec::new(),
             loops: Vec::new(),
             results: Results::Variables,
+            outcomes: HashMap::new(),
             is_before_cases: false,
             epoch: 0,
             at: Value::NONE,
@@ -138,7 +143,8 @@ impl Importer<'_> {
 
     /// A value, with its words read as this kind.
     fn read(&mut self, value: Value, kind: Kind) -> Id {
-        self.shader.tree.bitcast(self.values[value.index()], kind)
+        let id = self.under_conditions(self.values[value.index()]);
+        self.shader.tree.bitcast(id, kind)
     }
 
     fn optional(&mut self, value: Value, kind: Kind) -> Option<Id> {

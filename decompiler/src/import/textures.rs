@@ -1,12 +1,27 @@
 //! Accesses to textures and images, as calls with GLSL's own order of operands.
 
 use heaviside::Dimension;
-use heaviside_ir::{self as ir, Inst, TextureKind, Value};
+use heaviside_dumps::SymbolKind;
+use heaviside_ir::{self as ir, Inst, Program, TextureKind, Value};
 
 use super::memory::atomic_functions;
 use super::{Importer, Result, type_of};
 use crate::Error;
+use crate::convention::Convention;
 use crate::tree::{Function, Id, Ids, Kind, Op, Sign, Tree, Ty};
+
+/// The hardware measures an image as it does a texture, so only its handle's place tells them apart.
+pub(super) fn restore_measured_images(program: &mut Program, convention: Convention) {
+    let mut is_read = vec![false; program.textures.len()];
+    for inst in program.main.insts.iter().filter(|it| it.op.is_texture_access()) {
+        is_read[usize::from(inst.texture().0)] |= !matches!(inst.op, ir::Op::TextureSize | ir::Op::TextureSamples);
+    }
+    for (texture, is_read) in program.textures.iter_mut().zip(is_read) {
+        if !is_read && convention.binding(SymbolKind::Image, texture.source).is_some() {
+            texture.kind = TextureKind::Image;
+        }
+    }
+}
 
 impl Importer<'_> {
     fn offset(&mut self, offset: Value) -> Option<Id> {

@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 use crate::tree::{Id, Kind, Op, Shader, Statement, Table, Tree};
 
 /// An expression of more words than this gets a part of it named. That also bounds its depth.
-const LONGEST: u32 = 22;
+const LONGEST: u32 = 18;
 /// What a type, a name and `=` cost.
 const NAMING: u32 = 3;
 /// What a use in a loop counts as, for a node that the loop does not change.
@@ -205,7 +205,8 @@ impl Schedule {
                 && !matches!(tree[id].ty.kind, Kind::Void);
             let is_work =
                 !matches!(tree[id].op, Op::Read(_) | Op::Element | Op::Bitcast | Op::Matrix);
-            let uses = plan.uses.min(1 << 16);
+            let is_offset = tree[id].op == Op::Add && length == 3 && tree.as_int(tree.operands(id)[1]).is_some();
+let (is_work, uses) = (is_work && !is_offset, plan.uses.min(1 << 16));
             let pays = uses > 1
                 && (holds_pinned
                     || is_work

@@ -33,7 +33,7 @@ pub(crate) fn number(text: &mut String, kind: Kind, bits: u64, sign: Sign) {
         Kind::Double if double.is_normal() || double == 0.0 => write!(text, "{double:?}lf"),
         Kind::Double => write!(text, "packDouble2x32(uvec2({word:#x}u, {:#x}u))", bits >> 32),
         Kind::Long => write!(text, "{bits:#x}{suffix}l"),
-        _ if sign != Sign::Unsigned && (-0x10000..0).contains(&word.cast_signed()) => {
+        _ if sign != Sign::Unsigned && (-0x4000_0000..0).contains(&word.cast_signed()) => {
             write!(text, "{}", word.cast_signed())
         }
         // Large numbers are mostly masks and the constants of hashes.

@@ -10,30 +10,64 @@ use super::signs::Subject;
 use super::spelling::{number, type_name};
 use crate::tree::{Id, Kind, Op, Shader, Statement};
 
-/// For each variable that a loop leaves behind, the loop's own variable whose name it can have.
+/// For some variables, another whose name they can have. What a loop leaves behind has the name that
+/// it had in the loop, and a result that an arm only passes on has the name that it gets outside.
 pub(super) fn shared_storage(shader: &Shader) -> HashMap<Id, Id> {
     let (mut shared, mut owners) = (HashMap::new(), hashbrown::HashSet::new());
+    let mut passed_on = Vec::new();
     for body in shader.routines.iter().map(|it| &it.body) {
-        // For each open construct, the epoch of the innermost loop's variables.
-        let mut open = Vec::new();
-        for (statement, next) in body.iter().zip(&body[1.min(body.len())..]) {
+        // For each open construct, its first epoch and that of the innermost loop's variables.
+        let mut open = Vec::<(u32, Option<u32>)>::new();
+ for (position, (statement, next)) in body.iter().zip(&body[1.min(body.len())..]).enumerate() {
             match (statement, next) {
-                (Statement::Loop, &Statement::Epoch(epoch)) => open.push(Some(epoch)),
+                (Statement::Loop, &Statement::Epoch(epoch)) => open.push((epoch, Some(epoch))),
                 (Statement::End, _) => _ = open.pop(),
                 (Statement::Assign(copies), Statement::Break) => {
                     for &[variable, value] in copies {
-                        let is_own = matches!(shader.tree[value].op, Op::Variable(it) if open.last() == Some(&Some(it.epoch)));
+                        let is_own = matches!(shader.tree[value].op, Op::Variable(it) if open.last().is_some_and(|open| open.1 == Some(it.epoch)));
                         if is_own && !shared.contains_key(&variable) && owners.insert(value) {
                             shared.insert(variable, value);
                         }
                     }
                 }
-                _ if statement.opens() => open.push(open.last().copied().flatten()),
+                (Statement::Assign(copies), Statement::Else | Statement::Case(_) | Statement::End) => {
+                    for &[variable, value] in copies {
+                        let is_inner = matches!(shader.tree[value].op, Op::Variable(it) if open.last().is_some_and(|open| it.epoch > open.0));
+                        if is_inner && !shared.contains_key(&value) {
+                            shared.insert(value, variable);
+                            passed_on.push(value);
+                        }
+                    }
+                }
+                _ if statement.opens() => {
+                    let first = body[position..].iter().find_map(|it| if let Statement::Epoch(epoch) = it { Some(*epoch) } else { None });
+                    open.push((first.unwrap_or(u32::MAX), open.last().and_then(|it| it.1)));
+                }
                 _ => {}
             }
         }
     }
+    for inner in passed_on.into_iter().rev() {
+        if let Some(&outermost) = shared.get(&shared[&inner]) {
+            shared.insert(inner, outermost);
+        }
+    }
     shared
+}
+
+/// The position from which a routine does nothing but end.
+fn idle_from(body: &[Statement]) -> usize {
+    let (mut open, mut start) = (Vec::new(), 0);
+    for (position, statement) in body.iter().enumerate() {
+        open.extend(statement.opens().then_some(matches!(statement, Statement::If(_))));
+        let is_idle = match statement {
+            Statement::End => open.pop() == Some(true),
+            Statement::Assign(copies) => copies.is_empty(),
+            _ => matches!(statement, Statement::Epoch(_) | Statement::Else | Statement::Return(None)),
+        };
+        start = if is_idle { start } else { position + 1 };
+    }
+    start
 }
 
 /// A routine's statements without those that would be written as nothing.
@@ -81,7 +115,8 @@ impl Printer<'_> {
             continues: HashMap::new(),
             variables: HashMap::new(),
         };
-        let (mut open, mut loops, mut seen) = (Vec::new(), Vec::new(), hashbrown::HashSet::new());
+        let idle_from = idle_from(body);
+let (mut open, mut loops, mut seen) = (Vec::new(), Vec::new(), hashbrown::HashSet::new());
         for (position, statement) in body.iter().enumerate() {
             let line = lines.shown.len();
             let is_empty = match statement {
@@ -95,7 +130,7 @@ impl Printer<'_> {
                     }
                     self.real_copies(copies).is_empty()
                 }
-                Statement::Return(None) => open.is_empty(),
+                Statement::Return(None) => position >= idle_from,
                 statement => matches!(statement, Statement::Epoch(_)),
             };
             match statement {

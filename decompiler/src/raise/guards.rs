@@ -1,5 +1,5 @@
-//! Removes the code that gives the hardware's answer where GLSL wants none: for a conversion or a
-//! shift that is out of range, and for zero times infinity.
+//! Removes the code that gives the hardware's answer where GLSL wants none: for a conversion, a
+//! shift or a bit field that is out of range, and for zero times infinity.
 
 use crate::tree::{Function, Id, Kind, Op, Relation, Shader, Sign, Tree};
 
@@ -29,13 +29,18 @@ fn unguarded(tree: &mut Tree, id: Id) -> Option<Id> {
             bounded_by(tree, float, Function::Max, |it| it == 0.0)?;
             Some(convert(tree, Sign::Signed, float))
         }
+        (Op::Function(Function::UField | Function::SField | Function::InsertField), [values @ .., offset, count]) => {
+            let plain = [field_operand(tree, *offset, 0)?, field_operand(tree, *count, 8)?];
+            Some(tree.make(op, ty, &[values, &plain].concat()))
+        }
         (Op::Mul, &[a, b]) => [(a, b), (b, a)]
             .into_iter()
             .find(|&(value, factor)| is_flush(tree, value, factor))
             .map(|it| it.0),
         (Op::Select, &[condition, then, otherwise]) => overflow(tree, condition, then, otherwise)
             .or_else(|| shift(tree, condition, then, otherwise))
-            .or_else(|| zero_product(tree, condition, then, otherwise)),
+            .or_else(|| flushed(tree, condition, then, otherwise))
+.or_else(|| zero_product(tree, condition, then, otherwise)),
         (Op::Function(Function::InverseSqrt | Function::Sqrt | Function::Log2), &[magnitude]) => {
             let inner = tree
                 .inside(magnitude, Function::Abs)
@@ -99,6 +104,25 @@ fn is_flush(tree: &Tree, value: Id, factor: Id) -> bool {
         }) && tree.is_number(zero, 0)
             && tree.is_number(one, 1)
     })
+}
+
+/// `value < least_normal ? 0 : value`, for a value that is not negative.
+fn flushed(tree: &Tree, condition: Id, zero: Id, value: Id) -> Option<Id> {
+    let [tested, least] = tree.matches(condition, Op::Compare(Relation::Less, Sign::Either))?;
+    let is_flush = tested == value && tree.as_float(least)? == f32::MIN_POSITIVE && tree.is_number(zero, 0);
+    (is_flush && is_never_negative(tree, value, 5)).then_some(value)
+}
+
+/// The offset or the count of a bit field. The hardware takes both as bytes of one word, and cuts
+/// a field off at the word's end.
+fn field_operand(tree: &Tree, operand: Id, first_bit: i32) -> Option<Id> {
+    let [byte, _] = tree.matches(operand, Function::UMin)?;
+    let word = match first_bit {
+        0 => tree.matches(byte, Op::BitAnd).filter(|it: &[Id; 2]| tree.is_number(it[1], 0xff))?[0],
+        _ => tree.matches(byte, Function::UField).filter(|it: &[Id; 3]| it[1..].iter().all(|&it| tree.is_number(it, 8)))?[0],
+    };
+    let [offset, count, first, bits] = tree.matches(word, Function::InsertField)?;
+    (tree.is_number(first, 8) && tree.is_number(bits, 8)).then_some(if first_bit == 0 { offset } else { count })
 }
 
 /// `count < 32 ? value << (count & 31) : 0`.

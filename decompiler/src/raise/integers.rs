@@ -20,6 +20,9 @@ fn simplified(tree: &mut Tree, id: Id) -> Option<Id> {
             let truth = truth(tree, mask, 6)?;
             Some(if relation == Relation::Equal { tree.not(truth) } else { truth })
         }
+        (Op::Compare(Relation::LessEqual, Sign::Unsigned), &[value, zero]) if tree.is_number(zero, 0) => {
+            Some(tree.compare(Relation::Equal, Sign::Either, value, zero))
+        }
         (Op::Select, &[condition, then, otherwise]) if ty.lanes == 1 => {
             let is = |tree: &Tree, it, value| {
                 tree.is_number(it, value) && tree.bits(it) != Some(1 << 31)

@@ -8,6 +8,9 @@ use crate::tree::{Id, Ids, Op, Shader, Statement, Tree, Ty, Variable};
 /// How far the computations of two values are compared.
 const DEPTH: u32 = 3;
 
+/// For each scalar that has joined a vector, that vector and its lane there.
+type Homes = BTreeMap<Id, (Id, usize)>;
+
 pub(super) fn group(shader: &mut Shader) {
     let mut values = BTreeMap::<(u32, Id), Vec<Id>>::new();
     for statement in shader.statements() {
@@ -19,12 +22,12 @@ pub(super) fn group(shader: &mut Shader) {
     if values.len() < 2 {
         return;
     }
-    // For each scalar that has joined a vector, that vector and its lane there.
-    let mut homes = BTreeMap::<Id, (Id, usize)>::new();
+    let mut homes = Homes::new();
+    group_by_use(shader, &values, &mut homes);
     let values: Vec<_> = values.into_iter().collect();
     for place in values.chunk_by(|a, b| a.0.0 == b.0.0) {
         let mut alike = BTreeMap::<u64, Vec<Id>>::new();
-        for ((_, variable), values) in place {
+        for ((_, variable), values) in place.iter().filter(|it| !homes.contains_key(&it.0.1)) {
             let key =
                 values.iter().fold(0, |key, &it| mix(key, form(&shader.tree, &homes, it, DEPTH)));
             alike.entry(key).or_default().push(*variable);
@@ -32,13 +35,7 @@ pub(super) fn group(shader: &mut Shader) {
         for scalars in alike.values() {
             let width = if scalars.len() % 3 == 0 { 3 } else { 4 };
             for scalars in scalars.chunks(width).filter(|it| it.len() > 1) {
-                let variable = Variable { epoch: place[0].0.0, number: shader.next_serial() };
-                let vector = shader.tree.intern(
-                    Op::Variable(variable),
-                    Ty::FLOAT.with_lanes(scalars.len()),
-                    &[],
-                );
-                homes.extend(scalars.iter().enumerate().map(|(lane, &it)| (it, (vector, lane))));
+                join(shader, &mut homes, scalars);
             }
         }
     }
@@ -48,7 +45,7 @@ pub(super) fn group(shader: &mut Shader) {
     for statement in shader.routines.iter_mut().flat_map(|it| &mut it.body) {
         let Statement::Assign(copies) = statement else { continue };
         let mut vectors = BTreeMap::<Id, Ids>::new();
-        copies.sort_by_key(|[variable, _]| *variable);
+        copies.sort_by_key(|[variable, _]| homes.get(variable).map(|home| home.1));
         copies.retain(|[variable, value]| {
             homes
                 .get(variable)
@@ -65,8 +62,36 @@ pub(super) fn group(shader: &mut Shader) {
     });
 }
 
+fn join(shader: &mut Shader, homes: &mut Homes, scalars: &[Id]) {
+    let variable = Variable { epoch: shader.tree[scalars[0]].anchor, number: shader.next_serial() };
+    let vector = shader.tree.intern(Op::Variable(variable), Ty::FLOAT.with_lanes(scalars.len()), &[]);
+    homes.extend(scalars.iter().enumerate().map(|(lane, &it)| (it, (vector, lane))));
+}
+
+/// Joins the variables that the code puts into one vector, and then those that they are copies of.
+fn group_by_use(shader: &mut Shader, values: &BTreeMap<(u32, Id), Vec<Id>>, homes: &mut Homes) {
+    let uses = shader.uses();
+    let vectors = shader.tree.ids().filter(|&id| uses[id] > 0 && shader.tree[id].op == Op::Construct);
+    let mut wanted: Vec<Ids> = vectors.map(|id| shader.tree.copy_operands(id)).collect();
+    while let Some(parts) = wanted.pop() {
+        let tree = &shader.tree;
+        let given = |it: Id| values.get(&(tree[it].anchor, it)).filter(|_| !homes.contains_key(&it));
+        let mut scalars = Ids::new();
+        for part in parts.into_iter().filter(|&it| given(it).is_some()) {
+            if !scalars.contains(&part) && scalars.iter().all(|&it| tree[it].anchor == tree[part].anchor) {
+                scalars.push(part);
+            }
+        }
+        if scalars.len() > 1 {
+            let edges: Vec<_> = scalars.iter().filter_map(|&it| given(it)).collect();
+            wanted.extend((0..edges[0].len()).map(|edge| edges.iter().filter_map(|it| it.get(edge).copied()).collect()));
+            join(shader, homes, &scalars);
+        }
+    }
+}
+
 /// A hash of the top of a computation, which is the same for the components of a vector.
-fn form(tree: &Tree, homes: &BTreeMap<Id, (Id, usize)>, id: Id, depth: u32) -> u64 {
+fn form(tree: &Tree, homes: &Homes, id: Id, depth: u32) -> u64 {
     let (op, operands) = (tree[id].op, tree.values(id));
     match op {
         Op::Constant(_) => 0,

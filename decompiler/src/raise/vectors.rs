@@ -16,6 +16,8 @@ use crate::tree::{Function, Id, Ids, Kind, Op, Shader, Table, Tree, Ty};
 
 /// How far ahead scalars are lined up to see whether that pays.
 const LOOKAHEAD: u32 = 3;
+/// In a longer sum, scalars that look like a vector mostly do so by chance.
+const MOST_MATRIX_TERMS: usize = 6;
 
 #[derive(Clone, Copy, Default)]
 struct State {
@@ -189,8 +191,8 @@ impl Grower<'_> {
                 self.state(scalar).equal = Some((vector, Some(lane)));
             }
         }
-        if op == Op::Add {
-            self.seed_weights(&operands);
+        if op == Op::Add && operands.len() <= MOST_MATRIX_TERMS {
+ self.seed_weights(&operands);
         }
         self.need(vector);
         vector

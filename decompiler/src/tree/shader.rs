@@ -29,6 +29,8 @@ pub(crate) enum Role {
 pub(crate) struct Global {
     /// The name in code, which includes that of a block's instance.
     pub(crate) name: String,
+    /// The name of an output that nothing names, by which it can be asked for all the same.
+    pub(crate) plain_name: Option<String>,
     /// What follows the first index, as in `gl_in[0].gl_Position`.
     pub(crate) field: Option<&'static str>,
     pub(crate) role: Role,
@@ -49,6 +51,7 @@ impl Global {
     pub(crate) fn new(name: impl Into<String>, role: Role, ty: Ty, sign: Sign) -> Self {
         Self {
             name: name.into(),
+            plain_name: None,
             field: None,
             role,
             ty,

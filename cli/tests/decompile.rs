@@ -20,7 +20,8 @@ fn results_go_to_a_folder_and_an_edited_one_is_kept() {
 #[test]
 fn names_constants_and_graphs_reach_the_decompiler() {
     let program = ".stage fragment\n.color 0 r\nMOV R0, c[0x4][0x0] ;\nEXIT ;\n";
-    let folder = Folder::with(&[("a.s", program), ("names.toml", "[all]\noutputs = { 0 = 'glow' }")]);
+    let folder =
+        Folder::with(&[("a.s", program), ("names.toml", "[all]\noutputs = { 0 = 'glow' }")]);
     folder.write("bank", 2f32.to_le_bytes());
     let [text, _] = folder.expect(0, "decompile a.s --names names.toml --constants 4=bank");
     assert!(text.contains("glow.r = 2.0;"), "{text}");

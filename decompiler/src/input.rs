@@ -24,8 +24,8 @@ pub(crate) fn is_shared_guard(bound: u32) -> bool {
 /// A host that is the source language itself.
 fn source_profile(stage: Stage) -> Profile {
     let mut profile = Profile::vulkan_full();
-    // With SPIR-V, a patch's variables have locations of their own, as they have on the guest.
-    (profile.api, profile.language, profile.spirv_minor_version) = (Api::OpenGl, Language::Spirv, 0);
+
+    (profile.api, profile.language, profile.spirv_minor_version) = (Api::OpenGl, Language::Glsl, 0);
     (profile.workarounds, profile.features) = (Workarounds::NONE, Features::ALL);
     profile.limits.shared_memory_bytes = 2 * GUARDED_SHARED_BYTES;
     let features = &mut profile.features;
@@ -34,8 +34,8 @@ fn source_profile(stage: Stage) -> Profile {
         &mut features.descriptor_indexing,
         &mut features.device_addresses,
         &mut features.push_constants,
-&mut features.subgroup_shuffle,
-&mut features.subgroup_quad,
+        &mut features.subgroup_shuffle,
+        &mut features.subgroup_quad,
         &mut features.geometry_passthrough,
         &mut features.int8,
         &mut features.int16,
@@ -120,9 +120,13 @@ pub(crate) fn lift(
 ) -> Result<Program, Error> {
     let bare = Bare::new(guest);
     let mut profile = source_profile(stage);
-    // An image whose format nobody knows is declared without one.
+    // An image whose format nobody knows is declared without one, and only SPIR-V lets a patch's
+    // variables have the locations that its vertices have.
     let programs = compiler.stage_ir(&bare, stage, &profile, Some(LAST_PASS)).or_else(|_| {
         profile.features.typeless_image_loads = true;
+        if matches!(stage, Stage::TessControl | Stage::TessEval) {
+            profile.language = Language::Spirv;
+        }
         compiler.stage_ir(&bare, stage, &profile, Some(LAST_PASS))
     })?;
     let program = programs.into_iter().find(|program| program.stage == stage);
@@ -131,10 +135,16 @@ pub(crate) fn lift(
 
 /// The attribute words that a stage stores to, or `None` if it picks some at run time. Linking
 /// adds stores of defaults, and the header does not list the words of a patch.
-pub(crate) fn stored_words(compiler: &mut Compiler, guest: &dyn Guest, stage: Stage) -> Option<Vec<u16>> {
+pub(crate) fn stored_words(
+    compiler: &mut Compiler,
+    guest: &dyn Guest,
+    stage: Stage,
+) -> Option<Vec<u16>> {
     let first_pass = Compiler::passes().next();
-    let programs = compiler.stage_ir(&Bare::new(guest), stage, &source_profile(stage), first_pass).ok()?;
-    let stores = programs.iter().flat_map(|it| &it.main.insts).filter(|it| it.op == Op::StoreAttribute);
+    let programs =
+        compiler.stage_ir(&Bare::new(guest), stage, &source_profile(stage), first_pass).ok()?;
+    let stores =
+        programs.iter().flat_map(|it| &it.main.insts).filter(|it| it.op == Op::StoreAttribute);
     stores.map(|it| it.attribute_address().present().is_none().then(|| it.attribute())).collect()
 }
 

@@ -35,7 +35,7 @@ use self::declare::Declarer;
 pub use self::graph::{Graph, GraphNode, GraphResult};
 pub use self::names::Names;
 use self::names::{Namer, Symbols, in_comment};
-use self::raise::Step;
+use self::raise::Raiser;
 use self::tree::Shader;
 
 /// Why a program could not be decompiled.
@@ -97,9 +97,9 @@ impl Decompiler {
     /// Each stage of a dump as GLSL, in pipeline order.
     pub fn decompile(&mut self, dump: &Dump, options: &Options) -> Result<Vec<Decompiled>, Error> {
         self.each_stage(dump, options, |mut shader, mut declarer| {
-            run(raise::LOOPS, &mut shader, options);
+            options.raiser().loops(&mut shader);
             declarer.uniforms(&mut shader);
-            run(raise::FUNCTIONS, &mut shader, options);
+            options.raiser().functions(&mut shader);
             let glsl = print::print(&mut shader, declarer.namer);
             Decompiled { stage: shader.stage, glsl, bindings: shader.bindings }
         })
@@ -128,7 +128,9 @@ impl Decompiler {
                 symbols: Symbols { given: &options.names, recorded: &dump.notes.symbols, stage },
                 namer: Namer::default(),
                 taken: Vec::new(),
-                stored_words: (stage == Stage::TessControl).then(|| input::stored_words(&mut self.compiler, guest, stage)).flatten(),
+                stored_words: (stage == Stage::TessControl)
+                    .then(|| input::stored_words(&mut self.compiler, guest, stage))
+                    .flatten(),
             };
             let program = input::lift(&mut self.compiler, guest, stage)?;
             let mut shader = import::import(program, &mut declarer, &options.constants)?;
@@ -138,7 +140,7 @@ impl Decompiler {
                 continue;
             }
             raise::prune(&mut shader);
-            run(raise::EXPRESSIONS, &mut shader, options);
+            options.raiser().expressions(&mut shader);
             shader.remarks.splice(..0, remarks(dump, stage, options));
             results.push(finish(shader, declarer));
         }
@@ -149,9 +151,10 @@ impl Decompiler {
     }
 }
 
-fn run(steps: &[Step], shader: &mut Shader, options: &Options) {
-    let wanted = steps.iter().filter(|step| step.keeps_bits || !options.is_literal);
-    wanted.for_each(|step| (step.run)(shader));
+impl Options {
+    fn raiser(&self) -> Raiser {
+        Raiser { must_keep_bits: self.is_literal }
+    }
 }
 
 /// What a reader should know of where a stage comes from.

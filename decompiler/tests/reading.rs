@@ -53,7 +53,10 @@ fn length(text: &str) -> usize {
         _ => 2 * u8::from(!b" \t(){}[];,".contains(&it)),
     };
     let words = |line: &str| {
-        line.as_bytes().chunk_by(|a, b| class(*a) == class(*b)).filter(|it| class(it[0]) != 0).count()
+        line.as_bytes()
+            .chunk_by(|a, b| class(*a) == class(*b))
+            .filter(|it| class(it[0]) != 0)
+            .count()
     };
     lines.filter(|line| !line.starts_with('#') && !line.starts_with("layout")).map(words).sum()
 }
@@ -94,8 +97,14 @@ fn a_dot_product_is_found_in_any_order() {
 #[test]
 fn a_container_gives_names_and_nvn_its_numbers() {
     let text = last_stage(&file("dumps/containers/named.bnsh"), &Options::default());
-    assert_has(&text, &["binding = 1) uniform fragment_Material", "binding = 3) uniform sampler2D emission"]);
-    assert_has(&text, &["in vec2 v_uv;", "texture(albedo, v_uv)", "normalize(v_normal)", "color = vec4("]);
+    assert_has(
+        &text,
+        &["binding = 1) uniform fragment_Material", "binding = 3) uniform sampler2D emission"],
+    );
+    assert_has(
+        &text,
+        &["in vec2 v_uv;", "texture(albedo, v_uv)", "normalize(v_normal)", "color = vec4("],
+    );
 }
 
 #[test]
@@ -189,6 +198,7 @@ fn a_graph_leads_from_an_output_to_its_textures() {
 
 #[test]
 fn what_glsl_cannot_say_is_refused_by_name() {
-    let error = Decompiler::new().decompile(&file("corpus/cuda/atomic_shared"), &Options::default());
+    let error =
+        Decompiler::new().decompile(&file("corpus/cuda/atomic_shared"), &Options::default());
     assert_has(&error.unwrap_err().to_string(), &["signed and unsigned atomic"]);
 }

@@ -50,7 +50,8 @@ fn substitute(shader: &mut Shader, decompiled: &Decompiled) {
     // A translation binds no storage buffer of which only the size is read.
     let storage = bindings.iter().find(|it| it.kind == BindingKind::StorageBuffer).cloned();
     for &(source, _) in &decompiled.bindings {
-        if matches!(source, Source::Descriptor(_)) && bindings.iter().all(|it| it.source != source) {
+        if matches!(source, Source::Descriptor(_)) && bindings.iter().all(|it| it.source != source)
+        {
             let mut binding = storage.clone().expect("the case stores its result");
             binding.source = source;
             bindings.push(binding);
@@ -71,7 +72,8 @@ fn run_on(host: Host, case: &Case, stages: &[Decompiled]) -> Result<(), String> 
     let setup = Setup::new(case, &wanted, &host.device(wanted.api), Linking::Separate);
     let together = Setup { linking: Linking::Together, ..setup };
     // Linking may drop a stage or a binding that the text still has.
-    let shaders = setup.translate(&mut Compiler::new()).or_else(|_| together.translate(&mut Compiler::new()));
+    let shaders =
+        setup.translate(&mut Compiler::new()).or_else(|_| together.translate(&mut Compiler::new()));
     let mut shaders = shaders.map_err(|error| error.to_string())?;
     shaders.retain_mut(|shader| {
         let decompiled = stages.iter().find(|it| it.stage == shader.resources.stage);
@@ -120,6 +122,7 @@ fn is_runnable(name: &str) -> bool {
 fn main() -> std::process::ExitCode {
     let cases = corpus().into_iter().filter(|name| is_runnable(name));
     let decompiled = cases.map(|name| trial(name.clone(), move || judge(&corpus_case(&name))));
-    let originals = ORIGINALS.map(|name| trial(format!("original/{name}"), || judge_original(name)));
+    let originals =
+        ORIGINALS.map(|name| trial(format!("original/{name}"), || judge_original(name)));
     run_trials(decompiled.chain(originals))
 }

@@ -90,7 +90,10 @@ impl Declarer<'_> {
         let has = |it: &Stage| self.guest.program_address((*it).into()).is_some();
         if let (Rate::Patch, Some(stored)) = (variable.rate, &self.stored_words) {
             let is_stored = |word: &u8| stored.contains(&(PATCH + u16::from(*word)));
-            return (if variable.attributes[..whole].iter().any(is_stored) { 0xf } else { 0 }, whole);
+            return (
+                if variable.attributes[..whole].iter().any(is_stored) { 0xf } else { 0 },
+                whole,
+            );
         } else if !is_varying || variable.rate == Rate::Patch || variable.capture.is_some() {
             return (0xf, whole);
         }
@@ -120,7 +123,8 @@ impl Declarer<'_> {
         let addresses = || (0..4).map(|word| 4 * (GENERICS + 4 * location + word));
         match header(self.guest, ProgramKind::TessControl) {
             Some(control) => addresses().any(|it| control.writes_attribute(it)),
-            None => header(self.guest, stage.into()).is_some_and(|own| addresses().any(|it| own.reads_attribute(it))),
+            None => header(self.guest, stage.into())
+                .is_some_and(|own| addresses().any(|it| own.reads_attribute(it))),
         }
     }
 
@@ -181,7 +185,7 @@ impl Declarer<'_> {
                 .or(variable.elements.map(u32::from)),
             is_output,
             plain_name: is_output.then(|| format!("{stem}{location}")),
-is_required: is_output && stored != 0,
+            is_required: is_output && stored != 0,
             ..Global::new(name, role, ty, sign)
         });
         Port { global, stored: stored & ((1 << ty.lanes) - 1) }
@@ -245,17 +249,19 @@ fn built_in_global(shader: &mut Shader, built_in: BuiltIn, variable: &Variable) 
 /// Declares the built-ins that have a place in a feedback buffer.
 fn redeclare_built_ins<'a>(shader: &mut Shader, variables: impl Iterator<Item = &'a Variable>) {
     let (mut members, mut buffer) = (String::new(), String::new());
-    for variable in variables.filter(|it| it.rate == Rate::Invocation && it.direction == Direction::Output) {
+    for variable in
+        variables.filter(|it| it.rate == Rate::Invocation && it.direction == Direction::Output)
+    {
         let is_this = |it: &&(BuiltIn, &str)| variable.semantic == Semantic::BuiltIn(it.0);
         let Some((built_in, ty)) = PER_VERTEX.iter().find(is_this) else { continue };
         let size = variable.elements.map(|it| format!("[{it}]")).unwrap_or_default();
         let declaration = format!("{ty} {}{size};", built_in.name());
-        
+
         if let Some(it) = variable.capture {
             buffer = format!("layout(xfb_buffer = {}, xfb_stride = {}) ", it.buffer, it.stride);
             members += &format!("layout(xfb_offset = {}) ", it.offset);
         }
-        
+
         members += &format!("{declaration} ");
     }
     shader

@@ -68,7 +68,13 @@ impl Declarer<'_> {
                 qualifiers = memory_qualifiers(texture.coherent, texture.volatile, !access.written);
                 match texture.format {
                     Some(format) => layout += &format!(", {}", format_name(format)),
-                    None if access.read && program.main.insts.iter().any(|it| it.op.is_texture_access() && it.texture() == id && !matches!(it.op, Op::TextureSize | Op::TextureSamples)) => {
+                    None if access.read
+                        && program.main.insts.iter().any(|it| {
+                            it.op.is_texture_access()
+                                && it.texture() == id
+                                && !matches!(it.op, Op::TextureSize | Op::TextureSamples)
+                        }) =>
+                    {
                         shader.extensions.push("GL_EXT_shader_image_load_formatted")
                     }
                     None => qualifiers += "writeonly ",

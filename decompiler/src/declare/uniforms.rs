@@ -102,7 +102,8 @@ impl Declarer<'_> {
         let mut named = symbol.map(known_members).unwrap_or_default();
         let mut rest = uncovered(&named, reads);
         let rows = self.bank_rows(bank).unwrap_or(BANK_ROWS);
-        let starts: Vec<u32> = symbol.iter().flat_map(|it| &it.members).map(|it| it.offset).collect();
+        let starts: Vec<u32> =
+            symbol.iter().flat_map(|it| &it.members).map(|it| it.offset).collect();
         let mut inferred = infer(&shader.tree, &rest, rows, &starts);
         // What is inferred is made of whole rows, and a known member in its way must go.
         while let Some(clash) = named
@@ -279,10 +280,17 @@ fn split_row(row: u32, reads: &[Read], starts: &[u32]) -> Vec<Shape> {
         readers.peek().is_some().then(|| common_kind(readers))
     };
     let is_start = |word: u32| starts.binary_search(&(row * ROW_BYTES + 4 * word)).is_ok();
-    let is_read_with = |word: u32, other: u32| reads.iter().any(|it| it.words >> word & it.words >> other & 1 == 1);
+    let is_read_with = |word: u32, other: u32| {
+        reads.iter().any(|it| it.words >> word & it.words >> other & 1 == 1)
+    };
     let (mut shapes, mut word) = (Vec::new(), 0);
     while word < 4 {
-        let is_apart = |next: u32| is_start(next) || kind(word).zip(kind(next)).is_some_and(|(a, b)| a != b && !is_read_with(word, next));
+        let is_apart = |next: u32| {
+            is_start(next)
+                || kind(word)
+                    .zip(kind(next))
+                    .is_some_and(|(a, b)| a != b && !is_read_with(word, next))
+        };
         // A vector is aligned to its size, and no shorter one is.
         let limit = [4, 2, 4, 4][word as usize];
         let end = (word + 1..limit).find(|&next| is_apart(next)).unwrap_or(limit);
@@ -290,7 +298,8 @@ fn split_row(row: u32, reads: &[Read], starts: &[u32]) -> Vec<Shape> {
         if let Some(&last) = used.last() {
             let first = if used.len() == 1 && !is_start(word) { last } else { word };
             let is_integer = used.iter().all(|&it| kind(it) == Some(Kind::Int));
-            let ty = if is_integer { Ty::INT } else { Ty::FLOAT }.with_lanes((last + 1 - first) as usize);
+            let ty = if is_integer { Ty::INT } else { Ty::FLOAT }
+                .with_lanes((last + 1 - first) as usize);
             shapes.push(Shape { offset: row * ROW_BYTES + 4 * first, ..Shape::at_row(row, ty) });
         }
         word = end;

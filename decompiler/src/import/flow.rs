@@ -208,20 +208,31 @@ impl Importer<'_> {
         for (test, fails) in self.open.iter().rev().take(NEAR_CONDITIONS).filter_map(|it| it.test) {
             let outcome = match (tree[id].op, tree.operands(id)) {
                 _ if id == test => return tree.constant(Kind::Bool, (!fails).into()),
-                (Op::Select, &[condition, then, otherwise]) => Some((condition, [Some(then), Some(otherwise)])),
+                (Op::Select, &[condition, then, otherwise]) => {
+                    Some((condition, [Some(then), Some(otherwise)]))
+                }
                 (Op::Variable(_), _) => self.outcomes.get(&id).copied(),
                 _ => None,
             };
-            id = outcome.filter(|it| it.0 == test).and_then(|it| it.1[usize::from(fails)]).unwrap_or(id);
+            id = outcome
+                .filter(|it| it.0 == test)
+                .and_then(|it| it.1[usize::from(fails)])
+                .unwrap_or(id);
         }
         id
     }
 
     fn note_outcomes(&mut self, variable: Id, phi: &Inst) {
         let (marker, kind) = (phi.opening_marker(), type_of(phi.ty).kind);
-        let (ir::Op::If, &[then, otherwise]) = (self.function[marker].op, self.function.list(phi)) else { return };
+        let (ir::Op::If, &[then, otherwise]) = (self.function[marker].op, self.function.list(phi))
+        else {
+            return;
+        };
         let condition = self.read(self.function[marker].operand(0), Kind::Bool);
-        let mut values = [then, otherwise].map(|it| Some(self.read(it, kind)).filter(|&it| self.shader.tree[it].anchor < self.base + marker.0));
+        let mut values = [then, otherwise].map(|it| {
+            Some(self.read(it, kind))
+                .filter(|&it| self.shader.tree[it].anchor < self.base + marker.0)
+        });
         let negated = self.shader.tree.inside(condition, Op::Not).inspect(|_| values.reverse());
         self.outcomes.insert(variable, (negated.unwrap_or(condition), values));
     }

@@ -14,7 +14,8 @@ use crate::tree::{Function, Id, Ids, Kind, Op, Sign, Tree, Ty};
 pub(super) fn restore_measured_images(program: &mut Program, convention: Convention) {
     let mut is_read = vec![false; program.textures.len()];
     for inst in program.main.insts.iter().filter(|it| it.op.is_texture_access()) {
-        is_read[usize::from(inst.texture().0)] |= !matches!(inst.op, ir::Op::TextureSize | ir::Op::TextureSamples);
+        is_read[usize::from(inst.texture().0)] |=
+            !matches!(inst.op, ir::Op::TextureSize | ir::Op::TextureSamples);
     }
     for (texture, is_read) in program.textures.iter_mut().zip(is_read) {
         if !is_read && convention.binding(SymbolKind::Image, texture.source).is_some() {

@@ -205,8 +205,10 @@ impl Schedule {
                 && !matches!(tree[id].ty.kind, Kind::Void);
             let is_work =
                 !matches!(tree[id].op, Op::Read(_) | Op::Element | Op::Bitcast | Op::Matrix);
-            let is_offset = tree[id].op == Op::Add && length == 3 && tree.as_int(tree.operands(id)[1]).is_some();
-let (is_work, uses) = (is_work && !is_offset, plan.uses.min(1 << 16));
+            let is_offset = tree[id].op == Op::Add
+                && length == 3
+                && tree.as_int(tree.operands(id)[1]).is_some();
+            let (is_work, uses) = (is_work && !is_offset, plan.uses.min(1 << 16));
             let pays = uses > 1
                 && (holds_pinned
                     || is_work

@@ -18,7 +18,8 @@ pub(super) fn shared_storage(shader: &Shader) -> HashMap<Id, Id> {
     for body in shader.routines.iter().map(|it| &it.body) {
         // For each open construct, its first epoch and that of the innermost loop's variables.
         let mut open = Vec::<(u32, Option<u32>)>::new();
- for (position, (statement, next)) in body.iter().zip(&body[1.min(body.len())..]).enumerate() {
+        for (position, (statement, next)) in body.iter().zip(&body[1.min(body.len())..]).enumerate()
+        {
             match (statement, next) {
                 (Statement::Loop, &Statement::Epoch(epoch)) => open.push((epoch, Some(epoch))),
                 (Statement::End, _) => _ = open.pop(),
@@ -30,7 +31,10 @@ pub(super) fn shared_storage(shader: &Shader) -> HashMap<Id, Id> {
                         }
                     }
                 }
-                (Statement::Assign(copies), Statement::Else | Statement::Case(_) | Statement::End) => {
+                (
+                    Statement::Assign(copies),
+                    Statement::Else | Statement::Case(_) | Statement::End,
+                ) => {
                     for &[variable, value] in copies {
                         let is_inner = matches!(shader.tree[value].op, Op::Variable(it) if open.last().is_some_and(|open| it.epoch > open.0));
                         if is_inner && !shared.contains_key(&value) {
@@ -40,7 +44,9 @@ pub(super) fn shared_storage(shader: &Shader) -> HashMap<Id, Id> {
                     }
                 }
                 _ if statement.opens() => {
-                    let first = body[position..].iter().find_map(|it| if let Statement::Epoch(epoch) = it { Some(*epoch) } else { None });
+                    let first = body[position..].iter().find_map(|it| {
+                        if let Statement::Epoch(epoch) = it { Some(*epoch) } else { None }
+                    });
                     open.push((first.unwrap_or(u32::MAX), open.last().and_then(|it| it.1)));
                 }
                 _ => {}
@@ -63,7 +69,9 @@ fn idle_from(body: &[Statement]) -> usize {
         let is_idle = match statement {
             Statement::End => open.pop() == Some(true),
             Statement::Assign(copies) => copies.is_empty(),
-            _ => matches!(statement, Statement::Epoch(_) | Statement::Else | Statement::Return(None)),
+            _ => {
+                matches!(statement, Statement::Epoch(_) | Statement::Else | Statement::Return(None))
+            }
         };
         start = if is_idle { start } else { position + 1 };
     }
@@ -116,7 +124,7 @@ impl Printer<'_> {
             variables: HashMap::new(),
         };
         let idle_from = idle_from(body);
-let (mut open, mut loops, mut seen) = (Vec::new(), Vec::new(), hashbrown::HashSet::new());
+        let (mut open, mut loops, mut seen) = (Vec::new(), Vec::new(), hashbrown::HashSet::new());
         for (position, statement) in body.iter().enumerate() {
             let line = lines.shown.len();
             let is_empty = match statement {

@@ -6,15 +6,8 @@ use crate::tree::{Function, Id, Kind, Op, Relation, Shader, Sign, Tree};
 /// The least float that a signed word cannot hold.
 const END_OF_SIGNED: f32 = (1u32 << 31) as f32;
 
-pub(super) fn remove(shader: &mut Shader) {
-    shader.rewrite(|shader, id, operands, _| {
-        let tree = &mut shader.tree;
-        let id = tree.remake(id, operands);
-        unguarded(tree, id).unwrap_or(id)
-    });
-}
-
-fn unguarded(tree: &mut Tree, id: Id) -> Option<Id> {
+pub(super) fn remove(shader: &mut Shader, id: Id) -> Option<Id> {
+    let tree = &mut shader.tree;
     let (op, ty) = (tree[id].op, tree[id].ty);
     match (op, &tree.copy_operands(id)[..]) {
         (Op::Convert(sign), &[float])
@@ -29,7 +22,10 @@ fn unguarded(tree: &mut Tree, id: Id) -> Option<Id> {
             bounded_by(tree, float, Function::Max, |it| it == 0.0)?;
             Some(convert(tree, Sign::Signed, float))
         }
-        (Op::Function(Function::UField | Function::SField | Function::InsertField), [values @ .., offset, count]) => {
+        (
+            Op::Function(Function::UField | Function::SField | Function::InsertField),
+            [values @ .., offset, count],
+        ) => {
             let plain = [field_operand(tree, *offset, 0)?, field_operand(tree, *count, 8)?];
             Some(tree.make(op, ty, &[values, &plain].concat()))
         }
@@ -40,7 +36,7 @@ fn unguarded(tree: &mut Tree, id: Id) -> Option<Id> {
         (Op::Select, &[condition, then, otherwise]) => overflow(tree, condition, then, otherwise)
             .or_else(|| shift(tree, condition, then, otherwise))
             .or_else(|| flushed(tree, condition, then, otherwise))
-.or_else(|| zero_product(tree, condition, then, otherwise)),
+            .or_else(|| zero_product(tree, condition, then, otherwise)),
         (Op::Function(Function::InverseSqrt | Function::Sqrt | Function::Log2), &[magnitude]) => {
             let inner = tree
                 .inside(magnitude, Function::Abs)
@@ -109,7 +105,8 @@ fn is_flush(tree: &Tree, value: Id, factor: Id) -> bool {
 /// `value < least_normal ? 0 : value`, for a value that is not negative.
 fn flushed(tree: &Tree, condition: Id, zero: Id, value: Id) -> Option<Id> {
     let [tested, least] = tree.matches(condition, Op::Compare(Relation::Less, Sign::Either))?;
-    let is_flush = tested == value && tree.as_float(least)? == f32::MIN_POSITIVE && tree.is_number(zero, 0);
+    let is_flush =
+        tested == value && tree.as_float(least)? == f32::MIN_POSITIVE && tree.is_number(zero, 0);
     (is_flush && is_never_negative(tree, value, 5)).then_some(value)
 }
 
@@ -119,10 +116,16 @@ fn field_operand(tree: &Tree, operand: Id, first_bit: i32) -> Option<Id> {
     let [byte, _] = tree.matches(operand, Function::UMin)?;
     let word = match first_bit {
         0 => tree.matches(byte, Op::BitAnd).filter(|it: &[Id; 2]| tree.is_number(it[1], 0xff))?[0],
-        _ => tree.matches(byte, Function::UField).filter(|it: &[Id; 3]| it[1..].iter().all(|&it| tree.is_number(it, 8)))?[0],
+        _ => tree
+            .matches(byte, Function::UField)
+            .filter(|it: &[Id; 3]| it[1..].iter().all(|&it| tree.is_number(it, 8)))?[0],
     };
     let [offset, count, first, bits] = tree.matches(word, Function::InsertField)?;
-    (tree.is_number(first, 8) && tree.is_number(bits, 8)).then_some(if first_bit == 0 { offset } else { count })
+    (tree.is_number(first, 8) && tree.is_number(bits, 8)).then_some(if first_bit == 0 {
+        offset
+    } else {
+        count
+    })
 }
 
 /// `count < 32 ? value << (count & 31) : 0`.

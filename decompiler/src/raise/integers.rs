@@ -3,12 +3,9 @@
 use crate::declare::Declarer;
 use crate::tree::{Affine, Function, Id, Kind, Op, Relation, Shader, Sign, Tree, Ty};
 
-pub(super) fn recognize(shader: &mut Shader) {
-    shader.rewrite(|shader, id, operands, _| {
-        let id = shader.tree.remake(id, operands);
-        let thread = (shader.tree[id].ty == Ty::INT).then(|| thread_number(shader, id)).flatten();
-        thread.or_else(|| simplified(&mut shader.tree, id)).unwrap_or(id)
-    });
+pub(super) fn recognize(shader: &mut Shader, id: Id) -> Option<Id> {
+    let thread = (shader.tree[id].ty == Ty::INT).then(|| thread_number(shader, id)).flatten();
+    thread.or_else(|| simplified(&mut shader.tree, id))
 }
 
 fn simplified(tree: &mut Tree, id: Id) -> Option<Id> {
@@ -20,7 +17,9 @@ fn simplified(tree: &mut Tree, id: Id) -> Option<Id> {
             let truth = truth(tree, mask, 6)?;
             Some(if relation == Relation::Equal { tree.not(truth) } else { truth })
         }
-        (Op::Compare(Relation::LessEqual, Sign::Unsigned), &[value, zero]) if tree.is_number(zero, 0) => {
+        (Op::Compare(Relation::LessEqual, Sign::Unsigned), &[value, zero])
+            if tree.is_number(zero, 0) =>
+        {
             Some(tree.compare(Relation::Equal, Sign::Either, value, zero))
         }
         (Op::Select, &[condition, then, otherwise]) if ty.lanes == 1 => {

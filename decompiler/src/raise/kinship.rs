@@ -16,7 +16,11 @@ pub(super) struct Kin {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Kinship(Table<Kin>);
+pub(super) struct Kinship {
+    /// Only what is asked for is worked out, as most nodes are dead.
+    known: Table<Option<Kin>>,
+    stack: Vec<Id>,
+}
 
 pub(super) fn mix(a: u64, b: u64) -> u64 {
     let product =
@@ -44,12 +48,30 @@ pub(super) fn code(op: Op) -> u64 {
 }
 
 impl Kinship {
+    #[inline]
     pub(super) fn of(&mut self, tree: &Tree, id: Id) -> Kin {
-        while self.0.end() <= id {
-            let kin = self.derive(tree, self.0.end());
-            self.0.push(kin);
+        if id >= self.known.end() || self.known[id].is_none() {
+            self.learn(tree, id);
         }
-        self.0[id]
+        self.get(id)
+    }
+
+    fn get(&self, id: Id) -> Kin {
+        self.known[id].unwrap_or_default()
+    }
+
+    fn learn(&mut self, tree: &Tree, id: Id) {
+        self.known.cover(tree);
+        self.stack.push(id);
+        while let Some(&id) = self.stack.last() {
+            let operands = if tree[id].op.is_lanewise() { tree.values(id) } else { &[] };
+            let waiting = self.stack.len();
+            self.stack.extend(operands.iter().filter(|&&it| self.known[it].is_none()));
+            if self.stack.len() == waiting {
+                self.known[id] = self.known[id].or_else(|| Some(self.derive(tree, id)));
+                self.stack.pop();
+            }
+        }
     }
 
     /// Whether scalars are different components of one family.
@@ -59,7 +81,7 @@ impl Kinship {
             && (1..scalars.len()).all(|at| {
                 let kin = self.of(tree, scalars[at]);
                 kin.family == first.family
-                    && scalars[..at].iter().all(|&it| self.0[it].position != kin.position)
+                    && scalars[..at].iter().all(|&it| self.get(it).position != kin.position)
             })
     }
 
@@ -68,7 +90,7 @@ impl Kinship {
         let family = mix(scalars[0].0.into(), 1);
         for (position, &scalar) in scalars.iter().enumerate() {
             self.of(tree, scalar);
-            self.0[scalar] = Kin { family, likeness: family, position: position as f64 };
+            self.known[scalar] = Some(Kin { family, likeness: family, position: position as f64 });
         }
     }
 
@@ -90,7 +112,7 @@ impl Kinship {
                 let code = code(op);
                 let (mut sum, mut count, mut last) = (Kin::default(), 0, 0);
                 for (&operand, at) in operands.iter().zip(0..) {
-                    let (kin, at) = (self.0[operand], if op.is_commutative() { 0 } else { at });
+                    let (kin, at) = (self.get(operand), if op.is_commutative() { 0 } else { at });
                     sum.likeness = sum.likeness.wrapping_add(mix(kin.likeness, at));
                     if kin.family != 0 {
                         sum.family = sum.family.wrapping_add(mix(kin.family, at));
@@ -105,7 +127,7 @@ impl Kinship {
                     likeness: mix(sum.likeness, code),
                     // Each component of a cross product comes from the two others.
                     position: match cross_terms(tree, id) {
-                        Some([plus, minus]) if self.0[plus].family == self.0[minus].family => {
+                        Some([plus, minus]) if self.get(plus).family == self.get(minus).family => {
                             3.0 - 2.0 * mean
                         }
                         _ => mean,

@@ -16,28 +16,66 @@ mod variables;
 mod vectors;
 
 pub(crate) use self::prune::{keep_only, prune};
-use crate::tree::Shader;
+use crate::tree::{Id, Shader};
 
-/// One step of raising.
-pub(crate) struct Step {
-    pub(crate) run: fn(&mut Shader),
-    /// Whether every result keeps its bits. The other steps regroup float arithmetic, or take what
-    /// the source language leaves undefined not to happen.
-    pub(crate) keeps_bits: bool,
+/// Whether every result keeps its bits. A step that does not regroups float arithmetic, or takes
+/// what the source language leaves undefined not to happen.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Bits {
+    Kept,
+    Changed,
 }
 
-/// The steps that work within expressions, in order.
-pub(crate) const EXPRESSIONS: &[Step] = &[
-    Step { run: guards::remove, keeps_bits: false },
-    Step { run: integers::recognize, keeps_bits: true },
-    Step { run: sums::flatten, keeps_bits: false },
-    Step { run: variables::group, keeps_bits: true },
-    Step { run: vectors::grow, keeps_bits: false },
-    Step { run: idioms::recognize, keeps_bits: false },
+/// Gives something better for one scalar, whose operands have had their turn.
+type Rule = fn(&mut Shader, Id) -> Option<Id>;
+type Step = (fn(&mut Shader), Bits);
+
+/// One sweep carries them all.
+const RULES: [(Rule, Bits); 3] = [
+    (guards::remove, Bits::Changed),
+    (integers::recognize, Bits::Kept),
+    (sums::optional_term, Bits::Changed),
 ];
 
-/// Rolls unrolled sums. It comes before constant buffers get their members, as it makes arrays of rows.
-pub(crate) const LOOPS: &[Step] = &[Step { run: roll::roll, keeps_bits: false }];
+const EXPRESSIONS: [Step; 4] = [
+    (sums::flatten, Bits::Changed),
+    (variables::group, Bits::Kept),
+    (vectors::grow, Bits::Changed),
+    (idioms::recognize, Bits::Changed),
+];
 
-/// Makes functions of what is repeated.
-pub(crate) const FUNCTIONS: &[Step] = &[Step { run: outline::outline, keeps_bits: true }];
+/// Which steps are wanted.
+#[derive(Clone, Copy)]
+pub(crate) struct Raiser {
+    pub(crate) must_keep_bits: bool,
+}
+
+impl Raiser {
+    fn allows(self, bits: Bits) -> bool {
+        bits == Bits::Kept || !self.must_keep_bits
+    }
+
+    fn run(self, steps: &[Step], shader: &mut Shader) {
+        steps.iter().filter(|step| self.allows(step.1)).for_each(|step| step.0(shader));
+    }
+
+    /// Finds vectors and built-in functions.
+    pub(crate) fn expressions(self, shader: &mut Shader) {
+        shader.rewrite(|shader, id, operands, _| {
+            let id = shader.tree.remake(id, operands);
+            let rules = RULES.iter().filter(|rule| self.allows(rule.1));
+            rules.fold(id, |id, rule| rule.0(shader, id).unwrap_or(id))
+        });
+        self.run(&EXPRESSIONS, shader);
+    }
+
+    /// Rolls unrolled sums. It comes before constant buffers get their members, as it makes arrays of rows.
+    pub(crate) fn loops(self, shader: &mut Shader) {
+        self.run(&[(roll::roll, Bits::Changed)], shader);
+    }
+
+    /// Makes functions of what is repeated.
+    pub(crate) fn functions(self, shader: &mut Shader) {
+        self.run(&[(outline::outline, Bits::Kept)], shader);
+    }
+}

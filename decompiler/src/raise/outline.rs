@@ -24,7 +24,7 @@ pub(super) fn outline(shader: &mut Shader) {
     for _ in 0..ROUNDS {
         let uses = shader.uses();
         let mut outliner =
-            Outliner { is_taken: shader.tree.table(false), fuel: 16 * shader.tree.len(), uses };
+            Outliner { is_taken: shader.tree.table(false), fuel: 8 * shader.tree.len(), uses };
         let mut calls = HashMap::new();
         for instances in candidates(&shader.tree, &outliner.uses) {
             let instances: Ids =

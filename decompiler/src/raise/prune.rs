@@ -18,9 +18,14 @@ pub(crate) fn keep_only(shader: &mut Shader, output: &str) -> Result<bool, Error
     for (position, statement) in body.iter_mut().enumerate() {
         let kept = match *statement {
             Statement::Store([place, value])
-                if shader
-                    .global_of(place)
-                    .is_some_and(|it| it.is_output && [it.field.unwrap_or(&it.name), it.plain_name.as_deref().unwrap_or_default()].contains(&name)) =>
+                if shader.global_of(place).is_some_and(|it| {
+                    it.is_output
+                        && [
+                            it.field.unwrap_or(&it.name),
+                            it.plain_name.as_deref().unwrap_or_default(),
+                        ]
+                        .contains(&name)
+                }) =>
             {
                 let tree = &mut shader.tree;
                 let lanes = tree.lanes(place).into_iter().zip(tree.lanes(value));

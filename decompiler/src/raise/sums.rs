@@ -9,10 +9,6 @@ use crate::tree::{Id, Ids, Kind, Op, Shader, Table, Tree};
 const MOST_TERMS: usize = 128;
 
 pub(super) fn flatten(shader: &mut Shader) {
-    shader.rewrite(|shader, id, operands, _| {
-        let id = shader.tree.remake(id, operands);
-        optional_term(&mut shader.tree, id).unwrap_or(id)
-    });
     // A sum stays whole if it is like one that must, as both may be components of one vector.
     let (mut uses, mut kinship, tree) = (shader.uses(), Kinship::default(), &shader.tree);
     let is_sum = |id: &Id| tree[*id].op == Op::Add && tree[*id].ty.kind == Kind::Float;
@@ -25,14 +21,19 @@ pub(super) fn flatten(shader: &mut Shader) {
     shader.rewrite(|shader, id, operands, _| match shader.tree[id].op {
         Op::Add if shader.tree[id].ty.kind != Kind::Double => {
             let terms = flattened(&mut shader.tree, id, operands, &uses);
-            shader.tree.sum(&terms)
+            if terms[..] == *operands {
+                shader.tree.remake(id, operands)
+            } else {
+                shader.tree.sum(&terms)
+            }
         }
         _ => shader.tree.remake(id, operands),
     });
 }
 
 /// `condition ? sum + term : sum` is `sum + (condition ? term : 0)`.
-fn optional_term(tree: &mut Tree, id: Id) -> Option<Id> {
+pub(super) fn optional_term(shader: &mut Shader, id: Id) -> Option<Id> {
+    let tree = &mut shader.tree;
     let [condition, then, otherwise] = tree.matches(id, Op::Select)?;
     let term_beside = |sum: Id, known: Id| match tree.matches(sum, Op::Add)? {
         [a, b] | [b, a] if a == known && !tree.is_constant(b) && !tree.is_constant(a) => Some(b),

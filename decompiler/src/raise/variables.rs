@@ -64,27 +64,35 @@ pub(super) fn group(shader: &mut Shader) {
 
 fn join(shader: &mut Shader, homes: &mut Homes, scalars: &[Id]) {
     let variable = Variable { epoch: shader.tree[scalars[0]].anchor, number: shader.next_serial() };
-    let vector = shader.tree.intern(Op::Variable(variable), Ty::FLOAT.with_lanes(scalars.len()), &[]);
+    let vector =
+        shader.tree.intern(Op::Variable(variable), Ty::FLOAT.with_lanes(scalars.len()), &[]);
     homes.extend(scalars.iter().enumerate().map(|(lane, &it)| (it, (vector, lane))));
 }
 
 /// Joins the variables that the code puts into one vector, and then those that they are copies of.
 fn group_by_use(shader: &mut Shader, values: &BTreeMap<(u32, Id), Vec<Id>>, homes: &mut Homes) {
     let uses = shader.uses();
-    let vectors = shader.tree.ids().filter(|&id| uses[id] > 0 && shader.tree[id].op == Op::Construct);
+    let vectors =
+        shader.tree.ids().filter(|&id| uses[id] > 0 && shader.tree[id].op == Op::Construct);
     let mut wanted: Vec<Ids> = vectors.map(|id| shader.tree.copy_operands(id)).collect();
     while let Some(parts) = wanted.pop() {
         let tree = &shader.tree;
-        let given = |it: Id| values.get(&(tree[it].anchor, it)).filter(|_| !homes.contains_key(&it));
+        let given =
+            |it: Id| values.get(&(tree[it].anchor, it)).filter(|_| !homes.contains_key(&it));
         let mut scalars = Ids::new();
         for part in parts.into_iter().filter(|&it| given(it).is_some()) {
-            if !scalars.contains(&part) && scalars.iter().all(|&it| tree[it].anchor == tree[part].anchor) {
+            if !scalars.contains(&part)
+                && scalars.iter().all(|&it| tree[it].anchor == tree[part].anchor)
+            {
                 scalars.push(part);
             }
         }
         if scalars.len() > 1 {
             let edges: Vec<_> = scalars.iter().filter_map(|&it| given(it)).collect();
-            wanted.extend((0..edges[0].len()).map(|edge| edges.iter().filter_map(|it| it.get(edge).copied()).collect()));
+            wanted.extend(
+                (0..edges[0].len())
+                    .map(|edge| edges.iter().filter_map(|it| it.get(edge).copied()).collect()),
+            );
             join(shader, homes, &scalars);
         }
     }

@@ -67,6 +67,7 @@ pub(super) fn grow(shader: &mut Shader) {
     }
     let images = grower.substitute(&roots);
     shader.map_roots(|root| images[root].expect("every root has been visited"));
+    shader.compact();
 }
 
 impl Grower<'_> {
@@ -192,7 +193,7 @@ impl Grower<'_> {
             }
         }
         if op == Op::Add && operands.len() <= MOST_MATRIX_TERMS {
- self.seed_weights(&operands);
+            self.seed_weights(&operands);
         }
         self.need(vector);
         vector

@@ -39,16 +39,19 @@ impl Tree {
         }
     }
 
+    #[inline(always)]
     pub(crate) fn bits(&self, id: Id) -> Option<u64> {
         if let Op::Constant(bits) = self[id].op { Some(bits) } else { None }
     }
 
     /// The value of an integer constant, or of a vector of one.
+    #[inline(always)]
     pub(crate) fn as_int(&self, id: Id) -> Option<i32> {
         self.bits(self.unsplat(id)).filter(|_| self[id].ty.kind == Kind::Int).map(|it| it as i32)
     }
 
     /// The value of a float constant, or of a vector of one.
+    #[inline(always)]
     pub(crate) fn as_float(&self, id: Id) -> Option<f32> {
         let bits = self.bits(self.unsplat(id)).filter(|_| self[id].ty.kind == Kind::Float)?;
         Some(f32::from_bits(bits as u32))
@@ -56,7 +59,8 @@ impl Tree {
 
     /// Whether it is this whole number, in every component.
     pub(crate) fn is_number(&self, id: Id, value: i32) -> bool {
-        self.as_int(id) == Some(value) || self.as_float(id) == Some(value as f32)
+        self.bits(self.unsplat(id)).is_some()
+            && (self.as_int(id) == Some(value) || self.as_float(id) == Some(value as f32))
     }
 
     /// Whether it is a scalar or a vector of constants.
@@ -79,6 +83,7 @@ impl Tree {
 /// Vectors.
 impl Tree {
     /// The scalar of a splat, or else the node.
+    #[inline(always)]
     pub(crate) fn unsplat(&self, id: Id) -> Id {
         self.inside(id, Op::Splat).unwrap_or(id)
     }
@@ -150,7 +155,18 @@ impl Tree {
     }
 
     pub(crate) fn lane(&mut self, vector: Id, lane: usize) -> Id {
-        self.swizzle(vector, &[lane as u8])
+        match self[vector].op {
+            Op::Read(_) | Op::Row(_) | Op::Function(_) | Op::Add | Op::Mul
+                if self[vector].ty.lanes > 1 =>
+            {
+                self.intern(
+                    Op::Swizzle([lane as u8, 0, 0, 0]),
+                    self[vector].ty.with_lanes(1),
+                    &[vector],
+                )
+            }
+            _ => self.swizzle(vector, &[lane as u8]),
+        }
     }
 
     /// The first components.
@@ -230,6 +246,7 @@ impl Tree {
     }
 
     /// Whether the node is a negation, and what is left without it.
+    #[inline(always)]
     pub(crate) fn signed(&self, id: Id) -> (bool, Id) {
         self.inside(id, Op::Negate).map_or((false, id), |inner| (true, inner))
     }
@@ -335,13 +352,13 @@ impl Tree {
 
     /// The same words as integers or as floats. Any other value stays as it is.
     pub(crate) fn bitcast(&mut self, value: Id, kind: Kind) -> Id {
-        let (ty, operands) = (self[value].ty.with_kind(kind), self.copy_operands(value));
         if !matches!(
             (self[value].ty.kind, kind),
             (Kind::Int, Kind::Float) | (Kind::Float, Kind::Int)
         ) {
             return value;
         }
+        let (ty, operands) = (self[value].ty.with_kind(kind), self.copy_operands(value));
         match self[value].op {
             Op::Bitcast => operands[0],
             op @ (Op::Constant(_) | Op::Row(_)) => self.intern(op, ty, &operands),

@@ -34,6 +34,7 @@ pub(crate) struct Node {
     pub(crate) anchor: u32,
     /// Whether it depends on the counter of a series that is not part of it.
     pub(crate) is_counted: bool,
+    is_pinned: bool,
     start: u32,
     length: u32,
 }
@@ -70,34 +71,46 @@ impl Tree {
         Table(vec![entry; self.len()])
     }
 
+    #[inline(always)]
     pub(crate) fn operands(&self, id: Id) -> &[Id] {
         let Node { start, length, .. } = self[id];
         &self.operands[start as usize..][..length as usize]
     }
 
+    #[inline(always)]
     pub(crate) fn copy_operands(&self, id: Id) -> Ids {
-        Ids::from_slice(self.operands(id))
+        match *self.operands(id) {
+            // Copying a fixed length is much the quicker.
+            [] => Ids::new(),
+            [a] => Ids::from_buf_and_len([a; 4], 1),
+            [a, b] => Ids::from_buf_and_len([a, b, b, b], 2),
+            ref operands => Ids::from_slice(operands),
+        }
     }
 
     /// The operands, if the node has this operation and that many.
+    #[inline(always)]
     pub(crate) fn matches<const N: usize>(&self, id: Id, op: impl Into<Op>) -> Option<[Id; N]> {
         (self[id].op == op.into()).then(|| self.operands(id).try_into().ok())?
     }
 
     /// The operand, if the node has this operation and just one.
+    #[inline(always)]
     pub(crate) fn inside(&self, id: Id, op: impl Into<Op>) -> Option<Id> {
         self.matches(id, op).map(|[operand]| operand)
     }
 
     /// The last operand, if it says when the node must be evaluated.
+    #[inline(always)]
     pub(crate) fn pin(&self, id: Id) -> Option<Id> {
-        self.operands(id).last().copied().filter(|&last| self[last].ty == Ty::VOID)
+        self[id].is_pinned.then(|| self.operands(id)[self[id].length as usize - 1])
     }
 
     /// The operands without the pin.
+    #[inline(always)]
     pub(crate) fn values(&self, id: Id) -> &[Id] {
         let operands = self.operands(id);
-        &operands[..operands.len() - usize::from(self.pin(id).is_some())]
+        &operands[..operands.len() - usize::from(self[id].is_pinned)]
     }
 
     /// Exactly this node. [`Tree::make`] simplifies first.
@@ -118,15 +131,25 @@ impl Tree {
             is_counted |= self[operand].is_counted && op != Op::Series;
         }
         let (id, start) = (Id(self.len() as u32), self.operands.len() as u32);
-        self.nodes.push(Node { op, ty, anchor, is_counted, start, length: operands.len() as u32 });
+        let is_pinned = operands.last().is_some_and(|&last| self[last].ty == Ty::VOID);
+        self.nodes.push(Node {
+            op,
+            ty,
+            anchor,
+            is_counted,
+            is_pinned,
+            start,
+            length: operands.len() as u32,
+        });
         self.operands.extend_from_slice(operands);
         self.known.insert_unique(hash, (hash, id), |&(hash, _)| hash);
         id
     }
 
     /// The node with these operands in place of its own.
+    #[inline(always)]
     pub(crate) fn remake(&mut self, id: Id, operands: &[Id]) -> Id {
-        if self.operands(id) == operands {
+        if self.operands(id).iter().eq(operands) {
             id
         } else {
             self.make(self[id].op, self[id].ty, operands)
@@ -150,6 +173,14 @@ impl<T> Table<T> {
     /// The first node that has no entry.
     pub(crate) fn end(&self) -> Id {
         Id(self.0.len() as u32)
+    }
+
+    /// Gives every node that is newer than the table an entry.
+    pub(crate) fn cover(&mut self, tree: &Tree)
+    where
+        T: Default,
+    {
+        self.0.resize_with(tree.len(), T::default);
     }
 
     pub(crate) fn push(&mut self, entry: T) {

@@ -218,6 +218,34 @@ impl Shader {
         statements.for_each(|statement| statement.map_roots(&mut map));
     }
 
+    /// Drops the nodes that nothing uses, so that the sweeps to come need not pass them. No global
+    /// may be a table yet.
+    pub(crate) fn compact(&mut self) {
+        let mut uses = self.uses();
+        let assigned = self
+            .statements()
+            .flat_map(|it| if let Statement::Assign(copies) = it { &copies[..] } else { &[] });
+        let parameters = self.routines.iter().flat_map(|it| &it.parameters);
+        assigned.map(|[variable, _]| variable).chain(parameters).for_each(|&leaf| uses[leaf] += 1);
+        let (old, mut images) = (&self.tree, self.tree.table(Id::default()));
+        let mut tree = Tree::with_capacity(old.len() / 4);
+        for id in old.ids().filter(|&id| uses[id] > 0) {
+            let operands: Ids = old.operands(id).iter().map(|&it| images[it]).collect();
+            images[id] = tree.intern(old[id].op, old[id].ty, &operands);
+        }
+        self.tree = tree;
+        self.map_roots(|root| images[root]);
+        for routine in &mut self.routines {
+            let assigned = routine.body.iter_mut().flat_map(|it| {
+                if let Statement::Assign(copies) = it { &mut copies[..] } else { &mut [] }
+            });
+            assigned
+                .map(|[variable, _]| variable)
+                .chain(&mut routine.parameters)
+                .for_each(|leaf| *leaf = images[*leaf]);
+        }
+    }
+
     /// Replaces each node that is used, operands first. The rule gets the node, its new operands
     /// and the uses that all nodes had before.
     pub(crate) fn rewrite(
@@ -225,9 +253,10 @@ impl Shader {
         mut rule: impl FnMut(&mut Self, Id, &[Id], &Table<u32>) -> Id,
     ) {
         let uses = self.uses();
-        let mut images = self.tree.table(Id::default());
+        let (mut images, mut operands) = (self.tree.table(Id::default()), Vec::new());
         for id in self.tree.ids().filter(|&id| uses[id] > 0) {
-            let operands: Ids = self.tree.operands(id).iter().map(|&it| images[it]).collect();
+            operands.clear();
+            operands.extend(self.tree.operands(id).iter().map(|&it| images[it]));
             images[id] = rule(self, id, &operands, &uses);
         }
         self.map_roots(|root| images[root]);

@@ -166,6 +166,8 @@ pub(crate) enum Work {
 pub(crate) struct Draw {
     pub topology: Topology,
     pub patch_size: u32,
+    /// Whether the origin of the tessellation domain is at the upper left, and not the lower.
+    pub upper_left_domain: bool,
     /// For OpenGL without a control stage: four outer levels and two inner.
     pub tessellation_levels: [f32; 6],
     pub last_vertex_provokes: bool,

@@ -51,6 +51,9 @@ flags! {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Layout {
+    /// Whether its Vulkan pipelines leave the origin of the tessellation domain at the upper left.
+    /// Shaders then name the opposite winding.
+    pub upper_left_domain: bool,
     /// The numbers set aside for each kind and stage on Vulkan. Without them Vulkan has one counter.
     /// OpenGL always has a counter for each of its four kinds.
     pub ranges: Option<BindingRanges>,
@@ -86,6 +89,11 @@ impl Profile {
     #[inline]
     pub fn binding_ranges(&self) -> Option<&BindingRanges> {
         self.layout.as_ref()?.ranges.as_ref().filter(|_| self.api == Api::Vulkan)
+    }
+
+    /// Whether the origin of the tessellation domain is at the upper left, which OpenGL's never is.
+    pub fn has_upper_left_domain(&self) -> bool {
+        self.api == Api::Vulkan && self.layout.as_ref().is_some_and(|it| it.upper_left_domain)
     }
 
     /// The layout's block.

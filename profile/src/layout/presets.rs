@@ -34,7 +34,7 @@ impl Layout {
             }),
             ..Default::default()
         };
-        Self { ranges: None, block: Some(block), supplies: Supplies::NONE }
+        Self { upper_left_domain: true, ranges: None, block: Some(block), supplies: Supplies::NONE }
     }
 
     /// Ryujinx's renderers: a set for each of four kinds, and one support buffer at binding 0.
@@ -73,6 +73,6 @@ impl Layout {
             unscaled_textures: true,
             ..Supplies::NONE
         };
-        Self { ranges: Some(ranges), block: Some(block), supplies }
+        Self { upper_left_domain: true, ranges: Some(ranges), block: Some(block), supplies }
     }
 }

@@ -7,7 +7,7 @@ mod numbers;
 mod supplies;
 mod values;
 
-use heaviside_ir::{Builder, Cleanup, Profile, Program, ResourceTable, Rewriter};
+use heaviside_ir::{Builder, Cleanup, Profile, Program, ResourceTable, Rewriter, Stage};
 
 use crate::key::Recorder;
 use crate::{Bindings, ErrorKind};
@@ -32,6 +32,9 @@ impl Binder {
         bindings: &mut Bindings,
     ) -> Result<ResourceTable, ErrorKind> {
         supplies::fit(guest, program, profile)?;
+        if profile.has_upper_left_domain() && program.stage == Stage::TessEval {
+            program.modes.tessellation.clockwise ^= true;
+        }
         let block = profile.renderer_block();
         if let Some(block) = block {
             self.place_values(guest, program, profile, block, bindings)?;

@@ -44,6 +44,7 @@ impl<'a> Planner<'a> {
         let targets = self.targets(draw, shaders, draw.topology)?;
         Ok(Draw {
             patch_size: draw.patch_size,
+            upper_left_domain: self.profile.has_upper_left_domain(),
             vertices: run(counts.first, counts.vertices)?,
             instances: run(counts.first_instance, counts.instances)?,
             indices,

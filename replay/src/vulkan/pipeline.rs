@@ -72,8 +72,13 @@ pub(super) fn graphics(
     let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
         .topology(formats::topology(draw.topology))
         .primitive_restart_enable(draw.indices.is_some_and(|indices| indices.restarts));
-    let mut origin = vk::PipelineTessellationDomainOriginStateCreateInfo::default()
-        .domain_origin(vk::TessellationDomainOrigin::LOWER_LEFT);
+    let corner = if draw.upper_left_domain {
+        vk::TessellationDomainOrigin::UPPER_LEFT
+    } else {
+        vk::TessellationDomainOrigin::LOWER_LEFT
+    };
+    let mut origin =
+        vk::PipelineTessellationDomainOriginStateCreateInfo::default().domain_origin(corner);
     let tessellation = vk::PipelineTessellationStateCreateInfo::default()
         .patch_control_points(draw.patch_size)
         .push_next(&mut origin);

@@ -107,17 +107,42 @@ fn the_first_instance_and_the_sample_count() {
     );
 }
 
-#[test]
-fn the_levels_of_tessellation() {
+/// One quad over the target, which hands two of its levels on.
+fn tessellated(fragment: &str, clockwise: bool) -> Draw {
     let evaluation = "
         .stage tess_eval; .output position, generic0.xy
         ALD.O.64 R0, a[0x2f0], RZ; MOV32I R3, 1.0; FFMA R0, R0, 2, -R3; FFMA R1, R1, 2, -R3; AST.128 a[0x70], R0;
         ALD.P R4, a[0x4]; ALD.P R5, a[0x14]; AST.64 a[0x80], R4; EXIT;";
-    let mode = Tessellation { primitive: TessellationPrimitive::Quads, ..Tessellation::default() };
-    let draw = (draw("", SHOWS_GENERIC).stage(Stage::TessEval, evaluation))
+    let mode = Tessellation {
+        primitive: TessellationPrimitive::Quads,
+        clockwise,
+        ..Tessellation::default()
+    };
+    (draw("", fragment).stage(Stage::TessEval, evaluation))
         .vertices(Topology::Patches, 3)
         .draw(|draw| (draw.patch_size, draw.tessellation) = (3, Some(mode)))
-        .draw(|draw| draw.tessellation_levels = Some([1.0, 4.0, 1.0, 1.0, 2.0, 5.0]));
+        .draw(|draw| draw.tessellation_levels = Some([1.0, 4.0, 1.0, 1.0, 2.0, 5.0]))
+}
+
+#[test]
+fn tessellated_triangles_face_the_same_way_whatever_the_domains_origin() {
+    let shows_face = "IPA.CONSTANT R0, a[0x3fc], RZ; I2F.F32.S32 R0, R0; MOV32I R1, 1.0";
+    let draws = [false, true].map(|clockwise| tessellated(shows_face, clockwise));
+    let vulkan = Profile::vulkan_full();
+    assert_ne!(draws[0].run(&vulkan).color(0), draws[1].run(&vulkan).color(0));
+    for draw in &draws {
+        assert_same_on(
+            &[vulkan, Profile::opengl()],
+            &[Layout::yuzu(), Layout::ryujinx()],
+            draw,
+            &[],
+        );
+    }
+}
+
+#[test]
+fn the_levels_of_tessellation() {
+    let draw = tessellated(SHOWS_GENERIC, false);
     let layouts = [Layout::yuzu(), Layout::ryujinx(), generous()];
     assert_same_on(
         &[Profile::vulkan_full()],

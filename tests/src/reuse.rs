@@ -22,7 +22,8 @@ pub fn probe() -> Case {
 pub fn assert_as_good_as_new(compiler: &mut Compiler) {
     static FRESH: LazyLock<[(Case, Profile, Translation); 2]> = LazyLock::new(|| {
         [Profile::vulkan_full(), Profile::opengl()].map(|profile| {
-            let case = probe();
+            // The caller may be on the small stack, which the assembler does not fit in.
+            let case = std::thread::spawn(probe).join().unwrap();
             let fresh = Compiler::new().translate(&case, &profile, &mut Bindings::default());
             (case, profile, fresh.unwrap())
         })

@@ -60,11 +60,10 @@ impl Inserter {
 
     fn add_constant(&mut self, function: &mut Function, reader: Value, inst: Inst) -> Value {
         // Past the first marker, a free place may be one where nothing can stand, as among phis.
-        let is_straight =
-            |&at: &u32| !matches!(function[Value(at)].op, Op::If | Op::Loop | Op::Switch);
-        let is_free = |&at: &u32| function[Value(at)].op == Op::Nop;
-        let free = (1..reader.0).take_while(is_straight).find(is_free);
-        let value = self.insert_in(function, &mut (free.unwrap_or(reader.0)..reader.0), inst);
+        let free = function
+            .find_where(Value::NONE, |op| matches!(op, Op::Nop | Op::If | Op::Loop | Op::Switch))
+            .filter(|&at| at < reader && function[at].op == Op::Nop);
+        let value = self.insert_in(function, &mut (free.unwrap_or(reader).0..reader.0), inst);
         self.constants.push((inst, value));
         value
     }
@@ -143,5 +142,65 @@ fn renumber_links(inst: &mut Inst, new: impl Fn(Value) -> Value) {
             *inst = inst.with_immediate(new(inst.opening_marker()).0);
         }
         _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Program, Type};
+
+    fn program(body: &str) -> Program {
+        let text = format!(
+            "stage compute
+             buffer @data {{space: storage, source: {{descriptor: {{bank: 0, offset: 0}}}}}}
+             main\n%word = Load u32 @data 0\n{body}\nReturn"
+        );
+        text.parse().unwrap()
+    }
+
+    #[test]
+    fn instructions_reach_their_places_in_whatever_order_they_are_added() {
+        let with = |then, after| {
+            program(&format!(
+                "%is_zero = IEq bool %word, 0\nIf %is_zero\n{then}\nElse\nEndIf
+                 %either = Phi u32 %then, %word\n{after}\nStore u32 @data 0, %after"
+            ))
+        };
+        let mut edited = with("%then = INeg u32 %word", "%after = INeg u32 %either");
+        let (main, mut inserter) = (&mut edited.main, Inserter::default());
+        let negations: Vec<_> = main.find_all(Op::INeg).collect();
+        for &at in negations.iter().rev() {
+            let inverse = Inst::new(Op::BitNot, Type::U32, [main[at].operand(0)]);
+            let inverse = inserter.insert(main, at, inverse);
+            main[at].set_operand(0, inverse);
+        }
+        assert!(inserter.finish(main, &mut edited.usage));
+        let expected = with(
+            "%first = BitNot u32 %word\n%then = INeg u32 %first",
+            "%second = BitNot u32 %either\n%after = INeg u32 %second",
+        );
+        assert_eq!(edited.main.insts, expected.main.insts);
+        assert_eq!(edited.main.lists, expected.main.lists);
+    }
+
+    #[test]
+    fn a_constant_takes_a_free_place_before_its_reader_and_outside_every_branch() {
+        let dead = "%dead = INeg u32 %word";
+        let store = "Store u32 @data 0, %word";
+        for (body, fits) in [
+            (format!("{dead}\n{store}"), true),
+            (format!("{store}\n{dead}"), false),
+            (format!("%is_zero = IEq bool %word, 0\nIf %is_zero\n{dead}\nElse\nEndIf\n{store}"), false),
+        ] {
+            let Program { main, usage, .. } = &mut program(&body);
+            let [dead, store] = [Op::INeg, Op::Store].map(|op| main.find(op, Value::NONE).unwrap());
+            main[dead] = Inst::NOP;
+            let (mut inserter, seven) = (Inserter::default(), Inst::constant(Type::U32, 7));
+            let value = inserter.constant(main, store, seven);
+            assert_eq!(inserter.constant(main, store, seven), value);
+            assert_eq!((main[value], value == dead), (seven, fits), "{body}");
+            assert_eq!(inserter.finish(main, usage), !fits);
+        }
     }
 }

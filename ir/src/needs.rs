@@ -48,13 +48,13 @@ fn note_code(features: &mut Features, program: &Program) {
     let Tessellation { primitive, point_mode, .. } = program.modes.tessellation;
     features.tessellation_lines_and_points = program.stage == Stage::TessEval
         && (point_mode || primitive == TessellationPrimitive::Isolines);
-    let has_typed_atomics = types.contains(Type::U64) || types.contains(Type::F32);
-    let telling = [Op::Gather, Op::EmitVertex, Op::EndPrimitive].into_iter();
-    let atomics = [Op::Atomic, Op::CompareSwap].into_iter().filter(|_| has_typed_atomics);
-    for op in telling.chain(atomics).filter(|&op| ops.contains(op)) {
-        for function in program.functions() {
-            function.find_all(op).for_each(|at| note_instruction(features, program, &function[at]));
-        }
+    let may_have_typed_atomics = ops.contains_any(&[Op::Atomic, Op::CompareSwap])
+        && (types.contains(Type::U64) || types.contains(Type::F32));
+    if may_have_typed_atomics || ops.contains_any(&[Op::Gather, Op::EmitVertex]) {
+        let functions = program.helpers.iter().chain([&program.main]);
+        functions
+            .flat_map(|function| &function.insts)
+            .for_each(|inst| note_instruction(features, program, inst));
     }
 }
 

@@ -33,14 +33,23 @@ impl Access {
 }
 
 /// How a buffer is used.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BufferUsage {
     /// How it is accessed.
     pub access: Access,
     /// The element types of its indexed accesses.
     pub views: TypeSet,
+    /// The offset of the first word that [`Op::Uniform`] reads, or `u32::MAX` if it reads none.
+    pub first_fixed: u32,
     /// The end of the last word that [`Op::Uniform`] reads.
     pub fixed_bytes: u32,
+}
+
+impl Default for BufferUsage {
+    fn default() -> Self {
+        let (access, views) = Default::default();
+        Self { access, views, first_fixed: u32::MAX, fixed_bytes: 0 }
+    }
 }
 
 impl BufferUsage {
@@ -109,6 +118,7 @@ impl Usage {
             Uniform => {
                 let buffer = &mut self.buffers[usize::from(inst.buffer().0)];
                 buffer.access.note(Uniform);
+                buffer.first_fixed = buffer.first_fixed.min(inst.uniform_offset());
                 buffer.fixed_bytes =
                     buffer.fixed_bytes.max(inst.uniform_offset() + Type::U32.bytes());
             }

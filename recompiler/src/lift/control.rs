@@ -7,7 +7,7 @@ use heaviside_isa::{Instruction, Predicate, Writes, is_scheduling_word};
 use super::calls::Calls;
 use super::operands::vars;
 use super::{Lifted, Lifter};
-use crate::flow::{Action, Ending, Fault, Flow, Jump, Transfer, Word};
+use crate::flow::{Action, Ending, Fault, Flow, Jump, Transfer, Word, instruction_word};
 use crate::structure::{Kind, NodeId, Step};
 use crate::{ErrorKind, limits};
 
@@ -164,21 +164,19 @@ impl Lifter<'_> {
 
     #[inline(never)]
     fn lift_words(&mut self, start: Word, words: &[[u8; 8]]) -> Lifted {
-        let mut address = 8 * start;
-        for &bytes in words {
-            if !is_scheduling_word(address) {
-                self.b.set_address(address);
-                let Some(instruction) = Instruction::decode(u64::from_le_bytes(bytes)) else {
-                    return Err(ErrorKind::InvalidEncoding);
-                };
-                if instruction.is_unguarded() && !self.scratch.guards.is_busy {
-                    self.lift_instruction(instruction)?;
-                } else {
-                    std::hint::cold_path();
-                    self.lift_guarded(instruction)?;
-                }
+        let mut word = instruction_word(start);
+        while let Some(&bytes) = words.get((word - start) as usize) {
+            self.b.set_address(8 * word);
+            let Some(instruction) = Instruction::decode(u64::from_le_bytes(bytes)) else {
+                return Err(ErrorKind::InvalidEncoding);
+            };
+            if instruction.is_unguarded() && !self.scratch.guards.is_busy {
+                self.lift_instruction(instruction)?;
+            } else {
+                std::hint::cold_path();
+                self.lift_guarded(instruction)?;
             }
-            address += 8;
+            word = instruction_word(word + 1);
         }
         Ok(())
     }

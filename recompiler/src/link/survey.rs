@@ -49,7 +49,13 @@ impl Survey {
         self.loads.clear();
         self.runs.clear();
         (self.read, self.read_back, self.stored, self.has_indexed) = Default::default();
-        for at in spans.iter().cloned().flatten().map(Value) {
+        for span in spans {
+            span.clone().for_each(|at| self.note(main, Value(at)));
+        }
+    }
+
+    #[inline]
+    fn note(&mut self, main: &Function, at: Value) {
             let inst = &main[at];
             match inst.op {
                 Op::Extract => self.note_extraction(main, at, inst),
@@ -71,7 +77,6 @@ impl Survey {
                 }
                 _ => {}
             }
-        }
     }
 
     #[inline]

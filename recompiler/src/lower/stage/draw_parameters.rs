@@ -2,13 +2,12 @@
 //! constant buffers and the host in built-ins.
 
 use heaviside_ir::{
-    Api, BuiltIn, Direction, Feature, Inst, Op, Place, Program, Stage, SupportValue, Type, Value,
+    Api, BuiltIn, Direction, Feature, Inst, Op, Place, Program, Source, Stage, SupportValue, Type, Value,
     Variable,
 };
 
 use crate::ErrorKind;
 use crate::lower::Context;
-use crate::memory::BANKS;
 
 /// Takes those constants from the host, where the state says that their buffer does not have them.
 pub(crate) fn take_draw_parameters(
@@ -40,14 +39,12 @@ pub(crate) fn take_draw_parameters(
 /// Asks only about the constants that the program reads, so that one which reads no parameter
 /// has the same variant for direct and indirect draws.
 fn may_read_parameter(context: &mut Context<'_>, program: &Program) -> bool {
-    let mut spans = [(u16::MAX, 0); BANKS as usize];
-    for address in program.main.insts.iter().filter_map(|inst| program.constant_address(inst)) {
-        if let Some((first, last)) = spans.get_mut(usize::from(address.bank)) {
-            (*first, *last) = (address.offset.min(*first), address.offset.max(*last));
+    program.buffers.iter().zip(&program.usage.buffers).any(|(buffer, usage)| match buffer.source {
+        Source::Bank(bank) if usage.fixed_bytes != 0 => {
+            let last = usage.fixed_bytes - Type::U32.bytes();
+            context.guest.has_draw_parameter(bank, usage.first_fixed as u16, last as u16)
         }
-    }
-    (0..).zip(spans).any(|(bank, (first, last))| {
-        first <= last && context.guest.has_draw_parameter(bank, first, last)
+        _ => false,
     })
 }
 

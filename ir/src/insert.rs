@@ -191,7 +191,10 @@ mod tests {
         for (body, fits) in [
             (format!("{dead}\n{store}"), true),
             (format!("{store}\n{dead}"), false),
-            (format!("%is_zero = IEq bool %word, 0\nIf %is_zero\n{dead}\nElse\nEndIf\n{store}"), false),
+            (
+                format!("%is_zero = IEq bool %word, 0\nIf %is_zero\n{dead}\nElse\nEndIf\n{store}"),
+                false,
+            ),
         ] {
             let Program { main, usage, .. } = &mut program(&body);
             let [dead, store] = [Op::INeg, Op::Store].map(|op| main.find(op, Value::NONE).unwrap());

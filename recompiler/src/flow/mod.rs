@@ -15,7 +15,7 @@ mod walk;
 
 use std::ops::Range;
 
-pub(crate) use self::code::{Code, Word, read_header, instruction_word};
+pub(crate) use self::code::{Code, Word, instruction_word, read_header};
 pub(crate) use self::interlock::Interlock;
 use self::jumps::Jumps;
 use self::scan::{Reader, Scan, mark};

@@ -56,27 +56,27 @@ impl Survey {
 
     #[inline]
     fn note(&mut self, main: &Function, at: Value) {
-            let inst = &main[at];
-            match inst.op {
-                Op::Extract => self.note_extraction(main, at, inst),
-                Op::StoreAttribute if inst.attribute_address() == Value::NONE => {
-                    self.stored.insert(word_of(inst));
-                    self.run_up_to(at).stores.end += 1;
-                }
-                Op::Return | Op::EmitVertex | Op::EndPrimitive => {
-                    self.run_up_to(at).end = Some(inst.op)
-                }
-                // The extractions say what is read of a vector.
-                Op::LoadAttribute | Op::InterpolateAttribute if inst.ty.components() > 1 => {}
-                Op::LoadAttribute
-                | Op::InterpolateAttribute
-                | Op::LoadAttributeAt
-                | Op::ReadBackAttribute
-                | Op::StoreAttribute => {
-                    self.note_word(at, inst);
-                }
-                _ => {}
+        let inst = &main[at];
+        match inst.op {
+            Op::Extract => self.note_extraction(main, at, inst),
+            Op::StoreAttribute if inst.attribute_address() == Value::NONE => {
+                self.stored.insert(word_of(inst));
+                self.run_up_to(at).stores.end += 1;
             }
+            Op::Return | Op::EmitVertex | Op::EndPrimitive => {
+                self.run_up_to(at).end = Some(inst.op)
+            }
+            // The extractions say what is read of a vector.
+            Op::LoadAttribute | Op::InterpolateAttribute if inst.ty.components() > 1 => {}
+            Op::LoadAttribute
+            | Op::InterpolateAttribute
+            | Op::LoadAttributeAt
+            | Op::ReadBackAttribute
+            | Op::StoreAttribute => {
+                self.note_word(at, inst);
+            }
+            _ => {}
+        }
     }
 
     #[inline]

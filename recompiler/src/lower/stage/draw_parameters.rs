@@ -2,8 +2,8 @@
 //! constant buffers and the host in built-ins.
 
 use heaviside_ir::{
-    Api, BuiltIn, Direction, Feature, Inst, Op, Place, Program, Source, Stage, SupportValue, Type, Value,
-    Variable,
+    Api, BuiltIn, Direction, Feature, Inst, Op, Place, Program, Source, Stage, SupportValue, Type,
+    Value, Variable,
 };
 
 use crate::ErrorKind;

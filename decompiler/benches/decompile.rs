@@ -18,15 +18,18 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let dumps = folders.filter(|it| is_case(it)).map(|it| Case::load(&it).map(Dump::from));
         let dumps = dumps.collect::<Result<Vec<_>, _>>()?;
         let (mut decompiler, options) = (Decompiler::new(), Options::default());
-        let (start, mut best) = (Instant::now(), 0.0f64);
+        // The best time of each pipeline is short enough to escape other work on the machine.
+        let (start, mut best) = (Instant::now(), vec![(Duration::MAX, 0); dumps.len()]);
         while start.elapsed() < DURATION {
-            let (round, mut programs) = (Instant::now(), 0.0);
-            for dump in &dumps {
-                programs += decompiler.decompile(dump, &options)?.len() as f64;
+            for (dump, best) in dumps.iter().zip(&mut best) {
+                let began = Instant::now();
+                let programs = decompiler.decompile(dump, &options)?.len();
+                *best = (best.0.min(began.elapsed()), programs);
             }
-            best = best.max(programs / round.elapsed().as_secs_f64());
         }
-        println!("{name}: {best:.0} programs a second");
+        let time: Duration = best.iter().map(|it| it.0).sum();
+        let programs: usize = best.iter().map(|it| it.1).sum();
+        println!("{name}: {:.1} programs a second", programs as f64 / time.as_secs_f64());
     }
     Ok(())
 }

@@ -15,6 +15,11 @@ impl Convention {
         Self { driver: Driver::of(state), stage }
     }
 
+    /// Whether the source says what a shift or a conversion gives out of range, as PTX does.
+    pub(crate) fn defines_overflow(self) -> bool {
+        self.driver == Driver::Cuda
+    }
+
     /// The `binding` for which the guest's compiler would look there, if there is one.
     pub(crate) fn binding(self, kind: SymbolKind, source: Source) -> Option<u32> {
         self.driver.source_binding(self.stage, kind, source)

@@ -140,7 +140,7 @@ impl Decompiler {
                 continue;
             }
             raise::prune(&mut shader);
-            options.raiser().expressions(&mut shader);
+            options.raiser().expressions(&mut shader, declarer.convention.defines_overflow());
             shader.remarks.splice(..0, remarks(dump, stage, options));
             results.push(finish(shader, declarer));
         }

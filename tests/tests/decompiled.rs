@@ -6,7 +6,7 @@ use heaviside_dumps::case::Need;
 use heaviside_dumps::{Case, Dump};
 use heaviside_replay::{Linking, Setup, check};
 use heaviside_tests::{
-    Host, corpus, corpus_case, corpus_folder, on_small_stack, run_trials, trial,
+    Host, Shape, corpus, corpus_case, corpus_folder, on_small_stack, run_trials, trial,
 };
 
 /// Where deko3d keeps the handles of each stage, and how far after that its images and its storage buffers.
@@ -108,6 +108,17 @@ fn judge(case: &Case) -> Result<(), String> {
     })
 }
 
+/// Hard control flow fits a small stack, and four times as much gives about four times the lines.
+fn grows_linearly(shape: Shape) -> Result<(), String> {
+    let lines = |instructions| {
+        let dump = Dump::from(shape.case(instructions));
+        let stages = on_small_stack(|| Decompiler::new().decompile(&dump, &Options::default()));
+        stages.map(|it| it[0].glsl.lines().count()).map_err(|error| error.to_string())
+    };
+    let (small, large) = (lines(1000)?, lines(4000)?);
+    if large < 6 * small { Ok(()) } else { Err(format!("{small} lines, then {large}")) }
+}
+
 /// Whether the case has a source, and one that a software driver can run: its subgroups are no warps.
 fn is_runnable(name: &str) -> bool {
     let mut files = corpus_folder(name).read_dir().unwrap().map(|entry| entry.unwrap().path());
@@ -124,5 +135,6 @@ fn main() -> std::process::ExitCode {
     let decompiled = cases.map(|name| trial(name.clone(), move || judge(&corpus_case(&name))));
     let originals =
         ORIGINALS.map(|name| trial(format!("original/{name}"), || judge_original(name)));
-    run_trials(decompiled.chain(originals))
+    let shapes = Shape::ALL.map(|it| trial(format!("shape/{}", it.name), move || grows_linearly(it)));
+    run_trials(decompiled.chain(originals).chain(shapes))
 }

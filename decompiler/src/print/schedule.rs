@@ -6,6 +6,8 @@ use crate::tree::{Id, Kind, Op, Shader, Statement, Table, Tree};
 
 /// An expression of more words than this gets a part of it named. That also bounds its depth.
 const LONGEST: u32 = 18;
+/// Deeper than this, the values of a choice are computed before it, so that a chain of them is flat.
+const DEEPEST_CHOICE: u32 = 16;
 /// What a type, a name and `=` cost.
 const NAMING: u32 = 3;
 /// What a use in a loop counts as, for a node that the loop does not change.
@@ -275,7 +277,7 @@ impl Schedule {
                 _ if tree[id].is_counted && !tree[operand].is_counted => {
                     self.blocks[place.block as usize].series.unwrap_or(place)
                 }
-                (Op::Select, 1..) if is_choice => self.inside(id, position - 1),
+                (Op::Select, 1..) if is_choice && self.blocks[place.block as usize].depth < DEEPEST_CHOICE => self.inside(id, position - 1),
                 (Op::Series, 1..) => self.inside(id, 0),
                 _ => place,
             };

@@ -192,7 +192,10 @@ impl Aligner<'_> {
         let mut operands: SmallVec<[Ids; 3]> = smallvec![Ids::new(); model.len()];
         for own in &parts {
             let mut slots: SmallVec<[Option<Id>; 4]> = smallvec![None; model.len()];
-            if *own == model {
+            let mut likeness = |it: Id| self.kinship.of(self.tree, it).likeness;
+            let is_in_order = own.len() == model.len()
+                && own.iter().zip(&model).all(|(&a, &b)| a == b || !model.contains(&a) && likeness(a) == likeness(b));
+            if is_in_order {
                 slots.iter_mut().zip(own).for_each(|(slot, &it)| *slot = Some(it));
             } else {
                 // Long sums keep their order, so only neighbours are tried.

@@ -1,7 +1,7 @@
 //! Removes the code that gives the hardware's answer where GLSL wants none: for a conversion, a
 //! shift or a bit field that is out of range, and for zero times infinity.
 
-use crate::tree::{Function, Id, Kind, Op, Relation, Shader, Sign, Tree};
+use crate::tree::{Affine, Function, Id, Kind, Op, Relation, Shader, Sign, Tree};
 
 /// The least float that a signed word cannot hold.
 const END_OF_SIGNED: f32 = (1u32 << 31) as f32;
@@ -138,7 +138,10 @@ fn shift(tree: &mut Tree, condition: Id, shifted: Id, zero: Id) -> Option<Id> {
     let [inner, mask] = tree.matches(masked, Op::BitAnd)?;
     let is_guard = inner == count
         && [(width, 32), (mask, 31), (zero, 0)].iter().all(|it| tree.is_number(it.0, it.1));
-    is_guard.then(|| tree.apply(op, &[value, count]))
+    // A compiler builds wider shifts and masks from counts such as `32 - n`, and relies on the zero.
+    let Affine { stride, offset, .. } = tree.affine(count);
+    let is_relied_on = stride < 0 || offset < 0 || offset >= 32;
+    (is_guard && !is_relied_on).then(|| tree.apply(op, &[value, count]))
 }
 
 /// `a == 0 || b == 0 ? 0 : a * b`, where one factor is the logarithm of a power's base.

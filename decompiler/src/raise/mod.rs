@@ -30,9 +30,8 @@ enum Bits {
 type Rule = fn(&mut Shader, Id) -> Option<Id>;
 type Step = (fn(&mut Shader), Bits);
 
-/// One sweep carries them all.
-const RULES: [(Rule, Bits); 3] = [
-    (guards::remove, Bits::Changed),
+/// One sweep carries them all, after the removal of guards.
+const RULES: [(Rule, Bits); 2] = [
     (integers::recognize, Bits::Kept),
     (sums::optional_term, Bits::Changed),
 ];
@@ -60,10 +59,11 @@ impl Raiser {
     }
 
     /// Finds vectors and built-in functions.
-    pub(crate) fn expressions(self, shader: &mut Shader) {
+    pub(crate) fn expressions(self, shader: &mut Shader, keeps_guards: bool) {
+let guards = (!keeps_guards).then_some((guards::remove as Rule, Bits::Changed));
         shader.rewrite(|shader, id, operands, _| {
             let id = shader.tree.remake(id, operands);
-            let rules = RULES.iter().filter(|rule| self.allows(rule.1));
+            let rules = guards.iter().chain(&RULES).filter(|rule| self.allows(rule.1));
             rules.fold(id, |id, rule| rule.0(shader, id).unwrap_or(id))
         });
         self.run(&EXPRESSIONS, shader);

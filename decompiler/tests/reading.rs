@@ -198,9 +198,18 @@ fn a_graph_leads_from_an_output_to_its_textures() {
 
 #[test]
 fn a_long_chain_of_choices_stays_flat() {
-    let link = |n: u32| format!("FSETP.LT.FTZ.AND P0, PT, R1, c[0x3][{:#x}], PT; SEL R0, R0, c[0x4][{:#x}], P0;", 4 * n, 4 * n);
+    let link = |n: u32| {
+        format!(
+            "FSETP.LT.FTZ.AND P0, PT, R1, c[0x3][{:#x}], PT; SEL R0, R0, c[0x4][{:#x}], P0;",
+            4 * n,
+            4 * n
+        )
+    };
     let chain: String = (0..2000).map(link).collect();
-    let text = last_stage(&fragment(&format!("MOV R1, c[0x5][0x0]; MOV R0, RZ; {chain}")), &Options::default());
+    let text = last_stage(
+        &fragment(&format!("MOV R1, c[0x5][0x0]; MOV R0, RZ; {chain}")),
+        &Options::default(),
+    );
     assert!(!text.contains(&" ".repeat(80)));
 }
 

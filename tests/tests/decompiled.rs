@@ -135,6 +135,7 @@ fn main() -> std::process::ExitCode {
     let decompiled = cases.map(|name| trial(name.clone(), move || judge(&corpus_case(&name))));
     let originals =
         ORIGINALS.map(|name| trial(format!("original/{name}"), || judge_original(name)));
-    let shapes = Shape::ALL.map(|it| trial(format!("shape/{}", it.name), move || grows_linearly(it)));
+    let shapes =
+        Shape::ALL.map(|it| trial(format!("shape/{}", it.name), move || grows_linearly(it)));
     run_trials(decompiled.chain(originals).chain(shapes))
 }

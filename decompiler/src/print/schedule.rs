@@ -277,7 +277,11 @@ impl Schedule {
                 _ if tree[id].is_counted && !tree[operand].is_counted => {
                     self.blocks[place.block as usize].series.unwrap_or(place)
                 }
-                (Op::Select, 1..) if is_choice && self.blocks[place.block as usize].depth < DEEPEST_CHOICE => self.inside(id, position - 1),
+                (Op::Select, 1..)
+                    if is_choice && self.blocks[place.block as usize].depth < DEEPEST_CHOICE =>
+                {
+                    self.inside(id, position - 1)
+                }
                 (Op::Series, 1..) => self.inside(id, 0),
                 _ => place,
             };

@@ -194,7 +194,10 @@ impl Aligner<'_> {
             let mut slots: SmallVec<[Option<Id>; 4]> = smallvec![None; model.len()];
             let mut likeness = |it: Id| self.kinship.of(self.tree, it).likeness;
             let is_in_order = own.len() == model.len()
-                && own.iter().zip(&model).all(|(&a, &b)| a == b || !model.contains(&a) && likeness(a) == likeness(b));
+                && own
+                    .iter()
+                    .zip(&model)
+                    .all(|(&a, &b)| a == b || !model.contains(&a) && likeness(a) == likeness(b));
             if is_in_order {
                 slots.iter_mut().zip(own).for_each(|(slot, &it)| *slot = Some(it));
             } else {

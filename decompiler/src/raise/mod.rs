@@ -31,10 +31,8 @@ type Rule = fn(&mut Shader, Id) -> Option<Id>;
 type Step = (fn(&mut Shader), Bits);
 
 /// One sweep carries them all, after the removal of guards.
-const RULES: [(Rule, Bits); 2] = [
-    (integers::recognize, Bits::Kept),
-    (sums::optional_term, Bits::Changed),
-];
+const RULES: [(Rule, Bits); 2] =
+    [(integers::recognize, Bits::Kept), (sums::optional_term, Bits::Changed)];
 
 const EXPRESSIONS: [Step; 4] = [
     (sums::flatten, Bits::Changed),
@@ -60,7 +58,7 @@ impl Raiser {
 
     /// Finds vectors and built-in functions.
     pub(crate) fn expressions(self, shader: &mut Shader, keeps_guards: bool) {
-let guards = (!keeps_guards).then_some((guards::remove as Rule, Bits::Changed));
+        let guards = (!keeps_guards).then_some((guards::remove as Rule, Bits::Changed));
         shader.rewrite(|shader, id, operands, _| {
             let id = shader.tree.remake(id, operands);
             let rules = guards.iter().chain(&RULES).filter(|rule| self.allows(rule.1));

@@ -130,7 +130,9 @@ impl Outliner {
             });
             let is_own = !is_shared
                 && list.iter().all(|&it| {
-                    self.uses[it] == count && !self.is_taken[it] && !instances.contains(&it)
+                    self.uses[it] == count
+                        && !self.is_taken[it]
+                        && instances.binary_search(&it).is_err()
                 });
             let is_operation =
                 !tree.operands(first).is_empty() && !list.iter().all(|&it| tree.is_constant(it));

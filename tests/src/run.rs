@@ -23,18 +23,22 @@ pub fn on_small_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     })
 }
 
-/// Works on a small stack, with a used compiler. One that panics is not used again.
-pub(crate) fn with_compiler<T: Send>(work: impl FnOnce(&mut Compiler) -> T + Send) -> T {
+/// Works on a small stack, with a used compiler, which must be as good as new after a failure.
+/// One that panics is not used again.
+pub(crate) fn with_compiler<T: Send, E: Send>(
+    work: impl FnOnce(&mut Compiler) -> Result<T, E> + Send,
+) -> Result<T, E> {
     let mut compiler = IDLE_COMPILERS.lock().unwrap().pop().unwrap_or_default();
     let result = on_small_stack(|| work(&mut compiler));
+    if result.is_err() {
+        assert_as_good_as_new(&mut compiler);
+    }
     IDLE_COMPILERS.lock().unwrap().push(compiler);
     result
 }
 
 pub(crate) fn translate(setup: &Setup) -> Result<Vec<Shader>, heaviside::Error> {
-    with_compiler(|compiler| {
-        setup.translate(compiler).inspect_err(|_| assert_as_good_as_new(compiler))
-    })
+    with_compiler(|compiler| setup.translate(compiler))
 }
 
 /// A case that has run.

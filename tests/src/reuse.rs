@@ -22,8 +22,7 @@ pub fn probe() -> Case {
 pub fn assert_as_good_as_new(compiler: &mut Compiler) {
     static FRESH: LazyLock<[(Case, Profile, Translation); 2]> = LazyLock::new(|| {
         [Profile::vulkan_full(), Profile::opengl()].map(|profile| {
-            // The caller may be on the small stack, which the assembler does not fit in.
-            let case = std::thread::spawn(probe).join().unwrap();
+            let case = probe();
             let fresh = Compiler::new().translate(&case, &profile, &mut Bindings::default());
             (case, profile, fresh.unwrap())
         })

@@ -98,6 +98,7 @@ impl<'a> InC<'a> {
             read_ahead: None,
             convention: c::Convention::Detect as u32,
             resolution_scaling: false,
+            texture_scale: 0.0,
         };
         let (mut guest, mut tracker) = (None, None);
         call!(hv_guest_of_registers(&options, &mut guest));

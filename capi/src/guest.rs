@@ -130,6 +130,7 @@ unsafe impl Growable for GuestCallbacks {}
 /// The guest GPU. Keep one for each engine, and update it as its state changes.
 pub struct Guest(Kind);
 
+#[allow(clippy::large_enum_variant, reason = "a guest is boxed whole")]
 enum Kind {
     Answers(Answers),
     Hardware(Hardware),

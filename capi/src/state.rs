@@ -243,7 +243,7 @@ impl PipelineState {
         state.flat_shading = self.flat_shading;
         if self.has_constants {
             use heaviside::FloatBits;
-            let constants = &mut state.constants;
+            let constants = &mut state.draw_constants;
             constants.alpha_reference = Some(FloatBits(self.alpha_reference));
             constants.point_size = Some(FloatBits(self.point_size));
             constants.render_area = Some(self.render_area.map(FloatBits));

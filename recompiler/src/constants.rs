@@ -56,19 +56,19 @@ impl DrawConstants {
         let float = |float: Option<FloatBits>| float.map(|it| it.0.to_bits());
         let area = |axis: usize| float(self.render_area.map(|area| area[axis]));
         match value {
-            AlphaReference => float(self.alpha_reference).ok_or("constants.alpha_reference"),
-            PointSize => float(self.point_size).ok_or("constants.point_size"),
-            RenderWidth => area(0).ok_or("constants.render_area"),
-            RenderHeight => area(1).ok_or("constants.render_area"),
-            RenderScale => float(self.render_scale).ok_or("constants.render_scale"),
-            TextureScale(_) => float(self.texture_scale).ok_or("constants.texture_scale"),
+            AlphaReference => float(self.alpha_reference).ok_or("draw_constants.alpha_reference"),
+            PointSize => float(self.point_size).ok_or("draw_constants.point_size"),
+            RenderWidth => area(0).ok_or("draw_constants.render_area"),
+            RenderHeight => area(1).ok_or("draw_constants.render_area"),
+            RenderScale => float(self.render_scale).ok_or("draw_constants.render_scale"),
+            TextureScale(_) => float(self.texture_scale).ok_or("draw_constants.texture_scale"),
             TessellationLevel(level) => {
                 float(self.tessellation_levels.map(|levels| levels[usize::from(level)]))
-                    .ok_or("constants.tessellation_levels")
+                    .ok_or("draw_constants.tessellation_levels")
             }
-            BaseInstance => self.base_instance.ok_or("constants.base_instance"),
-            SampleCount => self.sample_count.ok_or("constants.sample_count"),
-            StorageRemainder(_) | DrawnLayer | DrawnViewport => Err("constants"),
+            BaseInstance => self.base_instance.ok_or("draw_constants.base_instance"),
+            SampleCount => self.sample_count.ok_or("draw_constants.sample_count"),
+            StorageRemainder(_) | DrawnLayer | DrawnViewport => Err("draw_constants"),
         }
     }
 }

@@ -181,7 +181,7 @@ questions! { guest;
     FlatShading = flat_shading() -> bool { guest.state().flat_shading }
     /// The bits of a support value for which the layout has no place, or the field that lacks it.
     DrawConstant = draw_constant(value: heaviside_ir::SupportValue) -> Result<u32, &'static str> {
-        guest.state().constants.bits(value)
+        guest.state().draw_constants.bits(value)
     }
     /// Whether there is a control stage. Only an evaluation stage for Vulkan asks.
     HasControlStage = has_control_stage() -> bool { guest.program_address(ProgramKind::TessControl).is_some() }
@@ -291,7 +291,8 @@ impl From<&[Fact]> for Key {
         let (mut facts, mut end) = (asked.to_vec(), 0);
         // The state comes first, as it has the most facts, which the later rounds then pass over.
         let starts = [Group::State, Group::Unwatched, Group::Textures].map(|group| {
-            for position in end..facts.len() {
+            let start = end;
+            for position in start..facts.len() {
                 if group_of(&facts[position]) == group {
                     facts.swap(end, position);
                     end += 1;

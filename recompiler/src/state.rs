@@ -176,5 +176,5 @@ pub struct PipelineState {
     pub flat_shading: bool,
 
     /// The support values, for a layout that has no place for some.
-    pub constants: DrawConstants,
+    pub draw_constants: DrawConstants,
 }

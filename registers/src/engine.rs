@@ -115,9 +115,9 @@ impl Engine {
             convention.apply(is_indirect, &mut state);
         }
         state.resolution_scaling = self.resolution_scaling;
-        state.constants.render_scale = self.constants.render_scale;
-        state.constants.texture_scale = self.constants.texture_scale;
-        state.constants.base_instance = self.constants.base_instance;
+        state.draw_constants.render_scale = self.constants.render_scale;
+        state.draw_constants.texture_scale = self.constants.texture_scale;
+        state.draw_constants.base_instance = self.constants.base_instance;
         state.bank_sizes = self.state.bank_sizes.map(|sizes| Some(sizes.unwrap_or_default()));
         if state != self.state {
             self.state = state;

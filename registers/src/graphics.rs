@@ -89,7 +89,7 @@ impl<'a> Graphics<'a> {
         self.decode_primitives(primitive, &mut state)?;
         self.decode_vertices(&mut state);
         self.decode_fragments(&mut state)?;
-        let (raster, constants) = (self.raster_values(), &mut state.constants);
+        let (raster, constants) = (self.raster_values(), &mut state.draw_constants);
         constants.alpha_reference = Some(FloatBits(raster.alpha_reference));
         constants.point_size = Some(FloatBits(raster.point_size));
         constants.render_area = Some(raster.render_area.map(FloatBits));

@@ -72,7 +72,7 @@ fn other_values(field: &str, value: &Value) -> Vec<Value> {
         "cull_distances" | "bgra_targets" => json!([1, 0x80]),
         "target_types" => in_elements(2, json!([null, "float", "uint"])),
         "alpha_test" => json!(["less", "always"]),
-        "constants" => json!([{"alpha_reference": 0.25, "point_size": 3.0}]),
+        "draw_constants" => json!([{"alpha_reference": 0.25, "point_size": 3.0}]),
         _ => panic!("give {field} some values"),
     };
     values.as_array().unwrap().iter().filter(|&other| other != value).cloned().collect()
@@ -136,7 +136,6 @@ fn the_key_holds_after_nearly_every_change_that_leaves_the_shaders_alone() {
     let (harmless, needless) = counts.values().fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
     counts.retain(|_, (_, needless)| *needless != 0);
     let report = format!("{needless} of {harmless} make a needless variant: {counts:?}");
-    eprintln!("{report}");
     assert!(needless * 50 <= harmless, "{report}");
     // These change between the draws of a game.
     for field in ["target_types", "draw_parameters", "texture unbound", "texture format"] {

@@ -50,6 +50,7 @@ impl From<Capture> for Entry {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
+#[allow(clippy::large_enum_variant, reason = "nearly every attachment is a key")]
 pub enum Attachment {
     /// A key of the embedder's.
     Key(PipelineKey),

@@ -175,6 +175,7 @@ fn fold(tree: &mut Tree, inst: &Inst, from: ir::Type, operands: &[Id]) -> Option
         FDiv => Some(a / b),
         FMin => Some(a.min(b)),
         FMax => Some(a.max(b)),
+        #[allow(clippy::manual_clamp, reason = "a NaN must give zero")]
         Saturate => Some(a.max(0.0).min(1.0)),
         Floor => Some(a.floor()),
         Sqrt => Some(a.sqrt()),

@@ -140,7 +140,7 @@ fn shift(tree: &mut Tree, condition: Id, shifted: Id, zero: Id) -> Option<Id> {
         && [(width, 32), (mask, 31), (zero, 0)].iter().all(|it| tree.is_number(it.0, it.1));
     // A compiler builds wider shifts and masks from counts such as `32 - n`, and relies on the zero.
     let Affine { stride, offset, .. } = tree.affine(count);
-    let is_relied_on = stride < 0 || offset < 0 || offset >= 32;
+    let is_relied_on = stride < 0 || !(0..32).contains(&offset);
     (is_guard && !is_relied_on).then(|| tree.apply(op, &[value, count]))
 }
 

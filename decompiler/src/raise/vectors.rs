@@ -302,10 +302,13 @@ impl Grower<'_> {
     /// Makes every node anew, with vectors for the scalars that have joined one. Where a vector's
     /// operands need one of its own components, that one is computed by itself.
     fn substitute(&mut self, roots: &[Id]) -> Table<Option<Id>> {
+        /// A node of the same value, or the lane of it that has that value.
+        type Equal = (Id, Option<u8>);
+
         self.state(Id(self.tree.len() as u32 - 1));
         let mut images = self.tree.table(None);
         let mut is_begun = self.tree.table(false);
-        let mut stack: Vec<(Id, Option<(Id, Option<u8>)>, bool)> =
+        let mut stack: Vec<(Id, Option<Equal>, bool)> =
             roots.iter().rev().map(|&it| (it, None, false)).collect();
         while let Some((id, followed, is_ready)) = stack.pop() {
             if images[id].is_some() {

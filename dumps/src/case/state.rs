@@ -39,7 +39,8 @@ impl Case {
         state.resolution_scaling |= description.textures.iter().any(|it| it.scale != 1.0);
         let mut scales = description.textures.iter().map(|it| it.scale).filter(|&it| it != 1.0);
         let scale = scales.next().unwrap_or(1.0);
-        state.constants.texture_scale = scales.all(|it| it == scale).then_some(FloatBits(scale));
+        state.draw_constants.texture_scale =
+            scales.all(|it| it == scale).then_some(FloatBits(scale));
         description.state.apply(&mut state)?;
         Ok(state)
     }
@@ -74,7 +75,7 @@ fn apply_draw(draw: &Draw, state: &mut PipelineState) -> Result<()> {
             };
     }
 
-    let constants = &mut state.constants;
+    let constants = &mut state.draw_constants;
     constants.alpha_reference = Some(FloatBits(draw.alpha_reference));
     constants.point_size = Some(FloatBits(draw.point_size));
     constants.render_area = Some(draw.render_area().map(FloatBits));

@@ -89,9 +89,9 @@ fn only_a_value_that_is_built_in_enters_the_key() {
     for (layout, holds) in [(None, true), (Some(generous()), true), (Some(Layout::yuzu()), false)] {
         assert_eq!(translate(&case, layout).unwrap().key.holds(&other), holds);
     }
-    case.state_mut().constants.alpha_reference = None;
+    case.state_mut().draw_constants.alpha_reference = None;
     let error = translate(&case, Some(Layout::yuzu())).unwrap_err();
-    assert_eq!(error.kind, ErrorKind::MissingState("constants.alpha_reference"));
+    assert_eq!(error.kind, ErrorKind::MissingState("draw_constants.alpha_reference"));
 }
 
 #[test]

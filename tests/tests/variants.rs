@@ -93,6 +93,7 @@ fn other_textures(texture: TextureInfo) -> Vec<(&'static str, Option<TextureInfo
 }
 
 #[test]
+#[allow(clippy::print_stderr, reason = "`--nocapture` lists the needless variants")]
 fn the_key_holds_after_nearly_every_change_that_leaves_the_shaders_alone() {
     let mut compiler = Compiler::new().without_verification();
     // For each field, the changes that left the shaders alone, and those of them that broke the key.
@@ -136,6 +137,7 @@ fn the_key_holds_after_nearly_every_change_that_leaves_the_shaders_alone() {
     let (harmless, needless) = counts.values().fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
     counts.retain(|_, (_, needless)| *needless != 0);
     let report = format!("{needless} of {harmless} make a needless variant: {counts:?}");
+    eprintln!("{report}");
     assert!(needless * 50 <= harmless, "{report}");
     // These change between the draws of a game.
     for field in ["target_types", "draw_parameters", "texture unbound", "texture format"] {

@@ -3,10 +3,9 @@
 use heaviside::{InputTopology, Topology};
 
 use crate::Error;
-use crate::words::pick;
 
 /// The primitive of a draw. Each has the number that the `BEGIN` method gives it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::FromRepr)]
 #[allow(missing_docs, reason = "the names are the documentation")]
 pub enum Primitive {
     Points,
@@ -29,25 +28,7 @@ pub enum Primitive {
 impl Primitive {
     /// The primitive of that number.
     pub fn decode(number: u32) -> Result<Self, Error> {
-        use Primitive::*;
-        const ALL: [Primitive; 15] = [
-            Points,
-            Lines,
-            LineLoop,
-            LineStrip,
-            Triangles,
-            TriangleStrip,
-            TriangleFan,
-            Quads,
-            QuadStrip,
-            Polygon,
-            LinesAdjacency,
-            LineStripAdjacency,
-            TrianglesAdjacency,
-            TriangleStripAdjacency,
-            Patches,
-        ];
-        pick(&ALL, number, "topology")
+        Self::from_repr(number as usize).ok_or(Error::Invalid { field: "topology", number })
     }
 
     /// The same from `SET_PRIMITIVE_TOPOLOGY`, which has other numbers for some.
